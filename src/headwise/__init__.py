@@ -1,0 +1,1 @@
+"""What a transformer knows about language, and where."""

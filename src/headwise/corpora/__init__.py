@@ -1,0 +1,1 @@
+"""Files → typed, validated records."""

@@ -1,0 +1,105 @@
+"""What every corpus has, whatever its annotation: sentences, their origin, and what was left out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+from headwise.corpora.text import checksum
+from headwise.errors import FileError, HeadwiseError, require_at_least
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    id: str
+    """Unique in its corpus: the file's own ID, or else the sentence's number in the file."""
+    path: Path
+    line: int
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A sentence that takes no part in a study."""
+
+    id: str
+    path: Path
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Invalid(Skipped):
+    """A sentence that breaks its format. It stops the reading unless the user asks to skip it."""
+
+
+S = TypeVar("S", bound=Sentence)
+
+
+@dataclass(frozen=True, repr=False)
+class Corpus(Generic[S]):
+    name: str
+    sentences: tuple[S, ...]
+    skipped: tuple[Skipped, ...]
+    checksums: Mapping[str, str]
+    """SHA-256 of each file read, by its path."""
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {len(self):,} sentences, {self.n_words:,} words>"
+
+    @property
+    def n_words(self) -> int:
+        return sum(len(sentence.words) for sentence in self.sentences)
+
+    @property
+    def texts(self) -> list[tuple[str, ...]]:
+        return [sentence.words for sentence in self.sentences]
+
+    def first(self, limit: int | None) -> Self:
+        require_at_least("limit", limit, 1)
+        return replace(self, sentences=self.sentences[:limit])
+
+    def without(self, reasons: Mapping[int, str]) -> Self:
+        """The corpus with the sentences at these indices moved to `skipped`."""
+        kept = tuple(sentence for index, sentence in enumerate(self.sentences) if index not in reasons)
+        gone = [(self.sentences[index], reason) for index, reason in sorted(reasons.items())]
+        skipped = tuple(Skipped(sentence.id, sentence.path, sentence.line, why) for sentence, why in gone)
+        if not kept:
+            raise HeadwiseError(f"No sentence of {self.name} can be used. The first: {skipped[0].reason}.")
+        return replace(self, sentences=kept, skipped=self.skipped + skipped)
+
+
+def gather(
+    records: Iterable[S | Skipped], files: Sequence[Path], *, skip_invalid: bool, limit: int | None
+) -> Corpus[S]:
+    """The first `limit` records as a corpus, with repeated IDs told apart as `ID#2`, `ID#3`…"""
+    require_at_least("limit", limit, 1)
+    if not files:
+        raise HeadwiseError("No file was given.")
+    sentences: list[S] = []
+    skipped: list[Skipped] = []
+    uses: dict[str, int] = {}
+    for record in islice(records, limit):
+        if isinstance(record, Invalid) and not skip_invalid:
+            way_out = "Mend it, or pass --skip-invalid to leave such sentences out."
+            raise FileError(record.path, record.line, record.reason, way_out)
+        unique = record.id
+        while unique in uses:
+            uses[record.id] += 1
+            unique = f"{record.id}#{uses[record.id]}"
+        uses[unique] = 1
+        if isinstance(record, Skipped):
+            skipped.append(replace(record, id=unique))
+        else:
+            sentences.append(replace(record, id=unique))
+    if skipped and not sentences:
+        first = skipped[0]
+        raise FileError(first.path, first.line, f"no sentence can be used; here {first.reason}")
+    if not sentences:
+        raise FileError(files[0], None, "it is empty: there is no sentence in it", "Check the path.")
+    name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
+    return Corpus(name, tuple(sentences), tuple(skipped), {str(file): checksum(file) for file in files})

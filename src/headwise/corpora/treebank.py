@@ -1,0 +1,89 @@
+"""Dependency trees from CoNLL-U and its kin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from headwise.corpora import conllu
+from headwise.corpora.corpus import Corpus, Sentence, gather
+from headwise.corpora.text import StrPath, find_files
+from headwise.errors import FileError, quote, require_choice
+
+SAMPLES = {"en": "English", "es": "Spanish"}
+
+
+@dataclass(frozen=True, slots=True)
+class Tree(Sentence):
+    governors: tuple[int, ...]
+    """Each word's governor by position, counted from 1; 0 for a root."""
+    relations: tuple[str, ...]
+
+
+Treebank = Corpus[Tree]
+
+
+def load_treebank(
+    path: StrPath | Sequence[StrPath],
+    *,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    limit: int | None = None,
+) -> Treebank:
+    """Read and check a treebank: a CoNLL-U or CoNLL-X file (gzipped or not), a folder of them, or a list.
+
+    Args:
+        encoding: needed only where the text is not UTF-8 and has no byte-order mark.
+        skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
+        limit: read only the first so many sentences.
+    """
+    files = find_files(path, conllu.SUFFIXES)
+    return gather(
+        conllu.parse_blocks(files, encoding, parse_tree), files, skip_invalid=skip_invalid, limit=limit
+    )
+
+
+def load_sample(language: str) -> Treebank:
+    """The demo's treebank: model-labelled, and too small for conclusions."""
+    require_choice("language", language, SAMPLES)
+    sample = load_treebank(Path(__file__).with_name("samples") / f"{language}.conllu")
+    return replace(sample, name=f"the {SAMPLES[language]} sample")
+
+
+def parse_tree(block: conllu.Block, words: list[conllu.Row]) -> Tree:
+    block.require("HEAD", "DEPREL")
+    governors = []
+    for word in words:
+        governor = word.fields["HEAD"]
+        if not (governor.isascii() and governor.isdigit() and len(governor) < 10):
+            raise FileError(block.path, word.line, f"the governor is {quote(governor)}, not a word's number")
+        if int(governor) > len(words):
+            cause = f"the governor {governor} is out of range: the sentence has {len(words)} word(s)"
+            raise FileError(block.path, word.line, cause)
+        if not word.fields["DEPREL"]:
+            raise FileError(block.path, word.line, "the relation is empty")
+        governors.append(int(governor))
+    if position := _on_a_cycle(governors):
+        cause = f"word {position} is on a cycle: its governors never reach the root"
+        raise FileError(block.path, words[position - 1].line, cause)
+    forms = tuple(word.fields["FORM"] for word in words)
+    relations = tuple(word.fields["DEPREL"] for word in words)
+    return Tree(block.id, block.path, block.line, forms, tuple(governors), relations)
+
+
+def format_tree(tree: Tree) -> str:
+    arcs = enumerate(zip(tree.words, tree.governors, tree.relations, strict=True), 1)
+    rows = ({"ID": i, "FORM": word, "HEAD": to, "DEPREL": relation} for i, (word, to, relation) in arcs)
+    return conllu.format_sentence({"sent_id": tree.id, "text": " ".join(tree.words)}, rows)
+
+
+def _on_a_cycle(governors: list[int]) -> int | None:
+    rooted = {0}
+    for position in range(1, len(governors) + 1):
+        path = set()
+        while position not in rooted:
+            if position in path:
+                return position
+            path.add(position)
+            position = governors[position - 1]
+        rooted |= path
+    return None

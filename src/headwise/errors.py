@@ -1,0 +1,39 @@
+"""What headwise raises and warns of when the fault is in the input, not in headwise."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+
+class HeadwiseError(Exception):
+    """A problem that the user can mend. The message names the cause and the way out."""
+
+
+class FileError(HeadwiseError):
+    """A problem in one of the user's files, at a known line where there is one."""
+
+    def __init__(self, path: Path, line: int | None, cause: str, way_out: str = "") -> None:
+        super().__init__(path, line, cause, way_out)
+        self.path, self.line, self.cause, self.way_out = path, line, cause, way_out
+
+    def __str__(self) -> str:
+        place = f"{self.path}, line {self.line}" if self.line else str(self.path)
+        return f"{place}: {self.cause}. {self.way_out}".strip()
+
+
+class HeadwiseWarning(UserWarning):
+    """The run goes on, but its numbers need a caveat."""
+
+
+def require_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise HeadwiseError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def require_at_least(name: str, value: int | None, least: int) -> None:
+    if value is not None and value < least:
+        raise HeadwiseError(f"{name} must be at least {least}, not {value}.")
+
+
+def quote(text: str, most: int = 40) -> str:
+    """The user's text for a message, short enough to leave the message readable."""
+    return repr(text if len(text) <= most else text[:most] + "…")
