@@ -1,0 +1,116 @@
+"""A task from its files."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
+
+from headwise.corpora.spans import SpanCorpus
+from headwise.corpora.tasks.kinds import find_kind
+from headwise.corpora.tasks.reading import Reading
+from headwise.corpora.tasks.sources import Paths, Source, identity
+from headwise.corpora.tasks.splits import read_split_list
+from headwise.corpora.tasks.task import Task
+from headwise.corpora.text import StrPath
+from headwise.errors import FileError, HeadwiseError, HeadwiseWarning, require_at_least
+
+_MOST_LABELS_SHOWN = 30
+
+
+def load_task(
+    name: str,
+    *,
+    train: Paths,
+    test: Paths,
+    dev: Paths | None = None,
+    kind: str | None = None,
+    text: Paths | None = None,
+    splits: StrPath | None = None,
+    unscored: Iterable[str] | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    limit: int | None = None,
+) -> Task:
+    """Read and check an edge-probing task.
+
+    Args:
+        name: what tables call the task.
+        train, test, dev: each a file, a folder, a glob pattern, or a list of them. Where a corpus holds
+            all its splits together, each takes its own, unless the path names another: `gum/dep#dev`.
+        kind: pos, constituents, dependencies, entities, roles, coreference, proto-roles, relations, or a
+            morphological feature such as Number. By default `name`. jiant's JSONL is read for any kind.
+        text: for proto-roles, release 1.2 or 1.3 of UD English-EWT.
+        splits: a list of each split's documents, such as GUM's `splits.md`.
+        unscored: labels to train on but leave out of F1, in place of the kind's own.
+        encoding: needed only where the text is not UTF-8 and has no byte-order mark.
+        skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
+        limit: read only the first so many sentences of each split.
+    """
+    require_at_least("limit", limit, 1)
+    if not name.strip():
+        raise HeadwiseError("The task's name is empty. Give one such as pos.")
+    split_list = None if splits is None else read_split_list(Path(splits).expanduser(), encoding)
+    reading = Reading(kind or name, text, split_list, encoding, skip_invalid, limit)
+    given = {"train": train, "dev": dev, "test": test}
+    sources = {split: reading.find(paths, split) for split, paths in given.items() if paths is not None}
+    if (
+        dev is None
+        and _same_whole_files(sources["train"], sources["test"])
+        and reading.has_own_dev(sources["train"])
+    ):
+        sources["dev"] = sources["train"]
+    corpora = {split: reading.read(found, split) for split, found in sources.items()}
+    _refuse_overlap(corpora)
+    left_out = find_kind(reading.kind).unscored if unscored is None else _as_set(unscored)
+    task = Task(name, corpora["train"], corpora["test"], corpora.get("dev"), left_out)
+    if unscored is not None:
+        _check_unscored(task, limit)
+    _require_scored_label(task)
+    return task
+
+
+def _as_set(labels: Iterable[str]) -> frozenset[str]:
+    return frozenset([labels] if isinstance(labels, str) else labels)
+
+
+def _same_whole_files(one: Sequence[Source], other: Sequence[Source]) -> bool:
+    same = {identity(source.path) for source in one} == {identity(source.path) for source in other}
+    return same and not any(source.part for source in (*one, *other))
+
+
+def _refuse_overlap(corpora: Mapping[str, SpanCorpus]) -> None:
+    files = {
+        path: identity(path) for path in {s.path for corpus in corpora.values() for s in corpus.sentences}
+    }
+    for (one, first), (other, second) in combinations(corpora.items(), 2):
+        places = {(files[sentence.path], sentence.line, sentence.words) for sentence in first.sentences}
+        if shared := [s for s in second.sentences if (files[s.path], s.line, s.words) in places]:
+            cause = f"{one} and {other} are read from the same place: they share {len(shared):,} sentence(s)"
+            way_out = (
+                "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
+            )
+            if "dev" in (one, other):
+                way_out += " The dev split may be left out."
+            raise FileError(shared[0].path, shared[0].line, cause, way_out)
+
+
+def _check_unscored(task: Task, limit: int | None) -> None:
+    """A misspelt label would be scored without a word."""
+    labels = task.labels
+    if absent := sorted(task.unscored.difference(labels)):
+        shown = ", ".join(labels[:_MOST_LABELS_SHOWN]) + ("…" if len(labels) > _MOST_LABELS_SHOWN else "")
+        message = f"The task {task.name!r} has no label {absent[0]!r} to leave unscored. Its labels: {shown}."
+        if limit is None:
+            raise HeadwiseError(message)
+        warnings.warn(f"{message} The label may lie past the limit.", HeadwiseWarning, stacklevel=3)
+
+
+def _require_scored_label(task: Task) -> None:
+    labels = (
+        label for example in task.test.sentences for target in example.targets for label in target.labels
+    )
+    if all(label in task.unscored for label in labels):
+        raise HeadwiseError(
+            f"The task {task.name!r} has no scored label in its test split, {task.test.name}, "
+            "so it has no F1. Give more sentences, or leave fewer labels unscored."
+        )

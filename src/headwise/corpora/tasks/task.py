@@ -1,0 +1,62 @@
+"""An edge-probing task: the same kind of target in each split."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from headwise.corpora.spans import SpanCorpus, Target
+from headwise.errors import FileError, HeadwiseError
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    train: SpanCorpus
+    test: SpanCorpus
+    dev: SpanCorpus | None = None
+    unscored: frozenset[str] = frozenset()
+    """Labels that are trained on but left out of F1."""
+
+    def __post_init__(self) -> None:
+        for split, corpus in self.splits.items():
+            if not any(example.targets for example in corpus.sentences):
+                raise HeadwiseError(
+                    f"The task {self.name!r} has no target in the {len(corpus):,} sentence(s) of its {split} "
+                    f"split, {corpus.name}. Raise the limit, or give other files."
+                )
+        n_spans = self.n_spans
+        for example in (example for corpus in self.splits.values() for example in corpus.sentences):
+            if any(len(target.spans) != n_spans for target in example.targets):
+                cause = f"a target here does not have {n_spans} span(s), as the task's first target has"
+                raise FileError(example.path, example.line, cause, "Give span2 in every target or in none.")
+
+    @property
+    def splits(self) -> dict[str, SpanCorpus]:
+        """The splits that the task has, by name."""
+        named = {"train": self.train, "dev": self.dev, "test": self.test}
+        return {split: corpus for split, corpus in named.items() if corpus is not None}
+
+    @property
+    def n_spans(self) -> int:
+        """Spans in a target: 1 or 2."""
+        return len(next(self._targets()).spans)
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether some target has no label, or several."""
+        return any(len(target.labels) != 1 for target in self._targets())
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels of all splits, sorted."""
+        return tuple(sorted({label for target in self._targets() for label in target.labels}))
+
+    def first(self, limit: int | None) -> Self:
+        """The task on the first `limit` sentences of each split."""
+        dev = None if self.dev is None else self.dev.first(limit)
+        return replace(self, train=self.train.first(limit), test=self.test.first(limit), dev=dev)
+
+    def _targets(self) -> Iterator[Target]:
+        for corpus in self.splits.values():
+            for example in corpus.sentences:
+                yield from example.targets
