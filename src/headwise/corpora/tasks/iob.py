@@ -16,7 +16,7 @@ from headwise.errors import FileError, quote
 SUFFIXES = (".iob2", ".iob", ".bio")
 
 _TAG = re.compile(r"O|[BIESLU]-\S+")
-_KEY_AND_VALUE = re.compile(r"#(?: [\w.: -]+|[\w.:-]+ )=")
+_KEY_AND_VALUE = re.compile(r"#(?:[^\S\t][\w.: \xa0-]+|[\w.:-]+ )=")
 _SENT_ID = re.compile(r"#\s*sent_id\s*=\s*(.+)")
 _SAMPLE = 50
 
@@ -102,7 +102,9 @@ def _find_layout(path: Path, sample: list[_Lines]) -> _Layout:
     tabs = mode("\t" in text for text in texts)
     rows = [_fields(text, tabs) for text in texts]
     width = mode(len(row) for row in rows)
-    layout = _Layout(tabs, width, numbered=width >= 3 and mode(row[0].isdigit() for row in rows))
+    # Words may be numbers too, as in CoNLL-2003's sports results, but not nearly all of them.
+    numbered = width >= 3 and sum(row[0].isdigit() for row in rows) > 0.75 * len(rows)
+    layout = _Layout(tabs, width, numbered)
     if width < 2 or not any(len(row) == width and _TAG.fullmatch(row[layout.tag]) for row in rows):
         number, text = sample[0][0]
         way_out = (

@@ -15,7 +15,7 @@ from headwise.errors import quote
 SUFFIXES = (".jsonl", ".json")
 
 # Tools disagree on how many words such a gap makes, so the spans after it could mean either of two things.
-_UNCLEAR_GAP = re.compile(r"^ |  |[\t\n\r]")
+_UNCLEAR_GAP = re.compile(r"^ |  |[^\S ]")
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -39,23 +39,21 @@ def read_jiant(
 
 
 def _parse(line: str, known_labels: Mapping[str, str] | None) -> tuple[tuple[str, ...], tuple[Target, ...]]:
+    if not line.lstrip().startswith("{"):
+        raise _Fault("the line is not a JSON object; JSONL has one on each line, with no list around them")
     try:
         record = json.loads(line.strip())
     except (ValueError, RecursionError) as error:
         detail = f" ({error.msg} at column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
         raise _Fault(f"the line is not one whole JSON object{detail}") from error
-    if not isinstance(record, dict):
-        raise _Fault(
-            "the line is not a JSON object; JSONL has one for each sentence, with no list around them"
-        )
     text, targets = record.get("text"), record.get("targets")
     if not _is_text(text):
         raise _Fault("'text' must be a string of words joined by spaces")
-    if _UNCLEAR_GAP.search(text.rstrip()):
-        raise _Fault("the words of 'text' must be joined by single spaces, or its spans are ambiguous")
+    if gap := _UNCLEAR_GAP.search(text.rstrip()):
+        raise _Fault(f"{gap[0]!r} in 'text' makes its spans ambiguous: only single spaces may join words")
     if not isinstance(targets, list) or not all(isinstance(target, dict) for target in targets):
         raise _Fault("'targets' must be a list of objects, each with 'span1' and 'label'")
-    words = tuple(text.rstrip(" \t\r\n").split(" "))
+    words = tuple(text.split())
     return words, tuple(_target(target, len(words), known_labels) for target in targets)
 
 

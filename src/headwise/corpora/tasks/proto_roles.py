@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -57,7 +58,7 @@ def _join(path: Path, rated: Rated, block: Block, properties: Collection[str]) -
     for (predicate, (start, end)), pair in sorted(rated.pairs.items()):
         found = " ".join(word.fields["FORM"] for word in words[start:end])
         # Not to be skipped: in another release some phrases would match by chance, in the wrong sentence.
-        if found.lower() != html.unescape(pair.phrase).lower() or max(predicate[1], end) > len(words):
+        if _fold(found) != _fold(html.unescape(pair.phrase)) or max(predicate[1], end) > len(words):
             cause = (
                 f"the argument {quote(pair.phrase)} and its predicate do not fit the sentence at "
                 f"{block.path}, line {block.line}, which has {quote(found)} there"
@@ -69,3 +70,7 @@ def _join(path: Path, rated: Rated, block: Block, properties: Collection[str]) -
         holding = (name for name, scores in pair.scores.items() if sum(scores) >= HOLDS_FROM * len(scores))
         targets.append(Target((predicate, (start, end)), tuple(sorted(holding))))
     return replace(conllu_example(block, words, targets), id=rated.id)
+
+
+def _fold(phrase: str) -> str:
+    return unicodedata.normalize("NFC", phrase).lower()

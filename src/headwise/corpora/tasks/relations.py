@@ -81,7 +81,9 @@ def _label(path: Path, lines: _Lines) -> str:
 
 
 def _parse(path: Path, line: int, text: str, label: str) -> tuple[tuple[str, ...], Target]:
-    if text.startswith('"') and text.endswith('"'):
+    if text.startswith('"'):
+        if not text.endswith('"'):
+            raise FileError(path, line, "the sentence is cut short: it has no closing quotation mark")
         text = text[1:-1]
     for tag in _TAGS:
         if text.count(tag) != 1:

@@ -1,0 +1,87 @@
+"""The readers against the counts that were measured on the published files."""
+
+from pathlib import Path
+
+import pytest
+
+from headwise.corpora.tasks import load_task, load_tasks
+from headwise.errors import FileError
+from tests.corpora.tasks.samples import (
+    write,
+)
+
+
+def counts(corpus):
+    """Sentences, words and labels on targets."""
+    labels = sum(len(target.labels) for example in corpus.sentences for target in example.targets)
+    return len(corpus), corpus.n_words, labels
+
+
+def n_targets(corpus):
+    return sum(len(example.targets) for example in corpus.sentences)
+
+
+def gum(data, name, folder):
+    place = data / "gum" / folder
+    splits = data / "gum/splits.md"
+    return load_task(name, train=place, dev=place, test=[place, f"{place}#test2"], splits=splits)
+
+
+@pytest.fixture(scope="module")
+def gum_entities(data):
+    return gum(data, "entities", "dep")
+
+
+@pytest.fixture(scope="module")
+def pipeline(data, tmp_path_factory):
+    plan = (Path(__file__).parents[3] / "examples/pipeline.toml").read_text(encoding="utf-8")
+    plan = plan.replace("../data", data.resolve().as_posix())
+    return {
+        task.name: task for task in load_tasks(write(tmp_path_factory.mktemp("plan") / "plan.toml", plan))
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "train", "test"),
+    [
+        ("pos", (12_544, 204_577, 204_577), (2_001, 25_147, 25_147)),
+        ("dependencies", (12_544, 204_577, 204_577), (2_001, 25_147, 25_147)),
+        ("entities", (2_001, 25_149, 966), (2_077, 25_097, 1_088)),
+        ("roles", (2_002, 25_148, 9_662), (2_077, 25_096, 9_419)),
+    ],
+)
+def test_tasks_on_ewt(pipeline, name, train, test):
+    assert (counts(pipeline[name].train), counts(pipeline[name].test)) == (train, test)
+
+
+def test_gum_mentions(gum_entities):
+    assert counts(gum_entities.train) == (10_224, 177_410, 49_649)
+    assert counts(gum_entities.dev) == (1_575, 28_119, 7_897)
+    assert counts(gum_entities.test) == (1_464 + 1_334, 28_397 + 17_799, 7_927 + 5_680)
+    assert [len(corpus.checksums) for corpus in gum_entities.splits.values()] == [177, 30, 30 + 26]
+    assert len(gum_entities.labels) == 10
+
+
+@pytest.mark.parametrize("name", ["constituents", "coreference"])
+def test_gum_has_the_same_words_in_every_task(pipeline, gum_entities, name):
+    assert pipeline[name].train.texts == gum_entities.train.texts
+    assert pipeline[name].test.texts == gum_entities.dev.texts
+
+
+def test_proto_roles(pipeline):
+    task = pipeline["proto-roles"]
+    assert [n_targets(corpus) for corpus in task.splits.values()] == [4_928, 632, 582]
+    assert sum(map(len, task.splits.values())) == 2_793
+    assert len(task.labels) == 20 - 6
+
+
+def test_proto_roles_refuse_a_later_release_of_ewt(data):
+    with pytest.raises(FileError, match=r"do not fit .* release 1\.2 or 1\.3"):
+        load_task(
+            "proto-roles", train=f"{data}/spr2#dev", test=data / "spr2", text=data / "ud-english-ewt-r2.16"
+        )
+
+
+def test_relations(pipeline):
+    task = pipeline["relations"]
+    assert (n_targets(task.train), n_targets(task.test), len(task.labels)) == (8_000, 2_717, 19)
