@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from headwise.errors import FileError, HeadwiseError
-
-StrPath = str | os.PathLike[str]
+from headwise.paths import StrPath, as_path
 
 MAX_LINE = 1_000_000
 
@@ -34,7 +33,7 @@ def find_files(paths: StrPath | Sequence[StrPath], suffixes: Sequence[str]) -> l
     """Each path itself or, for a folder, its files with one of the suffixes (gzipped too), by name."""
     if not isinstance(paths, str | os.PathLike):
         return [file for path in paths for file in find_files(path, suffixes)]
-    path = Path(paths).expanduser()
+    path = as_path(paths)
     if path.is_file():
         return [path]
     if not path.exists():

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus, Sentence, gather
-from headwise.corpora.text import StrPath, find_files
+from headwise.corpora.text import find_files
 from headwise.errors import FileError, quote, require_choice
+from headwise.paths import StrPath
 
 SAMPLES = {"en": "English", "es": "Spanish"}
+_SAMPLE_FOLDER = Path(__file__).with_name("samples")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +47,12 @@ def load_treebank(
 def load_sample(language: str) -> Treebank:
     """The demo's treebank: model-labelled, and too small for conclusions."""
     require_choice("language", language, SAMPLES)
-    sample = load_treebank(Path(__file__).with_name("samples") / f"{language}.conllu")
+    sample = load_treebank(_SAMPLE_FOLDER / f"{language}.conllu")
     return replace(sample, name=f"the {SAMPLES[language]} sample")
+
+
+def is_sample(treebank: Treebank) -> bool:
+    return treebank.sentences[0].path.parent == _SAMPLE_FOLDER
 
 
 def parse_tree(block: conllu.Block, words: list[conllu.Row]) -> Tree:

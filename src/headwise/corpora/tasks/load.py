@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from pathlib import Path
 
 from headwise.corpora.spans import SpanCorpus
 from headwise.corpora.tasks.kinds import find_kind
@@ -11,8 +10,8 @@ from headwise.corpora.tasks.reading import Reading
 from headwise.corpora.tasks.sources import Paths, Source, identity
 from headwise.corpora.tasks.splits import read_split_list
 from headwise.corpora.tasks.task import Task
-from headwise.corpora.text import StrPath
 from headwise.errors import FileError, HeadwiseError, HeadwiseWarning, require_at_least
+from headwise.paths import StrPath, as_path
 
 _MOST_LABELS_SHOWN = 30
 
@@ -49,7 +48,7 @@ def load_task(
     require_at_least("limit", limit, 1)
     if not name.strip():
         raise HeadwiseError("The task's name is empty. Give one such as pos.")
-    split_list = None if splits is None else read_split_list(Path(splits).expanduser(), encoding)
+    split_list = None if splits is None else read_split_list(as_path(splits), encoding)
     reading = Reading(kind or name, text, split_list, encoding, skip_invalid, limit)
     given = {"train": train, "dev": dev, "test": test}
     sources = {split: reading.find(paths, split) for split, paths in given.items() if paths is not None}

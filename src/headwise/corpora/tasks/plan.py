@@ -9,8 +9,9 @@ from typing import Any
 from headwise.corpora.tasks.load import load_task
 from headwise.corpora.tasks.sources import relative_to
 from headwise.corpora.tasks.task import Task
-from headwise.corpora.text import StrPath, read_lines
+from headwise.corpora.text import read_lines
 from headwise.errors import FileError, quote, require_at_least
+from headwise.paths import StrPath, as_path
 
 _SHAPE = 'Each task is a table such as [tasks.pos], with train = "…" and test = "…".'
 
@@ -49,7 +50,7 @@ def load_tasks(
         limit: read at most so many sentences of each split; a task's own limit holds where it is smaller.
     """
     require_at_least("limit", limit, 1)
-    plan = Path(path).expanduser()
+    plan = as_path(path)
     tasks = []
     for name, table in _read_plan(plan).items():
         arguments: dict[str, Any] = {"encoding": encoding} | table | _locate(plan.parent, table)

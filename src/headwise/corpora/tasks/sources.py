@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from headwise.corpora.text import StrPath, find_files
+from headwise.corpora.text import find_files
 from headwise.errors import FileError
+from headwise.paths import StrPath
 
 Paths = StrPath | Sequence[StrPath]
 

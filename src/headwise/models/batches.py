@@ -1,0 +1,77 @@
+"""Sentences of like length, run together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from headwise.models.model import Model
+from headwise.models.pieces import SPECIAL, Pieces
+
+PADDING = -2
+
+CPU_BUDGET = 1024
+GPU_BUDGET = 8192
+
+
+@dataclass(frozen=True)
+class Batch:
+    sentences: list[int]
+    """Indices into the corpus."""
+    ids: Tensor
+    """(batch, piece), padded on the right."""
+    word: Tensor
+    """(batch, piece): each piece's word, SPECIAL or PADDING."""
+    n_words: list[int]
+
+    @property
+    def inputs(self) -> dict[str, Tensor]:
+        return {"input_ids": self.ids, "attention_mask": (self.word != PADDING).long()}
+
+    def membership(self, *, ends: bool = False) -> Tensor:
+        """(batch, word, piece): 1 where the piece is part of the word.
+
+        With `ends`, two rows come before the words: the first special token and the last. Each is
+        empty if the sentence does not begin, or end, with one.
+        """
+        words = torch.arange(max(self.n_words), device=self.word.device)
+        member = self.word[:, None, :] == words[:, None]
+        if ends:
+            position = torch.arange(self.word.shape[1], device=self.word.device)
+            last = (self.word != PADDING).sum(1, keepdim=True) - 1
+            outer = torch.stack([(position == 0).expand_as(self.word), position == last], dim=1)
+            member = torch.cat([outer & (self.word == SPECIAL)[:, None], member], dim=1)
+        return member.float()
+
+
+def plan_batches(model: Model, pieces: Sequence[Pieces], budget: int | None = None) -> list[list[int]]:
+    """Indices of sentences, longest first, in batches of at most `budget` pieces with padding.
+
+    Ties are sorted by content, so that the batches do not depend on the corpus's order. The
+    longest go first so that a lack of memory shows at once.
+    """
+    budget = budget or (CPU_BUDGET if model.device.type == "cpu" else GPU_BUDGET)
+    batches: list[list[int]] = []
+    width = 0
+    for index in sorted(range(len(pieces)), key=lambda i: (-len(pieces[i]), pieces[i].ids.tobytes())):
+        fits = batches and (len(batches[-1]) + 1) * width <= budget
+        if fits and (model.abilities.pads or len(pieces[index]) == width):
+            batches[-1].append(index)
+        else:
+            batches.append([index])
+            width = len(pieces[index])
+    return batches
+
+
+def make_batch(model: Model, pieces: Sequence[Pieces], sentences: list[int]) -> Batch:
+    shape = len(sentences), max(len(pieces[index]) for index in sentences)
+    ids, word = np.full(shape, model.pad_id, np.int64), np.full(shape, PADDING, np.int64)
+    for row, index in enumerate(sentences):
+        ids[row, : len(pieces[index])] = pieces[index].ids
+        word[row, : len(pieces[index])] = pieces[index].word
+    n_words = [pieces[index].n_words for index in sentences]
+    return Batch(
+        sentences, torch.from_numpy(ids).to(model.device), torch.from_numpy(word).to(model.device), n_words
+    )

@@ -1,0 +1,26 @@
+"""Where the work runs."""
+
+import torch
+
+from headwise.errors import HeadwiseError
+
+
+def pick_device(name: str | None) -> torch.device:
+    """The named device, or the best one present."""
+    present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
+    if name is None or name == "auto":
+        return torch.device(next(kind for kind, count in present.items() if count))
+    kind, _, index = str(name).lower().partition(":")
+    if not (index or "0").isdecimal() or int(index or 0) >= present.get(kind, 0):
+        here = ", ".join(kind for kind, count in present.items() if count)
+        raise HeadwiseError(f"There is no device {name!r} on this machine. It has: {here}.")
+    return torch.device(kind, int(index)) if index and kind == "cuda" else torch.device(kind)
+
+
+def training_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively; emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.bfloat16 if native else torch.float32

@@ -1,0 +1,113 @@
+"""A network and its tokenizer, with what the self-check found out about them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from headwise.errors import HeadwiseError
+from headwise.models.check import Abilities, self_check
+from headwise.models.pieces import Alignment, align
+
+_CHECK_WORDS = ("The", "old", "map", "shows", "every", "harbour", ".")
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A model that is ready for any study. Get one from `load_model`."""
+
+    name: str
+    network: PreTrainedModel
+    """The transformer without its task head."""
+    tokenizer: PreTrainedTokenizerBase
+    abilities: Abilities
+    revision: str | None = None
+    notes: tuple[str, ...] = ()
+    """Caveats that go with every result from this model."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.name} on {self.device}: {self.abilities.layers} layers × {self.abilities.heads} heads>"
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.device
+
+    @property
+    def pad_id(self) -> int:
+        # Padding is masked out, so any ID serves where the tokenizer has none.
+        return self.tokenizer.pad_token_id or 0
+
+    @property
+    def max_pieces(self) -> int | None:
+        positions = getattr(self.network.config, "max_position_embeddings", None)
+        if positions is None or positions <= 0:
+            return self.tokenizer.model_max_length if self.tokenizer.model_max_length < 10**9 else None
+        # RoBERTa and its kin number their positions from just past the padding index.
+        table = getattr(getattr(self.network, "embeddings", None), "position_embeddings", None)
+        padding_index = getattr(table, "padding_idx", None)
+        return positions if padding_index is None else positions - padding_index - 1
+
+    def align(self, texts: Sequence[Sequence[str]]) -> Alignment:
+        alignment = align(self.tokenizer, texts, self.max_pieces)
+        known = self.network.get_input_embeddings().weight.shape[0]
+        if any(pieces.ids.max() >= known for pieces in alignment.pieces):
+            raise HeadwiseError(
+                f"The tokenizer has pieces that {self.name} lacks. Use the model's own tokenizer."
+            )
+        return alignment
+
+    def require_attention(self) -> None:
+        if not self.abilities.signals:
+            why = self.abilities.why_not
+            raise HeadwiseError(
+                f"Attention cannot be had from {self.name}: {why}. `headwise layers` needs none."
+            )
+
+    def describe(self) -> dict[str, Any]:
+        """What a result records of the model."""
+        return {
+            "name": self.name,
+            "revision": self.revision,
+            "architecture": self.network.config.model_type,
+            "layers": self.abilities.layers or self.network.config.num_hidden_layers,
+            "heads": self.abilities.heads,
+            "causal": self.abilities.causal,
+            "signals": list(self.abilities.signals),
+            "dtype": str(self.network.dtype).removeprefix("torch."),
+            "device": str(self.device),
+            "notes": list(self.notes),
+        }
+
+
+def checked_model(
+    name: str,
+    network: PreTrainedModel,
+    tokenizer: PreTrainedTokenizerBase,
+    *,
+    revision: str | None = None,
+    notes: tuple[str, ...] = (),
+) -> Model:
+    if not getattr(tokenizer, "is_fast", False):
+        raise HeadwiseError(
+            f"The tokenizer of {name} gives no character offsets, so pieces cannot be matched to words. "
+            "Use a fast tokenizer, which comes as a tokenizer.json."
+        )
+    if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
+        raise HeadwiseError(f"{name} has no vocabulary. Save its tokenizer in the same folder as the model.")
+    network = network.base_model
+    if network.config.is_encoder_decoder:
+        network, notes = network.get_encoder(), (*notes, f"Only the encoder of {name} is studied.")
+    model = Model(name, network, tokenizer, Abilities(), revision, notes)
+    sentence = align(tokenizer, [_CHECK_WORDS], None).pieces
+    ids = torch.tensor(sentence[0].ids[None, : (model.max_pieces or 64) - 3], device=model.device).long()
+    try:
+        abilities = self_check(network, ids, model.pad_id)
+    except (TypeError, ValueError, IndexError, AttributeError, RuntimeError) as error:
+        raise HeadwiseError(f"{name} does not run on text from its tokenizer: {error}") from error
+    if abilities.signals == ("attention",):
+        notes = (*notes, f"The norm signal cannot be had from {name}: {abilities.why_not}.")
+    return replace(model, abilities=abilities, notes=notes)

@@ -1,0 +1,57 @@
+"""The two signals, layer by layer: attention α (Clark et al. 2019) and ‖α f(x)‖ (Kobayashi et al. 2020)."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from headwise.errors import HeadwiseError
+from headwise.models.batches import Batch
+from headwise.models.capture import Attention, gram_matrices, value_norms, watch
+from headwise.models.model import Model
+
+
+class SignalReader:
+    """Reads one model's signals, batch after batch. Only one layer's maps exist at a time."""
+
+    def __init__(self, model: Model) -> None:
+        model.require_attention()
+        self._model = model
+        self._grams: dict[int, Tensor] = {}
+
+    def read(self, batch: Batch, observe: Callable[[int, Tensor], None]) -> None:
+        """Call `observe(layer from 0, maps)` with maps of shape (signal, batch, head, query, key)."""
+        abilities = self._model.abilities
+        watch(
+            self._model.network,
+            batch.inputs,
+            lambda attention: observe(attention.layer, self._maps(attention)),
+            layers=abilities.layers,
+            projection="norm" in abilities.signals,
+        )
+
+    def _maps(self, attention: Attention) -> Tensor:
+        weights = attention.weights.float()
+        maps = [weights]
+        if attention.projection is not None:
+            if attention.layer not in self._grams:
+                self._grams[attention.layer] = gram_matrices(attention.projection, weights.shape[1])
+            # α is never negative, so ‖α f(x)‖ = α ‖f(x)‖.
+            maps.append(weights * value_norms(attention.values, self._grams[attention.layer])[:, :, None])
+        require_finite(maps[-1], self._model)
+        return torch.stack(maps)
+
+
+def to_words(maps: Tensor, membership: Tensor) -> Tensor:
+    """Pieces → words: average a word's rows, sum its columns.
+
+    maps: (…, batch, head, piece, piece). membership: (batch, word, piece).
+    """
+    average = membership / membership.sum(-1, keepdim=True).clamp_min(1)
+    return average[:, None] @ maps @ membership[:, None].mT
+
+
+def require_finite(values: Tensor, model: Model) -> None:
+    if not values.sum().isfinite():
+        way_out = "Check its weights." if model.network.dtype == torch.float32 else "Use --dtype float32."
+        raise HeadwiseError(f"{model.name} gave values that are not finite. {way_out}")

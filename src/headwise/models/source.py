@@ -1,0 +1,78 @@
+"""Whatever the user gave as a model, behind one face: what it is, and how to load it if need be."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import torch
+
+from headwise.errors import HeadwiseError
+from headwise.models import loading
+from headwise.models.cache import digest
+from headwise.models.checkpoint import Checkpoint
+from headwise.models.devices import pick_device
+from headwise.models.hub import commit_of
+from headwise.models.model import Model
+
+_MODEL_FILES = ("*.json", "*.txt", "*.model", "*.py", "*.safetensors", "pytorch_model*.bin")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    device: torch.device
+    load: Callable[[], Model]
+    """Loads on the first call only."""
+    fingerprint: Callable[[], str]
+    """Changes with anything that changes the model's outputs. It does not load the model."""
+
+    def untrained(self, seed: int) -> "Source":
+        return Source(
+            f"{self.name} (untrained)",
+            self.device,
+            cache(lambda: loading.untrained(self.load(), seed)),
+            lambda: digest(self.fingerprint(), "untrained", seed),
+        )
+
+
+def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
+    if isinstance(model, str | os.PathLike):
+        model = Checkpoint(model)
+    if isinstance(model, Checkpoint | Model) and tokenizer is not None:
+        raise HeadwiseError("tokenizer= goes with a transformers model in memory; this model brings its own.")
+    if isinstance(model, Checkpoint):
+        checkpoint = replace(model, device=device or model.device)
+        load = cache(lambda: loading.load(checkpoint))
+        return Source(
+            os.fspath(model.name), pick_device(checkpoint.device), load, cache(lambda: _of_files(checkpoint))
+        )
+    loaded = loading.move(model if isinstance(model, Model) else loading.adopt(model, tokenizer), device)
+    return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)))
+
+
+def _of_files(checkpoint: Checkpoint) -> str:
+    content = [commit_of(checkpoint)]
+    if folder := checkpoint.folder:
+        for path in sorted(
+            {path for pattern in _MODEL_FILES for path in folder.glob(pattern) if path.is_file()}
+        ):
+            with path.open("rb") as file:
+                content += [path.name, hashlib.file_digest(file, "sha256").hexdigest()]
+    return digest(content, checkpoint.dtype, checkpoint.trust_remote_code, *_libraries())
+
+
+def _of_weights(model: Model) -> str:
+    weights = hashlib.sha256()
+    for name, tensor in model.network.state_dict().items():
+        weights.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
+        weights.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+    settings = model.network.config.to_json_string(), model.tokenizer.backend_tokenizer.to_str()
+    return digest(weights.hexdigest(), settings, *_libraries())
+
+
+def _libraries() -> list[str]:
+    return [version(name) for name in ("transformers", "tokenizers")]

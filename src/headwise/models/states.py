@@ -1,0 +1,80 @@
+"""Hidden states of every layer, and input embeddings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from headwise.errors import HeadwiseError
+from headwise.models.batches import Batch
+from headwise.models.capture import evaluating
+from headwise.models.kernels import FastLinear
+from headwise.models.model import Model
+from headwise.models.pieces import Pieces
+from headwise.models.signals import require_finite
+
+
+@dataclass(frozen=True)
+class HiddenStates:
+    """Keeps `states` (layer, piece, size) and each piece's `word`, without the special tokens.
+
+    States are kept as bfloat16, in int16 arrays. float16 would overflow on the few huge values that
+    models such as ModernBERT carry from layer to layer.
+    """
+
+    lexical: bool = False
+    """Whether layer 0 is the pieces' embeddings alone, without positions."""
+
+    @property
+    def name(self) -> str:
+        return "hidden states with a lexical layer 0" if self.lexical else "hidden states"
+
+    def size(self, model: Model, pieces: Pieces) -> int:
+        return (
+            2
+            * (model.describe()["layers"] + 1)
+            * int(pieces.per_word().sum())
+            * model.network.config.hidden_size
+        )
+
+    def reader(self, model: Model) -> Callable[[Batch], list[dict[str, np.ndarray]]]:
+        return partial(self._read, model)
+
+    def _read(self, model: Model, batch: Batch) -> list[dict[str, np.ndarray]]:
+        with evaluating(model.network), FastLinear():
+            layers = list(model.network(**batch.inputs, output_hidden_states=True).hidden_states or ())
+            if len(layers) < 2 or any(layer.shape[:2] != batch.ids.shape for layer in layers):
+                raise HeadwiseError(f"{model.name} does not give a hidden state for each piece and layer.")
+            if self.lexical:
+                layers[0] = _lexical_layer(model, batch.ids)
+        size = max(layer.shape[-1] for layer in layers)
+        states = torch.stack([torch.nn.functional.pad(x.bfloat16(), (0, size - x.shape[-1])) for x in layers])
+        found = []
+        for row, word in enumerate(batch.word):
+            kept = states[:, row, word >= 0]
+            require_finite(kept, model)
+            found.append(
+                {"states": kept.view(torch.int16).cpu().numpy(), "word": word[word >= 0].cpu().numpy()}
+            )
+        return found
+
+
+def as_states(stored: np.ndarray) -> Tensor:
+    return torch.from_numpy(stored).view(torch.bfloat16)
+
+
+def embeddings(model: Model, ids: Tensor) -> Tensor:
+    """The input embedding of each piece: (…, size)."""
+    with torch.no_grad():
+        return model.network.get_input_embeddings()(ids)
+
+
+def _lexical_layer(model: Model, ids: Tensor) -> Tensor:
+    """The embeddings through the model's own embedding norm, if it has one, so that they keep their scale."""
+    block = getattr(model.network, "embeddings", torch.nn.Identity())
+    norm = next((module for module in block.modules() if isinstance(module, torch.nn.LayerNorm)), None)
+    vectors = embeddings(model, ids)
+    return norm(vectors) if norm is not None and norm.normalized_shape == vectors.shape[-1:] else vectors

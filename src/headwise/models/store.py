@@ -1,0 +1,133 @@
+"""Arrays for each sentence of a corpus, computed by a model once and then read from the cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from headwise.models.batches import Batch, make_batch, plan_batches
+from headwise.models.cache import Entry, Shard, digest, require_space
+from headwise.models.model import Model
+from headwise.models.pieces import Pieces
+from headwise.models.source import Source
+from headwise.progress import progress
+
+SHARD_BYTES = 128 * 10**6
+
+
+class Extractor(Protocol):
+    """What to keep of each sentence."""
+
+    @property
+    def name(self) -> str:
+        """Part of the cache key: change it whenever the arrays' meaning or layout changes."""
+
+    def size(self, model: Model, pieces: Pieces) -> int:
+        """Bytes for one sentence."""
+
+    def reader(self, model: Model) -> Callable[[Batch], list[dict[str, np.ndarray]]]: ...
+
+
+@dataclass(frozen=True)
+class Store:
+    key: str
+    """Stands for the content."""
+    model: dict[str, Any]
+    """As `Model.describe` gave it."""
+    refused: dict[int, str]
+    """Why the model could not read a sentence. Indices elsewhere count only the others."""
+    shards: list[Shard]
+    """Each sentence's."""
+
+    def get(self, sentence: int, name: str) -> np.ndarray:
+        return self.shards[sentence][f"{sentence}/{name}"]
+
+
+def open_stores(
+    sources: Sequence[Source], corpora: Sequence[tuple[str, Sequence[Sequence[str]]]], extractor: Extractor
+) -> list[list[Store]]:
+    """For each model, a store for each (name, texts). Corpora of the same text share one.
+
+    The disk is checked for all of them before any is filled. If the cache already holds them, no
+    model is loaded.
+    """
+    jobs: dict[str, _Job] = {}
+    keys = [
+        [digest(source.fingerprint(), extractor.name, texts) for _, texts in corpora] for source in sources
+    ]
+    for source, own in zip(sources, keys, strict=True):
+        for key, (name, texts) in zip(own, corpora, strict=True):
+            jobs[key] = jobs.get(key) or _Job(key, source, name, texts, extractor)
+    require_space(sum(job.missing_bytes() for job in jobs.values()))
+    stores = {key: job.fill() for key, job in jobs.items()}
+    return [[stores[key] for key in own] for own in keys]
+
+
+class _Job:
+    def __init__(
+        self, key: str, source: Source, name: str, texts: Sequence[Sequence[str]], extractor: Extractor
+    ) -> None:
+        self._key, self._source, self._name, self._texts, self._extractor = (
+            key,
+            source,
+            name,
+            texts,
+            extractor,
+        )
+        self._entry = Entry.of(key)
+        self._label = f"{extractor.name} of {source.name} on {name}"
+        with self._entry.filling(self._label):
+            # The batches are fixed with the plan, so that a resumed run rounds as an unbroken one.
+            self._plan = Shard(
+                self._entry.find("plan") or self._entry.write("plan", {}, self._make_plan())
+            ).about
+
+    def missing_bytes(self) -> int:
+        return max(0, sum(shard["bytes"] for shard in self._plan["shards"]) - self._entry.size())
+
+    def fill(self) -> Store:
+        plans = self._plan["shards"]
+        with self._entry.filling(self._label):
+            paths = {number: path for number in range(len(plans)) if (path := self._entry.find(str(number)))}
+            if missing := [number for number in range(len(plans)) if number not in paths]:
+                for number, arrays in zip(
+                    missing, self._compute([plans[n]["batches"] for n in missing]), strict=True
+                ):
+                    paths[number] = self._entry.write(str(number), arrays)
+                    arrays.clear()
+        home = {}
+        for number, path in paths.items():
+            home |= dict.fromkeys(
+                (index for batch in plans[number]["batches"] for index in batch), Shard(path)
+            )
+        refused = {int(index): reason for index, reason in self._plan["refused"].items()}
+        # The same content may have been cached under another name.
+        model = self._plan["model"] | {"name": self._source.name}
+        return Store(self._key, model, refused, [home[index] for index in range(len(home))])
+
+    def _make_plan(self) -> dict[str, Any]:
+        model = self._source.load()
+        alignment = model.align(self._texts)
+        shards: list[dict[str, Any]] = []
+        for batch in plan_batches(model, alignment.pieces):
+            if not shards or shards[-1]["bytes"] >= SHARD_BYTES:
+                shards.append({"bytes": 0, "batches": []})
+            shards[-1]["bytes"] += sum(
+                self._extractor.size(model, alignment.pieces[index]) for index in batch
+            )
+            shards[-1]["batches"].append(batch)
+        return {"model": model.describe(), "refused": alignment.refused, "shards": shards}
+
+    def _compute(self, shards: list[list[list[int]]]) -> Iterator[dict[str, np.ndarray]]:
+        model = self._source.load()
+        pieces, read = model.align(self._texts).pieces, self._extractor.reader(model)
+        total = sum(len(pieces[index]) for batches in shards for batch in batches for index in batch)
+        with progress(f"Encoding {self._name}", total, "pieces") as bar:
+            for batches in shards:
+                arrays = {}
+                for batch in batches:
+                    for index, found in zip(batch, read(make_batch(model, pieces, batch)), strict=True):
+                        arrays |= {f"{index}/{name}": array for name, array in found.items()}
+                        bar.update(len(pieces[index]))
+                yield arrays

@@ -1,0 +1,20 @@
+"""Paths as users type them."""
+
+import os
+from pathlib import Path
+
+from headwise.errors import FileError
+
+StrPath = str | os.PathLike[str]
+
+
+def as_path(path: StrPath) -> Path:
+    """With `~` expanded. A name that the system cannot even look up is refused here, once."""
+    expanded = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown user
+    try:
+        expanded.exists()
+    except OSError as error:
+        raise FileError(
+            expanded, None, f"it cannot be looked up ({error.strerror})", "Check the path."
+        ) from error
+    return expanded

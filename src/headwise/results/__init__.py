@@ -1,0 +1,1 @@
+"""A result: named tables and their provenance, saved whole and loaded unchanged."""

@@ -1,0 +1,174 @@
+"""A result on disk. The folder appears whole or not at all, and only ever replaces another result."""
+
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from headwise.errors import FileError
+from headwise.results.record import Record
+from headwise.results.tables import column_types, read_table, write_table
+
+FORMAT = 1
+
+
+def check_destination(folder: Path) -> None:
+    """Raise now what `save` would raise after the work is done."""
+    _recover(folder)
+    way_out = "Choose another --out."
+    if folder.exists() and not (folder.is_dir() and (_is_result(folder) or not any(folder.iterdir()))):
+        raise FileError(folder, None, "it exists and is not a headwise result, so it is left alone", way_out)
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise FileError(folder, None, "a result cannot replace the folder that you are working in", way_out)
+    nearest = next(parent for parent in folder.resolve().parents if parent.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise FileError(folder, None, f"it cannot be made in {nearest}", way_out)
+
+
+def save(record: Record, folder: Path, drawings: Mapping[str, str]) -> None:
+    """`drawings`: the report and the figures, by their paths in the folder."""
+    check_destination(folder)
+    with _writing(folder), _replacing(folder.resolve()) as draft:
+        for name, table in record.tables.items():
+            write_table(table, _new(draft / f"tables/{name}.csv"))
+        for name, array in record.arrays.items():
+            np.savez_compressed(_new(draft / f"arrays/{name}.npz"), array)
+        for path, text in {**record.files, **drawings}.items():
+            _new(draft / path).write_text(text, encoding="utf-8", newline="")
+        contents = {
+            "tables": {
+                name: {"rows": len(t), "columns": column_types(t)} for name, t in record.tables.items()
+            },
+            "arrays": list(record.arrays),
+            "files": list(record.files),
+            "drawings": list(drawings),
+        }
+        run = {"format": "headwise", "format_version": FORMAT, **record.run, "contents": contents}
+        (draft / "run.json").write_text(json.dumps(run, indent=1) + "\n", encoding="utf-8")
+
+
+def redraw(folder: Path, drawings: Mapping[str, str]) -> None:
+    """Replace the report and the figures, each in one step. The data is not touched."""
+    with _writing(folder):
+        for path, text in drawings.items():
+            draft = _new(folder / path).with_name(f".{Path(path).name}.{os.getpid()}")
+            try:
+                draft.write_text(text, encoding="utf-8", newline="")
+                draft.replace(folder / path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+
+def load(folder: Path) -> Record:
+    _recover(folder)
+    if not _is_result(folder):
+        raise FileError(folder, None, "this is not a headwise result", "Name the folder that holds run.json.")
+    run = _run(folder)
+    path = folder / "run.json"
+    try:
+        if run.pop("format_version") > FORMAT:
+            raise FileError(
+                folder, None, "a newer headwise saved this result", "Upgrade headwise to open it."
+            )
+        contents = run.pop("contents")
+        del run["format"]
+        tables, arrays, files = {}, {}, {}
+        for name, shape in contents["tables"].items():
+            path = _inside(folder, f"tables/{name}.csv")
+            tables[name] = read_table(path, shape["columns"])
+            if len(tables[name]) != shape["rows"]:
+                raise ValueError(f"it has {len(tables[name]):,} rows where {shape['rows']:,} were saved")
+        for name in contents["arrays"]:
+            path = _inside(folder, f"arrays/{name}.npz")
+            with path.open("rb") as file:
+                arrays[name] = np.load(file, allow_pickle=False)["arr_0"]
+        for name in contents["files"]:
+            path = _inside(folder, name)
+            files[name] = path.read_bytes().decode()
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+        raise FileError(path, None, f"it is missing or damaged ({error})", "Run the study again.") from error
+    return Record(run, tables, arrays, files)
+
+
+@contextmanager
+def _replacing(folder: Path) -> Iterator[Path]:
+    """An empty folder that takes the place of `folder` once the block has filled it."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.draft-", dir=folder.parent) as scratch:
+        draft = Path(scratch) / "result"
+        draft.mkdir()
+        yield draft
+        try:
+            if folder.exists():
+                _keep_additions(folder, draft)
+                shutil.rmtree(_previous(folder), ignore_errors=True)
+                folder.rename(_previous(folder))
+            draft.rename(folder)
+        finally:
+            _recover(folder)
+        if _previous(folder).exists():
+            _previous(folder).rename(Path(scratch) / "previous")
+
+
+def _keep_additions(old: Path, draft: Path) -> None:
+    """What the user put in the old result's folder goes into the new one."""
+    contents = _run(old).get("contents", {})
+    ours = {
+        *(f"tables/{name}.csv" for name in contents.get("tables", ())),
+        *(f"arrays/{name}.npz" for name in contents.get("arrays", ())),
+        *contents.get("files", ()),
+        *contents.get("drawings", ()),
+    }
+    for path in old.rglob("*"):
+        name = path.relative_to(old).as_posix()
+        if (path.is_file() or path.is_symlink()) and name not in ours and not (draft / name).exists():
+            shutil.copy2(path, _new(draft / name), follow_symlinks=False)
+
+
+def _previous(folder: Path) -> Path:
+    return folder.resolve().with_name(f".{folder.resolve().name}.previous")
+
+
+def _recover(folder: Path) -> None:
+    """A kill between the two renames leaves the earlier result under a hidden name."""
+    if not folder.exists() and _previous(folder).is_dir():
+        _previous(folder).rename(folder.resolve())
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(folder, None, f"it cannot be written ({error.strerror or error})") from error
+
+
+def _run(folder: Path) -> dict[str, Any]:
+    try:
+        run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return {}
+    return run if isinstance(run, dict) else {}
+
+
+def _is_result(folder: Path) -> bool:
+    return _run(folder).get("format") == "headwise"
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if Path(name).anchor or ".." in Path(name).parts:
+        raise ValueError(f"it names {name}, which is outside the result")
+    return folder / name
+
+
+def _new(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

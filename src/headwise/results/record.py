@@ -1,0 +1,23 @@
+"""What a study leaves behind."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Record:
+    run: Mapping[str, Any]
+    """The study, its settings and seed, the model, the inputs' checksums, library versions and timings."""
+    tables: Mapping[str, pd.DataFrame]
+    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """What is too large for a table."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Text in other formats, by its path in the result's folder."""
+
+    @property
+    def study(self) -> str:
+        return self.run["study"]

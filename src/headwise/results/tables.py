@@ -1,0 +1,52 @@
+"""Tables as CSV that is safe in a spreadsheet and reads back exactly."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+# A spreadsheet runs a cell that starts with one of these signs, unless an apostrophe comes first.
+# Text that already has apostrophes before such a sign gets one more, so that reading can undo it.
+_FORMULA = re.compile(r"^(?=['\s]*[=+\-@])")
+_GUARD = re.compile(r"^'(?=['\s]*[=+\-@])")
+
+_KINDS = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
+
+
+def column_types(table: pd.DataFrame) -> dict[str, str]:
+    return {name: _KINDS.get(table[name].dtype.kind, "str") for name in table.columns}
+
+
+def tidy(table: pd.DataFrame) -> pd.DataFrame:
+    """The table in the four types that are stored, so that it equals what is loaded back."""
+    return table.astype(column_types(table)).reset_index(drop=True)
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    safe = _substitute(table, _FORMULA, "'")
+    # With CRLF as the line ending, the writer quotes any text that holds either character.
+    safe.to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
+
+
+def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
+    """Only a number can be missing: `NA` and `null` are words."""
+    missing = {name: [""] for name, kind in types.items() if kind == "float64"}
+    table = pd.read_csv(
+        path,
+        dtype=dict(types),
+        keep_default_na=False,
+        na_values=missing,
+        float_precision="round_trip",
+        skip_blank_lines=False,
+    )
+    return _substitute(table[list(types)], _GUARD, "")
+
+
+def _substitute(table: pd.DataFrame, pattern: re.Pattern[str], replacement: str) -> pd.DataFrame:
+    table = table.copy()
+    for name, kind in column_types(table).items():
+        if kind == "str":
+            changed = {text: pattern.sub(replacement, text) for text in table[name].unique()}
+            table[name] = table[name].map(changed).astype("str")
+    return table

@@ -1,0 +1,1 @@
+"""Intervals, layouts, cluster agreement and regression, on plain arrays."""

@@ -1,0 +1,24 @@
+"""How far two clusterings of the same items agree. Labels run from 0 to k − 1."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+SHUFFLES = 9999
+
+
+def match_labels(labels: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
+    """`labels`, renamed one to one so that as many as possible equal `reference`."""
+    overlap = np.bincount(labels * k + reference, minlength=k * k).reshape(k, k)
+    return linear_sum_assignment(overlap, maximize=True)[1][labels]
+
+
+def agreement(labels: np.ndarray, reference: np.ndarray, k: int) -> int:
+    return int((match_labels(labels, reference, k) == reference).sum())
+
+
+def chance_agreement(labels: np.ndarray, reference: np.ndarray, k: int, seed: int) -> tuple[float, float]:
+    """The mean agreement of shuffled labels, and how often they agree as well as the real ones."""
+    random = np.random.default_rng(seed)
+    shuffled = np.array([agreement(random.permutation(labels), reference, k) for _ in range(SHUFFLES)])
+    as_well = int((shuffled >= agreement(labels, reference, k)).sum())
+    return float(shuffled.mean()), (as_well + 1) / (SHUFFLES + 1)

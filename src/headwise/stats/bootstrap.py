@@ -1,0 +1,77 @@
+"""95% intervals by resampling sentences, since the words of one sentence are not independent."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+RESAMPLES = 1000
+_BLOCK = 50
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Values with their resampled versions. Those made with one seed on one corpus are paired."""
+
+    value: np.ndarray
+    draws: np.ndarray
+    """(resample, *value.shape); NaN where a resample leaves the value undefined."""
+
+    @property
+    def interval(self) -> tuple[np.ndarray, np.ndarray]:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "All-NaN slice")
+            low, high = np.nanpercentile(self.draws, [2.5, 97.5], axis=0).reshape(2, *self.value.shape)
+        return low, high
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.draws - other.draws)
+
+    def map(self, measure: Callable[[np.ndarray], np.ndarray]) -> "Estimate":
+        """A measure along the last axis, of the value and of each resample."""
+        return Estimate(np.asarray(measure(self.value)), measure(self.draws))
+
+    def columns(self, name: str, prefix: str = "") -> dict[str, np.ndarray]:
+        low, high = self.interval
+        return {name: self.value, f"{prefix}low": low, f"{prefix}high": high}
+
+
+def content_order(keys: Sequence[Any]) -> np.ndarray:
+    """Each key's rank. Folds and resamples drawn over ranks do not depend on the file's order."""
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def resampled_sums(by_sentence: np.ndarray | sparse.sparray, seed: int) -> Estimate:
+    """The column sums of a (sentence, column) matrix."""
+    n = by_sentence.shape[0]
+    random = np.random.default_rng(seed)
+    draws = []
+    for _ in range(RESAMPLES // _BLOCK):
+        times = np.stack([np.bincount(row, minlength=n) for row in random.integers(n, size=(_BLOCK, n))])
+        draws.append(times.astype(np.float64) @ by_sentence)
+    return Estimate(np.asarray(by_sentence.sum(axis=0), dtype=np.float64), np.concatenate(draws))
+
+
+def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """NaN where the denominator is 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(denominator != 0, np.true_divide(numerator, denominator), np.nan)
+
+
+def group_means(
+    values: np.ndarray, group: np.ndarray, n_groups: int, sentence: np.ndarray, seed: int
+) -> Estimate:
+    """The mean of `values` in each group. An item whose group is negative counts in none.
+
+    `sentence` numbers each item's sentence from 0, and covers the whole corpus.
+    """
+    keep = group >= 0
+    rows, columns = np.tile(sentence[keep], 2), np.concatenate([group[keep], group[keep] + n_groups])
+    cells = np.concatenate([values[keep], np.ones(keep.sum())])
+    sums = resampled_sums(
+        sparse.csc_array((cells, (rows, columns)), shape=(sentence.max() + 1, 2 * n_groups)), seed
+    )
+    return Estimate(ratio(*np.split(sums.value, 2)), ratio(*np.split(sums.draws, 2, axis=1)))
