@@ -1,1 +1,59 @@
-"""What a transformer knows about language, and where."""
+"""What a transformer knows about language, and where.
+
+Each name is imported when first used, so that `headwise --help` does not wait for torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from headwise.api.heads import demo, heads
+    from headwise.api.inputs import load_model
+    from headwise.api.layers import layers
+    from headwise.api.probe import probe
+    from headwise.api.result import Result, load_result
+    from headwise.corpora.tasks import load_task, load_tasks
+    from headwise.corpora.treebank import load_treebank
+    from headwise.errors import HeadwiseError, HeadwiseWarning
+    from headwise.models.checkpoint import Checkpoint
+
+__all__ = [
+    "Checkpoint",
+    "HeadwiseError",
+    "HeadwiseWarning",
+    "Result",
+    "demo",
+    "heads",
+    "layers",
+    "load_model",
+    "load_result",
+    "load_task",
+    "load_tasks",
+    "load_treebank",
+    "probe",
+]
+
+_HOMES = {
+    "api.heads": ("demo", "heads"),
+    "api.inputs": ("load_model",),
+    "api.layers": ("layers",),
+    "api.probe": ("probe",),
+    "api.result": ("Result", "load_result"),
+    "corpora.tasks": ("load_task", "load_tasks"),
+    "corpora.treebank": ("load_treebank",),
+    "errors": ("HeadwiseError", "HeadwiseWarning"),
+    "models.checkpoint": ("Checkpoint",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("headwise")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"headwise.{module}"), name)
+    raise AttributeError(f"module 'headwise' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

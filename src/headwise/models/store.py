@@ -96,7 +96,7 @@ class _Job:
                 ):
                     paths[number] = self._entry.write(str(number), arrays)
                     arrays.clear()
-        home = {}
+        home: dict[int, Shard] = {}
         for number, path in paths.items():
             home |= dict.fromkeys(
                 (index for batch in plans[number]["batches"] for index in batch), Shard(path)
@@ -125,7 +125,7 @@ class _Job:
         total = sum(len(pieces[index]) for batches in shards for batch in batches for index in batch)
         with progress(f"Encoding {self._name}", total, "pieces") as bar:
             for batches in shards:
-                arrays = {}
+                arrays: dict[str, np.ndarray] = {}
                 for batch in batches:
                     for index, found in zip(batch, read(make_batch(model, pieces, batch)), strict=True):
                         arrays |= {f"{index}/{name}": array for name, array in found.items()}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 # A spreadsheet runs a cell that starts with one of these signs, unless an apostrophe comes first.
@@ -31,15 +32,13 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
     """Only a number can be missing: `NA` and `null` are words."""
-    missing = {name: [""] for name, kind in types.items() if kind == "float64"}
+    # pandas' own parsing of decimals can be off in the last digit, so they are read as text first.
+    decimals = [name for name, kind in types.items() if kind == "float64"]
     table = pd.read_csv(
-        path,
-        dtype=dict(types),
-        keep_default_na=False,
-        na_values=missing,
-        float_precision="round_trip",
-        skip_blank_lines=False,
+        path, dtype=dict(types) | dict.fromkeys(decimals, "str"), na_filter=False, skip_blank_lines=False
     )
+    for name in decimals:
+        table[name] = np.array([float(text or "nan") for text in table[name].tolist()], dtype=np.float64)
     return _substitute(table[list(types)], _GUARD, "")
 
 

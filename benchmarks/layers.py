@@ -1,0 +1,76 @@
+"""`headwise layers` from an empty cache, beside one pass of the model and beside encoding anew for every probe.
+
+python -m benchmarks.layers en_ewt-ud-train.conllu en_ewt-ud-dev.conllu
+"""
+
+import argparse
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import headwise
+from benchmarks.measure import command, seconds, show
+
+SAMPLED_BATCHES = 8
+
+
+def time_the_model(name, train, test):
+    """Seconds for headwise's fastest pass over both files, and for a plain pass over `train` in random batches of 32."""
+    import numpy as np
+
+    from headwise.models.batches import make_batch, plan_batches
+    from headwise.models.capture import evaluating
+    from headwise.models.kernels import FastLinear
+
+    model = headwise.load_model(name, device="cpu")
+    training, testing = (model.align(headwise.load_treebank(path).texts).pieces for path in (train, test))
+
+    def run(pieces, batches):
+        for batch in batches:
+            model.network(**make_batch(model, pieces, batch).inputs)
+
+    with evaluating(model.network):
+        with FastLinear():
+            one_pass = sum(
+                seconds(partial(run, pieces, plan_batches(model, pieces))) for pieces in (training, testing)
+            )
+        shuffled = np.random.default_rng(0).choice(len(training), (SAMPLED_BATCHES, 32)).tolist()
+        return one_pass, seconds(partial(run, training, shuffled)) * len(training) / (32 * SAMPLED_BATCHES)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("train")
+    parser.add_argument("test")
+    parser.add_argument("--model", default="google-bert/bert-base-uncased")
+    parser.add_argument("--out", help="keep the result here")
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["HEADWISE_CACHE"] = folder
+        out = options.out or Path(folder, "result")
+        files = "--train", options.train, "--test", options.test
+        whole, memory = command(
+            "layers", options.model, "--task", "dependencies", *files, "--device", "cpu", "--out", out
+        )
+        result = headwise.load_result(out)
+    show("the whole command", whole, "s")
+    for step, taken in result.run["seconds"].items():
+        show(f"  {step}", taken, "s")
+    show("  its peak memory", memory, "GB", "4")
+    one_pass, plain_epoch = time_the_model(options.model, options.train, options.test)
+    show("one pass of the model over both files", one_pass, "s")
+    show("  the command costs", whole / one_pass, "passes", "3.5")
+    summary = result.tables["layer_summary"].iloc[0]
+    probes, share = (
+        result.run["model"]["layers"] + 1,
+        summary.train_targets / (summary.train_targets + summary.dev_targets),
+    )
+    again = plain_epoch * share * probes * summary.epochs
+    show(f"encoding anew for {probes} probes × {summary.epochs} epochs, estimated", again / 3600, "h")
+    show("  the command is faster by", again / whole, "×")
+
+
+if __name__ == "__main__":
+    main()

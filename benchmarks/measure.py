@@ -1,0 +1,31 @@
+"""Clocks for the benchmarks. Each reports ratios within one run, since machines differ and drift."""
+
+import os
+import subprocess
+import sys
+import time
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def command(*arguments):
+    """Wall seconds and peak resident gigabytes of `headwise ARGUMENTS`, in a process of its own.
+
+    A child's peak starts from its parent's, so call this before anything large is loaded.
+    """
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "headwise", *map(str, arguments)], stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"headwise {arguments[0]} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def show(name, value, unit, target=""):
+    print(f"{name:<58}{value:>10,.2f} {unit:<8}{target and 'target: ' + target}", flush=True)

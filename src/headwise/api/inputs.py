@@ -1,0 +1,34 @@
+"""The forms in which a study takes its model and its treebanks."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from headwise.corpora.corpus import Corpus
+from headwise.corpora.treebank import Treebank, load_treebank
+from headwise.models.checkpoint import Checkpoint
+from headwise.paths import StrPath
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
+
+    from headwise.models.model import Model
+
+ModelLike: TypeAlias = "StrPath | Checkpoint | Model | PreTrainedModel"
+TreebankLike: TypeAlias = StrPath | Sequence[StrPath] | Treebank
+
+
+def load_model(model: ModelLike, *, tokenizer: Any = None, device: str | None = None) -> "Model":
+    """Load and check a model once, to use in several studies.
+
+    Args:
+        model: a hub name, a folder, a `Checkpoint` (which also sets precision and revision), or a
+            transformers model in memory together with its `tokenizer`.
+        device: `cpu`, `cuda`, `mps`… By default the best one, or where a model in memory already is.
+    """
+    from headwise.models.source import source_of
+
+    return source_of(model, tokenizer, device).load()
+
+
+def as_treebank(treebank: TreebankLike, limit: int | None) -> Treebank:
+    return treebank.first(limit) if isinstance(treebank, Corpus) else load_treebank(treebank, limit=limit)

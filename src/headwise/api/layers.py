@@ -1,0 +1,118 @@
+"""`headwise layers`."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from headwise.api.inputs import ModelLike
+from headwise.api.result import Result
+from headwise.api.run import Run
+from headwise.corpora.tasks import Task, load_tasks
+from headwise.errors import HeadwiseError, require_at_least, require_choice
+from headwise.paths import StrPath
+
+if TYPE_CHECKING:
+    from headwise.models.store import Store
+
+CONTROLS = ("control_task", "code_length", "untrained", "single_layer")
+
+
+def layers(
+    model: ModelLike,
+    tasks: Task | Sequence[Task] | StrPath,
+    *,
+    controls: Sequence[str] = (),
+    seeds: int = 1,
+    epochs: int | None = None,
+    lexical: bool = False,
+    rescale: bool | None = None,
+    tokenizer: Any = None,
+    device: str | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    out: StrPath | None = None,
+) -> Result:
+    """At which depth is each linguistic task solved?
+
+    Args:
+        tasks: one or more from `load_task`, or the path of a TOML file that names them.
+        controls: any of `control_task`, `code_length`, `untrained` and `single_layer`.
+        seeds: train so many times, from `seed` upwards, and average.
+        epochs: by default 8, and up to 30 on a small task.
+        lexical: layer 0 is the pieces' embeddings without their positions.
+        rescale: bring all layers to one typical size before mixing. By default only if they are far apart.
+
+    The other arguments are those of `heads`.
+    """
+    run = Run("layers", out, seed)
+    controls = [controls] if isinstance(controls, str) else list(dict.fromkeys(controls))
+    for control in controls:
+        require_choice("A control", control, CONTROLS)
+    require_at_least("seeds", seeds, 1)
+    require_at_least("epochs", epochs, 1)
+    chosen = _as_tasks(tasks, limit)
+    for task in chosen:
+        run.check_splits(task.splits)
+
+    with run.timing("encoding"):
+        from headwise.models.source import source_of
+        from headwise.models.states import HiddenStates
+        from headwise.models.store import open_stores
+        from headwise.studies.layers.study import Plan, is_uneven, study_task
+        from headwise.studies.layers.training import Recipe
+
+        source = source_of(model, tokenizer, device)
+        sources = [source, source.untrained(seed)] if "untrained" in controls else [source]
+        corpora = [(corpus.name, corpus.texts) for task in chosen for corpus in task.splits.values()]
+        stores = open_stores(sources, corpora, HiddenStates(lexical))
+    first = stores[0][0]
+    run.note(*first.model["notes"])
+    if rescale is None and is_uneven(first):
+        rescale = True
+        run.note(
+            "The layers' states differ widely in size, so each layer was scaled to one size before mixing."
+        )
+
+    plan = Plan(range(seed, seed + seeds), Recipe(epochs), controls, source.device, bool(rescale))
+    remaining = [iter(own) for own in stores]
+    found = []
+    for task in chosen:
+        own = [{role: next(each) for role in task.splits} for each in remaining]
+        with run.timing("probes"):
+            found.append(study_task(_readable(task, own[0], run), plan, *own))
+    tables = {name: pd.concat([each[name] for each in found], ignore_index=True) for name in found[0]}
+    settings = {
+        "tasks": [task.name for task in chosen],
+        "controls": controls,
+        "seeds": seeds,
+        "epochs": epochs,
+        "lexical": lexical,
+        "rescale": plan.rescale,
+        "probe_dtype": plan.dtype,
+        "limit": limit,
+    }
+    return run.finish(first.model, settings, tables)
+
+
+def _as_tasks(tasks: Task | Sequence[Task] | StrPath, limit: int | None) -> list[Task]:
+    if isinstance(tasks, str | os.PathLike):
+        return load_tasks(tasks, limit=limit)
+    given = [tasks] if isinstance(tasks, Task) else list(tasks)
+    if not given or not all(isinstance(task, Task) for task in given):
+        raise HeadwiseError(
+            "Give one or more tasks from load_task, or the path of a TOML file that names them."
+        )
+    names = [task.name for task in given]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise HeadwiseError(f"The task {repeated[0]!r} is given twice. Give each task its own name.")
+    return [task.first(limit) for task in given]
+
+
+def _readable(task: Task, stores: "dict[str, Store]", run: Run) -> Task:
+    """The task without the sentences that the model could not read."""
+    corpora = {role: corpus.without(stores[role].refused) for role, corpus in task.splits.items()}
+    for role, corpus in corpora.items():
+        run.used(f"{task.name} {role}", corpus)
+    return Task(task.name, corpora["train"], corpora["test"], corpora.get("dev"), task.unscored)

@@ -1,0 +1,72 @@
+"""A study's result as users hold it."""
+
+import html
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from headwise.errors import FileError
+from headwise.paths import StrPath, as_path
+from headwise.report import pages
+from headwise.report.page import Drawings
+from headwise.results import folder as folders
+from headwise.results.record import Record
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Record):
+    """The `tables` of a study, and in `run` how they were made. In a notebook it shows its report."""
+
+    def __repr__(self) -> str:
+        return f"<headwise {self.study} result for {self.run['model']['name']}: {', '.join(self.tables)}>"
+
+    @property
+    def findings(self) -> list[str]:
+        """The main findings in plain sentences."""
+        return pages.findings(self)
+
+    @property
+    def notes(self) -> list[str]:
+        """Caveats: skipped sentences, missing weights, a small corpus…"""
+        return list(self.run["notes"])
+
+    @property
+    def html(self) -> str:
+        """The report as one page that works offline."""
+        return self._drawings.html
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """Each chart as SVG, by name."""
+        return dict(self._drawings.figures)
+
+    def save(self, folder: StrPath) -> Path:
+        """Write the result's folder, and return the path of the report in it."""
+        path = as_path(folder)
+        folders.save(self, path, self._drawings.files)
+        return path / "report.html"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps each report's styles and scripts apart from the notebook's and from each other's.
+        style = "width:100%;height:800px;border:1px solid #d8dde3;border-radius:8px;resize:vertical"
+        return f'<iframe title="headwise report" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+
+    @cached_property
+    def _drawings(self) -> Drawings:
+        return pages.draw(self)
+
+
+def load_result(folder: StrPath) -> Result:
+    """Open a saved result."""
+    path = as_path(folder)
+    result = Result(**vars(folders.load(path)))
+    if result.run.get("study") not in pages.STUDIES:
+        raise FileError(path, None, "this headwise does not know the study that made it", "Upgrade headwise.")
+    return result
+
+
+def redraw(folder: StrPath) -> Result:
+    """Draw a saved result's report and figures again, in place."""
+    result = load_result(folder)
+    folders.redraw(as_path(folder), result._drawings.files)
+    return result

@@ -1,0 +1,117 @@
+"""What every study's function does around the study: check the destination, and record the run."""
+
+import platform
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from headwise.api.result import Result
+from headwise.corpora.corpus import Corpus
+from headwise.errors import HeadwiseError, HeadwiseWarning
+from headwise.paths import StrPath, as_path
+from headwise.results.folder import check_destination
+from headwise.results.tables import tidy
+
+_LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
+
+
+class Run:
+    def __init__(self, study: str, out: StrPath | None, seed: int) -> None:
+        if not 0 <= seed < 2**31:
+            raise HeadwiseError(f"seed must be from 0 to {2**31 - 1}, not {seed}.")
+        if out is not None:
+            check_destination(as_path(out))
+        self._study, self._out, self._seed = study, out, seed
+        self._started = datetime.now(UTC)
+        self._timings: dict[str, float] = {}
+        self._notes: list[str] = []
+        self._inputs: dict[str, Corpus] = {}
+
+    @contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._timings[step] = round(self._timings.get(step, 0) + time.perf_counter() - start, 2)
+
+    def note(self, *notes: str) -> None:
+        """A caveat goes into the result, and out at once as a warning."""
+        for note in notes:
+            if note not in self._notes:
+                self._notes.append(note)
+                warnings.warn(note, HeadwiseWarning, stacklevel=3)
+
+    def used(self, role: str, corpus: Corpus) -> None:
+        """Record a corpus as the study saw it, after any sentence was left out."""
+        self._inputs[role] = corpus
+        if skipped := len(corpus.skipped):
+            first = corpus.skipped[0]
+            self.note(
+                f"Skipped {skipped:,} of {skipped + len(corpus):,} sentences of {corpus.name}, the first at line "
+                f"{first.line} because {first.reason}. The table `skipped` lists them."
+            )
+
+    def check_splits(self, splits: Mapping[str, Corpus]) -> None:
+        """Refuse to train or stop on the test set, and note sentences that it shares with the others."""
+        test = splits["test"]
+        for role, corpus in splits.items():
+            seen = set(corpus.texts) if role != "test" else set()
+            shared = sum(text in seen for text in test.texts)
+            if role == "dev" and shared == len(test):
+                raise HeadwiseError(
+                    "--dev holds the test sentences, and training must not stop on those. Leave it out."
+                )
+            if shared:
+                self.note(
+                    f"{shared:,} of the {len(test):,} test sentences of {test.name} also occur in the {role} set."
+                )
+
+    def finish(
+        self,
+        model: Mapping[str, Any],
+        settings: Mapping[str, Any],
+        tables: Mapping[str, pd.DataFrame],
+        *,
+        arrays: Mapping[str, np.ndarray] | None = None,
+        files: Mapping[str, str] | None = None,
+    ) -> Result:
+        inputs = {
+            role: {
+                "name": corpus.name,
+                "sentences": len(corpus),
+                "words": corpus.n_words,
+                "skipped": len(corpus.skipped),
+                "sha256": dict(corpus.checksums),
+            }
+            for role, corpus in self._inputs.items()
+        }
+        run = {
+            "study": self._study,
+            "started": self._started.isoformat(timespec="seconds"),
+            "seed": self._seed,
+            "settings": dict(settings),
+            "model": dict(model),
+            "inputs": inputs,
+            "notes": self._notes,
+            "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
+            "seconds": self._timings,
+        }
+        skipped = pd.DataFrame(
+            [
+                (s.id, s.line, s.reason, str(s.path), role)
+                for role, c in self._inputs.items()
+                for s in c.skipped
+            ],
+            columns=["sentence", "line", "reason", "file", "input"],
+        )
+        tidied = {name: tidy(table) for name, table in {**tables, "skipped": skipped}.items()}
+        result = Result(run, tidied, arrays or {}, files or {})
+        if self._out is not None:
+            result.save(self._out)
+        return result

@@ -1,0 +1,40 @@
+"""Arguments → one API call → a short summary."""
+
+from typing import Annotated
+
+import typer
+
+import headwise
+from headwise.cli import housekeeping, layers, syntax
+from headwise.cli.terminal import reporting_problems
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    syntax.demo,
+    syntax.heads,
+    syntax.probe,
+    layers.layers,
+    housekeeping.report,
+    housekeeping.cache,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"headwise {headwise.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """What a transformer knows about language, and where."""
+
+
+def main() -> None:
+    with reporting_problems():
+        app(prog_name="headwise")

@@ -1,0 +1,31 @@
+"""The commands that need no model."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from headwise.cli.terminal import say, summarise
+
+
+def report(folder: Annotated[Path, Argument(metavar="DIR", help="A saved result.")]) -> None:
+    """Draw a saved result's report and figures again."""
+    from headwise.api.result import redraw
+
+    summarise(redraw(folder), folder)
+
+
+def cache(clear: Annotated[bool, Option("--clear", help="Delete the cached features.")] = False) -> None:
+    """Show or clear the cache of features and hidden states."""
+    from headwise.models.cache import cache_folder, entries
+
+    say("Cache: ", cache_folder())
+    total = 0
+    for entry in entries():
+        size, label = entry.size(), entry.label()
+        if clear and not entry.remove():
+            say("In use, kept: ", label)
+            continue
+        total += size
+        say(f"{size / 1e9:7.2f} GB  ", label)
+    say(f"{total / 1e9:7.2f} GB  ", "deleted" if clear else "in all")

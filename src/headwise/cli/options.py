@@ -1,0 +1,59 @@
+"""The arguments and flags that commands share."""
+
+import re
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from headwise.paths import as_path
+
+_MODEL, _INPUT, CONTROLS = "Model", "Input", "Controls"
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A name on the Hugging Face hub, or a folder.")]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Folder for the result.", show_default="a new one in headwise-results"),
+]
+Seed = Annotated[int, Option(metavar="N", help="Seed for folds, samples and training.")]
+
+Device = Annotated[
+    str | None,
+    Option(metavar="NAME", help="cpu, cuda or mps.", show_default="the best one", rich_help_panel=_MODEL),
+]
+Dtype = Annotated[str, Option(metavar="NAME", help="float32, bfloat16 or float16.", rich_help_panel=_MODEL)]
+Revision = Annotated[
+    str | None, Option(metavar="NAME", help="A branch, tag or commit on the hub.", rich_help_panel=_MODEL)
+]
+TrustRemoteCode = Annotated[
+    bool, Option("--trust-remote-code", help="Let the model run its own code.", rich_help_panel=_MODEL)
+]
+
+Limit = Annotated[
+    int | None,
+    Option(metavar="N", help="Use only the first N sentences of each input.", rich_help_panel=_INPUT),
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The files' encoding, if not UTF-8.", rich_help_panel=_INPUT)
+]
+SkipInvalid = Annotated[
+    bool,
+    Option("--skip-invalid", help="List broken sentences as skipped, and go on.", rich_help_panel=_INPUT),
+]
+
+Dev = Annotated[
+    str | None, Option(metavar="FILE", help="Data for early stopping.", show_default="a tenth of --train")
+]
+Untrained = Annotated[
+    bool, Option("--untrained", help="The same model with random weights.", rich_help_panel=CONTROLS)
+]
+
+
+def destination(out: Path | None, *names: object) -> Path:
+    """`out`, or a folder that is not there yet, named after the study and its inputs."""
+    if out is not None:
+        return as_path(out)
+    stem = "-".join(re.sub(r"[^\w.-]+", "-", Path(str(name)).name)[:50] for name in names)
+    candidates = (Path("headwise-results", stem if n == 1 else f"{stem}-{n}") for n in count(1))
+    return next(folder for folder in candidates if not folder.exists())

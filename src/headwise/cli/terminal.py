@@ -1,0 +1,60 @@
+"""All that the command prints. Users' text is never taken for markup or for control codes."""
+
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from headwise.errors import HeadwiseError, HeadwiseWarning
+
+if TYPE_CHECKING:
+    from headwise.api.result import Result
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def say(label: str, text: object, style: str = "bold", *, stderr: bool = False) -> None:
+    Console(stderr=stderr, soft_wrap=True).print(Text.assemble((label, style), _plain(str(text))))
+
+
+def summarise(result: "Result", folder: Path) -> None:
+    findings = Table.grid(padding=(0, 1))
+    for finding in result.findings:
+        findings.add_row("•", _plain(finding))
+    Console().print("", findings, "")
+    say("Report: ", folder / "report.html")
+
+
+@contextmanager
+def reporting_problems() -> Iterator[None]:
+    """A user's mistake gets one message and exit status 2; a caveat gets one line."""
+    for stream in sys.stdout, sys.stderr:
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        usual = warnings.showwarning
+
+        def show(message: Warning | str, category: type[Warning], *rest: Any, **named: Any) -> None:
+            if issubclass(category, HeadwiseWarning):
+                say("Note: ", message, "bold yellow", stderr=True)
+            else:
+                usual(message, category, *rest, **named)
+
+        warnings.showwarning = show
+        warnings.simplefilter("always", HeadwiseWarning)
+        try:
+            yield
+        except HeadwiseError as error:
+            say("Error: ", error, "bold red", stderr=True)
+            sys.exit(2)
+
+
+def _plain(text: str) -> Text:
+    return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], text))

@@ -1,0 +1,1 @@
+"""A result → charts and one HTML page."""

@@ -1,0 +1,109 @@
+"""What the tables of `headwise heads` say, in sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from headwise.report.heads.shown import FACTORS, LANDINGS, Shown
+from headwise.report.relations import select
+from headwise.report.wording import counted, listing
+from headwise.results.record import Record
+
+
+def findings(record: Record) -> list[str]:
+    shown = Shown(record)
+    return [
+        text
+        for topic in (_baseline, _ceiling, _place, _signals, _clusters, _failures, _landings)
+        for text in topic(shown)
+    ]
+
+
+def _baseline(shown: Shown) -> Iterator[str]:
+    best = shown.best()
+    clear = best[best["gain_low"] > 0]
+    text = (
+        f"For {len(clear)} of {counted(len(best), 'relation')}, a single head finds the governor clearly more often "
+        "than always guessing the relation's most common offset."
+    )
+    if len(clear):
+        top = clear.loc[clear["gain"].idxmax()]
+        text += (
+            f" The widest margin is for {top['relation']}: head {top['name']} is right {top['accuracy']:.1f}% "
+            f"of the time, against {top['offset_accuracy']:.1f}%."
+        )
+    yield text
+
+
+def _ceiling(shown: Shown) -> Iterator[str]:
+    if shown.model["causal"]:
+        best = shown.best(direction="to_governor")
+        visible = np.average(best["ceiling"], weights=best["count"])
+        yield (
+            f"This model looks only backwards, so a dependent can see its governor in {visible:.0f}% of these arcs. "
+            f"The other {100 - visible:.0f}% can be found only in the direction from_governor."
+        )
+
+
+def _place(shown: Shown) -> Iterator[str]:
+    clear = shown.best().query("gain_low > 0")
+    if len(clear) > 1:
+        low, high = clear["layer"].min(), clear["layer"].max()
+        text = f"Those heads are in {f'layer {low}' if low == high else f'layers {low} to {high}'} of {shown.model['layers']}."
+        busiest = clear["name"].value_counts().index[0]
+        if len(served := clear.loc[clear["name"] == busiest, "relation"]) > 1:
+            text += f" Head {busiest} alone is the best for {listing(served)}."
+        yield text
+
+
+def _signals(shown: Shown) -> Iterator[str]:
+    if "signal_gaps" in shown.record.tables:
+        gaps = shown.table("signal_gaps", direction=shown.direction)
+        gap = gaps["difference"]
+        yield (
+            f"The norm signal beats raw attention on {counted((gap > 0).sum(), 'relation')}, ties on {(gap == 0).sum()} "
+            f"and loses on {(gap < 0).sum()}. The median difference is {gap.abs().median():.1f} points."
+        )
+
+
+def _clusters(shown: Shown) -> Iterator[str]:
+    table = shown.record.tables["cluster_agreement"].set_index("clustering")
+    if len(table):
+        maps, filtered = table.loc["by_maps"], table.loc["by_filtered_maps"]
+        verdict = (
+            "Relations with like offsets use like heads"
+            if maps["p"] < 0.05
+            else "Like offsets do not clearly mean like heads"
+        )
+        yield (
+            f"{verdict}: {maps['agree']:.0f} of {maps['count']:.0f} fall in matching clusters (chance gives "
+            f"{maps['by_chance']:.0f}), and {filtered['agree']:.0f} without each relation's most common offset."
+        )
+
+
+def _failures(shown: Shown) -> Iterator[str]:
+    model = shown.table("failure_model")
+    harmful = model.loc[model["low"] > 1, "factor"].value_counts()
+    if len(harmful):
+        weighed = model["factor"].value_counts()
+        causes = listing(f"{FACTORS[factor]} in {n} of {weighed[factor]}" for factor, n in harmful.items())
+        text = f"With the factors weighed together, misses go with {causes} relations."
+        for factor, n in model.loc[model["high"] < 1, "factor"].value_counts().head(1).items():
+            text += f" In {n}, it is hits that go with {FACTORS[factor]}."
+        yield text
+
+
+def _landings(shown: Shown) -> Iterator[str]:
+    counts = shown.table("landings").groupby("landing")["count"].sum()
+    if total := counts.sum():
+        usual = counts.drop(["elsewhere", "none"]).idxmax()
+        text = f"Of {total:,} missed arcs, {counts[usual] / total:.0%} land on {LANDINGS[usual]}"
+        if usual != "grandparent":
+            text += f" and {counts['grandparent'] / total:.0%} on the grandparent"
+        clear = select(shown.table("landings"), landing="grandparent").query("count >= 10")
+        if len(clear):
+            top = clear.loc[clear["share"].idxmax()]
+            text += (
+                f". The grandparent draws the most for {top['relation']}: {top['share']:.0f}% of its misses"
+            )
+        yield text + "."

@@ -1,0 +1,173 @@
+"""Pieces that several charts share. A `tip` column is what a reader sees on pointing at a mark."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from headwise.report.theme import BLUE, GREY, RAMP
+
+ROW = 19
+"""The height of one category's row."""
+
+
+def rows(field: str, order: Sequence[str], *, labels: bool = True) -> alt.Y:
+    axis = alt.Axis(title=None, ticks=False, domain=False, grid=True, labels=labels, labelPadding=6)
+    return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), axis=axis)
+
+
+def percent(field: str, title: str, channel: Any = alt.X) -> Any:
+    return channel(f"{field}:Q", scale=alt.Scale(domain=[0, 100]), axis=alt.Axis(title=title, tickCount=5))
+
+
+def layer_axis(first: int, last: int, title: str | None = "Layer") -> alt.X:
+    ticks = list(range(first, last + 1, -(-(last - first + 1) // 13)))
+    scale = alt.Scale(domain=[first - 0.6, last + 0.6], nice=False, zero=False)
+    return alt.X("layer:Q", scale=scale, axis=alt.Axis(title=title, values=ticks, format="d", grid=False))
+
+
+def key(
+    colours: Mapping[str, str], field: str = "series", *, legend: bool = True, columns: int = 3
+) -> alt.Color:
+    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
+    return alt.Color(
+        f"{field}:N", scale=scale, legend=alt.Legend(title=None, columns=columns) if legend else None
+    )
+
+
+def accuracy_colour(*, legend: bool = True) -> alt.Color:
+    scale = alt.Scale(domain=np.linspace(0, 100, len(RAMP)).tolist(), range=RAMP, interpolate="rgb")
+    guide = alt.Legend(title="Accuracy (%)", values=[0, 50, 100]) if legend else None
+    return alt.Color("accuracy:Q", scale=scale, legend=guide)
+
+
+def dots(
+    points: pd.DataFrame, x: alt.X, y: alt.Y, series: Mapping[str, tuple[str, str]], columns: int = 2
+) -> alt.Chart:
+    """Each series in its own (colour, shape), so that neither has to tell them apart alone."""
+    shapes = alt.Scale(domain=list(series), range=[shape for _, shape in series.values()])
+    colour = key(
+        {name: colour for name, (colour, _) in series.items()}, legend=len(series) > 1, columns=columns
+    )
+    shape = alt.Shape(
+        "series:N", scale=shapes, legend=alt.Legend(title=None, columns=columns) if len(series) > 1 else None
+    )
+    return (
+        alt.Chart(points)
+        .mark_point(filled=True, size=70, opacity=1)
+        .encode(x=x, y=y, color=colour, shape=shape, description="tip:N")
+    )
+
+
+BAR = "M-0.2,-1.4H0.2V1.4H-0.2Z"
+"""The shape of a baseline."""
+
+
+def whiskers(
+    table: pd.DataFrame, y: alt.Y, colour: str = BLUE, low: str = "low", high: str = "high"
+) -> alt.Chart:
+    rule = alt.Chart(table).mark_rule(color=colour, strokeWidth=3, opacity=0.35, clip=True, aria=False)
+    return rule.encode(x=f"{low}:Q", x2=f"{high}:Q", y=y)
+
+
+def reference(**at: float) -> alt.Chart:
+    """A dashed line at `x=` or `y=`."""
+    ((channel, value),) = at.items()
+    line = alt.Chart(pd.DataFrame({"at": [value]})).mark_rule(color=GREY, strokeDash=[4, 3], aria=False)
+    return line.encode(**{channel: "at:Q"})
+
+
+def plane(points: pd.DataFrame, size: int) -> tuple[pd.DataFrame, alt.X, alt.Y]:
+    """A layout's `x` and `y` in pixels, at one scale for both, with axes that show nothing."""
+    xy = points[["x", "y"]].to_numpy()
+    centred = xy - (xy.max(0) + xy.min(0)) / 2
+    pixels = size / 2 + centred * 0.42 * size / (np.abs(centred).max() or 1)
+    scale = alt.Scale(domain=[0, size], nice=False)
+    axis = alt.Axis(title=None, labels=False, ticks=False, grid=False, domain=False)
+    return (
+        points.assign(x=pixels[:, 0], y=pixels[:, 1]),
+        alt.X("x:Q", scale=scale, axis=axis),
+        alt.Y("y:Q", scale=scale, axis=axis),
+    )
+
+
+def labelled(
+    points: pd.DataFrame, text: str, size: int, extent: float | None = None, avoid: pd.DataFrame | None = None
+) -> Any:
+    """Labels for `x` and `y` in a square of `size` pixels spanning 0 to `extent`, each in the nearest free place."""
+    per_pixel = (extent or size) / size
+    xy = points[["x", "y"]].to_numpy() / per_pixel
+    taken = [
+        (*point, 4.0, 4.0) for point in pd.concat([points, avoid])[["x", "y"]].to_numpy() / per_pixel
+    ]  # boxes as centre and half-sizes
+    angles = np.array([0, 8, 4, 12, 2, 6, 10, 14, 1, 3, 5, 7, 9, 11, 13, 15]) * np.pi / 8
+    ways = np.tile(np.column_stack([np.cos(angles), np.sin(angles)]), (12, 1))
+    reach = np.repeat(np.arange(6, 102, 8), len(angles))[:, None]
+    placed = []
+    for point, label in zip(xy, points[text], strict=True):
+        half, boxes = np.array([3.0 * len(label) + 2, 6.0]), np.array(taken)
+        centres = point + ways * (reach + half)
+        clashes = (np.abs(centres[:, None] - boxes[:, :2]) < half + boxes[:, 2:]).all(-1).sum(1)
+        outside = (np.abs(centres - size / 2) > size / 2 - half).any(1)
+        centre = centres[np.argmin(clashes + 9 * outside)]
+        taken.append((*centre, *half))
+        placed.append((*centre, *np.clip(point, centre - half, centre + half)))
+    at = pd.DataFrame(
+        np.array(placed) * per_pixel, columns=["label_x", "label_y", "edge_x", "edge_y"], index=points.index
+    )
+    base = alt.Chart(points[["x", "y", text]].join(at))
+    return alt.layer(
+        base.mark_rule(color=GREY, strokeWidth=0.5, aria=False).encode(
+            x="x:Q", y="y:Q", x2="edge_x:Q", y2="edge_y:Q"
+        ),
+        base.mark_text(aria=False).encode(x="label_x:Q", y="label_y:Q", text=f"{text}:N"),
+    )
+
+
+def columns_as_dots(
+    table: pd.DataFrame, title: str, y: alt.Y, series: Mapping[str, tuple[str, str, str]]
+) -> alt.Chart:
+    """Columns of percentages side by side. Each series is (column, colour, shape); the last is drawn on top."""
+    points = pd.concat(table.assign(series=name, value=table[style[0]]) for name, style in series.items())
+    styles = {name: style[1:] for name, style in reversed(list(series.items()))}
+    return dots(points, percent("value", title), y, styles, columns=2 if len(series) > 3 else 3)
+
+
+def columns_as_lines(
+    table: pd.DataFrame,
+    along: str,
+    x: alt.X,
+    y: alt.Y,
+    series: Mapping[str, tuple[str, str, list[int]]],
+    *,
+    legend: bool,
+) -> alt.Chart:
+    """Each series is (column, colour, dashes), and `y` plots `value`."""
+    points = pd.concat(
+        table[[along]].assign(series=name, value=table[style[0]]) for name, style in series.items()
+    )
+    guide = alt.Legend(title=None, columns=1, symbolSize=250, rowPadding=0) if legend else None
+    colour, dashes = (
+        alt.Scale(domain=list(series), range=[style[i] for style in series.values()]) for i in (1, 2)
+    )
+    channels = {
+        "color": alt.Color("series:N", scale=colour, legend=guide),
+        "strokeDash": alt.StrokeDash("series:N", scale=dashes, legend=guide),
+    }
+    return alt.Chart(points.dropna()).mark_line(strokeWidth=1.8, aria=False).encode(x=x, y=y, **channels)
+
+
+def band(table: pd.DataFrame, x: alt.X) -> alt.Chart:
+    """The interval from `low` to `high` along a line."""
+    return (
+        alt.Chart(table).mark_area(color=BLUE, opacity=0.18, aria=False).encode(x=x, y="low:Q", y2="high:Q")
+    )
+
+
+def head_grid(cells: pd.DataFrame, size: int, colour: alt.Color, *, tips: bool) -> alt.Chart:
+    axis = alt.Axis(labelFontSize=9, labelAngle=0, labelOverlap=True, ticks=False, domain=False)
+    x, y = alt.X("head:O", title="Head", axis=axis), alt.Y("layer:O", title="Layer", axis=axis)
+    grid = alt.Chart(cells, width=size, height=size).mark_rect(aria=tips).encode(x=x, y=y, color=colour)
+    return grid.encode(description="tip:N") if tips else grid

@@ -1,0 +1,24 @@
+"""Each study's page, by the study's name."""
+
+from importlib import import_module
+from types import ModuleType
+
+from headwise.report.page import Drawings, compose
+from headwise.report.svg import charting
+from headwise.results.record import Record
+
+STUDIES = ("heads", "probe", "layers")
+"""Each has a package here with `findings(record)` and `content(record)`, and a template of its name."""
+
+
+def findings(record: Record) -> list[str]:
+    return _package(record).findings(record)
+
+
+def draw(record: Record) -> Drawings:
+    with charting():
+        return compose(record, findings(record), _package(record).content(record))
+
+
+def _package(record: Record) -> ModuleType:
+    return import_module(f"headwise.report.{record.study}")

@@ -1,0 +1,68 @@
+"""What the tables of `headwise probe` say, in sentences."""
+
+from collections.abc import Iterator
+
+from headwise.report.probe.shown import Shown
+from headwise.report.wording import between, counted, listing
+from headwise.results.record import Record
+
+
+def findings(record: Record) -> list[str]:
+    shown = Shown(record)
+    return [*_overall(shown), *_against_heads(shown), *_resilience(shown)]
+
+
+def _overall(shown: Shown) -> Iterator[str]:
+    main = shown.uas("attention", shown.signal)
+    others = "".join(
+        f", and {shown.uas('attention', signal)['accuracy']:.1f}% from {signal}"
+        for signal in shown.record.run["model"]["signals"]
+        if signal != shown.signal
+    )
+    yield (
+        f"A weighted sum of all heads finds the governor of {main['accuracy']:.1f}% of words from the {shown.signal} "
+        f"signal ({between(main['low'], main['high'])}){others}."
+    )
+    baselines = {"offsets": ("", "word order alone"), "random": ("", "random inputs")}
+    if shown.record.run["settings"]["untrained"]:
+        baselines["untrained"] = shown.signal, "the untrained model"
+    found = (
+        f"{shown.uas(probe, signal)['accuracy']:.1f}% from {name}"
+        for probe, (signal, name) in baselines.items()
+    )
+    yield f"The same probe finds {listing(found)}."
+    tree, words, both = (
+        shown.uas(probe, shown.signal)["accuracy"] for probe in ("attention_tree", "words", "words_tree")
+    )
+    yield (
+        f"Decoded to a well-formed tree it reaches {tree:.1f}%. "
+        f"Told which words it is looking at, it reaches {words:.1f}%, or {both:.1f}% as a tree."
+    )
+
+
+def _against_heads(shown: Shown) -> Iterator[str]:
+    rows = shown.table("probe_against_heads", signal=shown.signal)
+    if len(rows):
+        yield (
+            f"The probe is clearly better than the best single head on {(rows['low'] > 0).sum()} of "
+            f"{counted(len(rows), 'relation')}, and clearly worse on {(rows['high'] < 0).sum()}. "
+            "The head is chosen for each relation; the probe is never told the relation."
+        )
+
+
+def _resilience(shown: Shown) -> Iterator[str]:
+    if "resilience" not in shown.record.tables:
+        return
+    curves = shown.table("resilience")
+    clear = curves[curves["distributed"] & (curves["low"] > curves["offset_accuracy"])]
+    text = (
+        f"For {clear['relation'].nunique()} of {counted(curves['relation'].nunique(), 'relation')} the knowledge is "
+        "spread out: with the best heads removed, no head that is left beats the most common offset, yet the probe clearly does."
+    )
+    if len(clear):
+        row = clear[clear["relation"] == clear["relation"].iloc[0]].iloc[-1]
+        text += (
+            f" For {row['relation']} that still holds with {counted(row['removed'], 'head')} gone: {row['probe_accuracy']:.1f}%, "
+            f"against {row['best_head_accuracy']:.1f}% for the best head left and {row['offset_accuracy']:.1f}% for the offset."
+        )
+    yield text

@@ -1,0 +1,61 @@
+"""Which relations a page shows, and what their labels mean."""
+
+import pandas as pd
+
+MOST_SHOWN = 60
+
+_GLOSSES = {
+    "acl": "clause modifying a noun",
+    "advcl": "adverbial clause",
+    "advmod": "adverb",
+    "amod": "adjective",
+    "appos": "apposition",
+    "aux": "auxiliary",
+    "case": "adposition or case marker",
+    "cc": "coordinating conjunction",
+    "ccomp": "complement clause",
+    "clf": "classifier",
+    "compound": "compound",
+    "conj": "conjunct",
+    "cop": "copula",
+    "csubj": "clausal subject",
+    "dep": "unspecified",
+    "det": "determiner",
+    "discourse": "discourse element",
+    "expl": "expletive",
+    "fixed": "fixed expression",
+    "flat": "part of a name or other flat expression",
+    "iobj": "indirect object",
+    "mark": "subordinating marker",
+    "nmod": "noun modifying a noun",
+    "nsubj": "subject",
+    "nummod": "numeral",
+    "obj": "object",
+    "obl": "oblique nominal",
+    "parataxis": "clause set side by side",
+    "xcomp": "open complement",
+}
+
+
+def gloss(relation: str) -> str:
+    """Empty for a label that Universal Dependencies does not have."""
+    return _GLOSSES.get(relation.partition(":")[0], "")
+
+
+def frequent(table: pd.DataFrame, min_arcs: int) -> list[str]:
+    """From a table with `relation` and `count`: the relations to show, the most frequent first."""
+    rows = table[(table["count"] >= min_arcs) & ~table["relation"].str.lower().isin(["punct", "root", "all"])]
+    return list(rows.sort_values("count", ascending=False, kind="stable")["relation"].unique()[:MOST_SHOWN])
+
+
+def only(table: pd.DataFrame, relations: list[str], **values: object) -> pd.DataFrame:
+    """The rows of these relations, in their order, that have the given values."""
+    rows = select(table, **values)
+    order = rows["relation"].map({relation: index for index, relation in enumerate(relations)})
+    return rows.loc[order.dropna().sort_values(kind="stable").index]
+
+
+def select(table: pd.DataFrame, **values: object) -> pd.DataFrame:
+    for column, value in values.items():
+        table = table[table[column] == value]
+    return table

@@ -1,0 +1,49 @@
+"""The look of every chart. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
+
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
+INK, GREY, PALE = "#1c2630", "#6b7785", "#d5dae0"
+
+SIGNALS = {"attention": (ORANGE, "diamond"), "norm": (BLUE, "circle")}
+
+RAMP = ["#f7f9f4", "#c7e9b4", "#5fbfbf", "#1d80b8", "#253494", "#0b1442"]
+"""From 0 to 100%. It darkens steadily, so it also reads in black and white."""
+
+CONFIG = {
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
+    "background": "white",
+    "padding": 8,
+    "view": {"stroke": None},
+    "title": {
+        "color": INK,
+        "fontSize": 13,
+        "anchor": "start",
+        "subtitleColor": GREY,
+        "subtitleFontSize": 11,
+        "frame": "group",
+    },
+    "axis": {
+        "labelColor": INK,
+        "labelFontSize": 12,
+        "titleColor": GREY,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "gridColor": "#edf0f3",
+        "domainColor": PALE,
+        "tickColor": PALE,
+        "labelLimit": 170,
+    },
+    "legend": {
+        "orient": "top",
+        "labelColor": INK,
+        "labelFontSize": 12,
+        "labelLimit": 240,
+        "titleColor": GREY,
+        "titleFontWeight": "normal",
+        "gradientThickness": 8,
+        "gradientLength": 130,
+        "symbolOpacity": 1,
+        "offset": 8,
+    },
+    "header": {"labelColor": INK, "labelFontSize": 12, "labelFontWeight": "bold"},
+    "text": {"color": INK, "fontSize": 11},
+}

@@ -1,0 +1,35 @@
+"""Numbers and lists as they read in a sentence."""
+
+import math
+from collections.abc import Iterable
+from pathlib import PurePath
+
+
+def fixed(value: float, digits: int = 1) -> str:
+    """With a true minus sign, and a dash for a missing value."""
+    return "–" if math.isnan(value) else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def signed(value: float, digits: int = 1) -> str:
+    return ("+" if round(value, digits) > 0 else "") + fixed(value, digits)
+
+
+def between(low: float, high: float, digits: int = 1) -> str:
+    return f"{fixed(low, digits)} to {fixed(high, digits)}"
+
+
+def listing(names: Iterable[str], most: int = 5) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    items = list(names)
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def short_name(name: str) -> str:
+    """A model's name without its owner or folder."""
+    return PurePath(name).name or name

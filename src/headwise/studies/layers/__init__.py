@@ -1,0 +1,1 @@
+"""Edge probing across layers (Tenney et al. 2019)."""

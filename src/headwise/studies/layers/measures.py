@@ -1,0 +1,28 @@
+"""Where in the model a task is solved (Tenney et al. 2019, section 3). The last axis is the layer, 0…L."""
+
+import numpy as np
+from scipy.special import rel_entr
+
+from headwise.stats.bootstrap import ratio
+
+
+def differential_scores(f1: np.ndarray) -> np.ndarray:
+    """Δℓ = F1(P(ℓ)) − F1(P(ℓ−1)), for ℓ = 1…L."""
+    return np.diff(f1)
+
+
+def expected_layer(f1: np.ndarray) -> np.ndarray:
+    """Σ ℓ·Δℓ / Σ Δℓ over 1…L. Negative Δ count, so on noisy scores it can leave that range."""
+    delta = differential_scores(f1)
+    return ratio(delta @ np.arange(1, f1.shape[-1]), f1[..., -1] - f1[..., 0])
+
+
+def center_of_gravity(mix_weights: np.ndarray) -> np.ndarray:
+    """Σ ℓ·sℓ over 0…L."""
+    return mix_weights @ np.arange(mix_weights.shape[-1])
+
+
+def divergence_from_uniform(weights: np.ndarray) -> float:
+    """K in bits, with negative weights taken as 0. High means concentrated in a few layers."""
+    kept = weights.clip(0)
+    return float(rel_entr(ratio(kept, kept.sum()), 1 / len(kept)).sum() / np.log(2))

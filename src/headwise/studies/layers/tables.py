@@ -1,0 +1,112 @@
+"""One task's tables, from the tallies and mixing weights of each seed."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from headwise.stats.bootstrap import RESAMPLES, Estimate, ratio, resampled_sums
+from headwise.studies.layers import measures
+from headwise.studies.layers.labels import Labels
+from headwise.studies.layers.scoring import Tally, f1
+
+
+def f1_estimates(tallies: Sequence[Tally], n_kinds: int, seed: int) -> list[Estimate]:
+    """For each kind of probe, F1 by layer as the mean over seeds. A resample draws sentences and seeds anew."""
+    counts = np.stack([tally.by_sentence for tally in tallies], axis=1)
+    sums = resampled_sums(counts.reshape(len(counts), -1), seed)
+    value, draws = (
+        f1(sums.value.reshape(counts.shape[1:])),
+        f1(sums.draws.reshape(RESAMPLES, *counts.shape[1:])),
+    )
+    picked = np.random.default_rng(seed).integers(len(tallies), size=(RESAMPLES, len(tallies), 1))
+    draws = np.take_along_axis(draws, picked, axis=1).mean(1)
+    return list(map(Estimate, np.split(value.mean(0), n_kinds), np.split(draws, n_kinds, axis=1)))
+
+
+def layer_scores(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
+    """mixes: (seed, layer), of the probe that sees every layer."""
+    delta = scores.map(measures.differential_scores).columns("delta", "delta_")
+    columns = {
+        "layer": range(mixes.shape[1]),
+        **scores.columns("f1"),
+        **{name: np.append(np.nan, values) for name, values in delta.items()},
+        "mix_weight": mixes.mean(0),
+    }
+    return pd.DataFrame(columns)
+
+
+def layer_summary(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
+    expected, gain = scores.map(measures.expected_layer), scores.map(lambda f: f[..., -1] - f[..., 0])
+    # The mixing weights owe nothing to the test sentences: only seeds can give them an interval.
+    centers = measures.center_of_gravity(mixes)
+    margin = stats.t.ppf(0.975, len(centers) - 1) * stats.sem(centers) if len(centers) > 1 else np.nan
+    row = {
+        "f1_first": scores.value[0],
+        "f1_last": scores.value[-1],
+        **gain.columns("gain", "gain_"),
+        **expected.columns("expected_layer", "expected_"),
+        "reliable": gain.interval[0] > 0 and 1 <= expected.value <= mixes.shape[1] - 1,
+        "center_of_gravity": centers.mean(),
+        "center_low": centers.mean() - margin,
+        "center_high": centers.mean() + margin,
+        "k_delta": measures.divergence_from_uniform(measures.differential_scores(scores.value)),
+        "k_mix": measures.divergence_from_uniform(mixes.mean(0)),
+    }
+    return pd.DataFrame({name: [np.asarray(value).item()] for name, value in row.items()})
+
+
+def label_scores(tallies: Sequence[Tally], labels: Labels, n_layers: int) -> pd.DataFrame:
+    """From the counts of all seeds together."""
+    counts = (
+        np.sum([tally.by_label[:n_layers] for tally in tallies], axis=0).transpose(1, 0, 2).reshape(-1, 3)
+    )
+    right, predicted, gold = counts.T
+    table = pd.MultiIndex.from_product([labels.names, range(n_layers)], names=["label", "layer"]).to_frame(
+        index=False
+    )
+    return table.assign(
+        count=gold // len(tallies),
+        precision=100 * ratio(right, predicted),
+        recall=100 * ratio(right, gold),
+        f1=200 * ratio(right, predicted + gold),
+        scored=labels.scored.numpy().repeat(n_layers),
+    )
+
+
+def seed_scores(seeds: Sequence[int], tallies: Sequence[Tally], mixes: Sequence[np.ndarray]) -> pd.DataFrame:
+    rows = [
+        (seed, layer, score, weight)
+        for seed, tally, mix in zip(seeds, tallies, mixes, strict=True)
+        for layer, (score, weight) in enumerate(zip(tally.f1[: len(mix)], mix, strict=True))
+    ]
+    return pd.DataFrame(rows, columns=["seed", "layer", "f1", "mix_weight"])
+
+
+def control_scores(real: Estimate, controls: Mapping[str, Estimate]) -> pd.DataFrame:
+    """`gap` is the cumulative probe's F1 less the control's; for the control task, that is the selectivity."""
+    layers = range(len(real.value))
+    tables = [
+        pd.DataFrame(
+            {
+                "control": name,
+                "layer": layers,
+                **scores.columns("f1"),
+                **(real - scores).columns("gap", "gap_"),
+            }
+        )
+        for name, scores in controls.items()
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def code_length(bits: np.ndarray, uniform: float) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "layer": range(len(bits)),
+            "bits": bits,
+            "uniform_bits": uniform,
+            "compression": ratio(np.asarray(uniform), bits),
+        }
+    )

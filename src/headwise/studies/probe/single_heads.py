@@ -1,0 +1,66 @@
+"""What single heads and the offset baseline score on the test set, when chosen on the training set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from headwise.studies.probe.features import Split
+from headwise.studies.syntax.scores import count_hits
+from headwise.studies.syntax.views import DIRECTIONS
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One relation that both sets have."""
+
+    relation: str
+    train_count: int
+    entries: np.ndarray
+    """Its arcs in the test set."""
+    order: np.ndarray
+    """The heads, best first on the training set."""
+    accuracy: np.ndarray
+    """Of each head on the test set, in that order."""
+    reverse_accuracy: np.ndarray
+    """The same in the other direction."""
+    best_hits: np.ndarray
+    """Whether the first head finds each of the test arcs."""
+    offset: int
+    offset_accuracy: float
+
+
+def rank_heads(train: Split, test: Split, signal: str, direction: str) -> list[Ranking]:
+    on_train, on_test, way = (
+        _predictions(train, signal),
+        _predictions(test, signal),
+        DIRECTIONS.index(direction),
+    )
+    rankings = []
+    for index, relation in enumerate(train.arcs.relations):
+        if relation in test.arcs.relations:
+            entries = test.arcs.members[test.arcs.relations.index(relation)]
+            order = np.argsort(
+                -count_hits(on_train[:, way], train.arcs, train.arcs.members[index]), kind="stable"
+            )
+            accuracy = 100 * count_hits(on_test, test.arcs, entries)[:, order] / len(entries)
+            offset = int(train.arcs.baseline_offsets[index])
+            ranking = Ranking(
+                relation=relation,
+                train_count=int(train.arcs.counts[index]),
+                entries=entries,
+                order=order,
+                accuracy=accuracy[way],
+                reverse_accuracy=accuracy[1 - way],
+                best_hits=on_test[entries, way, order[0]] == test.arcs.governor[entries],
+                offset=offset,
+                offset_accuracy=100 * int((test.arcs.offset[entries] == offset).sum()) / len(entries),
+            )
+            rankings.append(ranking)
+    return rankings
+
+
+def _predictions(split: Split, signal: str) -> np.ndarray:
+    """(word, direction, head). Copied one by one, since each mapped array holds a file open."""
+    which = split.store.model["signals"].index(signal)
+    parts = [split.store.get(sentence, "predictions")[:, which].copy() for sentence in split.sentences]
+    return np.concatenate(parts).reshape(len(split.arcs), len(DIRECTIONS), -1)

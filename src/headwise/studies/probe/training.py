@@ -1,0 +1,165 @@
+"""Train many probes on the same features at once, each exactly as it would train alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from headwise.progress import progress
+from headwise.studies.probe.chunks import Chunk, plan_chunks, read_chunk
+from headwise.studies.probe.features import ENDS, Inputs, Split
+from headwise.studies.probe.probes import Probe
+
+# Probes take their turn on a chunk in groups whose scores fit the processor's cache.
+_SCORES_AT_ONCE = 2**21
+_SCALE_SENTENCES = 1000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Adam. After an epoch that barely lowers a probe's held-out loss, its rate drops; after a few, it stops."""
+
+    rate: float
+    words_per_step: int
+    max_epochs: int
+    standardise: bool
+    least_gain: float = 0.003
+    drop: float = 0.3
+    max_drops: int = 3
+
+
+CONVERGED = Recipe(rate=0.01, words_per_step=128, max_epochs=60, standardise=True)
+PUBLISHED = Recipe(rate=0.002, words_per_step=1, max_epochs=1, standardise=False)
+
+
+@dataclass(frozen=True)
+class Fit:
+    parameters: Tensor
+    """(probe, parameter), from each probe's best epoch."""
+    epochs: np.ndarray
+    converged: np.ndarray
+    """False where `max_epochs` ended the training."""
+
+
+@dataclass(frozen=True)
+class Trainer:
+    train: Split
+    dev: Split | None
+    """Without it, every probe trains for `max_epochs`."""
+    inputs: Inputs
+    recipe: Recipe
+    seed: int
+    device: torch.device
+
+    def chunks(self, split: Split, random: np.random.Generator | None = None) -> Iterator[Chunk]:
+        words = CONVERGED.words_per_step if random is None else self.recipe.words_per_step
+        for sentences in plan_chunks(split, words, random):
+            yield read_chunk(split, sentences, self.inputs, self.device)
+
+    @cached_property
+    def deviation(self) -> Tensor:
+        """Each feature's standard deviation among pairs of words; 1 where it never varies."""
+        sums = torch.zeros(1, dtype=torch.float64)
+        for sentence in np.random.default_rng(self.seed).permutation(self.train.sentences)[:_SCALE_SENTENCES]:
+            pairs = self.inputs(self.train, sentence)[ENDS:, ENDS:].flatten(0, 1).float()
+            sums = sums + torch.stack(
+                [torch.full_like(pairs[0], len(pairs)), pairs.sum(0), pairs.square().sum(0)]
+            )
+        n, total, squares = sums
+        deviation = (squares / n - (total / n) ** 2).clamp_min(0).sqrt().float().repeat(2).to(self.device)
+        return torch.where(deviation > 1e-6, deviation, 1.0)
+
+    @property
+    def scale(self) -> Tensor:
+        """Features are scaled but not centred: centring would act as a bias for ROOT."""
+        return 1 / self.deviation if self.recipe.standardise else torch.ones_like(self.deviation)
+
+    def zeros(self, n_probes: int = 1) -> Tensor:
+        """The start of attention-only probes."""
+        return torch.zeros(n_probes, len(self.deviation) + ENDS, device=self.device)
+
+    @torch.no_grad()
+    def fit(self, probe: Probe, start: Tensor, allowed: Tensor | None = None, name: str = "the probe") -> Fit:
+        """`allowed` (probe, parameter) is 0 where a parameter must stay as it starts: a removed head."""
+        recipe, n = self.recipe, len(start)
+        adam = _Adam(start.clone(), allowed, recipe.rate)
+        best, best_loss = start.clone(), self.loss(probe, start) if self.dev else np.full(n, np.inf)
+        epochs, drops, active = np.zeros(n, int), np.zeros(n, int), np.arange(n)
+        shuffling, dropout = np.random.default_rng(self.seed), torch.Generator().manual_seed(self.seed)
+        with progress(f"Training {name}", len(self.train.sentences), "sentences") as bar:
+            for epoch in range(1, recipe.max_epochs + 1):
+                bar.set_description(f"Training {name}, epoch {epoch}", refresh=False)
+                for chunk in self.chunks(self.train, shuffling):
+                    adam.step(probe, chunk, dropout)
+                    bar.update(len(chunk.sentences))
+                bar.total += len(self.train.sentences)
+                epochs[active] = epoch
+                if self.dev is None:
+                    best = adam.parameters
+                    continue
+                loss = self.loss(probe, adam.parameters)
+                stalled, better = (
+                    ~(loss < best_loss[active] * (1 - recipe.least_gain)),
+                    loss < best_loss[active],
+                )
+                best[active[better]], best_loss[active[better]] = adam.parameters[better], loss[better]
+                drops[active[stalled]] += 1
+                adam.rate[torch.from_numpy(stalled)] *= recipe.drop
+                going = drops[active] <= recipe.max_drops
+                adam.keep(going)
+                active = active[going]
+                if not len(active):
+                    break
+        return Fit(best, epochs, drops > recipe.max_drops)
+
+    @torch.no_grad()
+    def hits(self, probe: Probe, parameters: Tensor, split: Split) -> np.ndarray:
+        """(word, probe): whether the likeliest candidate is the gold governor."""
+        found = np.zeros((len(split.arcs), len(parameters)), dtype=bool)
+        for chunk in self.chunks(split):
+            for group in groups(len(parameters), chunk):
+                right = probe.logits(parameters[group], chunk).argmax(1) == chunk.governor[:, None]
+                found[split.entries(chunk.sentences), group] = right.cpu().numpy()
+        return found
+
+    @torch.no_grad()
+    def loss(self, probe: Probe, parameters: Tensor) -> np.ndarray:
+        """Each probe's cross-entropy on the held-out sentences."""
+        assert self.dev is not None
+        total = np.zeros(len(parameters))
+        for chunk in self.chunks(self.dev):
+            for group in groups(len(parameters), chunk):
+                logs = probe.logits(parameters[group], chunk).log_softmax(1)
+                total[group] -= logs[torch.arange(len(logs)), chunk.governor].sum(0).cpu().numpy()
+        return total
+
+
+def groups(n_probes: int, chunk: Chunk) -> list[slice]:
+    size = max(64, _SCORES_AT_ONCE // chunk.features[..., 0].numel() // 64 * 64)
+    return [slice(start, start + size) for start in range(0, n_probes, size)]
+
+
+class _Adam:
+    """torch's Adam has one rate for a tensor; here each row has its own, and can leave."""
+
+    def __init__(self, parameters: Tensor, allowed: Tensor | None, rate: float) -> None:
+        self.parameters = parameters
+        self.rate = torch.full_like(parameters, rate) if allowed is None else rate * allowed.to(parameters)
+        self._mean, self._square = torch.zeros_like(parameters), torch.zeros_like(parameters)
+        self._steps = 0
+
+    def step(self, probe: Probe, chunk: Chunk, dropout: torch.Generator) -> None:
+        self._steps += 1
+        first, second = 1 - 0.9**self._steps, (1 - 0.999**self._steps) ** 0.5
+        for group in groups(len(self.parameters), chunk):
+            gradient = probe.gradient(self.parameters[group], chunk, dropout)
+            mean = self._mean[group].lerp_(gradient, 0.1)
+            spread = self._square[group].lerp_(gradient.square_(), 0.001).sqrt().add_(1e-8 * second)
+            self.parameters[group].addcmul_(mean / spread, self.rate[group], value=-second / first)
+
+    def keep(self, rows: np.ndarray) -> None:
+        self.parameters, self.rate = self.parameters[rows], self.rate[rows]
+        self._mean, self._square = self._mean[rows], self._square[rows]

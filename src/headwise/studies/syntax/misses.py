@@ -1,0 +1,61 @@
+"""Where a best head points when it misses the governor (the opening of the thesis's chapter 6)."""
+
+import numpy as np
+import pandas as pd
+
+from headwise.studies.syntax.arcs import Arcs
+
+LANDINGS = ("grandparent", "sibling", "child", "neighbour", "elsewhere", "none")
+
+
+def land(arcs: Arcs, predicted: np.ndarray) -> np.ndarray:
+    """For each word, the first of LANDINGS that fits the predicted word, or '' for a hit or a root."""
+    its_governor = arcs.governor[arcs.entry_at(predicted)]
+    cases = {
+        "": (predicted == arcs.governor) | (arcs.relation < 0),
+        "none": predicted == 0,
+        "grandparent": predicted == arcs.governor[arcs.entry_at(arcs.governor)],
+        "sibling": its_governor == arcs.governor,
+        "child": its_governor == arcs.position,
+        "neighbour": np.abs(predicted - arcs.position) == 1,
+    }
+    names = np.array([*cases, "elsewhere"], dtype=object)
+    return names[np.select(list(cases.values()), list(range(len(cases))), len(cases))]
+
+
+def landing_shares(arcs: Arcs, landing: np.ndarray, seed: int) -> pd.DataFrame:
+    """Each landing's share of the relation's misses."""
+    tables = []
+    for name in LANDINGS:
+        here = landing == name
+        share = arcs.mean_by_relation(100.0 * here, seed, landing != "")
+        count = [here[rows].sum() for rows in arcs.members]
+        tables.append(
+            pd.DataFrame(
+                {"relation": arcs.relations, "landing": name, "count": count, **share.columns("share")}
+            )
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+def misses(
+    arcs: Arcs, words: pd.DataFrame, predicted: np.ndarray, landing: np.ndarray, best: dict[str, np.ndarray]
+) -> pd.DataFrame:
+    """A row for each miss. `best` holds the layer and the head for each relation."""
+    forms = words["word"].to_numpy()
+    texts = np.array([" ".join(sentence) for sentence in np.split(forms, arcs.starts[1:])], dtype=object)
+    rows = np.flatnonzero(landing != "")
+    columns = {
+        "sentence": words["sentence"].to_numpy()[rows],
+        "relation": words["relation"].to_numpy()[rows],
+        **{name: numbers[arcs.relation[rows]] for name, numbers in best.items()},
+        "position": arcs.position[rows],
+        "word": forms[rows],
+        "governor": arcs.governor[rows],
+        "governor_word": forms[arcs.entry_at(arcs.governor)[rows]],
+        "predicted": predicted[rows],
+        "predicted_word": np.where(predicted[rows] > 0, forms[arcs.entry_at(predicted)[rows]], ""),
+        "landing": landing[rows],
+        "text": texts[arcs.sentence[rows]],
+    }
+    return pd.DataFrame(columns)

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import headwise
+from headwise.models import loading
+from tests import tiny
+
+
+@pytest.fixture(scope="module")
+def split(english):
+    return {
+        "train": replace(english, sentences=english.sentences[:40]),
+        "test": replace(english, sentences=english.sentences[60:]),
+    }
+
+
+@pytest.fixture(scope="module")
+def result(model_folder, split):
+    return headwise.probe(model_folder, **split, every_k=True, min_arcs=20)
+
+
+def test_the_uas_counts_roots_and_not_punctuation(result, split):
+    scores = result.tables["probe_scores"].query("signal == 'norm'").set_index("relation")
+    relations = [relation for tree in split["test"].sentences for relation in tree.relations]
+    assert scores.loc["all", "count"] == len(relations) - relations.count("punct")
+    assert scores.loc["root", "count"] == 20
+    parts = scores.drop(["all", "punct"])
+    assert scores.loc["all", "accuracy"] == pytest.approx(
+        np.average(parts["accuracy"], weights=parts["count"])
+    )
+
+
+def test_the_written_trees_are_a_treebank_that_scores_as_the_table_says(result, split, tmp_path):
+    result.save(tmp_path / "out")
+    decoded = headwise.load_treebank(tmp_path / "out/trees/words_probe_norm.conllu")
+    assert decoded.texts == split["test"].texts
+    assert all(tree.governors.count(0) == 1 for tree in decoded.sentences)
+    hits = [
+        found == gold
+        for one, other in zip(decoded.sentences, split["test"].sentences, strict=True)
+        for found, gold, relation in zip(one.governors, other.governors, other.relations, strict=True)
+        if relation != "punct"
+    ]
+    row = result.tables["probe_comparison"].query(
+        "probe == 'words_tree' and signal == 'norm' and relation == 'all'"
+    )
+    assert row["accuracy"].item() == pytest.approx(100 * np.mean(hits))
+
+
+def test_heads_are_chosen_on_the_training_set_and_scored_on_the_test_set(result, split, model_folder):
+    view = "signal == 'norm' and direction == 'to_governor'"
+    on_train, on_test = (headwise.heads(model_folder, split[name]).tables for name in ("train", "test"))
+    expected = (
+        on_train["best_heads"]
+        .query(view)[["relation", "layer", "head"]]
+        .merge(on_test["head_scores"].query(view))
+    )
+    found = result.tables["probe_against_heads"].query("signal == 'norm'")
+    assert (
+        found[["relation", "layer", "head"]].to_numpy().tolist() == expected.iloc[:, :3].to_numpy().tolist()
+    )
+    assert found["head_accuracy"].tolist() == pytest.approx(expected["accuracy"].tolist())
+
+    curve = result.tables["resilience"].query("relation == 'det'")
+    assert curve["removed"].tolist() == list(range(13))
+    assert curve["probe_accuracy"].iloc[0] == pytest.approx(
+        found.query("relation == 'det'")["probe_accuracy"].item()
+    )
+    ranked = on_train["head_scores"].query(f"{view} and relation == 'det'")["correct"].to_numpy()
+    left = (
+        on_test["head_scores"]
+        .query(f"{view} and relation == 'det'")["accuracy"]
+        .to_numpy()[np.argsort(-ranked, kind="stable")]
+    )
+    assert curve["best_head_accuracy"].tolist()[:12] == pytest.approx([left[k:].max() for k in range(12)])
+
+
+def test_word_order_alone_beats_random_inputs(result):
+    uas = result.tables["probe_comparison"].query("relation == 'all'").set_index("probe")["accuracy"]
+    assert uas["offsets"] > 25 > 16 > uas["random"]
+
+
+def test_a_second_run_gives_the_same_tables_without_the_model(model_folder, split, monkeypatch):
+    first = headwise.probe(model_folder, **split, recipe="published", untrained=True, limit=8)
+    monkeypatch.setattr(loading, "load", None)
+    second = headwise.probe(model_folder, **split, recipe="published", untrained=True, limit=8)
+    assert set(first.tables["probe_comparison"]["epochs"]) == {1}
+    for name, table in first.tables.items():
+        pd.testing.assert_frame_equal(second.tables[name], table, check_exact=True)
+
+
+def test_shared_sentences_are_counted_and_the_test_set_never_decides_when_to_stop(english):
+    train, test = english.first(6), replace(english, sentences=english.sentences[4:9])
+    assert "2 of the 5 test sentences" in headwise.probe(tiny.model("gpt2"), train=train, test=test).notes[0]
+    with pytest.raises(headwise.HeadwiseError, match="must not stop on those"):
+        headwise.probe(tiny.model("gpt2"), train=train, test=test, dev=test)

@@ -1,0 +1,143 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import headwise
+from headwise.cli import main
+from headwise.models import loading
+from tests.trees import treebank, write
+
+# The columns that the documentation promises.
+COLUMNS = {
+    "head_scores": "signal direction relation layer head correct count accuracy",
+    "best_heads": "signal direction relation count layer head accuracy low high held_out_accuracy offset offset_accuracy",
+    "skipped": "sentence line reason",
+    "relation_clusters": "relation by_offsets by_maps by_filtered_maps",
+    "probe_scores": "signal relation count accuracy low high",
+    "resilience": "relation removed probe_accuracy best_head_accuracy random_input_accuracy",
+    "layer_scores": "task layer f1 delta mix_weight",
+    "layer_summary": "task f1_first f1_last expected_layer center_of_gravity k_delta k_mix",
+}
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path, english, model_folder):
+    """Runs a command line in a folder with two treebanks; gives the exit status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+    write(Path("train.conllu"), english.first(16))
+    write(Path("test.conllu"), replace(english, sentences=english.sentences[70:]))
+
+    def run(line):
+        monkeypatch.setattr(
+            sys, "argv", ["headwise", *(str(model_folder) if x == "MODEL" else x for x in line.split())]
+        )
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, " ".join("".join(capsys.readouterr()).split())
+
+    return run
+
+
+def assert_has_tables(folder, *names):
+    for name in names:
+        header = Path(folder, "tables", f"{name}.csv").read_text().splitlines()[0].split(",")
+        assert set(COLUMNS[name].split()) <= set(header)
+
+
+def test_heads_writes_a_whole_result_and_never_over_an_earlier_one_unasked(run):
+    for folder in "heads-tiny-bert-train", "heads-tiny-bert-train-2":
+        status, printed = run("heads MODEL train.conllu --limit 5 --min-arcs 4")
+        assert status == 0
+        assert printed.endswith(f"Report: {Path('headwise-results', folder, 'report.html')}")
+    result = headwise.load_result(Path("headwise-results", folder))
+    assert result.findings[0] in printed
+    assert_has_tables(
+        Path("headwise-results", folder), "head_scores", "best_heads", "skipped", "relation_clusters"
+    )
+    assert result.run["inputs"]["treebank"]["sentences"] == 5
+    assert list(result.run["inputs"]["treebank"]["sha256"]) == ["train.conllu"]
+
+
+def test_probe_and_the_cache(run):
+    assert (
+        run("probe MODEL --train train.conllu --test test.conllu --resilience --min-arcs 15 --out out")[0]
+        == 0
+    )
+    assert_has_tables("out", "probe_scores", "resilience", "skipped")
+    assert run("cache")[1].count("word-level maps") == 2
+    assert "deleted" in run("cache --clear")[1]
+    assert "word-level maps" not in run("cache")[1]
+
+
+def test_layers_encodes_the_same_text_once_for_all_the_tasks_of_a_plan(run):
+    for name in "train", "test":
+        texts = headwise.load_treebank(f"{name}.conllu").texts
+        records = [
+            {"text": " ".join(words), "targets": [{"span1": [0, 2], "label": str(len(words) % 2)}]}
+            for words in texts
+        ]
+        Path(f"{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
+    Path("plan.toml").write_text(
+        '[tasks.dependencies]\ntrain = "train.conllu"\ntest = "test.conllu"\n[tasks.parity]\ntrain = "train.jsonl"\ntest = "test.jsonl"'
+    )
+    assert run("layers MODEL --tasks plan.toml --epochs 1 --code-length --lexical --out out")[0] == 0
+    assert_has_tables("out", "layer_scores", "layer_summary", "skipped")
+    assert run("cache")[1].count("hidden states") == 2
+    assert (
+        run(
+            "layers MODEL --task parity --train train.jsonl --test test.jsonl --epochs 1 --lexical --out one"
+        )[0]
+        == 0
+    )
+    together, alone = (
+        headwise.load_result(name).tables["layer_scores"].query("task == 'parity'") for name in ("out", "one")
+    )
+    assert together["f1"].tolist() == alone["f1"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("heads MODEL absent.conllu", "absent.conllu: no such file"),
+        ("heads MODEL broken.conllu", "broken.conllu, line 3: the governor 9 is out of range"),
+        ("heads MODEL train.conllu --out test.conllu", "is not a headwise result"),
+        ("heads MODEL train.conllu --signal loud", "signal must be one of attention, norm"),
+        ("heads MODEL train.conllu --limit 0", "limit must be at least 1"),
+        ("heads MODEL train.conllu --seed -1", "seed must be from 0"),
+        ("heads MODEL train.conllu --min-arcs 5000", "Lower --min-arcs"),
+        ("heads MODEL train.conllu --device abacus", "no device 'abacus'"),
+        ("demo --language fr", "language must be one of en, es"),
+        ("probe MODEL --train train.conllu --test broken.conllu", "--skip-invalid"),
+        ("layers MODEL --task pos", "Give --task, --train and --test"),
+        ("layers MODEL --task Mood --train train.conllu --test test.conllu", "Mood"),
+        ("report .", "not a headwise result"),
+    ],
+)
+def test_a_mistake_gets_one_message_before_the_model_loads(run, monkeypatch, line, message):
+    monkeypatch.setattr(loading, "load", None)
+    write(Path("broken.conllu"), treebank("a/9/dep"))
+    status, printed = run(line)
+    assert status == 2
+    assert printed.count("Error: ") == 1
+    assert message in printed
+
+
+def test_the_terminal_shows_users_text_as_typed(run):
+    write(Path("[bold]\x1b[2J.conllu"), treebank("a/9/dep"))
+    assert "[bold]\\x1b[2J.conllu, line 3" in run("heads MODEL [bold]\x1b[2J.conllu")[1]
+
+
+def test_help_and_report_never_import_torch(run):
+    run("heads MODEL train.conllu --limit 5 --min-arcs 4 --out out")
+    page = Path("out/report.html").read_bytes()
+    Path("out/report.html").unlink()
+    for line, banned in (["--help"], ["torch", "numpy"]), (["report", "out"], ["torch", "transformers"]):
+        script = (
+            f"import sys; sys.modules.update(dict.fromkeys({banned})); from headwise.cli import main; main()"
+        )
+        subprocess.run([sys.executable, "-c", script, *line], check=True, capture_output=True)
+    assert Path("out/report.html").read_bytes() == page
