@@ -29,17 +29,11 @@ def time_in_process(name, path):
     inputs, weight = torch.randn(1024, 768), torch.randn(3072, 768)
 
     def rate(product):
-        return (
-            100
-            * 2e-9
-            * 1024
-            * weight.numel()
-            / seconds(lambda: [product(inputs, weight).shape for _ in range(100)])
-        )
+        return 100 * 2e-9 * 1024 * weight.numel() / seconds(lambda: [product(inputs, weight).shape for _ in range(100)])
 
     products = {"torch's matrix product": lambda x, w: x @ w.T, "the fastest product at hand": linear}
     before = {name: rate(product) for name, product in products.items()}
-    fast = seconds(lambda: read_heads(model, treebank, model.align(treebank.texts).pieces, seed=0))
+    fast = seconds(lambda: read_heads(model, treebank, model.align(treebank.texts), seed=0))
     rates = {name: (before[name] + rate(product)) / 2 for name, product in products.items()}
     own_rate = 1e-9 * flops(model, model.align(treebank.texts).pieces) / fast
     show("the pass", fast, "s")
@@ -48,9 +42,7 @@ def time_in_process(name, path):
         show(f"  of {name} ({other:.0f} GFLOP/s)", 100 * own_rate / other, "%", target)
 
     model.network.config._attn_implementation = "eager"
-    loop = seconds(
-        lambda: [plain.predict_sentence(model.network, model.tokenizer, words) for words in treebank.texts]
-    )
+    loop = seconds(lambda: [plain.predict_sentence(model.network, model.tokenizer, words) for words in treebank.texts])
     return fast, loop
 
 

@@ -16,7 +16,7 @@ SAMPLED_BATCHES = 8
 
 
 def time_the_model(name, train, test):
-    """Seconds for headwise's fastest pass over both files, and for a plain pass over `train` in random batches of 32."""
+    """Seconds for the fastest pass over both files, and for a plain pass over `train` in random batches of 32."""
     import numpy as np
 
     from headwise.models.batches import make_batch, plan_batches
@@ -32,9 +32,7 @@ def time_the_model(name, train, test):
 
     with evaluating(model.network):
         with FastLinear():
-            one_pass = sum(
-                seconds(partial(run, pieces, plan_batches(model, pieces))) for pieces in (training, testing)
-            )
+            one_pass = sum(seconds(partial(run, pieces, plan_batches(model, pieces))) for pieces in (training, testing))
         shuffled = np.random.default_rng(0).choice(len(training), (SAMPLED_BATCHES, 32)).tolist()
         return one_pass, seconds(partial(run, training, shuffled)) * len(training) / (32 * SAMPLED_BATCHES)
 

@@ -18,9 +18,7 @@ def command(*arguments):
     A child's peak starts from its parent's, so call this before anything large is loaded.
     """
     start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "headwise", *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
+    process = subprocess.Popen([sys.executable, "-m", "headwise", *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"headwise {arguments[0]} failed")

@@ -32,12 +32,8 @@ def main():
     treebank, source = headwise.load_treebank(options.treebank), source_of(options.model, None, "cpu")
     [[store]] = open_stores([source], [(treebank.name, treebank.texts)], WordMaps())
     split = Split.of(treebank.without(store.refused), store)
-    rankings = [
-        ranking for ranking in rank_heads(split, split, "norm", "to_governor") if ranking.relation != "punct"
-    ]
-    allowed = torch.cat(
-        [masks(ranking.order, np.arange(len(ranking.order))) for ranking in rankings[:RELATIONS]]
-    )
+    rankings = [ranking for ranking in rank_heads(split, split, "norm", "to_governor") if ranking.relation != "punct"]
+    allowed = torch.cat([masks(ranking.order, np.arange(len(ranking.order))) for ranking in rankings[:RELATIONS]])
     trainer = Trainer(split, None, signal_inputs("norm"), replace(CONVERGED, max_epochs=1), 0, source.device)
     probe = AttentionOnly(trainer.scale)
 

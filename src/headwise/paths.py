@@ -14,7 +14,5 @@ def as_path(path: StrPath) -> Path:
     try:
         expanded.exists()
     except OSError as error:
-        raise FileError(
-            expanded, None, f"it cannot be looked up ({error.strerror})", "Check the path."
-        ) from error
+        raise FileError(expanded, None, f"it cannot be looked up ({error.strerror})", "Check the path.") from error
     return expanded

@@ -28,9 +28,7 @@ def test_the_uas_counts_roots_and_not_punctuation(result, split):
     assert scores.loc["all", "count"] == len(relations) - relations.count("punct")
     assert scores.loc["root", "count"] == 20
     parts = scores.drop(["all", "punct"])
-    assert scores.loc["all", "accuracy"] == pytest.approx(
-        np.average(parts["accuracy"], weights=parts["count"])
-    )
+    assert scores.loc["all", "accuracy"] == pytest.approx(np.average(parts["accuracy"], weights=parts["count"]))
 
 
 def test_the_written_trees_are_a_treebank_that_scores_as_the_table_says(result, split, tmp_path):
@@ -44,9 +42,7 @@ def test_the_written_trees_are_a_treebank_that_scores_as_the_table_says(result, 
         for found, gold, relation in zip(one.governors, other.governors, other.relations, strict=True)
         if relation != "punct"
     ]
-    row = result.tables["probe_comparison"].query(
-        "probe == 'words_tree' and signal == 'norm' and relation == 'all'"
-    )
+    row = result.tables["probe_comparison"].query("probe == 'words_tree' and signal == 'norm' and relation == 'all'")
     assert row["accuracy"].item() == pytest.approx(100 * np.mean(hits))
 
 
@@ -54,21 +50,15 @@ def test_heads_are_chosen_on_the_training_set_and_scored_on_the_test_set(result,
     view = "signal == 'norm' and direction == 'to_governor'"
     on_train, on_test = (headwise.heads(model_folder, split[name]).tables for name in ("train", "test"))
     expected = (
-        on_train["best_heads"]
-        .query(view)[["relation", "layer", "head"]]
-        .merge(on_test["head_scores"].query(view))
+        on_train["best_heads"].query(view)[["relation", "layer", "head"]].merge(on_test["head_scores"].query(view))
     )
     found = result.tables["probe_against_heads"].query("signal == 'norm'")
-    assert (
-        found[["relation", "layer", "head"]].to_numpy().tolist() == expected.iloc[:, :3].to_numpy().tolist()
-    )
+    assert found[["relation", "layer", "head"]].to_numpy().tolist() == expected.iloc[:, :3].to_numpy().tolist()
     assert found["head_accuracy"].tolist() == pytest.approx(expected["accuracy"].tolist())
 
     curve = result.tables["resilience"].query("relation == 'det'")
     assert curve["removed"].tolist() == list(range(13))
-    assert curve["probe_accuracy"].iloc[0] == pytest.approx(
-        found.query("relation == 'det'")["probe_accuracy"].item()
-    )
+    assert curve["probe_accuracy"].iloc[0] == pytest.approx(found.query("relation == 'det'")["probe_accuracy"].item())
     ranked = on_train["head_scores"].query(f"{view} and relation == 'det'")["correct"].to_numpy()
     left = (
         on_test["head_scores"]

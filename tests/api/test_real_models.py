@@ -40,9 +40,7 @@ def test_mbert_on_spanish_gsd_gives_the_reference_figures(mbert, data):
     grandparent = tables["landings"].query("landing == 'grandparent'").set_index("relation")["share"]
     for relation, (count, norm, attention, offset, share) in SPANISH_GSD_DEV.items():
         for signal, expected in ("norm", norm), ("attention", attention):
-            found = best.loc[
-                (relation, signal), ["count", "layer", "head", "accuracy", "offset", "offset_accuracy"]
-            ]
+            found = best.loc[(relation, signal), ["count", "layer", "head", "accuracy", "offset", "offset_accuracy"]]
             assert found.tolist() == pytest.approx([count, *expected, *offset], abs=0.1)
         assert grandparent[relation] == pytest.approx(share, abs=0.1)
     distance = (

@@ -14,7 +14,8 @@ from tests.trees import treebank, write
 # The columns that the documentation promises.
 COLUMNS = {
     "head_scores": "signal direction relation layer head correct count accuracy",
-    "best_heads": "signal direction relation count layer head accuracy low high held_out_accuracy offset offset_accuracy",
+    "best_heads": "signal direction relation count layer head accuracy low high held_out_accuracy "
+    "offset offset_accuracy",
     "skipped": "sentence line reason",
     "relation_clusters": "relation by_offsets by_maps by_filtered_maps",
     "probe_scores": "signal relation count accuracy low high",
@@ -55,18 +56,13 @@ def test_heads_writes_a_whole_result_and_never_over_an_earlier_one_unasked(run):
         assert printed.endswith(f"Report: {Path('headwise-results', folder, 'report.html')}")
     result = headwise.load_result(Path("headwise-results", folder))
     assert result.findings[0] in printed
-    assert_has_tables(
-        Path("headwise-results", folder), "head_scores", "best_heads", "skipped", "relation_clusters"
-    )
+    assert_has_tables(Path("headwise-results", folder), "head_scores", "best_heads", "skipped", "relation_clusters")
     assert result.run["inputs"]["treebank"]["sentences"] == 5
     assert list(result.run["inputs"]["treebank"]["sha256"]) == ["train.conllu"]
 
 
 def test_probe_and_the_cache(run):
-    assert (
-        run("probe MODEL --train train.conllu --test test.conllu --resilience --min-arcs 15 --out out")[0]
-        == 0
-    )
+    assert run("probe MODEL --train train.conllu --test test.conllu --resilience --min-arcs 15 --out out")[0] == 0
     assert_has_tables("out", "probe_scores", "resilience", "skipped")
     assert run("cache")[1].count("word-level maps") == 2
     assert "deleted" in run("cache --clear")[1]
@@ -77,21 +73,18 @@ def test_layers_encodes_the_same_text_once_for_all_the_tasks_of_a_plan(run):
     for name in "train", "test":
         texts = headwise.load_treebank(f"{name}.conllu").texts
         records = [
-            {"text": " ".join(words), "targets": [{"span1": [0, 2], "label": str(len(words) % 2)}]}
-            for words in texts
+            {"text": " ".join(words), "targets": [{"span1": [0, 2], "label": str(len(words) % 2)}]} for words in texts
         ]
         Path(f"{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
     Path("plan.toml").write_text(
-        '[tasks.dependencies]\ntrain = "train.conllu"\ntest = "test.conllu"\n[tasks.parity]\ntrain = "train.jsonl"\ntest = "test.jsonl"'
+        '[tasks.dependencies]\ntrain = "train.conllu"\ntest = "test.conllu"\n'
+        '[tasks.parity]\ntrain = "train.jsonl"\ntest = "test.jsonl"'
     )
     assert run("layers MODEL --tasks plan.toml --epochs 1 --code-length --lexical --out out")[0] == 0
     assert_has_tables("out", "layer_scores", "layer_summary", "skipped")
     assert run("cache")[1].count("hidden states") == 2
     assert (
-        run(
-            "layers MODEL --task parity --train train.jsonl --test test.jsonl --epochs 1 --lexical --out one"
-        )[0]
-        == 0
+        run("layers MODEL --task parity --train train.jsonl --test test.jsonl --epochs 1 --lexical --out one")[0] == 0
     )
     together, alone = (
         headwise.load_result(name).tables["layer_scores"].query("task == 'parity'") for name in ("out", "one")
@@ -136,8 +129,6 @@ def test_help_and_report_never_import_torch(run):
     page = Path("out/report.html").read_bytes()
     Path("out/report.html").unlink()
     for line, banned in (["--help"], ["torch", "numpy"]), (["report", "out"], ["torch", "transformers"]):
-        script = (
-            f"import sys; sys.modules.update(dict.fromkeys({banned})); from headwise.cli import main; main()"
-        )
+        script = f"import sys; sys.modules.update(dict.fromkeys({banned})); from headwise.cli import main; main()"
         subprocess.run([sys.executable, "-c", script, *line], check=True, capture_output=True)
     assert Path("out/report.html").read_bytes() == page

@@ -21,13 +21,10 @@ HOSTILE = ["</script>", "{{x}}", "<img/src=x/onerror=alert(1)>", "=1+1", "NA"]
 @pytest.fixture(scope="module")
 def results(english, tmp_path_factory):
     model, folder = tiny.model("bert"), tmp_path_factory.mktemp("trees")
-    train, test = (
-        replace(english, sentences=part) for part in (english.sentences[:50], english.sentences[50:])
-    )
+    train, test = (replace(english, sentences=part) for part in (english.sentences[:50], english.sentences[50:]))
     files = {"train": write(folder / "train.conllu", train), "test": write(folder / "test.conllu", test)}
     tasks = [
-        headwise.load_task(name, kind="dependencies", limit=n, **files)
-        for name, n in (("arcs", 30), (HOSTILE[0], 20))
+        headwise.load_task(name, kind="dependencies", limit=n, **files) for name, n in (("arcs", 30), (HOSTILE[0], 20))
     ]
     controls = ["single_layer", "control_task", "untrained"]
     return {
@@ -103,11 +100,7 @@ def test_the_misses_can_be_filtered(results, open_page):
     wanted = misses.query("relation == 'det' and landing == 'sibling'")
     assert page.inner_text("#miss-count").startswith(f"{len(wanted)} of")
     page.fill("#miss-word", "THE")
-    with_word = (
-        wanted[["word", "governor_word", "predicted_word"]]
-        .map(lambda word: "the" in word.lower())
-        .any(axis=1)
-    )
+    with_word = wanted[["word", "governor_word", "predicted_word"]].map(lambda word: "the" in word.lower()).any(axis=1)
     assert 0 < with_word.sum() < len(wanted)
     assert page.inner_text("#miss-count").startswith(f"{with_word.sum()} of")
 
@@ -142,15 +135,22 @@ def test_words_and_labels_stay_text_and_right_to_left_arcs_follow_their_words(op
 
 
 def test_two_results_in_one_notebook_keep_apart(results, open_page):
-    page = open_page(
-        '<meta charset="utf-8"><link rel="icon" href="data:,">' + results["heads"]._repr_html_() * 2
-    )
+    page = open_page('<meta charset="utf-8"><link rel="icon" href="data:,">' + results["heads"]._repr_html_() * 2)
     one, other = page.frames[1:]
     untouched = other.inner_text("#head-title")
     one.click("nav >> text=Sentences")
     one.select_option("#relation", label="obj")
     assert " on obj" in one.inner_text("#head-title")
     assert other.inner_text("#head-title") == untouched
+
+
+def test_outside_a_notebook_show_opens_the_page(results, monkeypatch, tmp_path):
+    opened = []
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    results["probe"].show()
+    (page,) = tmp_path.glob("*.html")
+    assert (opened, page.read_text(encoding="utf-8")) == ([page.as_uri()], results["probe"].html)
 
 
 def test_the_pages_samples_keep_to_their_budgets(results, monkeypatch):
@@ -164,17 +164,11 @@ def test_the_pages_samples_keep_to_their_budgets(results, monkeypatch):
 
 def test_tasks_are_ordered_only_as_far_as_their_intervals_allow():
     summary = pd.DataFrame(
-        [
-            ("late", 6, 5, 7, True),
-            ("early", 1.5, 1, 2, True),
-            ("wide", 4, 1.8, 6, True),
-            ("noise", -3, -9, 0.5, False),
-        ],
+        [("late", 6, 5, 7, True), ("early", 1.5, 1, 2, True), ("wide", 4, 1.8, 6, True), ("noise", -3, -9, 0.5, False)],
         columns=["task", "expected_layer", "expected_low", "expected_high", "reliable"],
     ).assign(f1_first=50, f1_last=60, gain=np.arange(4), center_of_gravity=5)
-    found = pages.findings(Record({"study": "layers", "model": {"layers": 12}}, {"layer_summary": summary}))
-    assert (
-        found[1]
-        == "The intervals order 1 of 3 pairs of tasks: early before late. The other intervals overlap."
+    found = pages.findings(
+        Record({"study": "layers", "model": {"layers": 12}}, {"layer_summary": summary, "skipped": []})
     )
+    assert found[1] == "The intervals order 1 of 3 pairs of tasks: early before late. The other intervals overlap."
     assert found[2].startswith("No depth can be given for noise:")

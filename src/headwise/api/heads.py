@@ -46,9 +46,7 @@ def heads(
     trees = as_treebank(treebank, limit)
     Arcs.of(trees).frequent(min_arcs or 1)
     if is_sample(trees):
-        run.note(
-            "The sample sentences were written and labelled by a model, and are too few for conclusions."
-        )
+        run.note("The sample sentences were written and labelled by a model, and are too few for conclusions.")
 
     with run.timing("load"):
         # torch takes seconds to import, so it comes only after the inputs have passed.
@@ -61,13 +59,11 @@ def heads(
     with run.timing("pass"):
         alignment = loaded.align(trees.texts)
         trees = trees.without(alignment.refused)
-        run.used("treebank", trees)
-        reading = read_heads(loaded, trees, alignment.pieces, seed)
+        run.used("treebank", trees, int(alignment.unknown.sum()))
+        reading = read_heads(loaded, trees, alignment, seed)
     min_arcs = min_arcs or reading.arcs.default_min_arcs()
     with run.timing("analysis"):
-        tables = analyse_heads(
-            loaded, reading, signal=signal, direction=direction, min_arcs=min_arcs, seed=seed
-        )
+        tables = analyse_heads(loaded, reading, signal=signal, direction=direction, min_arcs=min_arcs, seed=seed)
     settings = {
         "signal": signal,
         "direction": direction,

@@ -54,7 +54,7 @@ def layers(
     require_at_least("epochs", epochs, 1)
     chosen = _as_tasks(tasks, limit)
     for task in chosen:
-        run.check_splits(task.splits)
+        run.check_splits(task.splits, f" of {task.name}")
 
     with run.timing("encoding"):
         from headwise.models.source import source_of
@@ -71,9 +71,7 @@ def layers(
     run.note(*first.model["notes"])
     if rescale is None and is_uneven(first):
         rescale = True
-        run.note(
-            "The layers' states differ widely in size, so each layer was scaled to one size before mixing."
-        )
+        run.note("The layers' states differ widely in size, so each layer was scaled to one size before mixing.")
 
     plan = Plan(range(seed, seed + seeds), Recipe(epochs), controls, source.device, bool(rescale))
     remaining = [iter(own) for own in stores]
@@ -101,9 +99,7 @@ def _as_tasks(tasks: Task | Sequence[Task] | StrPath, limit: int | None) -> list
         return load_tasks(tasks, limit=limit)
     given = [tasks] if isinstance(tasks, Task) else list(tasks)
     if not given or not all(isinstance(task, Task) for task in given):
-        raise HeadwiseError(
-            "Give one or more tasks from load_task, or the path of a TOML file that names them."
-        )
+        raise HeadwiseError("Give one or more tasks from load_task, or the path of a TOML file that names them.")
     names = [task.name for task in given]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise HeadwiseError(f"The task {repeated[0]!r} is given twice. Give each task its own name.")
@@ -114,5 +110,5 @@ def _readable(task: Task, stores: "dict[str, Store]", run: Run) -> Task:
     """The task without the sentences that the model could not read."""
     corpora = {role: corpus.without(stores[role].refused) for role, corpus in task.splits.items()}
     for role, corpus in corpora.items():
-        run.used(f"{task.name} {role}", corpus)
+        run.used(f"{task.name} {role}", corpus, stores[role].unknown_words)
     return Task(task.name, corpora["train"], corpora["test"], corpora.get("dev"), task.unscored)

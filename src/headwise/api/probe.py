@@ -54,13 +54,9 @@ def probe(
     require_choice("recipe", recipe, RECIPES)
     require_at_least("min_arcs", min_arcs, 1)
     if recipe == "published" and dev is not None:
-        raise HeadwiseError(
-            "The published recipe trains for one epoch and has no use for --dev. Leave one out."
-        )
+        raise HeadwiseError("The published recipe trains for one epoch and has no use for --dev. Leave one out.")
     given = {"train": train, "test": test, "dev": dev}
-    treebanks = {
-        role: as_treebank(treebank, limit) for role, treebank in given.items() if treebank is not None
-    }
+    treebanks = {role: as_treebank(treebank, limit) for role, treebank in given.items() if treebank is not None}
     for role, treebank in treebanks.items():
         Arcs.of(treebank).frequent(min_arcs if min_arcs and role == "train" else 1)
     run.check_splits(treebanks)
@@ -73,21 +69,17 @@ def probe(
 
         source = source_of(model, tokenizer, device)
         sources = [source, source.untrained(seed)] if untrained else [source]
-        stores = open_stores(
-            sources, [(treebank.name, treebank.texts) for treebank in treebanks.values()], WordMaps()
-        )
+        stores = open_stores(sources, [(treebank.name, treebank.texts) for treebank in treebanks.values()], WordMaps())
     description = stores[0][0].model
     signal = choose_signal(signal, description)
     run.note(*description["notes"])
     for role, store in zip(treebanks, stores[0], strict=True):
         treebanks[role] = treebanks[role].without(store.refused)
-        run.used(role, treebanks[role])
+        run.used(role, treebanks[role], store.unknown_words)
 
     splits = [dict(zip(treebanks, map(Split.of, treebanks.values(), own), strict=True)) for own in stores]
     study, *controls = (
-        ProbeStudy(
-            own["train"], own["test"], own.get("dev"), recipe == "published", direction, seed, source.device
-        )
+        ProbeStudy(own["train"], own["test"], own.get("dev"), recipe == "published", direction, seed, source.device)
         for own in splits
     )
     arcs = study.train.arcs
@@ -100,17 +92,11 @@ def probe(
         study.baselines()
     if resilience or every_k:
         with run.timing("resilience"):
-            study.resilience(
-                signal, [arcs.relations[index] for index in arcs.frequent(min_arcs)], every_k=every_k
-            )
+            study.resilience(signal, [arcs.relations[index] for index in arcs.frequent(min_arcs)], every_k=every_k)
     if study.unconverged:
-        run.note(
-            f"Training was still gaining at its last epoch on: {', '.join(dict.fromkeys(study.unconverged))}."
-        )
+        run.note(f"Training was still gaining at its last epoch on: {', '.join(dict.fromkeys(study.unconverged))}.")
     if recipe == "published":
-        run.note(
-            "One epoch does not converge on a small treebank, and can understate a signal by several points."
-        )
+        run.note("One epoch does not converge on a small treebank, and can understate a signal by several points.")
 
     settings = {
         "recipe": recipe,
@@ -122,9 +108,7 @@ def probe(
         "min_arcs": min_arcs,
         "limit": limit,
     }
-    files = {
-        f"trees/{name}.conllu": _as_conllu(treebanks["test"], found) for name, found in study.trees.items()
-    }
+    files = {f"trees/{name}.conllu": _as_conllu(treebanks["test"], found) for name, found in study.trees.items()}
     return run.finish(description, settings, study.tables, files=files)
 
 
@@ -134,7 +118,5 @@ def _as_conllu(treebank: Treebank, governors: np.ndarray) -> str:
     texts = []
     for tree in treebank.sentences:
         own = tuple(next(found) for _ in tree.words)
-        texts.append(
-            format_tree(replace(tree, governors=own, relations=tuple("dep" if g else "root" for g in own)))
-        )
+        texts.append(format_tree(replace(tree, governors=own, relations=tuple("dep" if g else "root" for g in own))))
     return "".join(texts)

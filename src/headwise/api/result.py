@@ -1,8 +1,12 @@
 """A study's result as users hold it."""
 
 import html
+import sys
+import tempfile
+import webbrowser
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 from headwise.errors import FileError
@@ -45,6 +49,17 @@ class Result(Record):
         path = as_path(folder)
         folders.save(self, path, self._drawings.files)
         return path / "report.html"
+
+    def show(self) -> None:
+        """Display the report: in place in a notebook, and otherwise in the web browser."""
+        if "ipykernel" in sys.modules:
+            import_module("IPython.display").display(self)
+            return
+        with tempfile.NamedTemporaryFile(
+            "w", encoding="utf-8", prefix="headwise-", suffix=".html", delete=False
+        ) as page:
+            page.write(self.html)
+        webbrowser.open(Path(page.name).as_uri())
 
     def _repr_html_(self) -> str:
         # A frame keeps each report's styles and scripts apart from the notebook's and from each other's.

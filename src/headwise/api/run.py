@@ -20,6 +20,7 @@ from headwise.results.folder import check_destination
 from headwise.results.tables import tidy
 
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
+_MANY_UNKNOWN = 0.01
 
 
 class Run:
@@ -32,7 +33,8 @@ class Run:
         self._started = datetime.now(UTC)
         self._timings: dict[str, float] = {}
         self._notes: list[str] = []
-        self._inputs: dict[str, Corpus] = {}
+        self._inputs: dict[str, dict[str, Any]] = {}
+        self._skipped: list[tuple[object, ...]] = []
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:
@@ -47,17 +49,27 @@ class Run:
                 self._notes.append(note)
                 warnings.warn(note, HeadwiseWarning, stacklevel=3)
 
-    def used(self, role: str, corpus: Corpus) -> None:
+    def used(self, role: str, corpus: Corpus, unknown_words: int) -> None:
         """Record a corpus as the study saw it, after any sentence was left out."""
-        self._inputs[role] = corpus
+        self._inputs[role] = {
+            "name": corpus.name,
+            "sentences": len(corpus),
+            "words": corpus.n_words,
+            "unknown_words": unknown_words,
+            "skipped": len(corpus.skipped),
+            "sha256": dict(corpus.checksums),
+        }
+        self._skipped += [(s.id, s.line, s.reason, str(s.path), role) for s in corpus.skipped]
         if skipped := len(corpus.skipped):
             first = corpus.skipped[0]
             self.note(
                 f"Skipped {skipped:,} of {skipped + len(corpus):,} sentences of {corpus.name}, the first at line "
-                f"{first.line} because {first.reason}. The table `skipped` lists them."
+                f"{first.line} because {first.reason}."
             )
+        if (share := unknown_words / corpus.n_words) >= _MANY_UNKNOWN:
+            self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
 
-    def check_splits(self, splits: Mapping[str, Corpus]) -> None:
+    def check_splits(self, splits: Mapping[str, Corpus], of_task: str = "") -> None:
         """Refuse to train or stop on the test set, and note sentences that it shares with the others."""
         test = splits["test"]
         for role, corpus in splits.items():
@@ -68,9 +80,7 @@ class Run:
                     "--dev holds the test sentences, and training must not stop on those. Leave it out."
                 )
             if shared:
-                self.note(
-                    f"{shared:,} of the {len(test):,} test sentences of {test.name} also occur in the {role} set."
-                )
+                self.note(f"{shared:,} of the {len(test):,} test sentences{of_task} also occur in the {role} set.")
 
     def finish(
         self,
@@ -81,35 +91,18 @@ class Run:
         arrays: Mapping[str, np.ndarray] | None = None,
         files: Mapping[str, str] | None = None,
     ) -> Result:
-        inputs = {
-            role: {
-                "name": corpus.name,
-                "sentences": len(corpus),
-                "words": corpus.n_words,
-                "skipped": len(corpus.skipped),
-                "sha256": dict(corpus.checksums),
-            }
-            for role, corpus in self._inputs.items()
-        }
         run = {
             "study": self._study,
             "started": self._started.isoformat(timespec="seconds"),
             "seed": self._seed,
             "settings": dict(settings),
             "model": dict(model),
-            "inputs": inputs,
+            "inputs": self._inputs,
             "notes": self._notes,
             "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
             "seconds": self._timings,
         }
-        skipped = pd.DataFrame(
-            [
-                (s.id, s.line, s.reason, str(s.path), role)
-                for role, c in self._inputs.items()
-                for s in c.skipped
-            ],
-            columns=["sentence", "line", "reason", "file", "input"],
-        )
+        skipped = pd.DataFrame(self._skipped, columns=["sentence", "line", "reason", "file", "input"])
         tidied = {name: tidy(table) for name, table in {**tables, "skipped": skipped}.items()}
         result = Result(run, tidied, arrays or {}, files or {})
         if self._out is not None:

@@ -9,14 +9,7 @@ from headwise.cli import housekeeping, layers, syntax
 from headwise.cli.terminal import reporting_problems
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    syntax.demo,
-    syntax.heads,
-    syntax.probe,
-    layers.layers,
-    housekeeping.report,
-    housekeeping.cache,
-):
+for command in (syntax.demo, syntax.heads, syntax.probe, layers.layers, housekeeping.report, housekeeping.cache):
     app.command()(command)
 
 
@@ -28,9 +21,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _top(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """What a transformer knows about language, and where."""
 

@@ -17,8 +17,7 @@ def layers(
     task: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME",
-            help=f"{_KINDS}; a feature such as Number; or any name for JSONL. Repeat it for several.",
+            metavar="NAME", help=f"{_KINDS}; a feature such as Number; or any name for JSONL. Repeat it for several."
         ),
     ] = None,
     train: Annotated[str | None, Option(metavar="FILE", help="The annotated text to train on.")] = None,
@@ -35,8 +34,7 @@ def layers(
     ] = None,
     lexical: Annotated[bool, Option("--lexical", help="Layer 0 without position embeddings.")] = False,
     rescale: Annotated[
-        bool | None,
-        Option(help="Scale all layers to one size before mixing.", show_default="if they are far apart"),
+        bool | None, Option(help="Scale all layers to one size before mixing.", show_default="if they are far apart")
     ] = None,
     control_task: Annotated[
         bool, Option("--control-task", help="Selectivity against random labels.", rich_help_panel=o.CONTROLS)

@@ -13,14 +13,12 @@ _MODEL, _INPUT, CONTROLS = "Model", "Input", "Controls"
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A name on the Hugging Face hub, or a folder.")]
 Out = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="Folder for the result.", show_default="a new one in headwise-results"),
+    Path | None, Option(metavar="DIR", help="Folder for the result.", show_default="a new one in headwise-results")
 ]
 Seed = Annotated[int, Option(metavar="N", help="Seed for folds, samples and training.")]
 
 Device = Annotated[
-    str | None,
-    Option(metavar="NAME", help="cpu, cuda or mps.", show_default="the best one", rich_help_panel=_MODEL),
+    str | None, Option(metavar="NAME", help="cpu, cuda or mps.", show_default="the best one", rich_help_panel=_MODEL)
 ]
 Dtype = Annotated[str, Option(metavar="NAME", help="float32, bfloat16 or float16.", rich_help_panel=_MODEL)]
 Revision = Annotated[
@@ -31,23 +29,17 @@ TrustRemoteCode = Annotated[
 ]
 
 Limit = Annotated[
-    int | None,
-    Option(metavar="N", help="Use only the first N sentences of each input.", rich_help_panel=_INPUT),
+    int | None, Option(metavar="N", help="Use only the first N sentences of each input.", rich_help_panel=_INPUT)
 ]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The files' encoding, if not UTF-8.", rich_help_panel=_INPUT)
 ]
 SkipInvalid = Annotated[
-    bool,
-    Option("--skip-invalid", help="List broken sentences as skipped, and go on.", rich_help_panel=_INPUT),
+    bool, Option("--skip-invalid", help="List broken sentences as skipped, and go on.", rich_help_panel=_INPUT)
 ]
 
-Dev = Annotated[
-    str | None, Option(metavar="FILE", help="Data for early stopping.", show_default="a tenth of --train")
-]
-Untrained = Annotated[
-    bool, Option("--untrained", help="The same model with random weights.", rich_help_panel=CONTROLS)
-]
+Dev = Annotated[str | None, Option(metavar="FILE", help="Data for early stopping.", show_default="a tenth of --train")]
+Untrained = Annotated[bool, Option("--untrained", help="The same model with random weights.", rich_help_panel=CONTROLS)]
 
 
 def destination(out: Path | None, *names: object) -> Path:

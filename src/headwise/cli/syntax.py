@@ -11,17 +11,12 @@ from headwise.cli import options as o
 from headwise.cli.terminal import summarise
 
 Signal = Annotated[
-    str | None,
-    Option(metavar="NAME", help="norm or attention: the one to analyse in depth.", show_default="norm"),
+    str | None, Option(metavar="NAME", help="norm or attention: the one to analyse in depth.", show_default="norm")
 ]
-Direction = Annotated[
-    str, Option(metavar="NAME", help="to_governor or from_governor: the one to analyse in depth.")
-]
+Direction = Annotated[str, Option(metavar="NAME", help="to_governor or from_governor: the one to analyse in depth.")]
 MinArcs = Annotated[
     int | None,
-    Option(
-        metavar="N", help="Show relations with at least N arcs.", show_default="100; fewer on a small corpus"
-    ),
+    Option(metavar="N", help="Show relations with at least N arcs.", show_default="100; fewer on a small corpus"),
 ]
 
 
@@ -58,14 +53,7 @@ def heads(
     trees = headwise.load_treebank(treebank, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
     out = o.destination(out, "heads", model, trees.name)
     result = headwise.heads(
-        checkpoint,
-        trees,
-        signal=signal,
-        direction=direction,
-        min_arcs=min_arcs,
-        limit=limit,
-        seed=seed,
-        out=out,
+        checkpoint, trees, signal=signal, direction=direction, min_arcs=min_arcs, limit=limit, seed=seed, out=out
     )
     summarise(result, out)
 
@@ -75,16 +63,10 @@ def probe(
     train: Annotated[str, Option(metavar="FILE", help="The treebank to train on.")],
     test: Annotated[str, Option(metavar="FILE", help="The treebank to score on.")],
     dev: o.Dev = None,
-    recipe: Annotated[
-        str, Option(metavar="NAME", help="converged, or published for one epoch.")
-    ] = "converged",
+    recipe: Annotated[str, Option(metavar="NAME", help="converged, or published for one epoch.")] = "converged",
     untrained: o.Untrained = False,
-    resilience: Annotated[
-        bool, Option("--resilience", help="Retrain without each relation's k best heads.")
-    ] = False,
-    every_k: Annotated[
-        bool, Option("--every-k", help="Resilience at every k, not only 0-10 and each tenth.")
-    ] = False,
+    resilience: Annotated[bool, Option("--resilience", help="Retrain without each relation's k best heads.")] = False,
+    every_k: Annotated[bool, Option("--every-k", help="Resilience at every k, not only 0-10 and each tenth.")] = False,
     signal: Signal = None,
     direction: Direction = "to_governor",
     min_arcs: MinArcs = None,

@@ -65,9 +65,7 @@ class Block:
 
     def require(self, *columns: str) -> None:
         if missing := [column for column in columns if column not in self.columns]:
-            raise FileError(
-                self.path, self.line, f"'# global.columns' names no {' or '.join(missing)} column"
-            )
+            raise FileError(self.path, self.line, f"'# global.columns' names no {' or '.join(missing)} column")
 
     def _row(self, number: int, text: str) -> Row:
         fields = [field.strip(" ") for field in text.split("\t")]
@@ -92,9 +90,7 @@ def read_blocks(path: Path, encoding: str | None = None) -> Iterator[Block]:
             lines.append((number, text))
         elif lines:
             count += 1
-            block = Block(
-                comments.get("sent_id") or str(count), path, lines[0][0], comments, columns, (*lines,)
-            )
+            block = Block(comments.get("sent_id") or str(count), path, lines[0][0], comments, columns, (*lines,))
             if count == 1:
                 _check_layout(block, encoding)
             yield block

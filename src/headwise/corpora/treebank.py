@@ -39,9 +39,7 @@ def load_treebank(
         limit: read only the first so many sentences.
     """
     files = find_files(path, conllu.SUFFIXES)
-    return gather(
-        conllu.parse_blocks(files, encoding, parse_tree), files, skip_invalid=skip_invalid, limit=limit
-    )
+    return gather(conllu.parse_blocks(files, encoding, parse_tree), files, skip_invalid=skip_invalid, limit=limit)
 
 
 def load_sample(language: str) -> Treebank:

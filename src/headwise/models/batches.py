@@ -72,6 +72,4 @@ def make_batch(model: Model, pieces: Sequence[Pieces], sentences: list[int]) -> 
         ids[row, : len(pieces[index])] = pieces[index].ids
         word[row, : len(pieces[index])] = pieces[index].word
     n_words = [pieces[index].n_words for index in sentences]
-    return Batch(
-        sentences, torch.from_numpy(ids).to(model.device), torch.from_numpy(word).to(model.device), n_words
-    )
+    return Batch(sentences, torch.from_numpy(ids).to(model.device), torch.from_numpy(word).to(model.device), n_words)

@@ -122,9 +122,7 @@ class Shard:
     def __getitem__(self, key: str) -> np.ndarray:
         dtype, shape, offset = self._layout[key]
         try:
-            return np.asarray(
-                np.memmap(self._path, dtype, "c", self._start + offset, math.prod(shape))
-            ).reshape(shape)
+            return np.asarray(np.memmap(self._path, dtype, "c", self._start + offset, math.prod(shape))).reshape(shape)
         except FileNotFoundError as error:
             raise HeadwiseError("The cache was cleared during this run. Run it again.") from error
 
@@ -138,7 +136,8 @@ def require_space(n_bytes: int) -> None:
     if n_bytes and n_bytes + _SPARE_BYTES > free:
         raise HeadwiseError(
             f"This run needs {(n_bytes + _SPARE_BYTES) / 1e9:.1f} GB more in the cache, and {cache_folder()} has "
-            f"{free / 1e9:.1f} GB free. Run `headwise cache --clear`, set HEADWISE_CACHE to a larger disk, or use --limit."
+            f"{free / 1e9:.1f} GB free. Run `headwise cache --clear`, "
+            "set HEADWISE_CACHE to a larger disk, or use --limit."
         )
 
 

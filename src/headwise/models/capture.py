@@ -40,9 +40,7 @@ class Attention:
 class Watcher(FastLinear):
     """Calls `observe` with each layer's attention, for a batch of the given (batch, piece) shape."""
 
-    def __init__(
-        self, shape: Sequence[int], observe: Callable[[Attention], None], *, projection: bool
-    ) -> None:
+    def __init__(self, shape: Sequence[int], observe: Callable[[Attention], None], *, projection: bool) -> None:
         super().__init__()
         self._shape, self._observe, self._wants_projection = shape, observe, projection
         self._layers_seen = 0

@@ -67,9 +67,7 @@ def self_check(network: PreTrainedModel, ids: Tensor, pad_id: int) -> Abilities:
     )
 
 
-def _attention_fault(
-    network: PreTrainedModel, maps: list[Tensor], tolerance: float, *, same_output: bool
-) -> str:
+def _attention_fault(network: PreTrainedModel, maps: list[Tensor], tolerance: float, *, same_output: bool) -> str:
     config = network.config
     expected = getattr(config, "num_hidden_layers", len(maps)) * getattr(config, "inner_group_num", 1)
     if not maps or len(maps) != expected:

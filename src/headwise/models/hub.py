@@ -31,6 +31,4 @@ def explain(checkpoint: Checkpoint, error: Exception) -> HeadwiseError:
         return HeadwiseError(f"{name} needs to run its own code. If you trust it, pass --trust-remote-code.")
     if "weights only" in message.lower():
         return HeadwiseError(f"The weights file of {name} is damaged or holds code. Save it as safetensors.")
-    return HeadwiseError(
-        f"Cannot load {name}: {message.splitlines()[0] if message else type(error).__name__}"
-    )
+    return HeadwiseError(f"Cannot load {name}: {message.splitlines()[0] if message else type(error).__name__}")

@@ -29,9 +29,7 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 class FastLinear(TorchFunctionMode):
     """While active, a model's linear layers go through `project`. The model itself is not changed."""
 
-    def __torch_function__(
-        self, func: Callable, types: Any, args: Sequence = (), kwargs: dict | None = None
-    ) -> Any:
+    def __torch_function__(self, func: Callable, types: Any, args: Sequence = (), kwargs: dict | None = None) -> Any:
         if func is functional.linear and not kwargs and args[1].ndim == 2:
             return self.project(*args)
         if func is torch.addmm and not kwargs and args[0].ndim == 1:  # GPT-2's Conv1D

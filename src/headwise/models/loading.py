@@ -25,11 +25,7 @@ def load(checkpoint: Checkpoint) -> Model:
     with _quietly():
         try:
             network, found = AutoModel.from_pretrained(
-                source,
-                dtype=getattr(torch, checkpoint.dtype),
-                weights_only=True,
-                output_loading_info=True,
-                **options,
+                source, dtype=getattr(torch, checkpoint.dtype), weights_only=True, output_loading_info=True, **options
             )
             tokenizer = AutoTokenizer.from_pretrained(source, **options)
         except Exception as error:  # the hub, json, safetensors and torch each raise their own
@@ -40,9 +36,7 @@ def load(checkpoint: Checkpoint) -> Model:
 
 def adopt(network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase | None) -> Model:
     if not hasattr(network, "base_model"):
-        raise HeadwiseError(
-            f"A model is a name, a folder or a transformers model, not {type(network).__name__}."
-        )
+        raise HeadwiseError(f"A model is a name, a folder or a transformers model, not {type(network).__name__}.")
     if tokenizer is None:
         raise HeadwiseError("A model in memory needs its tokenizer: pass tokenizer=…")
     with _quietly():
@@ -70,9 +64,7 @@ def _missing_weights(name: str, keys: list[str]) -> tuple[str, ...]:
     missing = sorted(key for key in keys if not key.startswith("pooler."))
     if not missing:
         return ()
-    return (
-        f"{name} lacks {len(missing)} of the model's weights, such as {missing[0]}; they were left random.",
-    )
+    return (f"{name} lacks {len(missing)} of the model's weights, such as {missing[0]}; they were left random.",)
 
 
 @contextmanager

@@ -28,9 +28,7 @@ class Model:
     """Caveats that go with every result from this model."""
 
     def __repr__(self) -> str:
-        return (
-            f"<{self.name} on {self.device}: {self.abilities.layers} layers × {self.abilities.heads} heads>"
-        )
+        return f"<{self.name} on {self.device}: {self.abilities.layers} layers × {self.abilities.heads} heads>"
 
     @property
     def device(self) -> torch.device:
@@ -55,17 +53,13 @@ class Model:
         alignment = align(self.tokenizer, texts, self.max_pieces)
         known = self.network.get_input_embeddings().weight.shape[0]
         if any(pieces.ids.max() >= known for pieces in alignment.pieces):
-            raise HeadwiseError(
-                f"The tokenizer has pieces that {self.name} lacks. Use the model's own tokenizer."
-            )
+            raise HeadwiseError(f"The tokenizer has pieces that {self.name} lacks. Use the model's own tokenizer.")
         return alignment
 
     def require_attention(self) -> None:
         if not self.abilities.signals:
             why = self.abilities.why_not
-            raise HeadwiseError(
-                f"Attention cannot be had from {self.name}: {why}. `headwise layers` needs none."
-            )
+            raise HeadwiseError(f"Attention cannot be had from {self.name}: {why}. `headwise layers` needs none.")
 
     def describe(self) -> dict[str, Any]:
         """What a result records of the model."""

@@ -37,17 +37,22 @@ class Alignment:
     """The sentences that the model can read, in order."""
     refused: dict[int, str]
     """Why it cannot read each of the others, by index."""
+    unknown_id: int | None
+
+    @property
+    def unknown(self) -> np.ndarray:
+        """For each word of `pieces`, whether it holds the unknown token."""
+        found = [sentence.per_word(sentence.ids == self.unknown_id) > 0 for sentence in self.pieces]
+        return np.concatenate([np.zeros(0, dtype=bool), *found])
 
 
 class _Unreadable(Exception):
     pass
 
 
-def align(
-    tokenizer: PreTrainedTokenizerBase, texts: Sequence[Sequence[str]], max_pieces: int | None
-) -> Alignment:
+def align(tokenizer: PreTrainedTokenizerBase, texts: Sequence[Sequence[str]], max_pieces: int | None) -> Alignment:
     aligner = _Aligner(tokenizer)
-    alignment = Alignment([], {})
+    alignment = Alignment([], {}, tokenizer.unk_token_id)
     for index, words in enumerate(texts):
         try:
             pieces = aligner(words)

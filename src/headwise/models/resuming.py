@@ -21,9 +21,7 @@ class SavedState:
         return 0, {}
 
     def save(self, step: int, tensors: Mapping[str, Tensor]) -> None:
-        self._entry.write(
-            "state", {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}, step
-        )
+        self._entry.write("state", {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}, step)
 
 
 @contextmanager

@@ -47,9 +47,7 @@ def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
     if isinstance(model, Checkpoint):
         checkpoint = replace(model, device=device or model.device)
         load = cache(lambda: loading.load(checkpoint))
-        return Source(
-            os.fspath(model.name), pick_device(checkpoint.device), load, cache(lambda: _of_files(checkpoint))
-        )
+        return Source(os.fspath(model.name), pick_device(checkpoint.device), load, cache(lambda: _of_files(checkpoint)))
     loaded = loading.move(model if isinstance(model, Model) else loading.adopt(model, tokenizer), device)
     return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)))
 
@@ -57,9 +55,7 @@ def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
 def _of_files(checkpoint: Checkpoint) -> str:
     content = [commit_of(checkpoint)]
     if folder := checkpoint.folder:
-        for path in sorted(
-            {path for pattern in _MODEL_FILES for path in folder.glob(pattern) if path.is_file()}
-        ):
+        for path in sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern) if path.is_file()}):
             with path.open("rb") as file:
                 content += [path.name, hashlib.file_digest(file, "sha256").hexdigest()]
     return digest(content, checkpoint.dtype, checkpoint.trust_remote_code, *_libraries())

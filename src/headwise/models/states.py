@@ -33,12 +33,7 @@ class HiddenStates:
         return "hidden states with a lexical layer 0" if self.lexical else "hidden states"
 
     def size(self, model: Model, pieces: Pieces) -> int:
-        return (
-            2
-            * (model.describe()["layers"] + 1)
-            * int(pieces.per_word().sum())
-            * model.network.config.hidden_size
-        )
+        return 2 * (model.describe()["layers"] + 1) * int(pieces.per_word().sum()) * model.network.config.hidden_size
 
     def reader(self, model: Model) -> Callable[[Batch], list[dict[str, np.ndarray]]]:
         return partial(self._read, model)
@@ -56,9 +51,7 @@ class HiddenStates:
         for row, word in enumerate(batch.word):
             kept = states[:, row, word >= 0]
             require_finite(kept, model)
-            found.append(
-                {"states": kept.view(torch.int16).cpu().numpy(), "word": word[word >= 0].cpu().numpy()}
-            )
+            found.append({"states": kept.view(torch.int16).cpu().numpy(), "word": word[word >= 0].cpu().numpy()})
         return found
 
 

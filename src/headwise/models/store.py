@@ -37,6 +37,7 @@ class Store:
     """As `Model.describe` gave it."""
     refused: dict[int, str]
     """Why the model could not read a sentence. Indices elsewhere count only the others."""
+    unknown_words: int
     shards: list[Shard]
     """Each sentence's."""
 
@@ -53,9 +54,7 @@ def open_stores(
     model is loaded.
     """
     jobs: dict[str, _Job] = {}
-    keys = [
-        [digest(source.fingerprint(), extractor.name, texts) for _, texts in corpora] for source in sources
-    ]
+    keys = [[digest(source.fingerprint(), extractor.name, texts) for _, texts in corpora] for source in sources]
     for source, own in zip(sources, keys, strict=True):
         for key, (name, texts) in zip(own, corpora, strict=True):
             jobs[key] = jobs.get(key) or _Job(key, source, name, texts, extractor)
@@ -68,20 +67,12 @@ class _Job:
     def __init__(
         self, key: str, source: Source, name: str, texts: Sequence[Sequence[str]], extractor: Extractor
     ) -> None:
-        self._key, self._source, self._name, self._texts, self._extractor = (
-            key,
-            source,
-            name,
-            texts,
-            extractor,
-        )
+        self._key, self._source, self._name, self._texts, self._extractor = (key, source, name, texts, extractor)
         self._entry = Entry.of(key)
         self._label = f"{extractor.name} of {source.name} on {name}"
         with self._entry.filling(self._label):
             # The batches are fixed with the plan, so that a resumed run rounds as an unbroken one.
-            self._plan = Shard(
-                self._entry.find("plan") or self._entry.write("plan", {}, self._make_plan())
-            ).about
+            self._plan = Shard(self._entry.find("plan") or self._entry.write("plan", {}, self._make_plan())).about
 
     def missing_bytes(self) -> int:
         return max(0, sum(shard["bytes"] for shard in self._plan["shards"]) - self._entry.size())
@@ -91,20 +82,18 @@ class _Job:
         with self._entry.filling(self._label):
             paths = {number: path for number in range(len(plans)) if (path := self._entry.find(str(number)))}
             if missing := [number for number in range(len(plans)) if number not in paths]:
-                for number, arrays in zip(
-                    missing, self._compute([plans[n]["batches"] for n in missing]), strict=True
-                ):
+                for number, arrays in zip(missing, self._compute([plans[n]["batches"] for n in missing]), strict=True):
                     paths[number] = self._entry.write(str(number), arrays)
                     arrays.clear()
         home: dict[int, Shard] = {}
         for number, path in paths.items():
-            home |= dict.fromkeys(
-                (index for batch in plans[number]["batches"] for index in batch), Shard(path)
-            )
+            home |= dict.fromkeys((index for batch in plans[number]["batches"] for index in batch), Shard(path))
         refused = {int(index): reason for index, reason in self._plan["refused"].items()}
         # The same content may have been cached under another name.
         model = self._plan["model"] | {"name": self._source.name}
-        return Store(self._key, model, refused, [home[index] for index in range(len(home))])
+        return Store(
+            self._key, model, refused, self._plan["unknown_words"], [home[index] for index in range(len(home))]
+        )
 
     def _make_plan(self) -> dict[str, Any]:
         model = self._source.load()
@@ -113,11 +102,14 @@ class _Job:
         for batch in plan_batches(model, alignment.pieces):
             if not shards or shards[-1]["bytes"] >= SHARD_BYTES:
                 shards.append({"bytes": 0, "batches": []})
-            shards[-1]["bytes"] += sum(
-                self._extractor.size(model, alignment.pieces[index]) for index in batch
-            )
+            shards[-1]["bytes"] += sum(self._extractor.size(model, alignment.pieces[index]) for index in batch)
             shards[-1]["batches"].append(batch)
-        return {"model": model.describe(), "refused": alignment.refused, "shards": shards}
+        return {
+            "model": model.describe(),
+            "refused": alignment.refused,
+            "unknown_words": int(alignment.unknown.sum()),
+            "shards": shards,
+        }
 
     def _compute(self, shards: list[list[list[int]]]) -> Iterator[dict[str, np.ndarray]]:
         model = self._source.load()

@@ -28,13 +28,9 @@ def layer_axis(first: int, last: int, title: str | None = "Layer") -> alt.X:
     return alt.X("layer:Q", scale=scale, axis=alt.Axis(title=title, values=ticks, format="d", grid=False))
 
 
-def key(
-    colours: Mapping[str, str], field: str = "series", *, legend: bool = True, columns: int = 3
-) -> alt.Color:
+def key(colours: Mapping[str, str], field: str = "series", *, legend: bool = True, columns: int = 3) -> alt.Color:
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
-    return alt.Color(
-        f"{field}:N", scale=scale, legend=alt.Legend(title=None, columns=columns) if legend else None
-    )
+    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None, columns=columns) if legend else None)
 
 
 def accuracy_colour(*, legend: bool = True) -> alt.Color:
@@ -48,9 +44,7 @@ def dots(
 ) -> alt.Chart:
     """Each series in its own (colour, shape), so that neither has to tell them apart alone."""
     shapes = alt.Scale(domain=list(series), range=[shape for _, shape in series.values()])
-    colour = key(
-        {name: colour for name, (colour, _) in series.items()}, legend=len(series) > 1, columns=columns
-    )
+    colour = key({name: colour for name, (colour, _) in series.items()}, legend=len(series) > 1, columns=columns)
     shape = alt.Shape(
         "series:N", scale=shapes, legend=alt.Legend(title=None, columns=columns) if len(series) > 1 else None
     )
@@ -65,9 +59,7 @@ BAR = "M-0.2,-1.4H0.2V1.4H-0.2Z"
 """The shape of a baseline."""
 
 
-def whiskers(
-    table: pd.DataFrame, y: alt.Y, colour: str = BLUE, low: str = "low", high: str = "high"
-) -> alt.Chart:
+def whiskers(table: pd.DataFrame, y: alt.Y, colour: str = BLUE, low: str = "low", high: str = "high") -> alt.Chart:
     rule = alt.Chart(table).mark_rule(color=colour, strokeWidth=3, opacity=0.35, clip=True, aria=False)
     return rule.encode(x=f"{low}:Q", x2=f"{high}:Q", y=y)
 
@@ -119,16 +111,12 @@ def labelled(
     )
     base = alt.Chart(points[["x", "y", text]].join(at))
     return alt.layer(
-        base.mark_rule(color=GREY, strokeWidth=0.5, aria=False).encode(
-            x="x:Q", y="y:Q", x2="edge_x:Q", y2="edge_y:Q"
-        ),
+        base.mark_rule(color=GREY, strokeWidth=0.5, aria=False).encode(x="x:Q", y="y:Q", x2="edge_x:Q", y2="edge_y:Q"),
         base.mark_text(aria=False).encode(x="label_x:Q", y="label_y:Q", text=f"{text}:N"),
     )
 
 
-def columns_as_dots(
-    table: pd.DataFrame, title: str, y: alt.Y, series: Mapping[str, tuple[str, str, str]]
-) -> alt.Chart:
+def columns_as_dots(table: pd.DataFrame, title: str, y: alt.Y, series: Mapping[str, tuple[str, str, str]]) -> alt.Chart:
     """Columns of percentages side by side. Each series is (column, colour, shape); the last is drawn on top."""
     points = pd.concat(table.assign(series=name, value=table[style[0]]) for name, style in series.items())
     styles = {name: style[1:] for name, style in reversed(list(series.items()))}
@@ -145,13 +133,9 @@ def columns_as_lines(
     legend: bool,
 ) -> alt.Chart:
     """Each series is (column, colour, dashes), and `y` plots `value`."""
-    points = pd.concat(
-        table[[along]].assign(series=name, value=table[style[0]]) for name, style in series.items()
-    )
+    points = pd.concat(table[[along]].assign(series=name, value=table[style[0]]) for name, style in series.items())
     guide = alt.Legend(title=None, columns=1, symbolSize=250, rowPadding=0) if legend else None
-    colour, dashes = (
-        alt.Scale(domain=list(series), range=[style[i] for style in series.values()]) for i in (1, 2)
-    )
+    colour, dashes = (alt.Scale(domain=list(series), range=[style[i] for style in series.values()]) for i in (1, 2))
     channels = {
         "color": alt.Color("series:N", scale=colour, legend=guide),
         "strokeDash": alt.StrokeDash("series:N", scale=dashes, legend=guide),
@@ -161,9 +145,7 @@ def columns_as_lines(
 
 def band(table: pd.DataFrame, x: alt.X) -> alt.Chart:
     """The interval from `low` to `high` along a line."""
-    return (
-        alt.Chart(table).mark_area(color=BLUE, opacity=0.18, aria=False).encode(x=x, y="low:Q", y2="high:Q")
-    )
+    return alt.Chart(table).mark_area(color=BLUE, opacity=0.18, aria=False).encode(x=x, y="low:Q", y2="high:Q")
 
 
 def head_grid(cells: pd.DataFrame, size: int, colour: alt.Color, *, tips: bool) -> alt.Chart:

@@ -30,10 +30,7 @@ class Drawings:
 
     @property
     def files(self) -> dict[str, str]:
-        return {
-            "report.html": self.html,
-            **{f"figures/{name}.svg": text for name, text in self.figures.items()},
-        }
+        return {"report.html": self.html, **{f"figures/{name}.svg": text for name, text in self.figures.items()}}
 
 
 def compose(record: Record, findings: list[str], content: Content) -> Drawings:
@@ -56,9 +53,7 @@ def compose(record: Record, findings: list[str], content: Content) -> Drawings:
         )
     )
     # A file name that is not UTF-8 arrives with surrogates in it.
-    return Drawings(
-        html.encode(errors="replace").decode(), {name: svg.join(parts) for name, parts in panels.items()}
-    )
+    return Drawings(html.encode(errors="replace").decode(), {name: svg.join(parts) for name, parts in panels.items()})
 
 
 def _environment() -> jinja2.Environment:

@@ -5,6 +5,7 @@ from types import ModuleType
 
 from headwise.report.page import Drawings, compose
 from headwise.report.svg import charting
+from headwise.report.wording import counted
 from headwise.results.record import Record
 
 STUDIES = ("heads", "probe", "layers")
@@ -12,7 +13,10 @@ STUDIES = ("heads", "probe", "layers")
 
 
 def findings(record: Record) -> list[str]:
-    return _package(record).findings(record)
+    found = _package(record).findings(record)
+    if skipped := len(record.tables["skipped"]):
+        found.append(f"Left out: {counted(skipped, 'sentence')}, listed with the reasons in tables/skipped.csv.")
+    return found
 
 
 def draw(record: Record) -> Drawings:

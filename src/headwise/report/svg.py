@@ -42,13 +42,13 @@ def join(panels: Sequence[str]) -> str:
     sizes = [(_number("width", panel), _number("height", panel)) for panel in panels]
     cell = max(width for width, _ in sizes)
     columns = min(len(panels), max(2, int(_FILE_WIDTH // cell)))
-    parts, bottom = [], 0.0
+    parts, bottom = ['<rect width="100%" height="100%" fill="white"/>'], 0.0
     for index, (panel, (_, height)) in enumerate(zip(panels, sizes, strict=True)):
         if index % columns == 0:
             bottom += max(height for _, height in sizes[index : index + columns])
         parts.append(f'<g transform="translate({index % columns * cell},{bottom - height})">{panel}</g>')
     box = f'width="{columns * cell}" height="{bottom}" viewBox="0 0 {columns * cell} {bottom}"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {box}><rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {box}>{"".join(parts)}</svg>'
 
 
 def _number(attribute: str, svg: str) -> float:

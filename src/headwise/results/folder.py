@@ -44,9 +44,7 @@ def save(record: Record, folder: Path, drawings: Mapping[str, str]) -> None:
         for path, text in {**record.files, **drawings}.items():
             _new(draft / path).write_text(text, encoding="utf-8", newline="")
         contents = {
-            "tables": {
-                name: {"rows": len(t), "columns": column_types(t)} for name, t in record.tables.items()
-            },
+            "tables": {name: {"rows": len(t), "columns": column_types(t)} for name, t in record.tables.items()},
             "arrays": list(record.arrays),
             "files": list(record.files),
             "drawings": list(drawings),
@@ -75,9 +73,7 @@ def load(folder: Path) -> Record:
     path = folder / "run.json"
     try:
         if run.pop("format_version") > FORMAT:
-            raise FileError(
-                folder, None, "a newer headwise saved this result", "Upgrade headwise to open it."
-            )
+            raise FileError(folder, None, "a newer headwise saved this result", "Upgrade headwise to open it.")
         contents = run.pop("contents")
         del run["format"]
         tables, arrays, files = {}, {}, {}

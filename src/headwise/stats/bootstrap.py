@@ -61,9 +61,7 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
         return np.where(denominator != 0, np.true_divide(numerator, denominator), np.nan)
 
 
-def group_means(
-    values: np.ndarray, group: np.ndarray, n_groups: int, sentence: np.ndarray, seed: int
-) -> Estimate:
+def group_means(values: np.ndarray, group: np.ndarray, n_groups: int, sentence: np.ndarray, seed: int) -> Estimate:
     """The mean of `values` in each group. An item whose group is negative counts in none.
 
     `sentence` numbers each item's sentence from 0, and covers the whole corpus.
@@ -71,7 +69,5 @@ def group_means(
     keep = group >= 0
     rows, columns = np.tile(sentence[keep], 2), np.concatenate([group[keep], group[keep] + n_groups])
     cells = np.concatenate([values[keep], np.ones(keep.sum())])
-    sums = resampled_sums(
-        sparse.csc_array((cells, (rows, columns)), shape=(sentence.max() + 1, 2 * n_groups)), seed
-    )
+    sums = resampled_sums(sparse.csc_array((cells, (rows, columns)), shape=(sentence.max() + 1, 2 * n_groups)), seed)
     return Estimate(ratio(*np.split(sums.value, 2)), ratio(*np.split(sums.draws, 2, axis=1)))

@@ -5,11 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from headwise.errors import FileError, HeadwiseError
-from tests.corpora.tasks.samples import (
-    SAMPLES,
-    load,
-    read,
-)
+from tests.corpora.tasks.samples import SAMPLES, load, read
 
 SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -21,31 +17,8 @@ SAVED = {
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "trailing tabs": lambda text: text.replace("\n", "\t\n"),
 }
-SCRAPS = [
-    "",
-    "\t",
-    "\n",
-    "\n\n",
-    " ",
-    "(",
-    ")",
-    "[",
-    "{",
-    '"',
-    "-",
-    "_",
-    "#",
-    "=",
-    "|",
-    "0",
-    "9",
-    "²",
-    "<e1>",
-    "\0",
-]
-EDITS = st.lists(
-    st.tuples(st.integers(0, 999), st.integers(0, 12), st.sampled_from(SCRAPS)), min_size=1, max_size=3
-)
+SCRAPS = ["", "\t", "\n", "\n\n", " ", "(", ")", "[", "{", '"', "-", "_", "#", "=", "|", "0", "9", "²", "<e1>", "\0"]
+EDITS = st.lists(st.tuples(st.integers(0, 999), st.integers(0, 12), st.sampled_from(SCRAPS)), min_size=1, max_size=3)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

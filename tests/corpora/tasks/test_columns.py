@@ -2,14 +2,7 @@ import pytest
 
 from headwise.corpora.tasks import load_task
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    TREEBANK,
-    TREES,
-    conllu,
-    load,
-    read,
-    write,
-)
+from tests.corpora.tasks.samples import TREEBANK, TREES, conllu, load, read, write
 
 
 def test_pos_labels_words_but_not_ranges_or_empty_nodes(tmp_path):
@@ -40,17 +33,12 @@ def test_dependencies_need_a_tree(tmp_path):
 
 
 def test_a_feature_labels_only_the_words_that_have_it(tmp_path):
-    assert [targets for _, targets in read(tmp_path, "Number", TREEBANK)] == [
-        [((0, 1), "Sing"), ((2, 3), "Plur")],
-        [],
-    ]
+    assert [targets for _, targets in read(tmp_path, "Number", TREEBANK)] == [[((0, 1), "Sing"), ((2, 3), "Plur")], []]
     assert read(tmp_path, "Gender[psor]", TREEBANK)[0][1] == [((2, 3), "Fem,Masc")]
 
 
 def test_an_unknown_name_lists_the_tasks_and_the_features(tmp_path):
-    with pytest.raises(
-        FileError, match=r"pos, constituents.*features here: Gender\[psor\], Number, Tense\.$"
-    ):
+    with pytest.raises(FileError, match=r"pos, constituents.*features here: Gender\[psor\], Number, Tense\.$"):
         load(tmp_path, "Gender", TREEBANK)
 
 

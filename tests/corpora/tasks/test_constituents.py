@@ -1,12 +1,7 @@
 import pytest
 
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    TREES,
-    load,
-    read,
-    summary,
-)
+from tests.corpora.tasks.samples import TREES, load, read, summary
 
 GOOD = "(ROOT (NP (NN owl)))\n"
 
@@ -36,9 +31,7 @@ def test_trees_however_they_are_wrapped_and_laid_out(tmp_path, tree, gap):
 
 
 def test_a_very_deep_tree(tmp_path):
-    assert read(tmp_path, "constituents", "(S " * 5000 + "(NN owl)" + ")" * 5000) == [
-        ("owl", [((0, 1), "S")])
-    ]
+    assert read(tmp_path, "constituents", "(S " * 5000 + "(NN owl)" + ")" * 5000) == [("owl", [((0, 1), "S")])]
 
 
 @pytest.mark.parametrize(

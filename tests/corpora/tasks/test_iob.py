@@ -1,12 +1,7 @@
 import pytest
 
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    IOB,
-    load,
-    read,
-    summary,
-)
+from tests.corpora.tasks.samples import IOB, load, read, summary
 
 
 def test_the_tag_is_third_where_lines_are_numbered(tmp_path):
@@ -21,8 +16,7 @@ def test_conll_2003_has_chunks_before_its_tags(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "tags",
-    ["I-A I-A B-A I-B O I-B", "B-A I-A B-A B-B O B-B", "B-A E-A S-A S-B O S-B", "B-A L-A U-A U-B O U-B"],
+    "tags", ["I-A I-A B-A I-B O I-B", "B-A I-A B-A B-B O B-B", "B-A E-A S-A S-B O S-B", "B-A L-A U-A U-B O U-B"]
 )
 def test_every_scheme_gives_the_same_entities(tmp_path, tags):
     content = "".join(f"#new york\t{tag}\n" for tag in tags.split())

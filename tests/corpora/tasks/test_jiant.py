@@ -1,13 +1,7 @@
 import pytest
 
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    JSONL,
-    jsonl,
-    load,
-    read,
-    summary,
-)
+from tests.corpora.tasks.samples import JSONL, jsonl, load, read, summary
 
 
 def one(label="a", text="Owls hoot", **spans):
@@ -27,10 +21,7 @@ def test_jsonl_is_read_under_any_name(tmp_path, name):
 
 def test_coreference_labels_get_their_names(tmp_path):
     content = one("1", span2=[1, 2]) + one(0, span2=[1, 2])
-    assert [targets[0][2] for _, targets in read(tmp_path, "coreference", content)] == [
-        "coreferent",
-        "not coreferent",
-    ]
+    assert [targets[0][2] for _, targets in read(tmp_path, "coreference", content)] == ["coreferent", "not coreferent"]
     with pytest.raises(FileError, match="the label 'false' is not one of"):
         load(tmp_path, "coreference", one("false", span2=[1, 2]))
 

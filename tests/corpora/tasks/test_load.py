@@ -4,18 +4,9 @@ import pytest
 
 from headwise.corpora.tasks import load_task
 from headwise.errors import FileError, HeadwiseError, HeadwiseWarning
-from tests.corpora.tasks.samples import (
-    JSONL,
-    RELATIONS,
-    TREEBANK,
-    conllu,
-    load,
-    write,
-)
+from tests.corpora.tasks.samples import JSONL, RELATIONS, TREEBANK, conllu, load, write
 
-SPLITS = (
-    "# Splits\n\nSome prose.\n\n## dev\n\n  * c\n  * absent\n\n## test\n  * d\n\n## train\n  * a\n  * b\n"
-)
+SPLITS = "# Splits\n\nSome prose.\n\n## dev\n\n  * c\n  * absent\n\n## test\n  * d\n\n## train\n  * a\n  * b\n"
 
 
 @pytest.fixture

@@ -1,16 +1,7 @@
 import pytest
 
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    DECLARATION,
-    DOCUMENT,
-    TREEBANK,
-    conllu,
-    load,
-    mentions,
-    read,
-    summary,
-)
+from tests.corpora.tasks.samples import DECLARATION, DOCUMENT, TREEBANK, conllu, load, mentions, read, summary
 
 YES, NO = "coreferent", "not coreferent"
 FIRST_PAIRS = [((0, 1), (2, 3), YES), ((0, 1), (2, 4), NO), ((2, 3), (2, 4), NO)]
@@ -18,10 +9,7 @@ FIRST_PAIRS = [((0, 1), (2, 3), YES), ((0, 1), (2, 4), NO), ((2, 3), (2, 4), NO)
 
 def test_entities_nest_and_include_singletons(tmp_path):
     assert read(tmp_path, "entities", DOCUMENT) == [
-        (
-            "Zoë fed her owl mice",
-            [((0, 1), "person"), ((2, 3), "person"), ((2, 4), "animal"), ((4, 5), "animal")],
-        ),
+        ("Zoë fed her owl mice", [((0, 1), "person"), ((2, 3), "person"), ((2, 4), "animal"), ((4, 5), "animal")]),
         ("It slept", [((0, 1), "animal")]),
     ]
 
@@ -77,10 +65,7 @@ def test_empty_nodes_and_discontinuous_mentions_give_no_false_span(tmp_path):
         (mentions("Zoë (1-person", comments=[DECLARATION]), "line 2: .* not closed in its sentence"),
         (mentions("Zoë 1)", comments=[DECLARATION]), "line 2: .* none is open"),
         (mentions("Zoë B-PER", comments=[DECLARATION]), "line 2: the brackets"),
-        (
-            conllu(DECLARATION, "1-2 al _ _ _ _ _ _ _ Entity=(1-x)", "1 a", "2 el"),
-            "line 2: .* multiword token",
-        ),
+        (conllu(DECLARATION, "1-2 al _ _ _ _ _ _ _ Entity=(1-x)", "1 a", "2 el"), "line 2: .* multiword token"),
         (TREEBANK, "needs CoNLL-U with Entity="),
     ],
 )

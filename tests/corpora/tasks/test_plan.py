@@ -2,10 +2,7 @@ import pytest
 
 from headwise.corpora.tasks import load_tasks
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    TREEBANK,
-    write,
-)
+from tests.corpora.tasks.samples import TREEBANK, write
 
 PLAN = """\
 [tasks.tags]

@@ -2,16 +2,7 @@ import pytest
 
 from headwise.corpora.tasks import load_task
 from headwise.errors import FileError, HeadwiseError
-from tests.corpora.tasks.samples import (
-    EWT,
-    RATINGS,
-    conllu,
-    load,
-    ratings,
-    summary,
-    write,
-    write_ewt,
-)
+from tests.corpora.tasks.samples import EWT, RATINGS, conllu, load, ratings, summary, write, write_ewt
 
 OWL = ("train", 2, 3, 0, 2, "zoe\u0308 &#39;s owl")
 MICE = ("train", 2, 3, 4, 4, "mice")

@@ -6,9 +6,7 @@ import pytest
 
 from headwise.corpora.tasks import load_task, load_tasks
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    write,
-)
+from tests.corpora.tasks.samples import write
 
 
 def counts(corpus):
@@ -36,9 +34,7 @@ def gum_entities(data):
 def pipeline(data, tmp_path_factory):
     plan = (Path(__file__).parents[3] / "examples/pipeline.toml").read_text(encoding="utf-8")
     plan = plan.replace("../data", data.resolve().as_posix())
-    return {
-        task.name: task for task in load_tasks(write(tmp_path_factory.mktemp("plan") / "plan.toml", plan))
-    }
+    return {task.name: task for task in load_tasks(write(tmp_path_factory.mktemp("plan") / "plan.toml", plan))}
 
 
 @pytest.mark.parametrize(
@@ -77,9 +73,7 @@ def test_proto_roles(pipeline):
 
 def test_proto_roles_refuse_a_later_release_of_ewt(data):
     with pytest.raises(FileError, match=r"do not fit .* release 1\.2 or 1\.3"):
-        load_task(
-            "proto-roles", train=f"{data}/spr2#dev", test=data / "spr2", text=data / "ud-english-ewt-r2.16"
-        )
+        load_task("proto-roles", train=f"{data}/spr2#dev", test=data / "spr2", text=data / "ud-english-ewt-r2.16")
 
 
 def test_relations(pipeline):

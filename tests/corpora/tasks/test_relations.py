@@ -1,11 +1,7 @@
 import pytest
 
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    RELATIONS,
-    load,
-    summary,
-)
+from tests.corpora.tasks.samples import RELATIONS, load, summary
 
 
 def test_tags_fall_on_word_boundaries(tmp_path):

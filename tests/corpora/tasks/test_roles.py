@@ -1,21 +1,12 @@
 import pytest
 
 from headwise.errors import FileError
-from tests.corpora.tasks.samples import (
-    PROPOSITIONS,
-    TREEBANK,
-    conllu,
-    load,
-    read,
-)
+from tests.corpora.tasks.samples import PROPOSITIONS, TREEBANK, conllu, load, read
 
 
 def test_roles_run_from_predicate_to_argument_head(tmp_path):
     assert read(tmp_path, "roles", PROPOSITIONS) == [
-        (
-            "Zoë tried giving up",
-            [((1, 2), (0, 1), "ARG0"), ((1, 2), (2, 3), "ARG1"), ((2, 3), (0, 1), "ARG0")],
-        ),
+        ("Zoë tried giving up", [((1, 2), (0, 1), "ARG0"), ((1, 2), (2, 3), "ARG1"), ((2, 3), (0, 1), "ARG0")]),
         ("Hush", []),
     ]
 

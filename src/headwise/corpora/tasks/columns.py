@@ -25,9 +25,7 @@ def read_dependencies(files: Sequence[Path], encoding: str | None) -> Iterator[R
 
 def list_features(files: Sequence[Path], encoding: str | None) -> list[str]:
     """The features that some word has."""
-    sentences = parse_blocks(
-        files, encoding, lambda _, words: {n for word in words for n, _ in _features(word)}
-    )
+    sentences = parse_blocks(files, encoding, lambda _, words: {n for word in words for n, _ in _features(word)})
     return sorted({name for names in sentences if isinstance(names, set) for name in names})
 
 

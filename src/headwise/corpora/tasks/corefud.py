@@ -47,9 +47,7 @@ def read_documents(files: Sequence[Path], encoding: str | None) -> Iterator[list
     for path in files:
         # Headers get a pass of their own, because a sentence that is skipped may carry one.
         headers = dict(_headers(path, encoding))
-        sentences = zip(
-            headers.values(), parse_blocks([path], encoding, partial(_parse, headers)), strict=True
-        )
+        sentences = zip(headers.values(), parse_blocks([path], encoding, partial(_parse, headers)), strict=True)
         for _, document in groupby(sentences, lambda pair: pair[0].document):
             yield [sentence for _, sentence in document]
 
@@ -88,9 +86,7 @@ def _parse(headers: Mapping[int, _Header], block: Block, words: list[Row]) -> Me
                     mentions.append(Mention(key[: part.start()], entity_type, None))
     for key, opened in unclosed.items():
         if opened:
-            raise FileError(
-                block.path, opened[0][2], f"a mention of {quote(key)} is not closed in its sentence"
-            )
+            raise FileError(block.path, opened[0][2], f"a mention of {quote(key)} is not closed in its sentence")
     forms = tuple(word.fields["FORM"] for word in words)
     return Mentions(block.id, block.path, block.line, forms, tuple(mentions))
 

@@ -30,9 +30,7 @@ class Kind:
 
 KINDS = {
     "pos": Kind("CoNLL-U with tags in the UPOS column", columns.read_pos),
-    "constituents": Kind(
-        "bracketed trees with phrases", constituents.read_constituents, constituents.SUFFIXES
-    ),
+    "constituents": Kind("bracketed trees with phrases", constituents.read_constituents, constituents.SUFFIXES),
     "dependencies": Kind("CoNLL-U with the HEAD and DEPREL columns filled", columns.read_dependencies),
     "entities": Kind(
         "IOB tags other than O, or CoNLL-U with entity types in Entity=",
@@ -45,19 +43,11 @@ KINDS = {
         "CoNLL-U with Entity=, and two mentions in a sentence that are not singletons",
         mentions.read_coreference,
         unscored=frozenset({NOT_COREFERENT}),
-        jiant_labels={
-            "0": NOT_COREFERENT,
-            "1": COREFERENT,
-            NOT_COREFERENT: NOT_COREFERENT,
-            COREFERENT: COREFERENT,
-        },
+        jiant_labels={"0": NOT_COREFERENT, "1": COREFERENT, NOT_COREFERENT: NOT_COREFERENT, COREFERENT: COREFERENT},
     ),
     "proto-roles": Kind("SPR2's table", None, spr2.SUFFIXES),
     "relations": Kind(
-        "SemEval-2010 Task 8",
-        relations.read_relations,
-        relations.SUFFIXES,
-        unscored=frozenset({relations.OTHER}),
+        "SemEval-2010 Task 8", relations.read_relations, relations.SUFFIXES, unscored=frozenset({relations.OTHER})
     ),
 }
 

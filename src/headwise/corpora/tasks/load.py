@@ -52,11 +52,7 @@ def load_task(
     reading = Reading(kind or name, text, split_list, encoding, skip_invalid, limit)
     given = {"train": train, "dev": dev, "test": test}
     sources = {split: reading.find(paths, split) for split, paths in given.items() if paths is not None}
-    if (
-        dev is None
-        and _same_whole_files(sources["train"], sources["test"])
-        and reading.has_own_dev(sources["train"])
-    ):
+    if dev is None and _same_whole_files(sources["train"], sources["test"]) and reading.has_own_dev(sources["train"]):
         sources["dev"] = sources["train"]
     corpora = {split: reading.read(found, split) for split, found in sources.items()}
     _refuse_overlap(corpora)
@@ -78,16 +74,12 @@ def _same_whole_files(one: Sequence[Source], other: Sequence[Source]) -> bool:
 
 
 def _refuse_overlap(corpora: Mapping[str, SpanCorpus]) -> None:
-    files = {
-        path: identity(path) for path in {s.path for corpus in corpora.values() for s in corpus.sentences}
-    }
+    files = {path: identity(path) for path in {s.path for corpus in corpora.values() for s in corpus.sentences}}
     for (one, first), (other, second) in combinations(corpora.items(), 2):
         places = {(files[sentence.path], sentence.line, sentence.words) for sentence in first.sentences}
         if shared := [s for s in second.sentences if (files[s.path], s.line, s.words) in places]:
             cause = f"{one} and {other} are read from the same place: they share {len(shared):,} sentence(s)"
-            way_out = (
-                "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
-            )
+            way_out = "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
             if "dev" in (one, other):
                 way_out += " The dev split may be left out."
             raise FileError(shared[0].path, shared[0].line, cause, way_out)
@@ -105,9 +97,7 @@ def _check_unscored(task: Task, limit: int | None) -> None:
 
 
 def _require_scored_label(task: Task) -> None:
-    labels = (
-        label for example in task.test.sentences for target in example.targets for label in target.labels
-    )
+    labels = (label for example in task.test.sentences for target in example.targets for label in target.labels)
     if all(label in task.unscored for label in labels):
         raise HeadwiseError(
             f"The task {task.name!r} has no scored label in its test split, {task.test.name}, "

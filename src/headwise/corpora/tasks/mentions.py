@@ -18,9 +18,7 @@ def read_entity_types(files: Sequence[Path], encoding: str | None) -> Iterator[R
         if isinstance(sentence, Skipped):
             yield sentence
         else:
-            yield sentence.with_targets(
-                by_span((m.span, m.type) for m in sentence.mentions if m.span and m.type)
-            )
+            yield sentence.with_targets(by_span((m.span, m.type) for m in sentence.mentions if m.span and m.type))
 
 
 def read_coreference(files: Sequence[Path], encoding: str | None) -> Iterator[Record]:
@@ -30,11 +28,7 @@ def read_coreference(files: Sequence[Path], encoding: str | None) -> Iterator[Re
         # OntoNotes, on which the task was published, does not annotate singletons.
         repeated = {entity for entity, count in counts.items() if count > 1}
         for sentence in document:
-            yield (
-                sentence
-                if isinstance(sentence, Skipped)
-                else sentence.with_targets(_pairs(sentence, repeated))
-            )
+            yield (sentence if isinstance(sentence, Skipped) else sentence.with_targets(_pairs(sentence, repeated)))
 
 
 def _pairs(sentence: Mentions, entities: Collection[str]) -> Iterator[Target]:
@@ -43,6 +37,4 @@ def _pairs(sentence: Mentions, entities: Collection[str]) -> Iterator[Target]:
         if mention.span and mention.entity in entities:
             referents[mention.span].add(mention.entity)
     for first, second in combinations(sorted(referents), 2):
-        yield Target(
-            (first, second), (COREFERENT if referents[first] & referents[second] else NOT_COREFERENT,)
-        )
+        yield Target((first, second), (COREFERENT if referents[first] & referents[second] else NOT_COREFERENT,))

@@ -63,9 +63,7 @@ def _locate(folder: Path, table: dict[str, Any]) -> dict[str, Any]:
     located: dict[str, Any] = {}
     for key, value in table.items():
         if _KEYS[key] is _PATHS:
-            located[key] = [
-                relative_to(folder, path) for path in (value if isinstance(value, list) else [value])
-            ]
+            located[key] = [relative_to(folder, path) for path in (value if isinstance(value, list) else [value])]
         elif key == "splits":
             located[key] = value if value.startswith("~") else folder / value
     return located
@@ -113,6 +111,4 @@ def _line_of(lines: list[str], key: str, start: int | None = None) -> int | None
     """Where a key or its table is written, from line `start` on. tomllib keeps no line numbers."""
     written = re.compile(rf"""\s*(\[\s*(tasks\.)?)?["']?{re.escape(key)}["']?\s*[=.\]]""")
     numbered = enumerate(lines, 1)
-    return next(
-        (number for number, text in numbered if number >= (start or 1) and written.match(text)), start
-    )
+    return next((number for number, text in numbered if number >= (start or 1) and written.match(text)), start)

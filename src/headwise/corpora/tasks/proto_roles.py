@@ -17,30 +17,22 @@ from headwise.errors import FileError, HeadwiseError, quote
 HOLDS_FROM = 4
 """A property holds where its mean score, from 1 to 5, is at least this."""
 
-NEEDS_TEXT = (
-    "SPR2 points into release 1.2 or 1.3 of UD English-EWT: give that folder as --text (text= in a plan)."
-)
+NEEDS_TEXT = "SPR2 points into release 1.2 or 1.3 of UD English-EWT: give that folder as --text (text= in a plan)."
 
 
 def find_text(files: Sequence[Path], split: str) -> Path:
     """The one EWT file that has the split in its name."""
     found = [file for file in files if split in re.split("[^a-z]+", file.name.lower())]
     if len(found) != 1:
-        raise HeadwiseError(
-            f"The text must be one file with {split!r} in its name, not {len(found)}. {NEEDS_TEXT}"
-        )
+        raise HeadwiseError(f"The text must be one file with {split!r} in its name, not {len(found)}. {NEEDS_TEXT}")
     return found[0]
 
 
 def read_proto_roles(path: Path, split: str, text: Path, encoding: str | None) -> Iterator[Record]:
     sentences, properties = read_ratings(path, split, encoding)
     if not sentences:
-        raise FileError(
-            path, None, f"no rating is in the split {quote(split)}", "SPR2 has train, dev and test."
-        )
-    blocks = {
-        number: block for number, block in enumerate(read_blocks(text, encoding), 1) if number in sentences
-    }
+        raise FileError(path, None, f"no rating is in the split {quote(split)}", "SPR2 has train, dev and test.")
+    blocks = {number: block for number, block in enumerate(read_blocks(text, encoding), 1) if number in sentences}
     # All are checked before any is given: a limit must not hide that the release is wrong.
     records = []
     for number, rated in sorted(sentences.items()):

@@ -55,9 +55,7 @@ class Reading:
             corpus = self._read_tables(sources)
         elif not self.split_list and (named := next((source for source in sources if source.part), None)):
             cause = f"#{named.part} asks for one split, but no list says which documents it has"
-            raise FileError(
-                named.path, None, cause, "Give the corpus's splits.md as --splits (splits= in a plan)."
-            )
+            raise FileError(named.path, None, cause, "Give the corpus's splits.md as --splits (splits= in a plan).")
         else:
             corpus = self._gather(self._records(files, form), files)
         if not any(example.targets for example in corpus.sentences):
@@ -83,21 +81,15 @@ class Reading:
 
     def _read_tables(self, sources: Sequence[Source]) -> SpanCorpus:
         if self.text is None:
-            raise HeadwiseError(
-                f"The proto-role ratings come without their sentences. {proto_roles.NEEDS_TEXT}"
-            )
+            raise HeadwiseError(f"The proto-role ratings come without their sentences. {proto_roles.NEEDS_TEXT}")
         ewt = files_of(find_sources(self.text, conllu.SUFFIXES))
         parts = [(source.path, source.part) for source in sources if source.part]
         for _, part in parts:
             require_choice("The split of SPR2", part, spr2.SPLITS)
         texts = {part: proto_roles.find_text(ewt, part) for _, part in parts}
-        records = (
-            proto_roles.read_proto_roles(path, part, texts[part], self.encoding) for path, part in parts
-        )
+        records = (proto_roles.read_proto_roles(path, part, texts[part], self.encoding) for path, part in parts)
         corpus = self._gather(chain.from_iterable(records), files_of(sources))
-        return replace(
-            corpus, checksums={**corpus.checksums, **{str(t): checksum(t) for t in texts.values()}}
-        )
+        return replace(corpus, checksums={**corpus.checksums, **{str(t): checksum(t) for t in texts.values()}})
 
     def _no_target(self, corpus: SpanCorpus, files: Sequence[Path], form: Format) -> FileError:
         cause = f"the {len(corpus):,} sentence(s) read have no target for {self.kind!r}"

@@ -36,9 +36,7 @@ def read_relations(files: Sequence[Path], encoding: str | None) -> Iterator[Reco
 def _tokenise(text: str) -> Iterator[str]:
     """Split at white space; then each punctuation mark or symbol at either end of a word stands alone."""
     for chunk in text.split():
-        inside = [
-            index for index, character in enumerate(chunk) if unicodedata.category(character)[0] not in "PS"
-        ]
+        inside = [index for index, character in enumerate(chunk) if unicodedata.category(character)[0] not in "PS"]
         if inside:
             start, end = inside[0], inside[-1] + 1
             yield from (*chunk[:start], chunk[start:end], *chunk[end:])
@@ -57,12 +55,8 @@ def _records(path: Path, encoding: str | None) -> Iterator[tuple[str, _Lines]]:
                 yield name, lines
             name, lines = match[1], [(number, match[2])]
         elif text and not lines:
-            way_out = (
-                "A record is a number, a tab and a sentence with <e1> and <e2>, then a line with its label."
-            )
-            raise FileError(
-                path, number, f"this is not SemEval-2010 Task 8: it begins {quote(text)}", way_out
-            )
+            way_out = "A record is a number, a tab and a sentence with <e1> and <e2>, then a line with its label."
+            raise FileError(path, number, f"this is not SemEval-2010 Task 8: it begins {quote(text)}", way_out)
         elif text and not text.startswith("Comment"):
             lines.append((number, text))
     if lines:

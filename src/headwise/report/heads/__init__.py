@@ -13,9 +13,5 @@ __all__ = ["content", "findings"]
 
 def content(record: Record) -> Content:
     shown = Shown(record)
-    figures = {
-        **accuracy_charts.figures(shown),
-        **profile_charts.figures(shown),
-        **failure_charts.figures(shown),
-    }
+    figures = {**accuracy_charts.figures(shown), **profile_charts.figures(shown), **failure_charts.figures(shown)}
     return Content(figures, {"shown": shown, "gloss": gloss}, explorer_data(shown))

@@ -24,7 +24,8 @@ def figures(shown: Shown) -> dict[str, Figure]:
 def best_heads(shown: Shown, signal: str, direction: str) -> Any:
     best = shown.best(signal, direction)
     best["tip"] = [
-        f"{row.relation}: head {row.name} finds {row.accuracy:.1f}% ({between(row.low, row.high)}) of {row.count:,} arcs, "
+        f"{row.relation}: head {row.name} finds {row.accuracy:.1f}% ({between(row.low, row.high)}) "
+        f"of {row.count:,} arcs, "
         f"{row.held_out_accuracy:.1f}% held out. Offset {signed(row.offset, 0)} finds {row.offset_accuracy:.1f}%."
         for row in best.itertuples()
     ]
@@ -47,8 +48,7 @@ def best_heads(shown: Shown, signal: str, direction: str) -> Any:
 def norm_against_attention(shown: Shown, direction: str) -> Any:
     gaps = shown.table("signal_gaps", direction=direction).assign(series="difference")
     gaps["tip"] = [
-        f"{row.relation}: {signed(row.difference)} points ({between(row.low, row.high)})"
-        for row in gaps.itertuples()
+        f"{row.relation}: {signed(row.difference)} points ({between(row.low, row.high)})" for row in gaps.itertuples()
     ]
     reach = max(1, gaps[["low", "high"]].abs().max().max())
     x = alt.X(
@@ -57,17 +57,11 @@ def norm_against_attention(shown: Shown, direction: str) -> Any:
         title="← attention is better · points · norm is better →",
     )
     y = marks.rows("relation", shown.relations)
-    layers = (
-        marks.reference(x=0),
-        marks.whiskers(gaps, y),
-        marks.dots(gaps, x, y, {"difference": (BLUE, "circle")}),
-    )
+    layers = (marks.reference(x=0), marks.whiskers(gaps, y), marks.dots(gaps, x, y, {"difference": (BLUE, "circle")}))
     return alt.layer(*layers).properties(width=370, height=alt.Step(marks.ROW - 2))
 
 
 def knowledge_maps(shown: Shown, signal: str, direction: str) -> Any:
-    cells = shown.table("head_scores", signal=signal, direction=direction)[
-        ["relation", "layer", "head", "accuracy"]
-    ]
+    cells = shown.table("head_scores", signal=signal, direction=direction)[["relation", "layer", "head", "accuracy"]]
     maps = marks.head_grid(cells, 132, marks.accuracy_colour(), tips=False)
     return maps.facet(alt.Facet("relation:N", sort=shown.relations, title=None), columns=6)

@@ -76,11 +76,7 @@ def _relation(shown: Shown, index: int, sentences: _Sentences, random: np.random
     room = PREDICTION_BYTES // (len(shown.relations) * predictions[0].nbytes)
     rows = rows[np.sort(np.argsort(turn, kind="stable")[: np.clip(room, 2, ARCS_PER_RELATION)])]
     budget = TEXT_BYTES * 0.6 * (index + 1) / len(shown.relations)
-    places = {
-        row: place
-        for row in rows
-        if (place := sentences.add(int(sentences.of_word[row]), budget)) is not None
-    }
+    places = {row: place for row in rows if (place := sentences.add(int(sentences.of_word[row]), budget)) is not None}
 
     baseline = shown.best().iloc[index]
     return {
@@ -90,9 +86,7 @@ def _relation(shown: Shown, index: int, sentences: _Sentences, random: np.random
         "offset": int(baseline["offset"]),
         "baseline": float(baseline["offset_accuracy"]),
         "best": best.tolist(),
-        "tenths": _packed(
-            np.array([round(10 * round(value, 1)) for value in accuracy.ravel().tolist()], np.uint16)
-        ),
+        "tenths": _packed(np.array([round(10 * round(value, 1)) for value in accuracy.ravel().tolist()], np.uint16)),
         "arcs": [[place, int(position[row]), int(governor[row])] for row, place in places.items()],
         "predictions": _packed(predictions[list(places)]),
     }
@@ -111,9 +105,7 @@ def _misses(shown: Shown, sentences: _Sentences, random: np.random.Generator) ->
         ]
     ).astype(int)
     rows = rows[np.argsort(random.permutation(len(ids))[rows[:, 0]], kind="stable")[:MOST_MISSES]]
-    places = {
-        sentence: sentences.add(sentence, TEXT_BYTES) for sentence in dict.fromkeys(rows[:, 0].tolist())
-    }
+    places = {sentence: sentences.add(sentence, TEXT_BYTES) for sentence in dict.fromkeys(rows[:, 0].tolist())}
     kept = [
         [places[sentence], *rest]
         for sentence, *rest in random.permutation(rows).tolist()

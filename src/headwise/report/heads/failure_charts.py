@@ -34,34 +34,21 @@ def odds(shown: Shown, factor: str) -> Any:
             f"{r.relation}: odds of a miss × {r.odds_ratio:.2f} ({between(r.low, r.high, 2)})"
             for r in rows.itertuples()
         ],
-        series=[
-            "More misses" if r.low > 1 else "Fewer" if r.high < 1 else "Unclear" for r in rows.itertuples()
-        ],
+        series=["More misses" if r.low > 1 else "Fewer" if r.high < 1 else "Unclear" for r in rows.itertuples()],
     )
     scale = alt.Scale(type="log", domain=_ODDS, clamp=True, nice=False)
     x = alt.X(
-        "odds_ratio:Q",
-        scale=scale,
-        axis=alt.Axis(title="Odds of a miss, ×", values=[0.25, 1, 4, 16], format="~g"),
+        "odds_ratio:Q", scale=scale, axis=alt.Axis(title="Odds of a miss, ×", values=[0.25, 1, 4, 16], format="~g")
     )
     y = marks.rows("relation", list(shown.table("failure_model")["relation"].unique()))
-    styles = {
-        "More misses": (RED, "triangle-right"),
-        "Fewer": (BLUE, "triangle-left"),
-        "Unclear": (GREY, "circle"),
-    }
+    styles = {"More misses": (RED, "triangle-right"), "Fewer": (BLUE, "triangle-left"), "Unclear": (GREY, "circle")}
     layers = marks.reference(x=1), marks.whiskers(rows, y, GREY), marks.dots(rows, x, y, styles, columns=3)
-    return alt.layer(*layers).properties(
-        width=230, height=alt.Step(marks.ROW), title=FACTORS[factor].capitalize()
-    )
+    return alt.layer(*layers).properties(width=230, height=alt.Step(marks.ROW), title=FACTORS[factor].capitalize())
 
 
 def common_offsets(shown: Shown) -> Any:
     table, y = shown.table("distance_scores"), marks.rows("relation", shown.relations)
-    styles = {
-        "Five most common offsets": ("common", BLUE, "circle"),
-        "The rest": ("uncommon", ORANGE, "diamond"),
-    }
+    styles = {"Five most common offsets": ("common", BLUE, "circle"), "The rest": ("uncommon", ORANGE, "diamond")}
     parts, layers = [], []
     for name, (kind, colour, _) in styles.items():
         part = table.rename(
@@ -84,7 +71,8 @@ def histogram(shown: Shown, relation: str) -> Any:
     bars = rows.groupby(rows["offset"].clip(-FARTHEST, FARTHEST))[["correct", "count"]].sum().reset_index()
     bars["accuracy"] = 100 * bars["correct"] / bars["count"]
     bars["tip"] = [
-        f"Offset {signed(r.offset, 0)}{' or beyond' * (abs(r.offset) == FARTHEST)}: {r.correct:,} of {r.count:,} found ({r.accuracy:.0f}%)"
+        f"Offset {signed(r.offset, 0)}{' or beyond' * (abs(r.offset) == FARTHEST)}: "
+        f"{r.correct:,} of {r.count:,} found ({r.accuracy:.0f}%)"
         for r in bars.itertuples()
     ]
     scale = alt.Scale(domain=[-FARTHEST - 1, FARTHEST + 1], nice=False)
@@ -92,12 +80,8 @@ def histogram(shown: Shown, relation: str) -> Any:
         alt.Chart(bars, width=200, height=70, title=relation[:30])
         .mark_bar(size=6.5, stroke=GREY, strokeWidth=0.5)
         .encode(
-            x=alt.X(
-                "offset:Q", scale=scale, axis=alt.Axis(title="Offset", values=[-10, -5, 0, 5, 10], grid=False)
-            ),
-            y=alt.Y(
-                "count:Q", axis=alt.Axis(title="Arcs", tickCount=2, format="~s", tickMinStep=1, minExtent=30)
-            ),
+            x=alt.X("offset:Q", scale=scale, axis=alt.Axis(title="Offset", values=[-10, -5, 0, 5, 10], grid=False)),
+            y=alt.Y("count:Q", axis=alt.Axis(title="Arcs", tickCount=2, format="~s", tickMinStep=1, minExtent=30)),
             color=marks.accuracy_colour(legend=relation == shown.relations[0]),
             description="tip:N",
         )

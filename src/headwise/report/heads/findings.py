@@ -49,7 +49,8 @@ def _place(shown: Shown) -> Iterator[str]:
     clear = shown.best().query("gain_low > 0")
     if len(clear) > 1:
         low, high = clear["layer"].min(), clear["layer"].max()
-        text = f"Those heads are in {f'layer {low}' if low == high else f'layers {low} to {high}'} of {shown.model['layers']}."
+        place = f"layer {low}" if low == high else f"layers {low} to {high}"
+        text = f"Those heads are in {place} of {shown.model['layers']}."
         busiest = clear["name"].value_counts().index[0]
         if len(served := clear.loc[clear["name"] == busiest, "relation"]) > 1:
             text += f" Head {busiest} alone is the best for {listing(served)}."
@@ -61,8 +62,9 @@ def _signals(shown: Shown) -> Iterator[str]:
         gaps = shown.table("signal_gaps", direction=shown.direction)
         gap = gaps["difference"]
         yield (
-            f"The norm signal beats raw attention on {counted((gap > 0).sum(), 'relation')}, ties on {(gap == 0).sum()} "
-            f"and loses on {(gap < 0).sum()}. The median difference is {gap.abs().median():.1f} points."
+            f"The norm signal beats raw attention on {counted((gap > 0).sum(), 'relation')}, "
+            f"ties on {(gap == 0).sum()} and loses on {(gap < 0).sum()}. "
+            f"The median difference is {gap.abs().median():.1f} points."
         )
 
 
@@ -103,7 +105,5 @@ def _landings(shown: Shown) -> Iterator[str]:
         clear = select(shown.table("landings"), landing="grandparent").query("count >= 10")
         if len(clear):
             top = clear.loc[clear["share"].idxmax()]
-            text += (
-                f". The grandparent draws the most for {top['relation']}: {top['share']:.0f}% of its misses"
-            )
+            text += f". The grandparent draws the most for {top['relation']}: {top['share']:.0f}% of its misses"
         yield text + "."

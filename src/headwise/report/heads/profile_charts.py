@@ -23,11 +23,7 @@ _MEASURES = {
     "next": "To the next piece (%)",
     "entropy": "Entropy (nats)",
 }
-_CLUSTERINGS = {
-    "by_offsets": "By offsets",
-    "by_maps": "By knowledge maps",
-    "by_filtered_maps": "By filtered maps",
-}
+_CLUSTERINGS = {"by_offsets": "By offsets", "by_maps": "By knowledge maps", "by_filtered_maps": "By filtered maps"}
 _HEADS_SIZE, _RELATIONS_SIZE = 440, 330
 
 
@@ -38,9 +34,7 @@ def figures(shown: Shown) -> dict[str, Figure]:
     measures = [measure for measure in _MEASURES if measure != unused]
     layout = shown.record.tables["relation_layout"]
     return {
-        "attention_profile": [
-            by_layer(profile, measure, legend=measure == measures[0]) for measure in measures
-        ],
+        "attention_profile": [by_layer(profile, measure, legend=measure == measures[0]) for measure in measures],
         "head_layout": [head_layout(shown, signal) for signal in shown.model["signals"]],
         "relation_clusters": [relation_clusters(shown, name) for name in layout["clustering"].unique()],
     }
@@ -48,13 +42,9 @@ def figures(shown: Shown) -> dict[str, Figure]:
 
 def by_layer(profile: pd.DataFrame, measure: str, *, legend: bool) -> Any:
     means = profile.groupby(["signal", "layer"], as_index=False)[measure].mean()
-    means["tip"] = [
-        f"Layer {layer}, {signal}: {value:.1f} on average" for signal, layer, value in means.to_numpy()
-    ]
+    means["tip"] = [f"Layer {layer}, {signal}: {value:.1f} on average" for signal, layer, value in means.to_numpy()]
     heads = pd.concat(_some(rows) for _, rows in profile.groupby("signal"))
-    heads["tip"] = [
-        f"Head {r.layer}-{r.head}, {r.signal}: {getattr(r, measure):.1f}" for r in heads.itertuples()
-    ]
+    heads["tip"] = [f"Head {r.layer}-{r.head}, {r.signal}: {getattr(r, measure):.1f}" for r in heads.itertuples()]
     heads["layer"] = heads["layer"] + heads["signal"].map({"attention": -0.15, "norm": 0.15})
     y = alt.Y(f"{measure}:Q", title=None) if measure == "entropy" else marks.percent(measure, "", alt.Y)
     colours = {signal: SIGNALS[signal][0] for signal in profile["signal"].unique()}
@@ -77,17 +67,13 @@ def head_layout(shown: Shown, signal: str) -> Any:
     best = points[points["name"].isin(shown.best(signal)["name"])]
     points = pd.concat([_some(points.drop(best.index)), best])[["x", "y", "layer", "name"]]
     colour = alt.Color(
-        "layer:Q",
-        scale=alt.Scale(scheme="viridis", reverse=True),
-        legend=alt.Legend(title="Layer", format="d"),
+        "layer:Q", scale=alt.Scale(scheme="viridis", reverse=True), legend=alt.Legend(title="Layer", format="d")
     )
     heads = alt.Chart(points.assign(tip="Head " + points["name"])).mark_circle(size=45, opacity=0.9)
     return alt.layer(
         heads.encode(x=x, y=y, color=colour, description="tip:N"),
         marks.labelled(best, "name", _HEADS_SIZE, avoid=points),
-    ).properties(
-        width=_HEADS_SIZE, height=_HEADS_SIZE, title=f"By {signal}", view=alt.ViewBackground(stroke=PALE)
-    )
+    ).properties(width=_HEADS_SIZE, height=_HEADS_SIZE, title=f"By {signal}", view=alt.ViewBackground(stroke=PALE))
 
 
 def relation_clusters(shown: Shown, clustering: str) -> Any:

@@ -22,9 +22,7 @@ def edges_data(record: Record) -> dict[str, Any]:
             if (size := len(json.dumps(edge))) <= room:
                 edges.append(edge)
                 room -= size
-        tasks.append(
-            {"name": task.task, "ambiguous": task.ambiguous, "targets": task.test_targets, "edges": edges}
-        )
+        tasks.append({"name": task.task, "ambiguous": task.ambiguous, "targets": task.test_targets, "edges": edges})
     return {"tasks": tasks}
 
 
@@ -32,9 +30,7 @@ def _edge(rows: pd.DataFrame) -> dict[str, Any]:
     """`parts` cuts the text where a span begins or ends, and says which spans each part is in."""
     edge = rows.iloc[0]
     spans = {name: range(edge[f"{name}_start"], edge[f"{name}_end"]) for name in ("span1", "span2")}
-    cuts = sorted(
-        {0, len(edge["text"]), *(end for span in spans.values() for end in (span.start, span.stop))}
-    )
+    cuts = sorted({0, len(edge["text"]), *(end for span in spans.values() for end in (span.start, span.stop))})
     parts = [
         [edge["text"][start:end], " ".join(n for n, span in spans.items() if start in span)]
         for start, end in pairwise(cuts)

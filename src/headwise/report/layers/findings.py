@@ -18,24 +18,16 @@ def by_depth(record: Record) -> pd.DataFrame:
 def findings(record: Record) -> list[str]:
     summary = by_depth(record)
     reliable = summary[summary["reliable"]]
-    return [
-        *_depth(record, reliable),
-        *_order(reliable),
-        *_unreliable(summary),
-        *_gains(summary),
-        *_controls(record),
-    ]
+    return [*_depth(record, reliable), *_order(reliable), *_unreliable(summary), *_gains(summary), *_controls(record)]
 
 
 def _depth(record: Record, reliable: pd.DataFrame) -> Iterator[str]:
     if len(reliable):
         ends = reliable.iloc[[0, -1]].drop_duplicates("task").itertuples()
-        places = (
-            f"at layer {r.expected_layer:.1f} for {r.task} ({between(r.expected_low, r.expected_high)})"
-            for r in ends
-        )
+        places = (f"{r.expected_layer:.1f} for {r.task} ({between(r.expected_low, r.expected_high)})" for r in ends)
         span = "" if len(reliable) < 3 else " The other tasks lie between."
-        yield f"What the {record.run['model']['layers']} layers add to the embeddings comes, on average, {listing(places)}.{span}"
+        meaning = f"the mean depth out of {record.run['model']['layers']} at which a task gets solved"
+        yield f"The expected layer, {meaning}, is {listing(places)}.{span}"
 
 
 def _order(reliable: pd.DataFrame) -> Iterator[str]:
@@ -68,12 +60,13 @@ def _unreliable(summary: pd.DataFrame) -> Iterator[str]:
 
 
 def _gains(summary: pd.DataFrame) -> Iterator[str]:
+    extremes = ", the two extremes" if len(summary) > 2 else ""
     ends = summary.sort_values("gain", kind="stable").iloc[[-1, 0]].drop_duplicates("task")
     gains = listing(f"from {r.f1_first:.1f} to {r.f1_last:.1f} for {r.task}" for r in ends.itertuples())
-    yield f"Between the embeddings alone and all layers, F1 goes {gains}{', the largest and the smallest gain' * (len(summary) > 2)}."
+    yield f"Between the embeddings alone and all layers, F1 goes {gains}{extremes}."
     ends = summary.sort_values("center_of_gravity", kind="stable").iloc[[0, -1]].drop_duplicates("task")
     centres = listing(f"layer {r.center_of_gravity:.1f} for {r.task}" for r in ends.itertuples())
-    yield f"Given all layers, the probe's mixing weights centre on {centres}{', the two extremes' * (len(summary) > 2)}."
+    yield f"Given all layers, the probe's mixing weights centre on {centres}{extremes}."
 
 
 def _controls(record: Record) -> Iterator[str]:

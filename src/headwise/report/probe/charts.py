@@ -38,14 +38,10 @@ def uas(shown: Shown) -> Any:
     rows = shown.overall.assign(
         name=shown.overall["probe"].map(PROBES), series=shown.overall["signal"].replace("", "no signal")
     )
-    rows["tip"] = [
-        f"{r.name}, {r.series}: {r.accuracy:.1f}% ({between(r.low, r.high)})" for r in rows.itertuples()
-    ]
+    rows["tip"] = [f"{r.name}, {r.series}: {r.accuracy:.1f}% ({between(r.low, r.high)})" for r in rows.itertuples()]
     y = marks.rows("name", [name for name in PROBES.values() if name in set(rows["name"])])
     styles = {
-        name: style
-        for name, style in {**SIGNALS, "no signal": (GREY, "square")}.items()
-        if name in set(rows["series"])
+        name: style for name, style in {**SIGNALS, "no signal": (GREY, "square")}.items() if name in set(rows["series"])
     }
     points = marks.dots(rows, marks.percent("accuracy", "UAS: governors found (%)"), y, styles, columns=3)
     return alt.layer(marks.whiskers(rows, y, GREY), points).properties(width=320, height=alt.Step(34))
@@ -57,8 +53,8 @@ def by_relation(shown: Shown) -> Any:
         shown.table("probe_against_heads", signal=shown.signal),
     )
     tips = [
-        f"{r.relation}, {r.count:,} arcs: probe {r.probe_accuracy:.1f}%, head {r.layer}-{r.head} {r.head_accuracy:.1f}%, "
-        f"offset {signed(r.offset, 0)} {r.offset_accuracy:.1f}%"
+        f"{r.relation}, {r.count:,} arcs: probe {r.probe_accuracy:.1f}%, "
+        f"head {r.layer}-{r.head} {r.head_accuracy:.1f}%, offset {signed(r.offset, 0)} {r.offset_accuracy:.1f}%"
         for r in heads.itertuples()
     ]
     series = {
@@ -76,10 +72,7 @@ def against_heads(shown: Shown) -> Any:
     rows = rows.assign(
         x=rows["head_accuracy"],
         y=rows["probe_accuracy"],
-        series=[
-            "Probe better" if r.low > 0 else "Head better" if r.high < 0 else "Unclear"
-            for r in rows.itertuples()
-        ],
+        series=["Probe better" if r.low > 0 else "Head better" if r.high < 0 else "Unclear" for r in rows.itertuples()],
         tip=[
             f"{r.relation}: probe less head {signed(r.difference)} ({between(r.low, r.high)})"
             for r in rows.itertuples()
@@ -102,9 +95,7 @@ def against_heads(shown: Shown) -> Any:
 
 def weight_map(rows: pd.DataFrame, title: str, largest: float) -> Any:
     tips = [f"Head {r.layer}-{r.head}: {signed(r.standardised_weight, 3)}" for r in rows.itertuples()]
-    scale = alt.Scale(
-        domain=[-largest, 0, largest], range=["#b35806", "#ffffff", "#053061"], interpolate="rgb"
-    )
+    scale = alt.Scale(domain=[-largest, 0, largest], range=["#b35806", "#ffffff", "#053061"], interpolate="rgb")
     colour = alt.Color("standardised_weight:Q", scale=scale, legend=alt.Legend(title=None))
     cells = marks.head_grid(rows.assign(tip=tips), 205, colour, tips=len(rows) <= _MOST_TIPS)
     return cells.properties(title=title)
@@ -132,13 +123,9 @@ def resilience(shown: Shown, relation: str) -> Any:
     edges = np.concatenate([ks[:1], (ks[:-1] + ks[1:]) / 2, ks[-1:]])
     changes = np.flatnonzero(np.diff(rows["distributed"].to_numpy(int), prepend=0, append=0))
     stretches = pd.DataFrame(edges[changes].reshape(-1, 2), columns=["removed", "end"])
-    stretches["tip"] = [
-        f"Spread out at k = {ks[start]} to {ks[end - 1]}" for start, end in changes.reshape(-1, 2)
-    ]
+    stretches["tip"] = [f"Spread out at k = {ks[start]} to {ks[end - 1]}" for start, end in changes.reshape(-1, 2)]
     return alt.layer(
-        alt.Chart(stretches)
-        .mark_rect(color=GREEN, opacity=0.14)
-        .encode(x=x, x2="end:Q", description="tip:N"),
+        alt.Chart(stretches).mark_rect(color=GREEN, opacity=0.14).encode(x=x, x2="end:Q", description="tip:N"),
         marks.band(rows, x),
         curves,
     ).properties(width=200, height=120, title=relation[:30])

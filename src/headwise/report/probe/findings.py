@@ -26,10 +26,7 @@ def _overall(shown: Shown) -> Iterator[str]:
     baselines = {"offsets": ("", "word order alone"), "random": ("", "random inputs")}
     if shown.record.run["settings"]["untrained"]:
         baselines["untrained"] = shown.signal, "the untrained model"
-    found = (
-        f"{shown.uas(probe, signal)['accuracy']:.1f}% from {name}"
-        for probe, (signal, name) in baselines.items()
-    )
+    found = (f"{shown.uas(probe, signal)['accuracy']:.1f}% from {name}" for probe, (signal, name) in baselines.items())
     yield f"The same probe finds {listing(found)}."
     tree, words, both = (
         shown.uas(probe, shown.signal)["accuracy"] for probe in ("attention_tree", "words", "words_tree")
@@ -57,12 +54,14 @@ def _resilience(shown: Shown) -> Iterator[str]:
     clear = curves[curves["distributed"] & (curves["low"] > curves["offset_accuracy"])]
     text = (
         f"For {clear['relation'].nunique()} of {counted(curves['relation'].nunique(), 'relation')} the knowledge is "
-        "spread out: with the best heads removed, no head that is left beats the most common offset, yet the probe clearly does."
+        "spread out: with the best heads removed, no head that is left beats the most common offset, "
+        "yet the probe clearly does."
     )
     if len(clear):
         row = clear[clear["relation"] == clear["relation"].iloc[0]].iloc[-1]
         text += (
-            f" For {row['relation']} that still holds with {counted(row['removed'], 'head')} gone: {row['probe_accuracy']:.1f}%, "
-            f"against {row['best_head_accuracy']:.1f}% for the best head left and {row['offset_accuracy']:.1f}% for the offset."
+            f" For {row['relation']} that still holds with {counted(row['removed'], 'head')} gone: "
+            f"{row['probe_accuracy']:.1f}%, against {row['best_head_accuracy']:.1f}% for the best head left "
+            f"and {row['offset_accuracy']:.1f}% for the offset."
         )
     yield text

@@ -22,9 +22,7 @@ class Shown:
     def __init__(self, record: Record) -> None:
         self.record, self.signal = record, record.run["settings"]["signal"]
         against = record.tables["probe_against_heads"]
-        self.relations = frequent(
-            against.assign(count=against["train_count"]), record.run["settings"]["min_arcs"]
-        )
+        self.relations = frequent(against.assign(count=against["train_count"]), record.run["settings"]["min_arcs"])
         self.overall = select(record.tables["probe_comparison"], relation="all")
 
     def table(self, name: str, **values: object) -> pd.DataFrame:

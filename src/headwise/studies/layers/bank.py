@@ -45,9 +45,7 @@ class Bank:
     def gold(self, split: Split, batch: Batch) -> Tensor:
         """(probe, target, label)"""
         by_kind = [
-            self.labels.control(split, batch.targets, self.seed)
-            if kind == CONTROL
-            else self.labels.gold(batch.targets)
+            self.labels.control(split, batch.targets, self.seed) if kind == CONTROL else self.labels.gold(batch.targets)
             for kind in self.kinds
         ]
         return torch.stack(by_kind).to(self.device).repeat_interleave(len(self.layer_scale), dim=0)

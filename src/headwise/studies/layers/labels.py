@@ -54,9 +54,7 @@ class Labels:
         """
         words = [split.examples[sentence].words[target.spans[0][0]] for sentence, target in targets]
         draws = [_uniform(f"{seed} {word}") * self._cumulative[-1] for word in words]
-        return self._encode(
-            [self.frequencies[i][0] for i in np.searchsorted(self._cumulative, draws, side="right")]
-        )
+        return self._encode([self.frequencies[i][0] for i in np.searchsorted(self._cumulative, draws, side="right")])
 
     @cached_property
     def _cumulative(self) -> np.ndarray:
@@ -68,9 +66,7 @@ class Labels:
 
     def _encode(self, label_sets: Sequence[tuple[str, ...]]) -> Tensor:
         rows = np.zeros((len(label_sets), len(self.names)), dtype=np.float32)
-        rows.flat[
-            [row * len(self.names) + self._index[x] for row, labels in enumerate(label_sets) for x in labels]
-        ] = 1
+        rows.flat[[row * len(self.names) + self._index[x] for row, labels in enumerate(label_sets) for x in labels]] = 1
         return torch.from_numpy(rows)
 
 

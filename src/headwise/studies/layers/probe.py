@@ -21,9 +21,7 @@ class EdgeProbes(nn.Module):
     sees: Tensor
     layer_scale: Tensor
 
-    def __init__(
-        self, sees: Tensor, layer_scale: Tensor, size: int, n_spans: int, prior: Tensor, seed: int
-    ) -> None:
+    def __init__(self, sees: Tensor, layer_scale: Tensor, size: int, n_spans: int, prior: Tensor, seed: int) -> None:
         """
         sees: (probe, layer), True where the probe may mix the layer in.
         layer_scale: (layer), a constant to multiply each layer's states by.
@@ -99,9 +97,7 @@ def pool(pieces: Tensor, scorer: Tensor, spans: Spans) -> Tensor:
 
 def _rows(values: Tensor, index: Tensor) -> Tensor:
     """`values[:, index]`, along a first axis, where torch has its fast kernels."""
-    return (
-        values.flatten(0, 1).index_select(0, _flat(index, *values.shape[:2])).unflatten(0, (len(values), -1))
-    )
+    return values.flatten(0, 1).index_select(0, _flat(index, *values.shape[:2])).unflatten(0, (len(values), -1))
 
 
 def _flat(index: Tensor, n_probes: int, n_rows: int) -> Tensor:

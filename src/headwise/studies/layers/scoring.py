@@ -36,10 +36,7 @@ def f1(counts: np.ndarray) -> np.ndarray:
 
 
 def tally(
-    bank: Bank,
-    probes: EdgeProbes,
-    split: Split,
-    observe: Callable[[Batch, Tensor, Tensor], None] | None = None,
+    bank: Bank, probes: EdgeProbes, split: Split, observe: Callable[[Batch, Tensor, Tensor], None] | None = None
 ) -> Tally:
     n_probes = len(bank.sees)
     by_sentence = torch.zeros(len(split.sentences), n_probes, 3, dtype=torch.int32)
@@ -49,9 +46,7 @@ def tally(
         predicted, true = logits > 0, gold > 0
         counts = torch.stack([predicted & true, predicted, true])
         rows = torch.from_numpy(np.searchsorted(split.sentences, [sentence for sentence, _ in batch.targets]))
-        by_sentence.index_add_(
-            0, rows, (counts & bank.labels.scored).sum(-1, dtype=torch.int32).permute(2, 1, 0)
-        )
+        by_sentence.index_add_(0, rows, (counts & bank.labels.scored).sum(-1, dtype=torch.int32).permute(2, 1, 0))
         by_label += counts.sum(2).permute(1, 2, 0)
         bits += code_length(logits, gold, multi_label=bank.labels.multi_label)
         if observe:

@@ -112,10 +112,7 @@ def study_task(
     if "code_length" in plan.controls:
         codes = [online_code(bank, splits.train, splits.dev, plan.recipe) for bank in banks]
         found["code_length"] = tables.code_length(np.mean([bits for bits, _ in codes], axis=0), codes[0][1])
-    return {
-        key: pd.concat([pd.Series(name, table.index, name="task"), table], axis=1)
-        for key, table in found.items()
-    }
+    return {key: pd.concat([pd.Series(name, table.index, name="task"), table], axis=1) for key, table in found.items()}
 
 
 def _banks(name: str, kinds: list[str], splits: Splits, labels: Labels, plan: Plan) -> list[Bank]:

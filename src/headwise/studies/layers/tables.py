@@ -16,10 +16,7 @@ def f1_estimates(tallies: Sequence[Tally], n_kinds: int, seed: int) -> list[Esti
     """For each kind of probe, F1 by layer as the mean over seeds. A resample draws sentences and seeds anew."""
     counts = np.stack([tally.by_sentence for tally in tallies], axis=1)
     sums = resampled_sums(counts.reshape(len(counts), -1), seed)
-    value, draws = (
-        f1(sums.value.reshape(counts.shape[1:])),
-        f1(sums.draws.reshape(RESAMPLES, *counts.shape[1:])),
-    )
+    value, draws = (f1(sums.value.reshape(counts.shape[1:])), f1(sums.draws.reshape(RESAMPLES, *counts.shape[1:])))
     picked = np.random.default_rng(seed).integers(len(tallies), size=(RESAMPLES, len(tallies), 1))
     draws = np.take_along_axis(draws, picked, axis=1).mean(1)
     return list(map(Estimate, np.split(value.mean(0), n_kinds), np.split(draws, n_kinds, axis=1)))
@@ -59,13 +56,9 @@ def layer_summary(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
 
 def label_scores(tallies: Sequence[Tally], labels: Labels, n_layers: int) -> pd.DataFrame:
     """From the counts of all seeds together."""
-    counts = (
-        np.sum([tally.by_label[:n_layers] for tally in tallies], axis=0).transpose(1, 0, 2).reshape(-1, 3)
-    )
+    counts = np.sum([tally.by_label[:n_layers] for tally in tallies], axis=0).transpose(1, 0, 2).reshape(-1, 3)
     right, predicted, gold = counts.T
-    table = pd.MultiIndex.from_product([labels.names, range(n_layers)], names=["label", "layer"]).to_frame(
-        index=False
-    )
+    table = pd.MultiIndex.from_product([labels.names, range(n_layers)], names=["label", "layer"]).to_frame(index=False)
     return table.assign(
         count=gold // len(tallies),
         precision=100 * ratio(right, predicted),
@@ -89,12 +82,7 @@ def control_scores(real: Estimate, controls: Mapping[str, Estimate]) -> pd.DataF
     layers = range(len(real.value))
     tables = [
         pd.DataFrame(
-            {
-                "control": name,
-                "layer": layers,
-                **scores.columns("f1"),
-                **(real - scores).columns("gap", "gap_"),
-            }
+            {"control": name, "layer": layers, **scores.columns("f1"), **(real - scores).columns("gap", "gap_")}
         )
         for name, scores in controls.items()
     ]

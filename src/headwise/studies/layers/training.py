@@ -104,8 +104,7 @@ class _Trainer:
             state["score/"] = torch.from_numpy(self._best_score)
             for name, parameter in self._parameters.items():
                 state |= {
-                    f"{part}/{name}": value
-                    for part, value in {"now": parameter, **self._adam.state[parameter]}.items()
+                    f"{part}/{name}": value for part, value in {"now": parameter, **self._adam.state[parameter]}.items()
                 }
         return state
 
@@ -130,12 +129,5 @@ def _key(bank: Bank, split: Split, dev: Split, recipe: Recipe) -> str:
         for part in (split, dev)
     ]
     labels = bank.labels.frequencies, sorted(bank.labels.unscored)
-    setting = (
-        bank.kinds,
-        bank.layer_scale.tolist(),
-        bank.seed,
-        bank.device.type,
-        str(bank.dtype),
-        asdict(recipe),
-    )
+    setting = (bank.kinds, bank.layer_scale.tolist(), bank.seed, bank.device.type, str(bank.dtype), asdict(recipe))
     return digest("edge probes", version("headwise"), version("torch"), data, labels, setting)

@@ -32,9 +32,7 @@ class WordMaps:
     def size(self, model: Model, pieces: Pieces) -> int:
         abilities, n = model.abilities, pieces.n_words
         maps = len(abilities.signals) * abilities.layers * abilities.heads
-        return 2 * (
-            maps * ((n + ENDS) ** 2 + 2 * n) + n * model.network.get_input_embeddings().weight.shape[1]
-        )
+        return 2 * (maps * ((n + ENDS) ** 2 + 2 * n) + n * model.network.get_input_embeddings().weight.shape[1])
 
     def reader(self, model: Model) -> Callable[[Batch], list[dict[str, np.ndarray]]]:
         return partial(self._read, model, SignalReader(model))
@@ -53,16 +51,11 @@ class WordMaps:
         reader.read(batch, observe)
         all_maps, all_predictions = torch.cat(maps, dim=2), torch.stack(predictions, dim=-2)
         words = membership[:, ENDS:]
-        vectors = (
-            words @ embeddings(model, batch.ids).float() / words.sum(-1, keepdim=True).clamp_min(1)
-        ).half()
+        vectors = (words @ embeddings(model, batch.ids).float() / words.sum(-1, keepdim=True).clamp_min(1)).half()
         found = []
         for row, n in enumerate(batch.n_words):
             own = all_maps[:, row, :, : ENDS + n, : ENDS + n].permute(0, 2, 3, 1).contiguous().numpy()
-            rest = {
-                "predictions": all_predictions[row, :n].numpy(),
-                "vectors": vectors[row, :n].cpu().numpy(),
-            }
+            rest = {"predictions": all_predictions[row, :n].numpy(), "vectors": vectors[row, :n].cpu().numpy()}
             found.append(dict(zip(model.abilities.signals, own, strict=True)) | rest)
         return found
 

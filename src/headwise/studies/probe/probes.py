@@ -72,9 +72,7 @@ class AttentionAndWords:
 
     def logits(self, parameters: Tensor, chunk: Chunk, random: torch.Generator | None = None) -> Tensor:
         n_maps, size = len(self.scale), len(self.centre)
-        shared, root_weights, by_word, for_root = parameters[0].split(
-            [n_maps, ENDS, 2 * n_maps * size, n_maps]
-        )
+        shared, root_weights, by_word, for_root = parameters[0].split([n_maps, ENDS, 2 * n_maps * size, n_maps])
         vectors = torch.stack([chunk.split.stored("vectors", s) for s in chunk.sentences]).to(self.centre)
         vectors = WORD_VECTOR_LENGTH * torch.nn.functional.normalize(vectors - self.centre, dim=-1)
         if random is not None:

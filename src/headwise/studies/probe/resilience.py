@@ -46,9 +46,7 @@ def resilience(
     tables = []
     for ranking, hits in zip(rankings, np.split(real, len(rankings), axis=1), strict=True):
         accuracy = _accuracy(hits, ranking.entries, test, trainer.seed)
-        best, reverse = (
-            _best_remaining(scores)[ks] for scores in (ranking.accuracy, ranking.reverse_accuracy)
-        )
+        best, reverse = (_best_remaining(scores)[ks] for scores in (ranking.accuracy, ranking.reverse_accuracy))
         baseline = ranking.offset_accuracy
         columns = {
             "relation": ranking.relation,

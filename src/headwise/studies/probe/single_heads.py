@@ -30,18 +30,12 @@ class Ranking:
 
 
 def rank_heads(train: Split, test: Split, signal: str, direction: str) -> list[Ranking]:
-    on_train, on_test, way = (
-        _predictions(train, signal),
-        _predictions(test, signal),
-        DIRECTIONS.index(direction),
-    )
+    on_train, on_test, way = (_predictions(train, signal), _predictions(test, signal), DIRECTIONS.index(direction))
     rankings = []
     for index, relation in enumerate(train.arcs.relations):
         if relation in test.arcs.relations:
             entries = test.arcs.members[test.arcs.relations.index(relation)]
-            order = np.argsort(
-                -count_hits(on_train[:, way], train.arcs, train.arcs.members[index]), kind="stable"
-            )
+            order = np.argsort(-count_hits(on_train[:, way], train.arcs, train.arcs.members[index]), kind="stable")
             accuracy = 100 * count_hits(on_test, test.arcs, entries)[:, order] / len(entries)
             offset = int(train.arcs.baseline_offsets[index])
             ranking = Ranking(

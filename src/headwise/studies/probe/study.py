@@ -50,9 +50,7 @@ class ProbeStudy:
         self._compare("attention", signal, hits, fit)
         self._decode("attention", signal, trainer, probe, fit)
 
-        vectors = [
-            self.train.stored("vectors", s).float() for s in trainer.train.sentences[:_CENTRE_SENTENCES]
-        ]
+        vectors = [self.train.stored("vectors", s).float() for s in trainer.train.sentences[:_CENTRE_SENTENCES]]
         with_words = AttentionAndWords(trainer.scale, torch.cat(vectors).mean(0).to(self.device))
         start = with_words.start_from(trainer.zeros() if self.published else fit.parameters)
         fit = self._fit(trainer, with_words, start, f"{signal} and words")
@@ -70,17 +68,13 @@ class ProbeStudy:
 
     def control(self, untrained: "ProbeStudy", signal: str) -> None:
         """`untrained`: the same study on the features of an untrained model."""
-        _, fit, hits = untrained._attention_only(
-            untrained.trainer(signal_inputs(signal)), f"untrained {signal}"
-        )
+        _, fit, hits = untrained._attention_only(untrained.trainer(signal_inputs(signal)), f"untrained {signal}")
         self._compare("untrained", signal, hits, fit)
         self.unconverged += untrained.unconverged
 
     def resilience(self, signal: str, relations: Sequence[str], *, every_k: bool) -> None:
         if rankings := [ranking for ranking in self._rankings(signal) if ranking.relation in relations]:
-            curves, converged = resilience(
-                self.trainer(signal_inputs(signal)), self.test, rankings, every_k=every_k
-            )
+            curves, converged = resilience(self.trainer(signal_inputs(signal)), self.test, rankings, every_k=every_k)
             self._add("resilience", curves)
             if not (converged or self.published):
                 self.unconverged.append("fewer heads")
@@ -127,9 +121,7 @@ class ProbeStudy:
         )
 
     def _compare(self, name: str, signal: str, hits: np.ndarray, fit: Fit) -> None:
-        self._add(
-            "probe_comparison", self._scores(hits).assign(epochs=fit.epochs[0]), probe=name, signal=signal
-        )
+        self._add("probe_comparison", self._scores(hits).assign(epochs=fit.epochs[0]), probe=name, signal=signal)
 
     def _against_heads(self, hits: np.ndarray, rankings: list[Ranking]) -> pd.DataFrame:
         arcs, head_hits = self.test.arcs, np.zeros_like(hits)

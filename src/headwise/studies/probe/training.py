@@ -65,9 +65,7 @@ class Trainer:
         sums = torch.zeros(1, dtype=torch.float64)
         for sentence in np.random.default_rng(self.seed).permutation(self.train.sentences)[:_SCALE_SENTENCES]:
             pairs = self.inputs(self.train, sentence)[ENDS:, ENDS:].flatten(0, 1).float()
-            sums = sums + torch.stack(
-                [torch.full_like(pairs[0], len(pairs)), pairs.sum(0), pairs.square().sum(0)]
-            )
+            sums = sums + torch.stack([torch.full_like(pairs[0], len(pairs)), pairs.sum(0), pairs.square().sum(0)])
         n, total, squares = sums
         deviation = (squares / n - (total / n) ** 2).clamp_min(0).sqrt().float().repeat(2).to(self.device)
         return torch.where(deviation > 1e-6, deviation, 1.0)
@@ -101,10 +99,7 @@ class Trainer:
                     best = adam.parameters
                     continue
                 loss = self.loss(probe, adam.parameters)
-                stalled, better = (
-                    ~(loss < best_loss[active] * (1 - recipe.least_gain)),
-                    loss < best_loss[active],
-                )
+                stalled, better = (~(loss < best_loss[active] * (1 - recipe.least_gain)), loss < best_loss[active])
                 best[active[better]], best_loss[active[better]] = adam.parameters[better], loss[better]
                 drops[active[stalled]] += 1
                 adam.rate[torch.from_numpy(stalled)] *= recipe.drop

@@ -93,11 +93,7 @@ class Arcs:
 
     def frequent(self, min_arcs: int) -> list[int]:
         """The relations that a report shows."""
-        shown = [
-            i
-            for i, name in enumerate(self.relations)
-            if self.counts[i] >= min_arcs and not is_punctuation(name)
-        ]
+        shown = [i for i, name in enumerate(self.relations) if self.counts[i] >= min_arcs and not is_punctuation(name)]
         if not shown:
             raise HeadwiseError(f"No relation has {min_arcs:,} arcs. Lower --min-arcs.")
         return shown

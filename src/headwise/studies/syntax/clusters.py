@@ -14,18 +14,11 @@ K = 3
 ZERO_MAP = "(zero map)"
 
 
-def relation_clusters(
-    arcs: Arcs, predictions: np.ndarray, shown: list[int], seed: int
-) -> dict[str, pd.DataFrame]:
+def relation_clusters(arcs: Arcs, predictions: np.ndarray, shown: list[int], seed: int) -> dict[str, pd.DataFrame]:
     """predictions: (word, head), in one signal and direction. With too few relations the tables are empty."""
     members = [arcs.members[relation] for relation in shown]
-    uncommon = [
-        rows[arcs.offset[rows] != arcs.baseline_offsets[r]] for r, rows in zip(shown, members, strict=True)
-    ]
-    maps = {
-        "by_maps": _maps(predictions, arcs, members),
-        "by_filtered_maps": _maps(predictions, arcs, uncommon),
-    }
+    uncommon = [rows[arcs.offset[rows] != arcs.baseline_offsets[r]] for r, rows in zip(shown, members, strict=True)]
+    maps = {"by_maps": _maps(predictions, arcs, members), "by_filtered_maps": _maps(predictions, arcs, uncommon)}
     distances = {
         "by_offsets": np.nan_to_num(pdist(_offset_distributions(arcs, members), "jensenshannon")),
         **{name: pdist(cells, "euclidean") for name, cells in maps.items()},  # Frobenius, on flattened maps
@@ -48,9 +41,7 @@ def relation_clusters(
     return {
         "relation_clusters": clusters if layout else pd.DataFrame(columns=["relation", *distances]),
         "relation_layout": pd.DataFrame(layout, columns=["clustering", "relation", "x", "y", "cluster"]),
-        "cluster_agreement": pd.DataFrame(
-            agreements, columns=["clustering", "agree", "count", "by_chance", "p"]
-        ),
+        "cluster_agreement": pd.DataFrame(agreements, columns=["clustering", "agree", "count", "by_chance", "p"]),
     }
 
 

@@ -107,17 +107,13 @@ def failure_model(arcs: Arcs, factors: Factors, hit: np.ndarray, shown: list[int
     for relation in shown:
         rows = arcs.members[relation]
         columns = {
-            name: (x[rows] - x[rows].mean()) / x[rows].std()
-            for name, x in graded.items()
-            if np.ptp(x[rows]) > 1e-9
+            name: (x[rows] - x[rows].mean()) / x[rows].std() for name, x in graded.items() if np.ptp(x[rows]) > 1e-9
         }
         if _both_occur(factors.unknown[rows]):
             columns["unknown"] = factors.unknown[rows]
         if columns and _both_occur(hit[rows]):
             ratios = odds_ratios(np.column_stack(list(columns.values())), ~hit[rows], arcs.rank[rows])
-            found += [
-                (arcs.relations[relation], name, *row) for name, row in zip(columns, ratios, strict=True)
-            ]
+            found += [(arcs.relations[relation], name, *row) for name, row in zip(columns, ratios, strict=True)]
     return pd.DataFrame(found, columns=["relation", "factor", "odds_ratio", "low", "high"])
 
 

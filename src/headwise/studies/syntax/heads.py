@@ -1,6 +1,5 @@
 """The heads study: one pass of the model, then every analysis from each word's predictions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,7 +10,7 @@ from torch import Tensor
 from headwise.corpora.treebank import Treebank
 from headwise.models.batches import Batch, make_batch, plan_batches
 from headwise.models.model import Model
-from headwise.models.pieces import Pieces
+from headwise.models.pieces import Alignment
 from headwise.models.signals import SignalReader, to_words
 from headwise.progress import progress
 from headwise.studies.syntax import failures, misses
@@ -34,10 +33,9 @@ class Reading:
     profile: Profile
 
 
-def read_heads(
-    model: Model, treebank: Treebank, pieces: Sequence[Pieces], seed: int, budget: int | None = None
-) -> Reading:
+def read_heads(model: Model, treebank: Treebank, alignment: Alignment, seed: int, budget: int | None = None) -> Reading:
     reader, arcs, abilities = SignalReader(model), Arcs.of(treebank), model.abilities
+    pieces = alignment.pieces
     signals, layers, heads = len(abilities.signals), abilities.layers, abilities.heads
     predictions = np.zeros(
         (len(arcs), signals, len(DIRECTIONS), layers, heads), np.min_scalar_type(arcs.position.max())
@@ -56,7 +54,7 @@ def read_heads(
             batch = make_batch(model, pieces, sentences)
             reader.read(batch, partial(observe, batch, batch.membership(), profile.columns(batch)))
             bar.update(sum(len(pieces[index]) for index in sentences))
-    return Reading(arcs, _words(treebank, arcs, pieces, model.tokenizer.unk_token_id), predictions, profile)
+    return Reading(arcs, _words(treebank, arcs, alignment), predictions, profile)
 
 
 def analyse_heads(
@@ -87,7 +85,7 @@ def analyse_heads(
     }
 
 
-def _words(treebank: Treebank, arcs: Arcs, pieces: Sequence[Pieces], unknown_id: int | None) -> pd.DataFrame:
+def _words(treebank: Treebank, arcs: Arcs, alignment: Alignment) -> pd.DataFrame:
     trees = treebank.sentences
     columns = {
         "sentence": [tree.id for tree in trees for _ in tree.words],
@@ -95,7 +93,7 @@ def _words(treebank: Treebank, arcs: Arcs, pieces: Sequence[Pieces], unknown_id:
         "word": [word for tree in trees for word in tree.words],
         "governor": arcs.governor,
         "relation": [relation for tree in trees for relation in tree.relations],
-        "pieces": np.concatenate([sentence.per_word() for sentence in pieces]),
-        "unknown": np.concatenate([sentence.per_word(sentence.ids == unknown_id) > 0 for sentence in pieces]),
+        "pieces": np.concatenate([sentence.per_word() for sentence in alignment.pieces]),
+        "unknown": alignment.unknown,
     }
     return pd.DataFrame(columns)

@@ -31,9 +31,7 @@ def landing_shares(arcs: Arcs, landing: np.ndarray, seed: int) -> pd.DataFrame:
         share = arcs.mean_by_relation(100.0 * here, seed, landing != "")
         count = [here[rows].sum() for rows in arcs.members]
         tables.append(
-            pd.DataFrame(
-                {"relation": arcs.relations, "landing": name, "count": count, **share.columns("share")}
-            )
+            pd.DataFrame({"relation": arcs.relations, "landing": name, "count": count, **share.columns("share")})
         )
     return pd.concat(tables, ignore_index=True)
 

@@ -100,9 +100,7 @@ def jensen_shannon(rows: Tensor) -> Tensor:
     half = rows / 2
     mixed = rows.new_zeros(len(rows), n, n)
     for start in range(0, n, block):
-        mixed[:, start : start + block, start:] = _entropy(
-            half[:, start : start + block, None] + half[:, None, start:]
-        )
+        mixed[:, start : start + block, start:] = _entropy(half[:, start : start + block, None] + half[:, None, start:])
     own = _entropy(rows)
     upper = (mixed - (own[:, :, None] + own[:, None]) / 2).triu(1)
     return upper + upper.mT

@@ -40,9 +40,7 @@ class Scores:
     def of(cls, arcs: Arcs, signals: tuple[str, ...], predictions: np.ndarray, seed: int) -> "Scores":
         fold = np.random.default_rng(seed).permutation(len(arcs.starts))[arcs.rank] % FOLDS
         flat = predictions.reshape(*predictions.shape[:3], -1)
-        hits = [
-            [count_hits(flat, arcs, rows[fold[rows] == f]) for rows in arcs.members] for f in range(FOLDS)
-        ]
+        hits = [[count_hits(flat, arcs, rows[fold[rows] == f]) for rows in arcs.members] for f in range(FOLDS)]
         return cls(arcs, signals, predictions, fold, np.array(hits))
 
     def of_view(self, signal: str, direction: str) -> tuple[np.ndarray, np.ndarray]:
@@ -90,9 +88,7 @@ def best_heads(scores: Scores, *, causal: bool, seed: int) -> pd.DataFrame:
     for signal in scores.signals:
         for direction in DIRECTIONS:
             best, predicted = scores.best(signal, direction)
-            held_out = arcs.mean_by_relation(
-                100.0 * (scores.held_out(signal, direction) == arcs.governor), seed
-            )
+            held_out = arcs.mean_by_relation(100.0 * (scores.held_out(signal, direction) == arcs.governor), seed)
             columns = {
                 "signal": signal,
                 "direction": direction,
@@ -118,7 +114,5 @@ def signal_gaps(scores: Scores, seed: int) -> pd.DataFrame:
             100.0 * (scores.best(signal, direction)[1] == arcs.governor) for signal in ("norm", "attention")
         )
         gap = arcs.mean_by_relation(norm - attention, seed)
-        tables.append(
-            pd.DataFrame({"direction": direction, "relation": arcs.relations, **gap.columns("difference")})
-        )
+        tables.append(pd.DataFrame({"direction": direction, "relation": arcs.relations, **gap.columns("difference")}))
     return pd.concat(tables, ignore_index=True)
