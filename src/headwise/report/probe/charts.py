@@ -39,12 +39,15 @@ def uas(shown: Shown) -> Any:
         name=shown.overall["probe"].map(PROBES), series=shown.overall["signal"].replace("", "no signal")
     )
     rows["tip"] = [f"{r.name}, {r.series}: {r.accuracy:.1f}% ({between(r.low, r.high)})" for r in rows.itertuples()]
+    rows["shift"] = rows["series"].map({"attention": -1, "norm": 1}).fillna(0)
     y = marks.rows("name", [name for name in PROBES.values() if name in set(rows["name"])])
     styles = {
         name: style for name, style in {**SIGNALS, "no signal": (GREY, "square")}.items() if name in set(rows["series"])
     }
     points = marks.dots(rows, marks.percent("accuracy", "UAS: governors found (%)"), y, styles, columns=3)
-    return alt.layer(marks.whiskers(rows, y, GREY), points).properties(width=320, height=alt.Step(34))
+    apart = alt.YOffset("shift:Q", scale=alt.Scale(domain=[-3, 3]))
+    layers = (chart.encode(yOffset=apart) for chart in (marks.whiskers(rows, y, GREY), points))
+    return alt.layer(*layers).properties(width=320, height=34 * rows["name"].nunique())
 
 
 def by_relation(shown: Shown) -> Any:
@@ -96,7 +99,7 @@ def against_heads(shown: Shown) -> Any:
 def weight_map(rows: pd.DataFrame, title: str, largest: float) -> Any:
     tips = [f"Head {r.layer}-{r.head}: {signed(r.standardised_weight, 3)}" for r in rows.itertuples()]
     scale = alt.Scale(domain=[-largest, 0, largest], range=["#b35806", "#ffffff", "#053061"], interpolate="rgb")
-    colour = alt.Color("standardised_weight:Q", scale=scale, legend=alt.Legend(title=None))
+    colour = alt.Color("standardised_weight:Q", scale=scale, legend=alt.Legend(title=None, format=".2~r"))
     cells = marks.head_grid(rows.assign(tip=tips), 205, colour, tips=len(rows) <= _MOST_TIPS)
     return cells.properties(title=title)
 
@@ -117,15 +120,15 @@ def resilience(shown: Shown, relation: str) -> Any:
     )
     y = marks.percent("value", "Found (%)", alt.Y)
     curves = marks.columns_as_lines(rows, "removed", x, y, series, legend=relation == shown.relations[0])
+    shades = [_stretches(rows, x, "distributed", "one way"), _stretches(rows, x, "distributed_both_ways", "both ways")]
+    return alt.layer(*shades, marks.band(rows, x), curves).properties(width=185, height=120, title=relation[:30])
 
-    # Each measured k stands for the way to its neighbours, half on each side.
+
+def _stretches(rows: pd.DataFrame, x: alt.X, column: str, name: str) -> alt.Chart:
+    """Shades the k at which `column` holds. Each measured k stands for half the way to its neighbours."""
     ks = rows["removed"].to_numpy()
     edges = np.concatenate([ks[:1], (ks[:-1] + ks[1:]) / 2, ks[-1:]])
-    changes = np.flatnonzero(np.diff(rows["distributed"].to_numpy(int), prepend=0, append=0))
-    stretches = pd.DataFrame(edges[changes].reshape(-1, 2), columns=["removed", "end"])
-    stretches["tip"] = [f"Spread out at k = {ks[start]} to {ks[end - 1]}" for start, end in changes.reshape(-1, 2)]
-    return alt.layer(
-        alt.Chart(stretches).mark_rect(color=GREEN, opacity=0.14).encode(x=x, x2="end:Q", description="tip:N"),
-        marks.band(rows, x),
-        curves,
-    ).properties(width=200, height=120, title=relation[:30])
+    runs = np.flatnonzero(np.diff(rows[column].to_numpy(int), prepend=0, append=0)).reshape(-1, 2)
+    tips = [f"Spread out, read {name}, at k = {ks[start]} to {ks[end - 1]}" for start, end in runs]
+    stretches = pd.DataFrame(edges[runs], columns=["removed", "end"]).assign(tip=tips)
+    return alt.Chart(stretches).mark_rect(color=GREEN, opacity=0.13).encode(x=x, x2="end:Q", description="tip:N")

@@ -51,17 +51,24 @@ def _resilience(shown: Shown) -> Iterator[str]:
     if "resilience" not in shown.record.tables:
         return
     curves = shown.table("resilience")
-    clear = curves[curves["distributed"] & (curves["low"] > curves["offset_accuracy"])]
-    text = (
-        f"For {clear['relation'].nunique()} of {counted(curves['relation'].nunique(), 'relation')} the knowledge is "
-        "spread out: with the best heads removed, no head that is left beats the most common offset, "
+    above = curves[curves["low"] > curves["offset_accuracy"]]
+    one_way, both_ways = above[above["distributed"]], above[above["distributed_both_ways"]]
+    yield (
+        f"For {one_way['relation'].nunique()} of {counted(curves['relation'].nunique(), 'relation')} the knowledge "
+        "looks spread out: with the best heads removed, no head that is left beats the most common offset, "
         "yet the probe clearly does."
     )
-    if len(clear):
-        row = clear[clear["relation"] == clear["relation"].iloc[0]].iloc[-1]
-        text += (
-            f" For {row['relation']} that still holds with {counted(row['removed'], 'head')} gone: "
-            f"{row['probe_accuracy']:.1f}%, against {row['best_head_accuracy']:.1f}% for the best head left "
-            f"and {row['offset_accuracy']:.1f}% for the offset."
+    if len(one_way):
+        relations = both_ways["relation"].unique()
+        text = (
+            "The probe also reads each head in the other direction. Once that is counted, "
+            f"this holds for {listing(relations) or 'none of them'}."
         )
-    yield text
+        if len(relations):
+            row = both_ways[both_ways["relation"] == relations[0]].iloc[-1]
+            left = max(row["best_head_accuracy"], row["reverse_head_accuracy"])
+            text += (
+                f" With {counted(row['removed'], 'head')} gone, the probe finds {row['probe_accuracy']:.1f}% of "
+                f"{row['relation']}, the best head left {left:.1f}% and the offset {row['offset_accuracy']:.1f}%."
+            )
+        yield text

@@ -100,11 +100,14 @@ def offset_inputs(split: Split, sentence: int) -> Tensor:
 
 
 def random_inputs(n_maps: int, seed: int) -> Inputs:
-    """Uniform noise, the same each time that a sentence is read."""
+    """Uniform noise, the same each time that a sentence is read.
+
+    It is centred: the probe would use a mean as a bias, and answer ROOT for every word.
+    """
 
     def noise(split: Split, sentence: int) -> Tensor:
         side = ENDS + split.arcs.lengths[sentence]
         random = np.random.default_rng([seed, len(split.arcs), sentence])
-        return torch.from_numpy(random.random((side, side, n_maps), dtype=np.float32))
+        return torch.from_numpy(random.random((side, side, n_maps), dtype=np.float32)) - 0.5
 
     return noise

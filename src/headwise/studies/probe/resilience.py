@@ -56,7 +56,8 @@ def resilience(
             "reverse_head_accuracy": reverse,
             "random_input_accuracy": 100 * random[ranking.entries].mean(0),
             "offset_accuracy": baseline,
-            "distributed": (accuracy.value > baseline) & (np.maximum(best, reverse) <= baseline),
+            "distributed": (accuracy.value > baseline) & (best <= baseline),
+            "distributed_both_ways": (accuracy.value > baseline) & (np.maximum(best, reverse) <= baseline),
         }
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True), converged

@@ -84,7 +84,7 @@ class Trainer:
         """`allowed` (probe, parameter) is 0 where a parameter must stay as it starts: a removed head."""
         recipe, n = self.recipe, len(start)
         adam = _Adam(start.clone(), allowed, recipe.rate)
-        best, best_loss = start.clone(), self.loss(probe, start) if self.dev else np.full(n, np.inf)
+        best, best_loss = start.clone(), np.full(n, np.inf)
         epochs, drops, active = np.zeros(n, int), np.zeros(n, int), np.arange(n)
         shuffling, dropout = np.random.default_rng(self.seed), torch.Generator().manual_seed(self.seed)
         with progress(f"Training {name}", len(self.train.sentences), "sentences") as bar:
@@ -99,7 +99,7 @@ class Trainer:
                     best = adam.parameters
                     continue
                 loss = self.loss(probe, adam.parameters)
-                stalled, better = (~(loss < best_loss[active] * (1 - recipe.least_gain)), loss < best_loss[active])
+                better, stalled = loss < best_loss[active], loss >= best_loss[active] * (1 - recipe.least_gain)
                 best[active[better]], best_loss[active[better]] = adam.parameters[better], loss[better]
                 drops[active[stalled]] += 1
                 adam.rate[torch.from_numpy(stalled)] *= recipe.drop
