@@ -38,7 +38,7 @@ def main():
     probe = AttentionOnly(trainer.scale)
 
     def epoch(rows):
-        return seconds(partial(trainer.fit, probe, trainer.zeros(len(rows)), rows))
+        return seconds(partial(trainer.fit, probe, trainer.start(len(rows)), rows))
 
     sample = allowed[np.random.default_rng(0).choice(len(allowed), SAMPLE)].split(1)
     epoch(sample[0])  # warms the file cache and the kernels

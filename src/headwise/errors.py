@@ -1,6 +1,7 @@
 """What headwise raises and warns of when the fault is in the input, not in headwise."""
 
 from collections.abc import Collection
+from numbers import Integral
 from pathlib import Path
 
 
@@ -30,8 +31,8 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
 
 
 def require_at_least(name: str, value: int | None, least: int) -> None:
-    if value is not None and value < least:
-        raise HeadwiseError(f"{name} must be at least {least}, not {value}.")
+    if value is not None and not (isinstance(value, Integral) and least <= value < 2**31):
+        raise HeadwiseError(f"{name} must be at least {least}, a whole number and under 2³¹, not {value}.")
 
 
 def quote(text: str, most: int = 40) -> str:

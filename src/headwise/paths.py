@@ -3,13 +3,17 @@
 import os
 from pathlib import Path
 
-from headwise.errors import FileError
+from headwise.errors import FileError, HeadwiseError
 
 StrPath = str | os.PathLike[str]
 
 
 def as_path(path: StrPath) -> Path:
     """With `~` expanded. A name that the system cannot even look up is refused here, once."""
+    if not isinstance(path, str | os.PathLike):
+        raise HeadwiseError(f"Expected a path, not {type(path).__name__}.")
+    if not os.fspath(path):
+        raise HeadwiseError("A path is empty. Is a shell variable unset?")
     expanded = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown user
     try:
         expanded.exists()

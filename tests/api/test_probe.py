@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import headwise
 from headwise.models import loading
 from tests import tiny
+from tests.trees import write
 
 
 @pytest.fixture(scope="module")
@@ -82,8 +84,9 @@ def test_a_second_run_gives_the_same_tables_without_the_model(model_folder, spli
         pd.testing.assert_frame_equal(second.tables[name], table, check_exact=True)
 
 
-def test_shared_sentences_are_counted_and_the_test_set_never_decides_when_to_stop(english):
-    train, test = english.first(6), replace(english, sentences=english.sentences[4:9])
+def test_shared_sentences_are_counted_and_the_test_set_never_decides_when_to_stop(english, tmp_path):
+    train, test = english.first(6), write(tmp_path / "test.conllu", replace(english, sentences=english.sentences[4:9]))
+    copy = shutil.copy(test, tmp_path / "dev.conllu")
     assert "2 of the 5 test sentences" in headwise.probe(tiny.model("gpt2"), train=train, test=test).notes[0]
     with pytest.raises(headwise.HeadwiseError, match="must not stop on those"):
-        headwise.probe(tiny.model("gpt2"), train=train, test=test, dev=test)
+        headwise.probe(tiny.model("gpt2"), train=train, test=test, dev=copy)

@@ -8,6 +8,7 @@ import pytest
 
 import headwise
 from headwise.cli import main
+from headwise.cli.options import destination
 from headwise.models import loading
 from tests.trees import treebank, write
 
@@ -53,12 +54,17 @@ def test_heads_writes_a_whole_result_and_never_over_an_earlier_one_unasked(run):
     for folder in "heads-tiny-bert-train", "heads-tiny-bert-train-2":
         status, printed = run("heads MODEL train.conllu --limit 5 --min-arcs 4")
         assert status == 0
-        assert printed.endswith(f"Report: {Path('headwise-results', folder, 'report.html')}")
+        assert f"Report: {Path('headwise-results', folder, 'report.html')}" in printed
     result = headwise.load_result(Path("headwise-results", folder))
     assert result.findings[0] in printed
     assert_has_tables(Path("headwise-results", folder), "head_scores", "best_heads", "skipped", "relation_clusters")
     assert result.run["inputs"]["treebank"]["sentences"] == 5
     assert list(result.run["inputs"]["treebank"]["sha256"]) == ["train.conllu"]
+
+
+def test_two_runs_at_once_get_a_folder_each(run):
+    with destination(None, "same") as one, destination(None, "same") as other:
+        assert (one.name, other.name) == ("same", "same-2")
 
 
 def test_probe_and_the_cache(run):
@@ -100,11 +106,13 @@ def test_layers_encodes_the_same_text_once_for_all_the_tasks_of_a_plan(run):
         ("heads MODEL train.conllu --out test.conllu", "is not a headwise result"),
         ("heads MODEL train.conllu --signal loud", "signal must be one of attention, norm"),
         ("heads MODEL train.conllu --limit 0", "limit must be at least 1"),
-        ("heads MODEL train.conllu --seed -1", "seed must be from 0"),
+        ("heads MODEL train.conllu --seed -1", "seed must be at least 0"),
         ("heads MODEL train.conllu --min-arcs 5000", "Lower --min-arcs"),
         ("heads MODEL train.conllu --device abacus", "no device 'abacus'"),
         ("demo --language fr", "language must be one of en, es"),
         ("probe MODEL --train train.conllu --test broken.conllu", "--skip-invalid"),
+        ("probe MODEL --train . --test test.conllu --skip-invalid", "train and test are read from the same place"),
+        ("heads MODEL train.conllu --limit 100000000000000000000", "limit must be"),
         ("layers MODEL --task pos", "Give --task, --train and --test"),
         ("layers MODEL --task Mood --train train.conllu --test test.conllu", "Mood"),
         ("report .", "not a headwise result"),
@@ -117,6 +125,7 @@ def test_a_mistake_gets_one_message_before_the_model_loads(run, monkeypatch, lin
     assert status == 2
     assert printed.count("Error: ") == 1
     assert message in printed
+    assert not list(Path().glob("headwise-results/*"))
 
 
 def test_the_terminal_shows_users_text_as_typed(run):

@@ -62,6 +62,13 @@ def test_a_saved_result_loads_and_redraws_the_same(results, tmp_path, study):
     assert loaded.html == result.html
 
 
+def test_a_fault_in_a_chart_does_not_lose_the_tables(english, tmp_path, monkeypatch):
+    monkeypatch.setattr(pages, "draw", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        headwise.heads(tiny.model("bert"), english, limit=np.int64(5), seed=np.int64(3), out=tmp_path / "out")
+    assert headwise.load_result(tmp_path / "out").run["seed"] == 3
+
+
 def test_a_click_on_a_head_shows_its_own_predictions(results, open_page):
     result, page = results["heads"], open_page(results["heads"].html)
     page.locator("#maps button", has_text="from_governor").click()
@@ -166,9 +173,13 @@ def test_tasks_are_ordered_only_as_far_as_their_intervals_allow():
     summary = pd.DataFrame(
         [("late", 6, 5, 7, True), ("early", 1.5, 1, 2, True), ("wide", 4, 1.8, 6, True), ("noise", -3, -9, 0.5, False)],
         columns=["task", "expected_layer", "expected_low", "expected_high", "reliable"],
-    ).assign(f1_first=50, f1_last=60, gain=np.arange(4), center_of_gravity=5)
+    ).assign(f1_first=50, f1_last=60, gain=np.arange(4), gain_low=0, center_of_gravity=5)
     found = pages.findings(
-        Record({"study": "layers", "model": {"layers": 12}}, {"layer_summary": summary, "skipped": []})
+        Record(
+            {"study": "layers", "model": {"layers": 12}, "settings": {"seeds": 1}},
+            {"layer_summary": summary, "skipped": []},
+        )
     )
     assert found[1] == "The intervals order 1 of 3 pairs of tasks: early before late. The other intervals overlap."
-    assert found[2].startswith("No depth can be given for noise:")
+    assert found[2].startswith("That order rests on one seed")
+    assert found[3].startswith("No depth can be given for noise:")

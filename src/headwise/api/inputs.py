@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from headwise.corpora.corpus import Corpus
-from headwise.corpora.treebank import Treebank, load_treebank
+from headwise.corpora.treebank import Tree, Treebank, load_treebank
+from headwise.errors import HeadwiseError
 from headwise.models.checkpoint import Checkpoint
 from headwise.paths import StrPath
 
@@ -31,4 +32,8 @@ def load_model(model: ModelLike, *, tokenizer: Any = None, device: str | None = 
 
 
 def as_treebank(treebank: TreebankLike, limit: int | None) -> Treebank:
-    return treebank.first(limit) if isinstance(treebank, Corpus) else load_treebank(treebank, limit=limit)
+    if not isinstance(treebank, Corpus):
+        return load_treebank(treebank, limit=limit)
+    if not isinstance(treebank.sentences[0], Tree):
+        raise HeadwiseError(f"{treebank.name} was not read as trees. Read it with load_treebank.")
+    return treebank.first(limit)

@@ -1,7 +1,7 @@
 """`headwise layers`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -46,7 +46,7 @@ def layers(
 
     The other arguments are those of `heads`.
     """
-    run = Run("layers", out, seed)
+    run, seed = Run("layers", out, seed), int(seed)
     controls = [controls] if isinstance(controls, str) else list(dict.fromkeys(controls))
     for control in controls:
         require_choice("A control", control, CONTROLS)
@@ -55,6 +55,10 @@ def layers(
     chosen = _as_tasks(tasks, limit)
     for task in chosen:
         run.check_splits(task.splits, f" of {task.name}")
+        if len({target.labels for example in task.train.sentences for target in example.targets}) < 2:
+            raise HeadwiseError(
+                f"Every training target of {task.name!r} has the same label: there is nothing to learn."
+            )
 
     with run.timing("encoding"):
         from headwise.models.source import source_of
@@ -69,20 +73,20 @@ def layers(
         stores = open_stores(sources, corpora, HiddenStates(lexical))
     first = stores[0][0]
     run.note(*first.model["notes"])
+    remaining = [iter(own) for own in stores]
+    by_task = [[{role: next(each) for role in task.splits} for each in remaining] for task in chosen]
+    chosen = [_readable(task, own[0], run) for task, own in zip(chosen, by_task, strict=True)]
     if rescale is None and is_uneven(first):
         rescale = True
         run.note("The layers' states differ widely in size, so each layer was scaled to one size before mixing.")
 
     plan = Plan(range(seed, seed + seeds), Recipe(epochs), controls, source.device, bool(rescale))
-    remaining = [iter(own) for own in stores]
-    found = []
-    for task in chosen:
-        own = [{role: next(each) for role in task.splits} for each in remaining]
-        with run.timing("probes"):
-            found.append(study_task(_readable(task, own[0], run), plan, *own))
+    with run.timing("probes"):
+        found = [study_task(task, plan, *own) for task, own in zip(chosen, by_task, strict=True)]
     tables = {name: pd.concat([each[name] for each in found], ignore_index=True) for name in found[0]}
     settings = {
         "tasks": [task.name for task in chosen],
+        "unscored": {task.name: sorted(task.unscored) for task in chosen if task.unscored},
         "controls": controls,
         "seeds": seeds,
         "epochs": epochs,
@@ -97,7 +101,7 @@ def layers(
 def _as_tasks(tasks: Task | Sequence[Task] | StrPath, limit: int | None) -> list[Task]:
     if isinstance(tasks, str | os.PathLike):
         return load_tasks(tasks, limit=limit)
-    given = [tasks] if isinstance(tasks, Task) else list(tasks)
+    given = list(tasks) if isinstance(tasks, Iterable) else [tasks]
     if not given or not all(isinstance(task, Task) for task in given):
         raise HeadwiseError("Give one or more tasks from load_task, or the path of a TOML file that names them.")
     names = [task.name for task in given]

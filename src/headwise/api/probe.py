@@ -49,7 +49,7 @@ def probe(
 
     The other arguments are those of `heads`.
     """
-    run = Run("probe", out, seed)
+    run, seed = Run("probe", out, seed), int(seed)
     check_view(signal, direction)
     require_choice("recipe", recipe, RECIPES)
     require_at_least("min_arcs", min_arcs, 1)

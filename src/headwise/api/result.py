@@ -47,7 +47,14 @@ class Result(Record):
     def save(self, folder: StrPath) -> Path:
         """Write the result's folder, and return the path of the report in it."""
         path = as_path(folder)
-        folders.save(self, path, self._drawings.files)
+        try:
+            drawings = self._drawings.files
+        except Exception as error:
+            # A fault in a chart must not cost the user the run.
+            folders.save(self, path, {})
+            error.add_note(f"The tables are saved in {path}, without the report.")
+            raise
+        folders.save(self, path, drawings)
         return path / "report.html"
 
     def show(self) -> None:

@@ -1,5 +1,6 @@
 """What every study's function does around the study: check the destination, and record the run."""
 
+import json
 import platform
 import time
 import warnings
@@ -13,11 +14,12 @@ import numpy as np
 import pandas as pd
 
 from headwise.api.result import Result
-from headwise.corpora.corpus import Corpus
-from headwise.errors import HeadwiseError, HeadwiseWarning
+from headwise.corpora.corpus import Corpus, refuse_overlap
+from headwise.errors import HeadwiseError, HeadwiseWarning, require_at_least
 from headwise.paths import StrPath, as_path
 from headwise.results.folder import check_destination
 from headwise.results.tables import tidy
+from headwise.stats.bootstrap import ENOUGH_SENTENCES
 
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
 _MANY_UNKNOWN = 0.01
@@ -25,8 +27,7 @@ _MANY_UNKNOWN = 0.01
 
 class Run:
     def __init__(self, study: str, out: StrPath | None, seed: int) -> None:
-        if not 0 <= seed < 2**31:
-            raise HeadwiseError(f"seed must be from 0 to {2**31 - 1}, not {seed}.")
+        require_at_least("seed", seed, 0)
         if out is not None:
             check_destination(as_path(out))
         self._study, self._out, self._seed = study, out, seed
@@ -57,6 +58,7 @@ class Run:
             "words": corpus.n_words,
             "unknown_words": unknown_words,
             "skipped": len(corpus.skipped),
+            "limit": corpus.limit,
             "sha256": dict(corpus.checksums),
         }
         self._skipped += [(s.id, s.line, s.reason, str(s.path), role) for s in corpus.skipped]
@@ -66,11 +68,16 @@ class Run:
                 f"Skipped {skipped:,} of {skipped + len(corpus):,} sentences of {corpus.name}, the first at line "
                 f"{first.line} because {first.reason}."
             )
+        if role.endswith(("treebank", "test")) and len(corpus) < ENOUGH_SENTENCES:
+            self.note(
+                f"The intervals are not to be trusted: only {len(corpus)} sentence(s) of {corpus.name} are scored."
+            )
         if (share := unknown_words / corpus.n_words) >= _MANY_UNKNOWN:
             self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
 
     def check_splits(self, splits: Mapping[str, Corpus], of_task: str = "") -> None:
         """Refuse to train or stop on the test set, and note sentences that it shares with the others."""
+        refuse_overlap(splits)
         test = splits["test"]
         for role, corpus in splits.items():
             seen = set(corpus.texts) if role != "test" else set()
@@ -104,6 +111,8 @@ class Run:
         }
         skipped = pd.DataFrame(self._skipped, columns=["sentence", "line", "reason", "file", "input"])
         tidied = {name: tidy(table) for name, table in {**tables, "skipped": skipped}.items()}
+        # As it will be loaded, with NumPy's numbers as Python's.
+        run = json.loads(json.dumps(run, default=np.generic.item))
         result = Result(run, tidied, arrays or {}, files or {})
         if self._out is not None:
             result.save(self._out)

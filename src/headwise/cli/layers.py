@@ -85,17 +85,17 @@ def layers(
         "untrained": untrained,
         "single_layer": single_layer,
     }
-    out = o.destination(out, "layers", model, tasks.stem if tasks else chosen[0].name)
-    result = headwise.layers(
-        checkpoint,
-        chosen,
-        controls=[name for name, wanted in flags.items() if wanted],
-        seeds=seeds,
-        epochs=epochs,
-        lexical=lexical,
-        rescale=rescale,
-        limit=limit,
-        seed=seed,
-        out=out,
-    )
-    summarise(result, out)
+    with o.destination(out, "layers", model, tasks.stem if tasks else chosen[0].name) as folder:
+        result = headwise.layers(
+            checkpoint,
+            chosen,
+            controls=[name for name, wanted in flags.items() if wanted],
+            seeds=seeds,
+            epochs=epochs,
+            lexical=lexical,
+            rescale=rescale,
+            limit=limit,
+            seed=seed,
+            out=folder,
+        )
+        summarise(result, folder)

@@ -1,12 +1,15 @@
 """The arguments and flags that commands share."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from headwise.errors import FileError
 from headwise.paths import as_path
 
 _MODEL, _INPUT, CONTROLS = "Model", "Input", "Controls"
@@ -42,10 +45,31 @@ Dev = Annotated[str | None, Option(metavar="FILE", help="Data for early stopping
 Untrained = Annotated[bool, Option("--untrained", help="The same model with random weights.", rich_help_panel=CONTROLS)]
 
 
-def destination(out: Path | None, *names: object) -> Path:
-    """`out`, or a folder that is not there yet, named after the study and its inputs."""
+@contextmanager
+def destination(out: Path | None, *names: object) -> Iterator[Path]:
+    """`out`, or a new folder named after the study and its inputs, made at once so that no other run takes it."""
     if out is not None:
-        return as_path(out)
+        yield as_path(out)
+        return
     stem = "-".join(re.sub(r"[^\w.-]+", "-", Path(str(name)).name)[:50] for name in names)
-    candidates = (Path("headwise-results", stem if n == 1 else f"{stem}-{n}") for n in count(1))
-    return next(folder for folder in candidates if not folder.exists())
+    folder = _new_folder(Path("headwise-results"), stem)
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()  # only if the run left it empty
+
+
+def _new_folder(parent: Path, stem: str) -> Path:
+    try:
+        parent.mkdir(exist_ok=True)
+        for n in count(1):
+            folder = parent / (stem if n == 1 else f"{stem}-{n}")
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+    except OSError as error:
+        raise FileError(
+            parent, None, f"it cannot be written ({error.strerror})", "Name a folder with --out."
+        ) from error
+    return folder

@@ -1,7 +1,6 @@
 """The commands on syntax in attention heads."""
 
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -28,13 +27,13 @@ def demo(
     limit: o.Limit = None,
 ) -> None:
     """See what headwise does: multilingual BERT on 80 built-in sentences."""
-    out = o.destination(out, "demo", language)
-    summarise(headwise.demo(language, device=device, limit=limit, seed=seed, out=out), out)
+    with o.destination(out, "demo", language) as folder:
+        summarise(headwise.demo(language, device=device, limit=limit, seed=seed, out=folder), folder)
 
 
 def heads(
     model: o.Model,
-    treebank: Annotated[Path, Argument(metavar="TREEBANK", help="A CoNLL-U file, or a folder of them.")],
+    treebank: Annotated[str, Argument(metavar="TREEBANK", help="A CoNLL-U file, or a folder of them.")],
     signal: Signal = None,
     direction: Direction = "to_governor",
     min_arcs: MinArcs = None,
@@ -51,11 +50,11 @@ def heads(
     """Which head finds which syntactic relation, and when does it fail?"""
     checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
     trees = headwise.load_treebank(treebank, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
-    out = o.destination(out, "heads", model, trees.name)
-    result = headwise.heads(
-        checkpoint, trees, signal=signal, direction=direction, min_arcs=min_arcs, limit=limit, seed=seed, out=out
-    )
-    summarise(result, out)
+    with o.destination(out, "heads", model, trees.name) as folder:
+        result = headwise.heads(
+            checkpoint, trees, signal=signal, direction=direction, min_arcs=min_arcs, limit=limit, seed=seed, out=folder
+        )
+        summarise(result, folder)
 
 
 def probe(
@@ -84,21 +83,21 @@ def probe(
     checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
     read = partial(headwise.load_treebank, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
     test_trees = read(test)
-    out = o.destination(out, "probe", model, test_trees.name)
-    result = headwise.probe(
-        checkpoint,
-        train=read(train),
-        test=test_trees,
-        dev=None if dev is None else read(dev),
-        recipe=recipe,
-        untrained=untrained,
-        resilience=resilience,
-        every_k=every_k,
-        signal=signal,
-        direction=direction,
-        min_arcs=min_arcs,
-        limit=limit,
-        seed=seed,
-        out=out,
-    )
-    summarise(result, out)
+    with o.destination(out, "probe", model, test_trees.name) as folder:
+        result = headwise.probe(
+            checkpoint,
+            train=read(train),
+            test=test_trees,
+            dev=None if dev is None else read(dev),
+            recipe=recipe,
+            untrained=untrained,
+            resilience=resilience,
+            every_k=every_k,
+            signal=signal,
+            direction=direction,
+            min_arcs=min_arcs,
+            limit=limit,
+            seed=seed,
+            out=folder,
+        )
+        summarise(result, folder)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
-from headwise.corpora.text import checksum
+from headwise.corpora.text import checksum, identity
 from headwise.errors import FileError, HeadwiseError, require_at_least
 
 
@@ -44,6 +44,8 @@ class Corpus(Generic[S]):
     skipped: tuple[Skipped, ...]
     checksums: Mapping[str, str]
     """SHA-256 of each file read, by its path."""
+    limit: int | None = None
+    """Set where the user's limit may have cut the corpus short."""
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -61,7 +63,9 @@ class Corpus(Generic[S]):
 
     def first(self, limit: int | None) -> Self:
         require_at_least("limit", limit, 1)
-        return replace(self, sentences=self.sentences[:limit])
+        if limit is None or limit >= len(self):
+            return self
+        return replace(self, sentences=self.sentences[:limit], limit=int(limit))
 
     def without(self, reasons: Mapping[int, str]) -> Self:
         """The corpus with the sentences at these indices moved to `skipped`."""
@@ -102,4 +106,16 @@ def gather(
     if not sentences:
         raise FileError(files[0], None, "it is empty: there is no sentence in it", "Check the path.")
     name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
-    return Corpus(name, tuple(sentences), tuple(skipped), {str(file): checksum(file) for file in files})
+    reached = len(uses) if len(uses) == limit else None
+    return Corpus(name, tuple(sentences), tuple(skipped), {str(file): checksum(file) for file in files}, reached)
+
+
+def refuse_overlap(splits: Mapping[str, Corpus], way_out: str = "Give each split its own file.") -> None:
+    """No two splits may be read from the same lines of the same file."""
+    files = {path: identity(path) for path in {s.path for corpus in splits.values() for s in corpus.sentences}}
+    for (one, first), (other, second) in combinations(splits.items(), 2):
+        places = {(files[sentence.path], sentence.line, sentence.words) for sentence in first.sentences}
+        if shared := [s for s in second.sentences if (files[s.path], s.line, s.words) in places]:
+            cause = f"{one} and {other} are read from the same place: they share {len(shared):,} sentence(s)"
+            optional = " The dev split may be left out." if "dev" in (one, other) else ""
+            raise FileError(shared[0].path, shared[0].line, cause, way_out + optional)

@@ -4,7 +4,6 @@ import codecs
 import gzip
 import hashlib
 import io
-import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -31,7 +30,7 @@ _NAME_THE_ENCODING = "If it is text, name its encoding with --encoding (for exam
 
 def find_files(paths: StrPath | Sequence[StrPath], suffixes: Sequence[str]) -> list[Path]:
     """Each path itself or, for a folder, its files with one of the suffixes (gzipped too), by name."""
-    if not isinstance(paths, str | os.PathLike):
+    if isinstance(paths, Sequence) and not isinstance(paths, str):
         return [file for path in paths for file in find_files(path, suffixes)]
     path = as_path(paths)
     if path.is_file():
@@ -70,6 +69,11 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, s
         raise FileError(path, None, "the gzip file is damaged or cut short", "Get it again.") from error
     except OSError as error:
         raise FileError(path, None, f"it cannot be read ({error.strerror})") from error
+
+
+def identity(path: Path) -> str:
+    """The same for every way of naming a file, and for its gzipped copy."""
+    return str(path.resolve()).removesuffix(".gz")
 
 
 def checksum(path: Path) -> str:

@@ -32,7 +32,7 @@ def cache_folder() -> Path:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=np.generic.item).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)

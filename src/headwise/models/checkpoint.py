@@ -38,12 +38,14 @@ class Checkpoint:
         """Where the model is, or None for a name on the hub."""
         name = os.fspath(self.name)
         path = as_path(name)
-        if name and path.is_dir():
+        if path.is_dir():
+            if self.revision:
+                raise HeadwiseError(f"{name} is a folder, and only a model on the hub has revisions.")
             if not (path / "config.json").is_file():
                 raise HeadwiseError(f"{name} holds no config.json. Name a folder made by save_pretrained.")
             return path
         if path.is_file():
             raise HeadwiseError(f"{name} is a file. A model is a folder or a hub name, and comes first.")
-        if not name or path.is_absolute() or name.startswith(".") or name.count("/") > 1:
+        if path.is_absolute() or name.startswith(".") or name.count("/") > 1:
             raise HeadwiseError(f"There is no model folder {name!r}. Check the path.")
         return None

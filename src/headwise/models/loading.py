@@ -22,7 +22,7 @@ def load(checkpoint: Checkpoint) -> Model:
     source = checkpoint.folder or name
     commit = commit_of(checkpoint)
     options = {"revision": checkpoint.revision, "trust_remote_code": checkpoint.trust_remote_code}
-    with _quietly():
+    with _quietly(), _seeded(0):  # weights that the checkpoint lacks must come out the same each time
         try:
             network, found = AutoModel.from_pretrained(
                 source, dtype=getattr(torch, checkpoint.dtype), weights_only=True, output_loading_info=True, **options
@@ -30,7 +30,7 @@ def load(checkpoint: Checkpoint) -> Model:
             tokenizer = AutoTokenizer.from_pretrained(source, **options)
         except Exception as error:  # the hub, json, safetensors and torch each raise their own
             raise explain(checkpoint, error) from error
-        notes = _missing_weights(name, found["missing_keys"])
+        notes = _missing_weights(found["missing_keys"])
         return checked_model(name, network.to(device), tokenizer, revision=commit, notes=notes)
 
 
@@ -52,19 +52,25 @@ def move(model: Model, device: str | None) -> Model:
 
 def untrained(model: Model, seed: int) -> Model:
     """The same architecture and tokenizer with random weights."""
-    with _quietly(), torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with _quietly(), _seeded(seed):
         network = type(model.network)(copy.deepcopy(model.network.config))
     network = network.to(model.device, model.network.dtype)
     return replace(model, name=f"{model.name} (untrained)", network=network, notes=())
 
 
-def _missing_weights(name: str, keys: list[str]) -> tuple[str, ...]:
+def _missing_weights(keys: list[str]) -> tuple[str, ...]:
     # The pooler sits above the last layer, and many checkpoints leave it out.
     missing = sorted(key for key in keys if not key.startswith("pooler."))
     if not missing:
         return ()
-    return (f"{name} lacks {len(missing)} of the model's weights, such as {missing[0]}; they were left random.",)
+    return (f"The checkpoint lacks {len(missing)} of the weights, such as {missing[0]}; they were left random.",)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 @contextmanager

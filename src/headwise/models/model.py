@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
+from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from headwise.errors import HeadwiseError
@@ -56,6 +57,11 @@ class Model:
             raise HeadwiseError(f"The tokenizer has pieces that {self.name} lacks. Use the model's own tokenizer.")
         return alignment
 
+    def check_sentence(self) -> Tensor:
+        """The IDs of one short sentence, (1, piece), with room left for some padding."""
+        (pieces,) = align(self.tokenizer, [_CHECK_WORDS], None).pieces
+        return torch.tensor(pieces.ids[None, : (self.max_pieces or 64) - 3], device=self.device).long()
+
     def require_attention(self) -> None:
         if not self.abilities.signals:
             why = self.abilities.why_not
@@ -94,14 +100,12 @@ def checked_model(
         raise HeadwiseError(f"{name} has no vocabulary. Save its tokenizer in the same folder as the model.")
     network = network.base_model
     if network.config.is_encoder_decoder:
-        network, notes = network.get_encoder(), (*notes, f"Only the encoder of {name} is studied.")
+        network, notes = network.get_encoder(), (*notes, "Only the model's encoder is studied.")
     model = Model(name, network, tokenizer, Abilities(), revision, notes)
-    sentence = align(tokenizer, [_CHECK_WORDS], None).pieces
-    ids = torch.tensor(sentence[0].ids[None, : (model.max_pieces or 64) - 3], device=model.device).long()
     try:
-        abilities = self_check(network, ids, model.pad_id)
+        abilities = self_check(network, model.check_sentence(), model.pad_id)
     except (TypeError, ValueError, IndexError, AttributeError, RuntimeError) as error:
         raise HeadwiseError(f"{name} does not run on text from its tokenizer: {error}") from error
     if abilities.signals == ("attention",):
-        notes = (*notes, f"The norm signal cannot be had from {name}: {abilities.why_not}.")
+        notes = (*notes, f"The norm signal cannot be had from this model: {abilities.why_not}.")
     return replace(model, abilities=abilities, notes=notes)

@@ -13,6 +13,7 @@ import torch
 from headwise.errors import HeadwiseError
 from headwise.models import loading
 from headwise.models.cache import digest
+from headwise.models.capture import evaluating
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.devices import pick_device
 from headwise.models.hub import commit_of
@@ -63,7 +64,10 @@ def _of_files(checkpoint: Checkpoint) -> str:
 
 def _of_weights(model: Model) -> str:
     weights = hashlib.sha256()
-    for name, tensor in model.network.state_dict().items():
+    # Hooks and switched adapters are in no weight, but they show in the output.
+    with evaluating(model.network):
+        output = model.network(input_ids=model.check_sentence())[0]
+    for name, tensor in {**model.network.state_dict(), "the output": output}.items():
         weights.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
         weights.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     settings = model.network.config.to_json_string(), model.tokenizer.backend_tokenizer.to_str()

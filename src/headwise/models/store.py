@@ -89,8 +89,8 @@ class _Job:
         for number, path in paths.items():
             home |= dict.fromkeys((index for batch in plans[number]["batches"] for index in batch), Shard(path))
         refused = {int(index): reason for index, reason in self._plan["refused"].items()}
-        # The same content may have been cached under another name.
-        model = self._plan["model"] | {"name": self._source.name}
+        # The same content may have been cached under another name, or from another device.
+        model = self._plan["model"] | {"name": self._source.name, "device": str(self._source.device)}
         return Store(
             self._key, model, refused, self._plan["unknown_words"], [home[index] for index in range(len(home))]
         )

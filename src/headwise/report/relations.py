@@ -44,7 +44,7 @@ def gloss(relation: str) -> str:
 
 def frequent(table: pd.DataFrame, min_arcs: int) -> list[str]:
     """From a table with `relation` and `count`: the relations to show, the most frequent first."""
-    rows = table[(table["count"] >= min_arcs) & ~table["relation"].str.lower().isin(["punct", "root", "all"])]
+    rows = table[(table["count"] >= min_arcs) & (table["relation"].str.lower() != "punct")]
     return list(rows.sort_values("count", ascending=False, kind="stable")["relation"].unique()[:MOST_SHOWN])
 
 

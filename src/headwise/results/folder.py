@@ -1,12 +1,11 @@
 """A result on disk. The folder appears whole or not at all, and only ever replaces another result."""
 
+import hashlib
 import json
 import os
 import shutil
 import tempfile
-import zipfile
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -44,10 +43,13 @@ def save(record: Record, folder: Path, drawings: Mapping[str, str]) -> None:
         for path, text in {**record.files, **drawings}.items():
             _new(draft / path).write_text(text, encoding="utf-8", newline="")
         contents = {
-            "tables": {name: {"rows": len(t), "columns": column_types(t)} for name, t in record.tables.items()},
+            "tables": {name: column_types(table) for name, table in record.tables.items()},
             "arrays": list(record.arrays),
             "files": list(record.files),
             "drawings": list(drawings),
+            "sha256": {
+                name: _checksum(draft / name) for name in _data_paths(record.tables, record.arrays, record.files)
+            },
         }
         run = {"format": "headwise", "format_version": FORMAT, **record.run, "contents": contents}
         (draft / "run.json").write_text(json.dumps(run, indent=1) + "\n", encoding="utf-8")
@@ -77,11 +79,15 @@ def load(folder: Path) -> Record:
         contents = run.pop("contents")
         del run["format"]
         tables, arrays, files = {}, {}, {}
-        for name, shape in contents["tables"].items():
+        if missing := {"study", "seed", "settings", "model", "inputs", "notes"} - set(run):
+            raise ValueError(f"it has no {min(missing)!r}")
+        for name, saved in contents["sha256"].items():
+            path = _inside(folder, name)
+            if _checksum(path) != saved:
+                raise ValueError("it has changed since it was saved")
+        for name, types in contents["tables"].items():
             path = _inside(folder, f"tables/{name}.csv")
-            tables[name] = read_table(path, shape["columns"])
-            if len(tables[name]) != shape["rows"]:
-                raise ValueError(f"it has {len(tables[name]):,} rows where {shape['rows']:,} were saved")
+            tables[name] = read_table(path, types)
         for name in contents["arrays"]:
             path = _inside(folder, f"arrays/{name}.npz")
             with path.open("rb") as file:
@@ -89,7 +95,7 @@ def load(folder: Path) -> Record:
         for name in contents["files"]:
             path = _inside(folder, name)
             files[name] = path.read_bytes().decode()
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise FileError(path, None, f"it is missing or damaged ({error})", "Run the study again.") from error
     return Record(run, tables, arrays, files)
 
@@ -117,16 +123,20 @@ def _replacing(folder: Path) -> Iterator[Path]:
 def _keep_additions(old: Path, draft: Path) -> None:
     """What the user put in the old result's folder goes into the new one."""
     contents = _run(old).get("contents", {})
-    ours = {
-        *(f"tables/{name}.csv" for name in contents.get("tables", ())),
-        *(f"arrays/{name}.npz" for name in contents.get("arrays", ())),
-        *contents.get("files", ()),
-        *contents.get("drawings", ()),
-    }
+    ours = {*contents.get("sha256", ()), *contents.get("drawings", ())}
     for path in old.rglob("*"):
         name = path.relative_to(old).as_posix()
         if (path.is_file() or path.is_symlink()) and name not in ours and not (draft / name).exists():
             shutil.copy2(path, _new(draft / name), follow_symlinks=False)
+
+
+def _data_paths(tables: Iterable[str], arrays: Iterable[str], files: Iterable[str]) -> list[str]:
+    return [*(f"tables/{name}.csv" for name in tables), *(f"arrays/{name}.npz" for name in arrays), *files]
+
+
+def _checksum(path: Path) -> str:
+    """Carriage returns are left out, so that a result survives git's conversion of line endings."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r", b"")).hexdigest()
 
 
 def _previous(folder: Path) -> Path:

@@ -1,16 +1,16 @@
 """A task from its files."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Sequence
 
-from headwise.corpora.spans import SpanCorpus
+from headwise.corpora.corpus import refuse_overlap
 from headwise.corpora.tasks.kinds import find_kind
 from headwise.corpora.tasks.reading import Reading
-from headwise.corpora.tasks.sources import Paths, Source, identity
+from headwise.corpora.tasks.sources import Paths, Source
 from headwise.corpora.tasks.splits import read_split_list
 from headwise.corpora.tasks.task import Task
-from headwise.errors import FileError, HeadwiseError, HeadwiseWarning, require_at_least
+from headwise.corpora.text import identity
+from headwise.errors import HeadwiseError, HeadwiseWarning, require_at_least
 from headwise.paths import StrPath, as_path
 
 _MOST_LABELS_SHOWN = 30
@@ -55,7 +55,9 @@ def load_task(
     if dev is None and _same_whole_files(sources["train"], sources["test"]) and reading.has_own_dev(sources["train"]):
         sources["dev"] = sources["train"]
     corpora = {split: reading.read(found, split) for split, found in sources.items()}
-    _refuse_overlap(corpora)
+    refuse_overlap(
+        corpora, "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
+    )
     left_out = find_kind(reading.kind).unscored if unscored is None else _as_set(unscored)
     task = Task(name, corpora["train"], corpora["test"], corpora.get("dev"), left_out)
     if unscored is not None:
@@ -71,18 +73,6 @@ def _as_set(labels: Iterable[str]) -> frozenset[str]:
 def _same_whole_files(one: Sequence[Source], other: Sequence[Source]) -> bool:
     same = {identity(source.path) for source in one} == {identity(source.path) for source in other}
     return same and not any(source.part for source in (*one, *other))
-
-
-def _refuse_overlap(corpora: Mapping[str, SpanCorpus]) -> None:
-    files = {path: identity(path) for path in {s.path for corpus in corpora.values() for s in corpus.sentences}}
-    for (one, first), (other, second) in combinations(corpora.items(), 2):
-        places = {(files[sentence.path], sentence.line, sentence.words) for sentence in first.sentences}
-        if shared := [s for s in second.sentences if (files[s.path], s.line, s.words) in places]:
-            cause = f"{one} and {other} are read from the same place: they share {len(shared):,} sentence(s)"
-            way_out = "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
-            if "dev" in (one, other):
-                way_out += " The dev split may be left out."
-            raise FileError(shared[0].path, shared[0].line, cause, way_out)
 
 
 def _check_unscored(task: Task, limit: int | None) -> None:

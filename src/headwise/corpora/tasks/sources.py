@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from headwise.corpora.text import find_files
+from headwise.corpora.text import find_files, identity
 from headwise.errors import FileError
 from headwise.paths import StrPath
 
@@ -36,11 +36,6 @@ def find_sources(paths: Paths, suffixes: Sequence[str]) -> list[Source]:
 
 def files_of(sources: Iterable[Source]) -> list[Path]:
     return list(dict.fromkeys(source.path for source in sources))
-
-
-def identity(path: Path) -> str:
-    """The same for every way of naming a file, and for its gzipped copy."""
-    return str(path.resolve()).removesuffix(".gz")
 
 
 def document_name(path: Path) -> str:

@@ -89,21 +89,26 @@ def histogram(shown: Shown, relation: str) -> Any:
 
 
 def landings(shown: Shown) -> Any:
-    rows = shown.table("landings").query("count > 0")
-    rows = rows.assign(
-        order=rows["landing"].map(list(LANDINGS).index),
-        tip=[
-            f"{r.relation}: {r.count:,} on {LANDINGS[r.landing]}, {r.share:.1f}% ({between(r.low, r.high)})"
-            for r in rows.itertuples()
-        ],
-    )
+    table, baseline = shown.table("landings"), "(offset baseline)"
+    rows = table.query("count > 0")
+    tips = [
+        f"{r.relation}: {r.count:,} on {LANDINGS[r.landing]}, {r.share:.1f}% ({between(r.low, r.high)})"
+        for r in rows.itertuples()
+    ]
+    guessed = table.groupby("landing")["baseline_count"].sum().loc[lambda counts: counts > 0]
+    by_offset = [
+        {"relation": baseline, "landing": name, "share": share, "tip": f"Baseline: {share:.1f}% on {LANDINGS[name]}"}
+        for name, share in (100 * guessed / guessed.sum()).items()
+    ]
+    rows = pd.concat([rows.assign(tip=tips), pd.DataFrame(by_offset)])
+    rows["order"] = rows["landing"].map(list(LANDINGS).index)
     colours = dict(zip(LANDINGS, (RED, SKY, GREEN, PURPLE, PALE, INK), strict=True))
     return (
         alt.Chart(rows, width=320, height=alt.Step(marks.ROW))
         .mark_bar(stroke="white", strokeWidth=1)
         .encode(
             x=marks.percent("share", "Share of the relation's misses (%)"),
-            y=marks.rows("relation", shown.relations),
+            y=marks.rows("relation", [*shown.relations, baseline]),
             color=marks.key(
                 {name: colour for name, colour in colours.items() if name in set(rows["landing"])}, "landing"
             ),

@@ -6,7 +6,7 @@ import numpy as np
 
 from headwise.report.heads.shown import FACTORS, LANDINGS, Shown
 from headwise.report.relations import select
-from headwise.report.wording import counted, listing
+from headwise.report.wording import counted, listing, signed
 from headwise.results.record import Record
 
 
@@ -29,8 +29,8 @@ def _baseline(shown: Shown) -> Iterator[str]:
     if len(clear):
         top = clear.loc[clear["gain"].idxmax()]
         text += (
-            f" The widest margin is for {top['relation']}: head {top['name']} is right {top['accuracy']:.1f}% "
-            f"of the time, against {top['offset_accuracy']:.1f}%."
+            f" The widest margin is for {top['relation']}: head {top['name']} is right "
+            f"{top['held_out_accuracy']:.1f}% of the time on held-out sentences, against {top['offset_accuracy']:.1f}%."
         )
     yield text
 
@@ -64,7 +64,8 @@ def _signals(shown: Shown) -> Iterator[str]:
         yield (
             f"The norm signal beats raw attention on {counted((gap > 0).sum(), 'relation')}, "
             f"ties on {(gap == 0).sum()} and loses on {(gap < 0).sum()}. "
-            f"The median difference is {gap.abs().median():.1f} points."
+            f"It is clearly ahead on {(gaps['low'] > 0).sum()} and clearly behind on {(gaps['high'] < 0).sum()}; "
+            f"its median lead is {signed(gap.median())} points."
         )
 
 
@@ -85,25 +86,28 @@ def _clusters(shown: Shown) -> Iterator[str]:
 
 def _failures(shown: Shown) -> Iterator[str]:
     model = shown.table("failure_model")
-    harmful = model.loc[model["low"] > 1, "factor"].value_counts()
-    if len(harmful):
-        weighed = model["factor"].value_counts()
-        causes = listing(f"{FACTORS[factor]} in {n} of {weighed[factor]}" for factor, n in harmful.items())
-        text = f"With the factors weighed together, misses go with {causes} relations."
-        for factor, n in model.loc[model["high"] < 1, "factor"].value_counts().head(1).items():
-            text += f" In {n}, it is hits that go with {FACTORS[factor]}."
-        yield text
+    weighed, parts = model["factor"].value_counts(), []
+    for outcome, clear in ("misses", model["low"] > 1), ("hits", model["high"] < 1):
+        counts = model.loc[clear, "factor"].value_counts().items()
+        if causes := listing(
+            f"{FACTORS[factor]} ({n} of {counted(weighed[factor], 'relation')})" for factor, n in counts
+        ):
+            parts.append(f"{outcome} go with {causes}")
+    if parts:
+        yield f"With the factors weighed together, {'; '.join(parts)}."
 
 
 def _landings(shown: Shown) -> Iterator[str]:
-    counts = shown.table("landings").groupby("landing")["count"].sum()
-    if total := counts.sum():
-        usual = counts.drop(["elsewhere", "none"]).idxmax()
-        text = f"Of {total:,} missed arcs, {counts[usual] / total:.0%} land on {LANDINGS[usual]}"
-        if usual != "grandparent":
-            text += f" and {counts['grandparent'] / total:.0%} on the grandparent"
-        clear = select(shown.table("landings"), landing="grandparent").query("count >= 10")
-        if len(clear):
+    counts = shown.table("landings").groupby("landing")[["count", "baseline_count"]].sum()
+    usual, total = counts["count"].idxmax(), counts["count"].sum()
+    if total:
+        shares = (counts / counts.sum()).loc[usual]
+        text = (
+            f"Of {counted(total, 'missed arc')}, the largest share ({shares['count']:.0%}) lands on {LANDINGS[usual]}"
+        )
+        if counts["baseline_count"].any():
+            text += f", as do {shares['baseline_count']:.0%} of the baseline's misses"
+        if len(clear := select(shown.table("landings"), landing="grandparent").query("count >= 10")):
             top = clear.loc[clear["share"].idxmax()]
             text += f". The grandparent draws the most for {top['relation']}: {top['share']:.0f}% of its misses"
         yield text + "."

@@ -17,7 +17,7 @@ LANDINGS = {
 }
 FACTORS = {
     "rare_offset": "an unusual offset",
-    "rare_words": "rare words",
+    "atypical_words": "words atypical of the relation",
     "pieces": "more pieces",
     "unknown": "the unknown token",
 }

@@ -18,7 +18,14 @@ def by_depth(record: Record) -> pd.DataFrame:
 def findings(record: Record) -> list[str]:
     summary = by_depth(record)
     reliable = summary[summary["reliable"]]
-    return [*_depth(record, reliable), *_order(reliable), *_unreliable(summary), *_gains(summary), *_controls(record)]
+    return [
+        *_depth(record, reliable),
+        *_order(reliable, record.run["settings"]["seeds"]),
+        *_unreliable(summary),
+        *_gains(summary),
+        *_centres(summary),
+        *_controls(record),
+    ]
 
 
 def _depth(record: Record, reliable: pd.DataFrame) -> Iterator[str]:
@@ -30,7 +37,7 @@ def _depth(record: Record, reliable: pd.DataFrame) -> Iterator[str]:
         yield f"The expected layer, {meaning}, is {listing(places)}.{span}"
 
 
-def _order(reliable: pd.DataFrame) -> Iterator[str]:
+def _order(reliable: pd.DataFrame, seeds: int) -> Iterator[str]:
     """One task comes before another only if their intervals do not overlap."""
     if len(reliable) < 2:
         return
@@ -49,13 +56,18 @@ def _order(reliable: pd.DataFrame) -> Iterator[str]:
     claims = "; ".join(f"{listing(first, 8)} before {listing(after, 8)}" for after, first in groups.items())
     rest = " The other intervals overlap." if supported < pairs else ""
     yield f"The intervals order {supported} of {counted(pairs, 'pair')} of tasks: {claims}.{rest}"
+    if seeds == 1:
+        yield (
+            "That order rests on one seed, and its intervals leave out the luck of training, which on a small task "
+            "can exceed them. Confirm close pairs with --seeds 3."
+        )
 
 
 def _unreliable(summary: pd.DataFrame) -> Iterator[str]:
     if tasks := list(summary.loc[~summary["reliable"], "task"]):
         yield (
-            f"No depth can be given for {listing(tasks, 8)}: the layers add too little, or too unevenly, "
-            "for the expected layer to mean anything."
+            f"No depth can be given for {listing(tasks, 8)}: the layers add too little or too unevenly, "
+            "or the test set is too small, for the expected layer to mean anything."
         )
 
 
@@ -64,9 +76,14 @@ def _gains(summary: pd.DataFrame) -> Iterator[str]:
     ends = summary.sort_values("gain", kind="stable").iloc[[-1, 0]].drop_duplicates("task")
     gains = listing(f"from {r.f1_first:.1f} to {r.f1_last:.1f} for {r.task}" for r in ends.itertuples())
     yield f"Between the embeddings alone and all layers, F1 goes {gains}{extremes}."
-    ends = summary.sort_values("center_of_gravity", kind="stable").iloc[[0, -1]].drop_duplicates("task")
-    centres = listing(f"layer {r.center_of_gravity:.1f} for {r.task}" for r in ends.itertuples())
-    yield f"Given all layers, the probe's mixing weights centre on {centres}{extremes}."
+
+
+def _centres(summary: pd.DataFrame) -> Iterator[str]:
+    if len(learned := summary[summary["gain_low"] > 0]):
+        ends = learned.sort_values("center_of_gravity", kind="stable").iloc[[0, -1]].drop_duplicates("task")
+        centres = listing(f"layer {r.center_of_gravity:.1f} for {r.task}" for r in ends.itertuples())
+        rest = " The other tasks that gain from depth lie between." if len(learned) > 2 else ""
+        yield f"Given all layers, the probe's mixing weights centre on {centres}.{rest}"
 
 
 def _controls(record: Record) -> Iterator[str]:
@@ -81,7 +98,7 @@ def _controls(record: Record) -> Iterator[str]:
             if len(rows := select(scores, control=control, layer=last)):
                 gaps = listing((f"{fixed(r.gap)} points for {r.task}" for r in rows.itertuples()), 8)
                 yield f"With all layers, the probe's F1 less {rival} is {gaps}."
-        if len(rows := select(scores, control="single_layer")):
+        if len(rows := select(scores, control="single_layer").query("f1 > 0")):
             best = rows.loc[rows.groupby("task", sort=False)["f1"].idxmax()]
             yield f"The best single layer is {listing((f'{r.layer} for {r.task}' for r in best.itertuples()), 8)}."
     if "code_length" in record.tables:

@@ -51,24 +51,26 @@ def _resilience(shown: Shown) -> Iterator[str]:
     if "resilience" not in shown.record.tables:
         return
     curves = shown.table("resilience")
-    above = curves[curves["low"] > curves["offset_accuracy"]]
+    above = curves[curves["gain_low"] > 0]
     one_way, both_ways = above[above["distributed"]], above[above["distributed_both_ways"]]
+    if not len(one_way):
+        yield "For no relation does the probe clearly beat the most common offset once the heads that do are removed."
+        return
     yield (
         f"For {one_way['relation'].nunique()} of {counted(curves['relation'].nunique(), 'relation')} the knowledge "
         "looks spread out: with the best heads removed, no head that is left beats the most common offset, "
         "yet the probe clearly does."
     )
-    if len(one_way):
-        relations = both_ways["relation"].unique()
-        text = (
-            "The probe also reads each head in the other direction. Once that is counted, "
-            f"this holds for {listing(relations) or 'none of them'}."
+    relations = both_ways["relation"].unique()
+    text = (
+        "The probe also reads each head in the other direction. Once that is counted, "
+        f"this holds for {listing(relations) or 'none of them'}."
+    )
+    if len(relations):
+        row = both_ways[both_ways["relation"] == relations[0]].iloc[-1]
+        left = max(row["best_head_accuracy"], row["reverse_head_accuracy"])
+        text += (
+            f" With {counted(row['removed'], 'head')} gone, the probe finds {row['probe_accuracy']:.1f}% of "
+            f"{row['relation']}, the best head left {left:.1f}% and the offset {row['offset_accuracy']:.1f}%."
         )
-        if len(relations):
-            row = both_ways[both_ways["relation"] == relations[0]].iloc[-1]
-            left = max(row["best_head_accuracy"], row["reverse_head_accuracy"])
-            text += (
-                f" With {counted(row['removed'], 'head')} gone, the probe finds {row['probe_accuracy']:.1f}% of "
-                f"{row['relation']}, the best head left {left:.1f}% and the offset {row['offset_accuracy']:.1f}%."
-            )
-        yield text
+    yield text

@@ -101,7 +101,7 @@ def study_task(
         "epochs": plan.recipe.epochs_for(splits.train),
     }
     found = {
-        "layer_summary": tables.layer_summary(real, np.array(mixes)).assign(**counts),
+        "layer_summary": tables.layer_summary(real, np.array(mixes), len(splits.test.sentences)).assign(**counts),
         "layer_scores": tables.layer_scores(real, np.array(mixes)),
         "label_scores": tables.label_scores(tallies, labels, n_layers),
         "seed_scores": tables.seed_scores(plan.seeds, tallies, mixes),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from headwise.stats.bootstrap import RESAMPLES, Estimate, ratio, resampled_sums
+from headwise.stats.bootstrap import ENOUGH_SENTENCES, RESAMPLES, Estimate, ratio, resampled_sums
 from headwise.studies.layers import measures
 from headwise.studies.layers.labels import Labels
 from headwise.studies.layers.scoring import Tally, f1
@@ -34,7 +34,7 @@ def layer_scores(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def layer_summary(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
+def layer_summary(scores: Estimate, mixes: np.ndarray, sentences: int) -> pd.DataFrame:
     expected, gain = scores.map(measures.expected_layer), scores.map(lambda f: f[..., -1] - f[..., 0])
     # The mixing weights owe nothing to the test sentences: only seeds can give them an interval.
     centers = measures.center_of_gravity(mixes)
@@ -44,7 +44,9 @@ def layer_summary(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
         "f1_last": scores.value[-1],
         **gain.columns("gain", "gain_"),
         **expected.columns("expected_layer", "expected_"),
-        "reliable": gain.interval[0] > 0 and 1 <= expected.value <= mixes.shape[1] - 1,
+        "reliable": sentences >= ENOUGH_SENTENCES
+        and gain.interval[0] > 0
+        and 1 <= expected.value <= mixes.shape[1] - 1,
         "center_of_gravity": centers.mean(),
         "center_low": centers.mean() - margin,
         "center_high": centers.mean() + margin,

@@ -46,12 +46,14 @@ def resilience(
     tables = []
     for ranking, hits in zip(rankings, np.split(real, len(rankings), axis=1), strict=True):
         accuracy = _accuracy(hits, ranking.entries, test, trainer.seed)
+        by_offset = _accuracy((test.arcs.offset == ranking.offset)[:, None], ranking.entries, test, trainer.seed)
         best, reverse = (_best_remaining(scores)[ks] for scores in (ranking.accuracy, ranking.reverse_accuracy))
         baseline = ranking.offset_accuracy
         columns = {
             "relation": ranking.relation,
             "removed": ks,
             **accuracy.columns("probe_accuracy"),
+            **(accuracy - by_offset).columns("gain", "gain_"),
             "best_head_accuracy": best,
             "reverse_head_accuracy": reverse,
             "random_input_accuracy": 100 * random[ranking.entries].mean(0),
@@ -65,7 +67,7 @@ def resilience(
 
 def _hits(trainer: Trainer, test: Split, allowed: Tensor, what: str) -> tuple[np.ndarray, bool]:
     probe = AttentionOnly(trainer.scale)
-    fit = trainer.fit(probe, trainer.zeros(len(allowed)), allowed, f"{len(allowed):,} probes {what}")
+    fit = trainer.fit(probe, trainer.start(len(allowed)), allowed, f"{len(allowed):,} probes {what}")
     return trainer.hits(probe, fit.parameters, test), bool(fit.converged.all())
 
 

@@ -52,7 +52,7 @@ class ProbeStudy:
 
         vectors = [self.train.stored("vectors", s).float() for s in trainer.train.sentences[:_CENTRE_SENTENCES]]
         with_words = AttentionAndWords(trainer.scale, torch.cat(vectors).mean(0).to(self.device))
-        start = with_words.start_from(trainer.zeros() if self.published else fit.parameters)
+        start = with_words.start_from(trainer.start() if self.published else fit.parameters)
         fit = self._fit(trainer, with_words, start, f"{signal} and words")
         self._compare("words", signal, trainer.hits(with_words, fit.parameters, self.test)[:, 0], fit)
         self._decode("words", signal, trainer, with_words, fit)
@@ -92,7 +92,7 @@ class ProbeStudy:
 
     def _attention_only(self, trainer: Trainer, name: str) -> tuple[Probe, Fit, np.ndarray]:
         probe = AttentionOnly(trainer.scale)
-        fit = self._fit(trainer, probe, trainer.zeros(), name)
+        fit = self._fit(trainer, probe, trainer.start(), name)
         return probe, fit, trainer.hits(probe, fit.parameters, self.test)[:, 0]
 
     def _fit(self, trainer: Trainer, probe: Probe, start: torch.Tensor, name: str) -> Fit:

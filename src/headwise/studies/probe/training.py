@@ -75,9 +75,10 @@ class Trainer:
         """Features are scaled but not centred: centring would act as a bias for ROOT."""
         return 1 / self.deviation if self.recipe.standardise else torch.ones_like(self.deviation)
 
-    def zeros(self, n_probes: int = 1) -> Tensor:
-        """The start of attention-only probes."""
-        return torch.zeros(n_probes, len(self.deviation) + ENDS, device=self.device)
+    def start(self, n_probes: int = 1) -> Tensor:
+        """Of attention-only probes. Were a and b 0 too, a map that marks only ROOT could never be learned."""
+        weights = torch.zeros(n_probes, len(self.deviation), device=self.device)
+        return torch.nn.functional.pad(weights, (0, ENDS), value=0.1)
 
     @torch.no_grad()
     def fit(self, probe: Probe, start: Tensor, allowed: Tensor | None = None, name: str = "the probe") -> Fit:
@@ -99,7 +100,7 @@ class Trainer:
                     best = adam.parameters
                     continue
                 loss = self.loss(probe, adam.parameters)
-                better, stalled = loss < best_loss[active], loss >= best_loss[active] * (1 - recipe.least_gain)
+                better, stalled = loss < best_loss[active], ~(loss < best_loss[active] * (1 - recipe.least_gain))
                 best[active[better]], best_loss[active[better]] = adam.parameters[better], loss[better]
                 drops[active[stalled]] += 1
                 adam.rate[torch.from_numpy(stalled)] *= recipe.drop

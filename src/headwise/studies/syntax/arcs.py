@@ -35,8 +35,12 @@ class Arcs:
         position = np.concatenate([np.arange(1, len(tree.words) + 1) for tree in trees])
         governor = np.concatenate([tree.governors for tree in trees])
         labels = pd.Series([relation for tree in trees for relation in tree.relations], dtype=object)
-        counts = labels[(governor > 0) & (labels != "root")].value_counts()
+        counts = labels[(governor > 0) & (labels.str.lower() != "root")].value_counts()
         relations = sorted(counts.index, key=lambda relation: (-counts[relation], relation))
+        if "all" in relations:
+            raise HeadwiseError(
+                f"{treebank.name} has a relation called 'all', which tables keep for totals. Rename it."
+            )
         if all(map(is_punctuation, relations)):
             raise HeadwiseError(f"{treebank.name} has no arcs to score, only roots and punctuation.")
         relation = np.where(governor > 0, pd.Index(relations, dtype=object).get_indexer(labels), -1)
@@ -97,6 +101,9 @@ class Arcs:
         if not shown:
             raise HeadwiseError(f"No relation has {min_arcs:,} arcs. Lower --min-arcs.")
         return shown
+
+    def count_by_relation(self, flags: np.ndarray) -> np.ndarray:
+        return np.array([flags[members].sum() for members in self.members])
 
     def mean_by_relation(self, values: np.ndarray, seed: int, where: np.ndarray | None = None) -> Estimate:
         group = self.relation if where is None else np.where(where, self.relation, -1)

@@ -22,7 +22,10 @@ class Factors:
     pieces: np.ndarray
     """Mean number of pieces of its two words."""
     frequency: np.ndarray
-    """The lower, of its two words, of (share within the relation ÷ share in the corpus)."""
+    """The lower, of its two words, of (share within the relation ÷ share in the corpus).
+
+    It says how typical the words are of the relation, not how common they are: a word seen once scores highest.
+    """
     unknown: np.ndarray
     """Whether either word holds the unknown token."""
     offset_share: np.ndarray
@@ -50,7 +53,7 @@ class Factors:
 
 def failure_factors(arcs: Arcs, factors: Factors, hit: np.ndarray, seed: int) -> pd.DataFrame:
     """Each factor's mean over hits and over misses, with an interval and by the thesis's 25% rule."""
-    unknowns = np.array([factors.unknown[rows].sum() for rows in arcs.members])
+    unknowns = arcs.count_by_relation(factors.unknown)
     tables = []
     for name, values in (
         ("pieces", factors.pieces),
@@ -87,7 +90,7 @@ def distance_scores(arcs: Arcs, factors: Factors, hit: np.ndarray, seed: int) ->
     accuracy = {}
     for name, where in ("common", factors.common_offset), ("uncommon", ~factors.common_offset):
         accuracy[name] = arcs.mean_by_relation(100.0 * hit, seed, where)
-        columns[f"{name}_count"] = [where[rows].sum() for rows in arcs.members]
+        columns[f"{name}_count"] = arcs.count_by_relation(where)
         columns |= accuracy[name].columns(f"{name}_accuracy", f"{name}_")
     return pd.DataFrame(columns | (accuracy["common"] - accuracy["uncommon"]).columns("difference"))
 
@@ -100,7 +103,7 @@ def failure_model(arcs: Arcs, factors: Factors, hit: np.ndarray, shown: list[int
     """
     graded = {
         "pieces": factors.pieces,
-        "rare_words": -np.log(factors.frequency),
+        "atypical_words": -np.log(factors.frequency),
         "rare_offset": -np.log(factors.offset_share),
     }
     found = []

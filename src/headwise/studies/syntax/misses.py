@@ -24,15 +24,19 @@ def land(arcs: Arcs, predicted: np.ndarray) -> np.ndarray:
 
 
 def landing_shares(arcs: Arcs, landing: np.ndarray, seed: int) -> pd.DataFrame:
-    """Each landing's share of the relation's misses."""
+    """Each landing's share of the relation's misses, and how many of the offset baseline's misses land there."""
+    guess = arcs.position + arcs.baseline_offsets[arcs.relation]
+    by_offset = land(arcs, np.where((guess >= 1) & (guess <= arcs.lengths[arcs.sentence]), guess, 0))
     tables = []
     for name in LANDINGS:
-        here = landing == name
-        share = arcs.mean_by_relation(100.0 * here, seed, landing != "")
-        count = [here[rows].sum() for rows in arcs.members]
-        tables.append(
-            pd.DataFrame({"relation": arcs.relations, "landing": name, "count": count, **share.columns("share")})
-        )
+        columns = {
+            "relation": arcs.relations,
+            "landing": name,
+            "count": arcs.count_by_relation(landing == name),
+            **arcs.mean_by_relation(100.0 * (landing == name), seed, landing != "").columns("share"),
+            "baseline_count": arcs.count_by_relation(by_offset == name),
+        }
+        tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
 
 

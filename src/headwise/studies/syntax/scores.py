@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from headwise.stats.bootstrap import ratio
 from headwise.studies.syntax.arcs import Arcs
 from headwise.studies.syntax.views import DIRECTIONS
 
@@ -81,7 +80,7 @@ def head_scores(scores: Scores) -> pd.DataFrame:
 def best_heads(scores: Scores, *, causal: bool, seed: int) -> pd.DataFrame:
     arcs = scores.arcs
     baseline = arcs.mean_by_relation(100.0 * (arcs.offset == arcs.baseline_offsets[arcs.relation]), seed)
-    governor_first = ratio(np.array([(arcs.offset[rows] < 0).sum() for rows in arcs.members]), arcs.counts)
+    governor_first = arcs.count_by_relation(arcs.offset < 0) / arcs.counts
     # A decoder looks only backwards: the word that attends has to be the later of the two.
     ceiling = {"to_governor": 100 * governor_first, "from_governor": 100 * (1 - governor_first)}
     views = []
