@@ -9,6 +9,9 @@ import tempfile
 import headwise
 from benchmarks.measure import command, seconds, show
 
+LOOP_STEP = 5
+"""The loop is timed on every fifth sentence by length. Each costs the same alone as among the rest."""
+
 
 def flops(model, pieces):
     """What a BERT-like model needs up to its last attention. Padding and headwise's own analysis count as waste."""
@@ -42,8 +45,9 @@ def time_in_process(name, path):
         show(f"  of {name} ({other:.0f} GFLOP/s)", 100 * own_rate / other, "%", target)
 
     model.network.config._attn_implementation = "eager"
-    loop = seconds(lambda: [plain.predict_sentence(model.network, model.tokenizer, words) for words in treebank.texts])
-    return fast, loop
+    sample = sorted(treebank.texts, key=len)[LOOP_STEP // 2 :: LOOP_STEP]
+    loop = seconds(lambda: [plain.predict_sentence(model.network, model.tokenizer, words) for words in sample])
+    return fast, loop * len(treebank) / len(sample)
 
 
 def main():
@@ -62,7 +66,7 @@ def main():
             _, more = command("heads", options.model, options.large, "--device", "cpu", "--out", folder)
             show(f"  more on the large treebank ({more:.2f} GB)", 100 * (more / memory - 1), "%", "20")
     fast, loop = time_in_process(options.model, options.treebank)
-    show("the plain loop, without loading", loop, "s")
+    show("the plain loop, from a sample and without loading", loop, "s")
     show("  the pass is faster by", loop / fast, "×", "2.6")
     show("  the whole command is faster by", loop / whole, "×", "2")
 

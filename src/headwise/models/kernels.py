@@ -1,5 +1,6 @@
 """The matrix product that nearly all of the time goes to."""
 
+import os
 import platform
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,12 +17,20 @@ _ONEDNN = (
     and torch.backends.mkldnn.is_available()
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
+# With fewer outputs than this, a product is bound by memory and gains nothing from a kernel of its own.
+_LEAST_OUTPUTS = 32
+
+# oneDNN keeps a kernel of 0.6 MB for each shape that it has met, up to 1,024 of them, which made memory
+# grow with the corpus. Its two caches can be sized only through the environment, before their first use.
+for _variable in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
+    os.environ.setdefault(_variable, "256")
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`inputs @ weight.T + bias` by the fastest kernel at hand."""
     tracked = torch.is_grad_enabled() and (inputs.requires_grad or weight.requires_grad)
-    if _ONEDNN and not tracked and inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32:
+    suits = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32 and len(weight) >= _LEAST_OUTPUTS
+    if _ONEDNN and suits and not tracked:
         return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return functional.linear(inputs, weight, bias)
 

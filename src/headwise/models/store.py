@@ -8,6 +8,7 @@ import numpy as np
 
 from headwise.models.batches import Batch, make_batch, plan_batches
 from headwise.models.cache import Entry, Shard, digest, require_space
+from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.source import Source
@@ -85,6 +86,7 @@ class _Job:
                 for number, arrays in zip(missing, self._compute([plans[n]["batches"] for n in missing]), strict=True):
                     paths[number] = self._entry.write(str(number), arrays)
                     arrays.clear()
+                    release_freed_memory()
         home: dict[int, Shard] = {}
         for number, path in paths.items():
             home |= dict.fromkeys((index for batch in plans[number]["batches"] for index in batch), Shard(path))

@@ -136,7 +136,11 @@ def _data_paths(tables: Iterable[str], arrays: Iterable[str], files: Iterable[st
 
 def _checksum(path: Path) -> str:
     """Carriage returns are left out, so that a result survives git's conversion of line endings."""
-    return hashlib.sha256(path.read_bytes().replace(b"\r", b"")).hexdigest()
+    found = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            found.update(block.replace(b"\r", b""))
+    return found.hexdigest()
 
 
 def _previous(folder: Path) -> Path:

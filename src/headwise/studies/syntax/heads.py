@@ -9,6 +9,7 @@ from torch import Tensor
 
 from headwise.corpora.treebank import Treebank
 from headwise.models.batches import Batch, make_batch, plan_batches
+from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment
 from headwise.models.signals import SignalReader, to_words
@@ -50,10 +51,13 @@ def read_heads(model: Model, treebank: Treebank, alignment: Alignment, seed: int
             predictions[start : start + n, :, :, layer] = row[:n]
 
     with progress("Reading heads", sum(map(len, pieces)), "pieces") as bar:
-        for sentences in plan_batches(model, pieces, budget):
+        for number, sentences in enumerate(plan_batches(model, pieces, budget), 1):
             batch = make_batch(model, pieces, sentences)
             reader.read(batch, partial(observe, batch, batch.membership(), profile.columns(batch)))
             bar.update(sum(len(pieces[index]) for index in sentences))
+            if number % 4 == 0:  # what is released has to be fetched again, so not after every batch
+                release_freed_memory()
+    release_freed_memory()
     return Reading(arcs, _words(treebank, arcs, alignment), predictions, profile)
 
 
