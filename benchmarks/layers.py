@@ -13,6 +13,8 @@ import headwise
 from benchmarks.measure import command, seconds, show
 
 SAMPLED_BATCHES = 8
+PASS_STEP = 3
+"""The pass is timed on every third of its batches, which are all of about one size."""
 
 
 def time_the_model(name, train, test):
@@ -32,7 +34,10 @@ def time_the_model(name, train, test):
 
     with evaluating(model.network):
         with FastLinear():
-            one_pass = sum(seconds(partial(run, pieces, plan_batches(model, pieces))) for pieces in (training, testing))
+            batches = plan_batches(model, training + testing)
+            sample = batches[1::PASS_STEP]
+            run(training + testing, sample[:2])  # brings the weights into memory
+            one_pass = seconds(partial(run, training + testing, sample)) * len(batches) / len(sample)
         shuffled = np.random.default_rng(0).choice(len(training), (SAMPLED_BATCHES, 32)).tolist()
         return one_pass, seconds(partial(run, training, shuffled)) * len(training) / (32 * SAMPLED_BATCHES)
 
@@ -58,7 +63,7 @@ def main():
         show(f"  {step}", taken, "s")
     show("  its peak memory", memory, "GB", "4")
     one_pass, plain_epoch = time_the_model(options.model, options.train, options.test)
-    show("one pass of the model over both files", one_pass, "s")
+    show("one pass of the model over both files, from a sample", one_pass, "s")
     show("  the command costs", whole / one_pass, "passes", "3.5")
     summary = result.tables["layer_summary"].iloc[0]
     probes, share = (

@@ -46,7 +46,8 @@ def layers(
 
     The other arguments are those of `heads`.
     """
-    run, seed = Run("layers", out, seed), int(seed)
+    run = Run("layers", out, seed)
+    seed = int(seed)  # torch takes no NumPy integer for a seed
     controls = [controls] if isinstance(controls, str) else list(dict.fromkeys(controls))
     for control in controls:
         require_choice("A control", control, CONTROLS)

@@ -49,7 +49,8 @@ def probe(
 
     The other arguments are those of `heads`.
     """
-    run, seed = Run("probe", out, seed), int(seed)
+    run = Run("probe", out, seed)
+    seed = int(seed)  # torch takes no NumPy integer for a seed
     check_view(signal, direction)
     require_choice("recipe", recipe, RECIPES)
     require_at_least("min_arcs", min_arcs, 1)

@@ -21,8 +21,8 @@ from headwise.models.signals import require_finite
 class HiddenStates:
     """Keeps `states` (layer, piece, size) and each piece's `word`, without the special tokens.
 
-    States are kept as bfloat16, in int16 arrays. float16 would overflow on the few huge values that
-    models such as ModernBERT carry from layer to layer.
+    States are kept as bfloat16, in int16 arrays. float16 could overflow on the few huge values that
+    some models carry from layer to layer.
     """
 
     lexical: bool = False

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from headwise.report import marks
+from headwise.report import marks, scatter
 from headwise.report.heads.shown import Shown
 from headwise.report.relations import select
 from headwise.report.svg import Figure
@@ -62,7 +62,7 @@ def by_layer(profile: pd.DataFrame, measure: str, *, legend: bool) -> Any:
 
 
 def head_layout(shown: Shown, signal: str) -> Any:
-    points, x, y = marks.plane(select(shown.record.tables["attention_profile"], signal=signal), _HEADS_SIZE)
+    points, x, y = scatter.plane(select(shown.record.tables["attention_profile"], signal=signal), _HEADS_SIZE)
     points["name"] = points["layer"].astype(str) + "-" + points["head"].astype(str)
     best = points[points["name"].isin(shown.best(signal)["name"])]
     points = pd.concat([_some(points.drop(best.index)), best])[["x", "y", "layer", "name"]]
@@ -72,13 +72,13 @@ def head_layout(shown: Shown, signal: str) -> Any:
     heads = alt.Chart(points.assign(tip="Head " + points["name"])).mark_circle(size=45, opacity=0.9)
     return alt.layer(
         heads.encode(x=x, y=y, color=colour, description="tip:N"),
-        marks.labelled(best, "name", _HEADS_SIZE, avoid=points),
+        scatter.labelled(best, "name", _HEADS_SIZE, avoid=points),
     ).properties(width=_HEADS_SIZE, height=_HEADS_SIZE, title=f"By {signal}", view=alt.ViewBackground(stroke=PALE))
 
 
 def relation_clusters(shown: Shown, clustering: str) -> Any:
     tables = shown.record.tables
-    points, x, y = marks.plane(select(tables["relation_layout"], clustering=clustering), _RELATIONS_SIZE)
+    points, x, y = scatter.plane(select(tables["relation_layout"], clustering=clustering), _RELATIONS_SIZE)
     points["series"] = [f"Cluster {cluster}" if cluster else "Zero map" for cluster in points["cluster"]]
     points["tip"] = points["relation"] + ": " + points["series"].str.lower()
     styles = {
@@ -92,7 +92,7 @@ def relation_clusters(shown: Shown, clustering: str) -> Any:
         p = "p < 0.001" if row.p < 0.001 else f"p = {row.p:.3f}"
         subtitle = f"{row.agree} of {row.count} match; chance gives {row.by_chance:.1f} ({p})"
     return alt.layer(
-        marks.labelled(points, "relation", _RELATIONS_SIZE), marks.dots(points, x, y, styles, columns=4)
+        scatter.labelled(points, "relation", _RELATIONS_SIZE), marks.dots(points, x, y, styles, columns=4)
     ).properties(
         width=_RELATIONS_SIZE,
         height=_RELATIONS_SIZE,

@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from headwise.report import marks
+from headwise.report import marks, scatter
 from headwise.report.probe.shown import PROBES, Shown
 from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALE, SIGNALS
@@ -90,7 +90,7 @@ def against_heads(shown: Shown) -> Any:
     x, y = marks.percent("x", "Best head (%)"), marks.percent("y", "Probe (%)", alt.Y)
     layers = (
         diagonal.encode(x=x, y=y),
-        marks.labelled(rows, "relation", _SCATTER, 100),
+        scatter.labelled(rows, "relation", _SCATTER, 100),
         marks.dots(rows, x, y, styles, columns=3),
     )
     return alt.layer(*layers).properties(width=_SCATTER, height=_SCATTER)

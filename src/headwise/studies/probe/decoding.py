@@ -1,6 +1,6 @@
 """The best well-formed tree for a sentence's arc scores (Chu and Liu 1965; Edmonds 1967).
 
-networkx has the algorithm too, but takes a hundred times as long on a sentence's dense graph.
+networkx has the algorithm too, but in pure Python on edge objects, and with no single-root constraint.
 """
 
 import numpy as np
