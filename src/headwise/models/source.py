@@ -75,4 +75,4 @@ def _of_weights(model: Model) -> str:
 
 
 def _libraries() -> list[str]:
-    return [version(name) for name in ("transformers", "tokenizers")]
+    return [version(name) for name in ("headwise", "transformers", "tokenizers")]
