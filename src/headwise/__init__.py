@@ -7,11 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from headwise.api.finetune import finetune_similarity
     from headwise.api.heads import demo, heads
     from headwise.api.inputs import load_model
     from headwise.api.layers import layers
     from headwise.api.probe import probe
     from headwise.api.result import Result, load_result
+    from headwise.corpora.pairs import load_pairs
     from headwise.corpora.tasks import load_task, load_tasks
     from headwise.corpora.treebank import load_treebank
     from headwise.errors import HeadwiseError, HeadwiseWarning
@@ -23,9 +25,11 @@ __all__ = [
     "HeadwiseWarning",
     "Result",
     "demo",
+    "finetune_similarity",
     "heads",
     "layers",
     "load_model",
+    "load_pairs",
     "load_result",
     "load_task",
     "load_tasks",
@@ -34,11 +38,13 @@ __all__ = [
 ]
 
 _HOMES = {
+    "api.finetune": ("finetune_similarity",),
     "api.heads": ("demo", "heads"),
     "api.inputs": ("load_model",),
     "api.layers": ("layers",),
     "api.probe": ("probe",),
     "api.result": ("Result", "load_result"),
+    "corpora.pairs": ("load_pairs",),
     "corpora.tasks": ("load_task", "load_tasks"),
     "corpora.treebank": ("load_treebank",),
     "errors": ("HeadwiseError", "HeadwiseWarning"),

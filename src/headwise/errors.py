@@ -1,6 +1,7 @@
 """What headwise raises and warns of when the fault is in the input, not in headwise."""
 
 from collections.abc import Collection
+from importlib.util import find_spec
 from numbers import Integral
 from pathlib import Path
 
@@ -33,6 +34,12 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
 def require_at_least(name: str, value: int | None, least: int) -> None:
     if value is not None and not (isinstance(value, Integral) and least <= value < 2**31):
         raise HeadwiseError(f"{name} must be at least {least}, a whole number and under 2³¹, not {value}.")
+
+
+def require_extra(name: str, purpose: str) -> None:
+    """Each extra is named after the one package that it installs."""
+    if find_spec(name) is None:
+        raise HeadwiseError(f"{purpose} needs {name}. Install it with: pip install 'headwise[{name}]'")
 
 
 def quote(text: str, most: int = 40) -> str:

@@ -58,7 +58,7 @@ def test_heads_writes_a_whole_result_and_never_over_an_earlier_one_unasked(run):
     result = headwise.load_result(Path("headwise-results", folder))
     assert result.findings[0] in printed
     assert_has_tables(Path("headwise-results", folder), "head_scores", "best_heads", "skipped", "relation_clusters")
-    assert result.run["inputs"]["treebank"]["sentences"] == 5
+    assert result.run["inputs"]["treebank"]["records"] == 5
     assert list(result.run["inputs"]["treebank"]["sha256"]) == ["train.conllu"]
 
 

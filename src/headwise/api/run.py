@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ class Run:
     def __init__(self, study: str, out: StrPath | None, seed: int) -> None:
         require_at_least("seed", seed, 0)
         if out is not None:
-            check_destination(as_path(out))
+            check_destination(as_path(out), study)
         self._study, self._out, self._seed = study, out, seed
         self._started = datetime.now(UTC)
         self._timings: dict[str, float] = {}
@@ -54,7 +55,8 @@ class Run:
         """Record a corpus as the study saw it, after any sentence was left out."""
         self._inputs[role] = {
             "name": corpus.name,
-            "sentences": len(corpus),
+            "unit": corpus.unit,
+            "records": len(corpus),
             "words": corpus.n_words,
             "unknown_words": unknown_words,
             "skipped": len(corpus.skipped),
@@ -65,12 +67,12 @@ class Run:
         if skipped := len(corpus.skipped):
             first = corpus.skipped[0]
             self.note(
-                f"Skipped {skipped:,} of {skipped + len(corpus):,} sentences of {corpus.name}, the first at line "
+                f"Skipped {skipped:,} of {skipped + len(corpus):,} {corpus.unit}s of {corpus.name}, the first at line "
                 f"{first.line} because {first.reason}."
             )
-        if role.endswith(("treebank", "test")) and len(corpus) < ENOUGH_SENTENCES:
+        if role.endswith(("treebank", "test", "data")) and len(corpus) < ENOUGH_SENTENCES:
             self.note(
-                f"The intervals are not to be trusted: only {len(corpus)} sentence(s) of {corpus.name} are scored."
+                f"The intervals are not to be trusted: only {len(corpus)} {corpus.unit}(s) of {corpus.name} are scored."
             )
         if (share := unknown_words / corpus.n_words) >= _MANY_UNKNOWN:
             self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
@@ -78,16 +80,19 @@ class Run:
     def check_splits(self, splits: Mapping[str, Corpus], of_task: str = "") -> None:
         """Refuse to train or stop on the test set, and note sentences that it shares with the others."""
         refuse_overlap(splits)
-        test = splits["test"]
+        scored = "test" if "test" in splits else "dev"
+        test = splits[scored]
         for role, corpus in splits.items():
-            seen = set(corpus.texts) if role != "test" else set()
+            seen = set(corpus.texts) if role != scored else set()
             shared = sum(text in seen for text in test.texts)
             if role == "dev" and shared == len(test):
                 raise HeadwiseError(
-                    "--dev holds the test sentences, and training must not stop on those. Leave it out."
+                    f"--dev holds the test {test.unit}s, and training must not stop on those. Leave it out."
                 )
             if shared:
-                self.note(f"{shared:,} of the {len(test):,} test sentences{of_task} also occur in the {role} set.")
+                self.note(
+                    f"{shared:,} of the {len(test):,} {scored} {test.unit}s{of_task} also occur in the {role} set."
+                )
 
     def finish(
         self,
@@ -97,6 +102,7 @@ class Run:
         *,
         arrays: Mapping[str, np.ndarray] | None = None,
         files: Mapping[str, str] | None = None,
+        model_files: Mapping[str, Path] | None = None,
     ) -> Result:
         run = {
             "study": self._study,
@@ -113,7 +119,9 @@ class Run:
         tidied = {name: tidy(table) for name, table in {**tables, "skipped": skipped}.items()}
         # As it will be loaded, with NumPy's numbers as Python's.
         run = json.loads(json.dumps(run, default=np.generic.item))
-        result = Result(run, tidied, arrays or {}, files or {})
+        model_files = dict(model_files or {})
+        result = Result(run, tidied, arrays or {}, files or {}, model_files)
         if self._out is not None:
             result.save(self._out)
+            model_files |= {name: as_path(self._out).resolve() / name for name in model_files}
         return result

@@ -5,12 +5,15 @@ from typing import Annotated
 import typer
 
 import headwise
-from headwise.cli import housekeeping, layers, syntax
+from headwise.cli import housekeeping, layers, similarity, syntax
 from headwise.cli.terminal import reporting_problems
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (syntax.demo, syntax.heads, syntax.probe, layers.layers, housekeeping.report, housekeeping.cache):
     app.command()(command)
+finetune = typer.Typer(no_args_is_help=True, help="Train a model for similarity or for questions.")
+finetune.command("similarity")(similarity.finetune)
+app.add_typer(finetune, name="finetune")
 
 
 def _print_version(wanted: bool) -> None:

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from headwise.errors import FileError
 from headwise.paths import as_path
 
-_MODEL, _INPUT, CONTROLS = "Model", "Input", "Controls"
+_MODEL, INPUT, CONTROLS, _TRAINING = "Model", "Input", "Controls", "Training"
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A name on the Hugging Face hub, or a folder.")]
 Out = Annotated[
@@ -32,17 +32,29 @@ TrustRemoteCode = Annotated[
 ]
 
 Limit = Annotated[
-    int | None, Option(metavar="N", help="Use only the first N sentences of each input.", rich_help_panel=_INPUT)
+    int | None, Option(metavar="N", help="Use only the first N records of each input.", rich_help_panel=INPUT)
 ]
 Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The files' encoding, if not UTF-8.", rich_help_panel=_INPUT)
+    str | None, Option(metavar="NAME", help="The files' encoding, if not UTF-8.", rich_help_panel=INPUT)
 ]
 SkipInvalid = Annotated[
-    bool, Option("--skip-invalid", help="List broken sentences as skipped, and go on.", rich_help_panel=_INPUT)
+    bool, Option("--skip-invalid", help="List broken records as skipped, and go on.", rich_help_panel=INPUT)
 ]
 
 Dev = Annotated[str | None, Option(metavar="FILE", help="Data for early stopping.", show_default="a tenth of --train")]
 Untrained = Annotated[bool, Option("--untrained", help="The same model with random weights.", rich_help_panel=CONTROLS)]
+
+TuningDev = Annotated[
+    str | None, Option(metavar="FILE", help="Data to score after each epoch.", show_default="a tenth of --train")
+]
+LearningRate = Annotated[float, Option(metavar="RATE", help="The rate at its peak.", rich_help_panel=_TRAINING)]
+Epochs = Annotated[int, Option(metavar="N", help="Passes over the training data.", rich_help_panel=_TRAINING)]
+BatchSize = Annotated[int, Option(metavar="N", help="Examples in a step, over all GPUs.", rich_help_panel=_TRAINING)]
+MaxLength = Annotated[int, Option(metavar="N", help="The most pieces in one input.", rich_help_panel=_TRAINING)]
+MixedPrecision = Annotated[bool, Option(help="Half precision where it is faster.", rich_help_panel=_TRAINING)]
+Search = Annotated[
+    int | None, Option(metavar="N", help="Try N learning rates, and keep the best on dev.", rich_help_panel=_TRAINING)
+]
 
 
 @contextmanager

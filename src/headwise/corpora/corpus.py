@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 from headwise.corpora.text import checksum, identity
 from headwise.errors import FileError, HeadwiseError, require_at_least
@@ -12,6 +12,8 @@ from headwise.errors import FileError, HeadwiseError, require_at_least
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
+    unit: ClassVar[str] = "sentence"
+    """What one is called in messages."""
     id: str
     """Unique in its corpus: the file's own ID, or else the sentence's number in the file."""
     path: Path
@@ -51,7 +53,11 @@ class Corpus(Generic[S]):
         return len(self.sentences)
 
     def __repr__(self) -> str:
-        return f"<{self.name}: {len(self):,} sentences, {self.n_words:,} words>"
+        return f"<{self.name}: {len(self):,} {self.unit}s, {self.n_words:,} words>"
+
+    @property
+    def unit(self) -> str:
+        return self.sentences[0].unit
 
     @property
     def n_words(self) -> int:
@@ -73,12 +79,17 @@ class Corpus(Generic[S]):
         gone = [(self.sentences[index], reason) for index, reason in sorted(reasons.items())]
         skipped = tuple(Skipped(sentence.id, sentence.path, sentence.line, why) for sentence, why in gone)
         if not kept:
-            raise HeadwiseError(f"No sentence of {self.name} can be used. The first: {skipped[0].reason}.")
+            raise HeadwiseError(f"No {self.unit} of {self.name} can be used. The first: {skipped[0].reason}.")
         return replace(self, sentences=kept, skipped=self.skipped + skipped)
 
 
 def gather(
-    records: Iterable[S | Skipped], files: Sequence[Path], *, skip_invalid: bool, limit: int | None
+    records: Iterable[S | Skipped],
+    files: Sequence[Path],
+    *,
+    skip_invalid: bool,
+    limit: int | None,
+    unit: str = Sentence.unit,
 ) -> Corpus[S]:
     """The first `limit` records as a corpus, with repeated IDs told apart as `ID#2`, `ID#3`…"""
     require_at_least("limit", limit, 1)
@@ -89,7 +100,7 @@ def gather(
     uses: dict[str, int] = {}
     for record in islice(records, limit):
         if isinstance(record, Invalid) and not skip_invalid:
-            way_out = "Mend it, or pass --skip-invalid to leave such sentences out."
+            way_out = f"Mend it, or pass --skip-invalid to leave such {unit}s out."
             raise FileError(record.path, record.line, record.reason, way_out)
         unique = record.id
         while unique in uses:
@@ -102,9 +113,9 @@ def gather(
             sentences.append(replace(record, id=unique))
     if skipped and not sentences:
         first = skipped[0]
-        raise FileError(first.path, first.line, f"no sentence can be used; here {first.reason}")
+        raise FileError(first.path, first.line, f"no {unit} can be used; here {first.reason}")
     if not sentences:
-        raise FileError(files[0], None, "it is empty: there is no sentence in it", "Check the path.")
+        raise FileError(files[0], None, f"it is empty: there is no {unit} in it", "Check the path.")
     name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
     reached = len(uses) if len(uses) == limit else None
     return Corpus(name, tuple(sentences), tuple(skipped), {str(file): checksum(file) for file in files}, reached)
@@ -116,6 +127,6 @@ def refuse_overlap(splits: Mapping[str, Corpus], way_out: str = "Give each split
     for (one, first), (other, second) in combinations(splits.items(), 2):
         places = {(files[sentence.path], sentence.line, sentence.words) for sentence in first.sentences}
         if shared := [s for s in second.sentences if (files[s.path], s.line, s.words) in places]:
-            cause = f"{one} and {other} are read from the same place: they share {len(shared):,} sentence(s)"
+            cause = f"{one} and {other} are read from the same place: they share {len(shared):,} {first.unit}(s)"
             optional = " The dev split may be left out." if "dev" in (one, other) else ""
             raise FileError(shared[0].path, shared[0].line, cause, way_out + optional)

@@ -71,6 +71,11 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, s
         raise FileError(path, None, f"it cannot be read ({error.strerror})") from error
 
 
+def is_encodable(text: str) -> bool:
+    """JSON's escapes can spell what no tokenizer or file takes."""
+    return not _UNDECODED.search(text)
+
+
 def identity(path: Path) -> str:
     """The same for every way of naming a file, and for its gzipped copy."""
     return str(path.resolve()).removesuffix(".gz")

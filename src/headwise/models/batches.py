@@ -25,10 +25,12 @@ class Batch:
     word: Tensor
     """(batch, piece): each piece's word, SPECIAL or PADDING."""
     n_words: list[int]
+    types: Tensor | None = None
 
     @property
     def inputs(self) -> dict[str, Tensor]:
-        return {"input_ids": self.ids, "attention_mask": (self.word != PADDING).long()}
+        inputs = {"input_ids": self.ids, "attention_mask": (self.word != PADDING).long()}
+        return inputs if self.types is None else inputs | {"token_type_ids": self.types}
 
     def membership(self, *, ends: bool = False) -> Tensor:
         """(batch, word, piece): 1 where the piece is part of the word.
@@ -65,11 +67,18 @@ def plan_batches(model: Model, pieces: Sequence[Pieces], budget: int | None = No
     return batches
 
 
-def make_batch(model: Model, pieces: Sequence[Pieces], sentences: list[int]) -> Batch:
-    shape = len(sentences), max(len(pieces[index]) for index in sentences)
-    ids, word = np.full(shape, model.pad_id, np.int64), np.full(shape, PADDING, np.int64)
-    for row, index in enumerate(sentences):
-        ids[row, : len(pieces[index])] = pieces[index].ids
-        word[row, : len(pieces[index])] = pieces[index].word
-    n_words = [pieces[index].n_words for index in sentences]
-    return Batch(sentences, torch.from_numpy(ids).to(model.device), torch.from_numpy(word).to(model.device), n_words)
+def make_batch(model: Model, pieces: Sequence[Pieces], sentences: list[int], *, pad_to: int = 1) -> Batch:
+    """The width is a multiple of `pad_to`, where the model has the positions for it."""
+    own = [pieces[index] for index in sentences]
+    width = -(-max(map(len, own)) // pad_to) * pad_to
+    width = min(width, model.max_pieces or width)
+
+    def padded(rows: Sequence[np.ndarray], filler: int) -> Tensor:
+        table = np.full((len(rows), width), filler, np.int64)
+        for row, values in zip(table, rows, strict=True):
+            row[: len(values)] = values
+        return torch.from_numpy(table).to(model.device)
+
+    ids, word = padded([each.ids for each in own], model.pad_id), padded([each.word for each in own], PADDING)
+    types = [each.types for each in own if each.types is not None]
+    return Batch(sentences, ids, word, [each.n_words for each in own], padded(types, 0) if types else None)

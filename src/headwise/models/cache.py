@@ -94,7 +94,7 @@ class Entry:
             return self.folder.name
 
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self.folder.iterdir())
+        return sum(path.stat().st_size for path in self.folder.rglob("*") if path.is_file())
 
     def remove(self) -> bool:
         """False if a run is filling it."""

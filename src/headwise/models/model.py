@@ -10,7 +10,8 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from headwise.errors import HeadwiseError
 from headwise.models.check import Abilities, self_check
-from headwise.models.pieces import Alignment, align
+from headwise.models.checkpoint import Checkpoint
+from headwise.models.pieces import Alignment, Pieces, align
 
 _CHECK_WORDS = ("The", "old", "map", "shows", "every", "harbour", ".")
 
@@ -27,6 +28,8 @@ class Model:
     revision: str | None = None
     notes: tuple[str, ...] = ()
     """Caveats that go with every result from this model."""
+    origin: Checkpoint | PreTrainedModel | None = None
+    """Where its task head is, if it has one."""
 
     def __repr__(self) -> str:
         return f"<{self.name} on {self.device}: {self.abilities.layers} layers × {self.abilities.heads} heads>"
@@ -52,10 +55,16 @@ class Model:
 
     def align(self, texts: Sequence[Sequence[str]]) -> Alignment:
         alignment = align(self.tokenizer, texts, self.max_pieces)
-        known = self.network.get_input_embeddings().weight.shape[0]
-        if any(pieces.ids.max() >= known for pieces in alignment.pieces):
-            raise HeadwiseError(f"The tokenizer has pieces that {self.name} lacks. Use the model's own tokenizer.")
+        self.require_known(alignment.pieces)
         return alignment
+
+    def require_known(self, inputs: Sequence[Pieces]) -> None:
+        known = self.network.get_input_embeddings().weight.shape[0]
+        if any(pieces.ids.max() >= known for pieces in inputs):
+            raise HeadwiseError(f"The tokenizer has pieces that {self.name} lacks. Use the model's own tokenizer.")
+
+    def count_unknown(self, inputs: Sequence[Pieces]) -> int:
+        return sum(int((pieces.ids == self.tokenizer.unk_token_id).sum()) for pieces in inputs)
 
     def check_sentence(self) -> Tensor:
         """The IDs of one short sentence, (1, piece), with room left for some padding."""

@@ -17,6 +17,8 @@ class Pieces:
     ids: np.ndarray
     word: np.ndarray
     """Each piece's word, counted from 0, or SPECIAL. Every word has at least one piece."""
+    types: np.ndarray | None = None
+    """Token types, for a pair of texts and a model that takes them."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -30,6 +30,8 @@ class Source:
     """Loads on the first call only."""
     fingerprint: Callable[[], str]
     """Changes with anything that changes the model's outputs. It does not load the model."""
+    origin: Any = None
+    """The checkpoint, or the network in memory with any task head."""
 
     def untrained(self, seed: int) -> "Source":
         return Source(
@@ -48,9 +50,15 @@ def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
     if isinstance(model, Checkpoint):
         checkpoint = replace(model, device=device or model.device)
         load = cache(lambda: loading.load(checkpoint))
-        return Source(os.fspath(model.name), pick_device(checkpoint.device), load, cache(lambda: _of_files(checkpoint)))
+        return Source(
+            os.fspath(model.name),
+            pick_device(checkpoint.device),
+            load,
+            cache(lambda: _of_files(checkpoint)),
+            checkpoint,
+        )
     loaded = loading.move(model if isinstance(model, Model) else loading.adopt(model, tokenizer), device)
-    return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)))
+    return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)), loaded.origin)
 
 
 def _of_files(checkpoint: Checkpoint) -> str:

@@ -8,14 +8,15 @@ from headwise.report.svg import charting
 from headwise.report.wording import counted
 from headwise.results.record import Record
 
-STUDIES = ("heads", "probe", "layers")
+STUDIES = ("heads", "probe", "layers", "finetune_similarity")
 """Each has a package here with `findings(record)` and `content(record)`, and a template of its name."""
 
 
 def findings(record: Record) -> list[str]:
     found = _package(record).findings(record)
     if skipped := len(record.tables["skipped"]):
-        found.append(f"Left out: {counted(skipped, 'sentence')}, listed with the reasons in tables/skipped.csv.")
+        unit = next(each["unit"] for each in record.run["inputs"].values() if each["skipped"])
+        found.append(f"Left out: {counted(skipped, unit)}, listed with the reasons in tables/skipped.csv.")
     return found
 
 

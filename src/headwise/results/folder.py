@@ -19,12 +19,14 @@ from headwise.results.tables import column_types, read_table, write_table
 FORMAT = 1
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path, study: str) -> None:
     """Raise now what `save` would raise after the work is done."""
     _recover(folder)
     way_out = "Choose another --out."
     if folder.exists() and not (folder.is_dir() and (_is_result(folder) or not any(folder.iterdir()))):
         raise FileError(folder, None, "it exists and is not a headwise result, so it is left alone", way_out)
+    if _run(folder).get("contents", {}).get("model_files") and _run(folder).get("study") != study:
+        raise FileError(folder, None, "it holds a fine-tuned model, which this result would delete", way_out)
     if Path.cwd().is_relative_to(folder.resolve()):
         raise FileError(folder, None, "a result cannot replace the folder that you are working in", way_out)
     nearest = next(parent for parent in folder.resolve().parents if parent.exists())
@@ -34,7 +36,7 @@ def check_destination(folder: Path) -> None:
 
 def save(record: Record, folder: Path, drawings: Mapping[str, str]) -> None:
     """`drawings`: the report and the figures, by their paths in the folder."""
-    check_destination(folder)
+    check_destination(folder, record.study)
     with _writing(folder), _replacing(folder.resolve()) as draft:
         for name, table in record.tables.items():
             write_table(table, _new(draft / f"tables/{name}.csv"))
@@ -42,13 +44,17 @@ def save(record: Record, folder: Path, drawings: Mapping[str, str]) -> None:
             np.savez_compressed(_new(draft / f"arrays/{name}.npz"), array)
         for path, text in {**record.files, **drawings}.items():
             _new(draft / path).write_text(text, encoding="utf-8", newline="")
+        for name, source in record.model_files.items():
+            shutil.copyfile(source, draft / name)
         contents = {
             "tables": {name: column_types(table) for name, table in record.tables.items()},
             "arrays": list(record.arrays),
             "files": list(record.files),
+            "model_files": list(record.model_files),
             "drawings": list(drawings),
             "sha256": {
-                name: _checksum(draft / name) for name in _data_paths(record.tables, record.arrays, record.files)
+                name: _checksum(draft / name)
+                for name in _data_paths(record.tables, record.arrays, [*record.files, *record.model_files])
             },
         }
         run = {"format": "headwise", "format_version": FORMAT, **record.run, "contents": contents}
@@ -95,9 +101,10 @@ def load(folder: Path) -> Record:
         for name in contents["files"]:
             path = _inside(folder, name)
             files[name] = path.read_bytes().decode()
+        model_files = {name: _inside(folder.resolve(), name) for name in contents["model_files"]}
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise FileError(path, None, f"it is missing or damaged ({error})", "Run the study again.") from error
-    return Record(run, tables, arrays, files)
+    return Record(run, tables, arrays, files, model_files)
 
 
 @contextmanager

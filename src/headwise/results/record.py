@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ class Record:
     """What is too large for a table."""
     files: Mapping[str, str] = field(default_factory=dict)
     """Text in other formats, by its path in the result's folder."""
+    model_files: Mapping[str, Path] = field(default_factory=dict)
+    """Where each file of a fine-tuned model is now, by its name in the result's folder."""
 
     @property
     def study(self) -> str:

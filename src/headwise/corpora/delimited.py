@@ -1,0 +1,70 @@
+"""Rows from a table saved as text, whatever its separator and its way with quotation marks."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from headwise.errors import FileError
+
+# Commas come last, since sentences and decimals hold them too.
+_SEPARATORS = "\t;,"
+_SNIFFED_ROWS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: list[str]
+    """Without the white space around them."""
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+def read_rows(path: Path, lines: Sequence[str]) -> list[Row]:
+    """The rows that hold anything."""
+    separator = next((each for each in _SEPARATORS if _separates(each, lines)), None)
+    if separator is None:
+        cause = "this is not a table: most lines have no tab, semicolon or comma"
+        raise FileError(path, None, cause, "Save it as CSV, TSV or JSONL, with a record on each line.")
+    literal = [row for number, line in enumerate(lines, 1) if (row := _row(number, line.split(separator))).filled]
+    regular = len({len(row.cells) for row in literal if row.filled > 1}) == 1
+    if not _quoted_throughout(separator, lines) and (regular or separator == "\t"):
+        return literal
+    quoted = [row for row in _quoted_rows(path, lines, separator) if row.filled]
+    # Two stray marks can pair up across lines, and would swallow the rows between them.
+    swallowed = regular and sum(row.filled > 1 for row in quoted) < sum(row.filled > 1 for row in literal)
+    return literal if swallowed else quoted
+
+
+def _row(line: int, cells: list[str]) -> Row:
+    return Row(line, [cell.strip() for cell in cells])
+
+
+def _separates(separator: str, lines: Sequence[str]) -> bool:
+    sample = list(islice((line for line in lines if line.strip()), _SNIFFED_ROWS))
+    if separator != "\t":
+        sample = [line for line in re.sub(r'"[^"]*"', "x", "\n".join(sample)).split("\n") if line]
+    return 2 * sum(separator in line for line in sample) > len(sample) - (separator == ",")
+
+
+def _quoted_throughout(separator: str, lines: Sequence[str]) -> bool:
+    """Whether every quotation mark stands where a CSV writer would put one. STS-B's do not."""
+    field = rf'(?<![^{separator}\n])"(?:[^"]++|"")*+"(?![^{separator}\n])'
+    return '"' not in re.sub(field, "", "\n".join(lines))
+
+
+def _quoted_rows(path: Path, lines: Sequence[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=True)
+    start = 1
+    try:
+        for cells in reader:
+            yield _row(start, cells)
+            start = reader.line_num + 1
+    except csv.Error as error:
+        way_out = 'Put such a sentence in quotation marks, with "" for each of its own, or save the table with tabs.'
+        raise FileError(path, start, "a quotation mark does not close at the end of its cell", way_out) from error

@@ -1,0 +1,134 @@
+"""One training, or a search over learning rates, worked out in the cache so that a killed run goes on."""
+
+import math
+import shutil
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from headwise.errors import HeadwiseError
+from headwise.models.cache import Entry, Shard, digest, require_space
+from headwise.models.loading import quietly
+from headwise.models.recipe import Recipe
+from headwise.models.task_heads import Headed
+from headwise.models.training import Examples, History, train
+
+SEARCH_SPAN = 4
+"""The search tries rates from a quarter of the recipe's to four times it."""
+_COPIES_ON_DISK = 8
+"""Of the weights: two checkpoints with the optimizer's state, and two finished models."""
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str
+    """Stands for the model and the data."""
+    label: str
+    start: Callable[[], Headed]
+    """The model before training, anew for each trial."""
+    finish: Callable[[Headed], None]
+    """Readies a trained model for saving."""
+    examples: Examples
+    score: Callable[[Headed], dict[str, float]]
+    """On the dev set."""
+    metric: str
+    """The score that a search raises."""
+    seed: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: Recipe
+    history: History
+    folder: Path
+    """Holds the model if this is the best trial."""
+    score: float
+    """The last on the dev set."""
+
+    @property
+    def pruned(self) -> bool:
+        return self.history[-1]["epoch"] < self.recipe.epochs
+
+
+def best_of(trials: list[Trial]) -> Trial:
+    return max(
+        (trial for trial in trials if not trial.pruned), key=lambda t: -math.inf if math.isnan(t.score) else t.score
+    )
+
+
+@contextmanager
+def finetuning(job: Job, recipe: Recipe, search: int | None) -> Iterator[list[Trial]]:
+    """The trials. The best one's model is deleted once the block has ended well, so copy it there."""
+    entry = Entry.of(job.key, asdict(recipe), job.seed, search is not None)
+    with entry.filling(job.label):
+        yield _search(job, recipe, entry, search) if search else [_trial(job, recipe, entry, lambda _: True)]
+        if search:  # its histories stay, so that a longer search goes on from them
+            return
+    entry.remove()
+
+
+def _trial(job: Job, recipe: Recipe, entry: Entry, go_on: Callable[[dict[str, float]], bool]) -> Trial:
+    name = digest(asdict(recipe))
+    folder = entry.folder / name
+    if done := entry.find(name):
+        history = Shard(done).about
+        for row in history:
+            if job.metric in row:
+                go_on(row)
+    else:
+        headed = job.start()
+        require_space(_COPIES_ON_DISK * sum(parameter.nbytes for parameter in headed.network.parameters()))
+        history = train(headed, job.examples, recipe, job.seed, folder / "work", score=job.score, go_on=go_on)
+        job.finish(headed)
+        _save(headed, folder / "model")
+        entry.write(name, {}, history)
+    shutil.rmtree(folder / "work", ignore_errors=True)
+    scores = [row[job.metric] for row in history if job.metric in row]
+    return Trial(recipe, history, folder / "model", scores[-1] if scores else math.nan)
+
+
+def _save(headed: Headed, folder: Path) -> None:
+    backend = headed.model.tokenizer.backend_tokenizer
+    backend.no_truncation()  # the last call's setting would be saved with it
+    backend.encode_special_tokens = False
+    with quietly():
+        headed.network.save_pretrained(folder)
+        headed.model.tokenizer.save_pretrained(folder)
+
+
+def _search(job: Job, recipe: Recipe, entry: Entry, n_trials: int) -> list[Trial]:
+    """Optuna is seeded, so a resumed search asks for the same trials again, and finds those that are done."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler, pruner = optuna.samplers.TPESampler(seed=job.seed), optuna.pruners.MedianPruner(n_startup_trials=3)
+    study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
+    study.enqueue_trial({"rate": recipe.learning_rate})
+    span = recipe.learning_rate / SEARCH_SPAN, min(0.5, recipe.learning_rate * SEARCH_SPAN)
+    trials: list[Trial] = []
+    for _ in range(n_trials):
+        asked = study.ask()
+
+        def go_on(row: dict[str, float], asked: optuna.Trial = asked) -> bool:
+            asked.report(row[job.metric], round(row["epoch"]))
+            return row["epoch"] >= recipe.epochs or not asked.should_prune()
+
+        trial = _trial(job, replace(recipe, learning_rate=asked.suggest_float("rate", *span, log=True)), entry, go_on)
+        trials.append(trial)
+        with warnings.catch_warnings(action="ignore"):
+            pruned = optuna.trial.TrialState.PRUNED if trial.pruned else None
+            study.tell(asked, None if pruned else trial.score, pruned)
+        for other in trials:
+            if other.folder != best_of(trials).folder:
+                with suppress(FileNotFoundError):
+                    shutil.rmtree(other.folder)
+    best = best_of(trials)
+    if not best.folder.is_dir():  # a longer search found a better one, and deleted it
+        for done in entry.folder.glob(f"{best.folder.parent.name}.*.shard"):
+            done.unlink()
+        _trial(job, best.recipe, entry, lambda _: True)
+    if math.isnan(best.score):
+        raise HeadwiseError("No trial gave a score on the dev set. Check that its scores differ.")
+    return trials

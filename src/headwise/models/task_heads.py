@@ -1,0 +1,112 @@
+"""A model together with the layer that turns its states into answers."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+import transformers as hf
+from torch import Tensor
+
+from headwise.errors import HeadwiseError
+from headwise.models import loading
+from headwise.models.batches import Batch, make_batch, plan_batches
+from headwise.models.capture import evaluating
+from headwise.models.checkpoint import Checkpoint
+from headwise.models.kernels import FastLinear
+from headwise.models.memory import release_freed_memory
+from headwise.models.model import Model, checked_model
+from headwise.models.pieces import Pieces
+from headwise.models.signals import require_finite
+from headwise.models.source import Source
+from headwise.progress import progress
+
+
+@dataclass(frozen=True)
+class Task:
+    auto: Any
+    name: str
+    way_out: str = ""
+    """What to do about a checkpoint without this task head."""
+    settings: tuple[tuple[str, Any], ...] = ()
+
+
+REGRESSION = Task(
+    hf.AutoModelForSequenceClassification, "regression", settings=(("num_labels", 1), ("problem_type", "regression"))
+)
+
+
+@dataclass(frozen=True)
+class Headed:
+    network: hf.PreTrainedModel
+    """With the task head."""
+    model: Model
+    """The same weights without it."""
+    new: bool
+    """Whether the task head is random."""
+
+    def outputs(self, pieces: Sequence[Pieces], description: str) -> Iterator[tuple[Batch, list[Tensor]]]:
+        """Each batch with what the task head gives for it."""
+        with progress(description, sum(map(len, pieces)), "pieces") as bar:
+            for indices in plan_batches(self.model, pieces):
+                batch = make_batch(self.model, pieces, indices)
+                with evaluating(self.network), FastLinear():
+                    found = self.network(**batch.inputs, return_dict=True)
+                logits = [value.float().cpu() for name, value in found.items() if name.endswith("logits")]
+                require_finite(logits[0], self.model)
+                yield batch, logits
+                bar.update(sum(len(pieces[index]) for index in indices))
+        release_freed_memory()
+
+
+def for_training(source: Source, task: Task, seed: int) -> Headed:
+    """A copy in float32. A task head that fits is kept, and any other is replaced by a random one."""
+    if isinstance(source.origin, Checkpoint):
+        return _load(replace(source.origin, dtype="float32"), task, seed)
+    with tempfile.TemporaryDirectory() as folder, loading.quietly():
+        source.origin.save_pretrained(folder)
+        source.load().tokenizer.save_pretrained(folder)
+        headed = _load(Checkpoint(folder, str(source.device)), task, seed)
+        # The weights may still be mapped from the folder.
+        for parameter in headed.network.parameters():
+            parameter.data = parameter.data.clone()
+    return replace(headed, model=replace(headed.model, name=source.name))
+
+
+def trained(source: Source, task: Task) -> Headed:
+    """Never with a random task head."""
+    if isinstance(source.origin, Checkpoint):
+        headed = _load(source.origin, task, 0)
+    else:
+        expected = task.auto._model_mapping.get(type(source.origin.config), ())
+        headed = Headed(source.origin, source.load(), new=not isinstance(source.origin, expected))
+    if headed.new:
+        raise HeadwiseError(f"{source.name} has no trained {task.name} head. {task.way_out}")
+    return headed
+
+
+def _load(checkpoint: Checkpoint, task: Task, seed: int) -> Headed:
+    name = os.fspath(checkpoint.name)
+    config = loading.load_config(checkpoint)
+    if config.is_encoder_decoder or (type(config) not in task.auto._model_mapping and not checkpoint.trust_remote_code):
+        raise HeadwiseError(f"{name} is a {config.model_type} model, which takes no {task.name} head here.")
+    options = {"ignore_mismatched_sizes": True, **dict(task.settings)}
+    network, tokenizer, commit, missing = loading.load_parts(checkpoint, task.auto, seed, **options)
+    prefix = f"{network.base_model_prefix}."
+    notes = loading.missing_weights([key.removeprefix(prefix) for key in missing if key.startswith(prefix)])
+    if task is REGRESSION and tokenizer.pad_token is None:
+        # A decoder's regressor reads the last piece that is not padding, so it must know which is.
+        tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
+    if task is REGRESSION and tokenizer.pad_token_id is not None:
+        network.config.pad_token_id = tokenizer.pad_token_id
+    with loading.quietly():
+        model = checked_model(name, network, tokenizer, revision=commit, notes=notes)
+    return Headed(network, model, new=any(not key.startswith(prefix) for key in missing))
+
+
+def last_linear(network: hf.PreTrainedModel) -> torch.nn.Linear:
+    """A regressor's output layer."""
+    linears = [module for module in network.modules() if isinstance(module, torch.nn.Linear)]
+    return next(module for module in reversed(linears) if module.out_features == 1)

@@ -1,0 +1,168 @@
+"""Fine-tuning on transformers' Trainer, in batches of like length, resumed from the last whole checkpoint."""
+
+import math
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
+
+from headwise.errors import HeadwiseError
+from headwise.models.batches import make_batch
+from headwise.models.devices import training_dtype
+from headwise.models.loading import quietly
+from headwise.models.pieces import Pieces
+from headwise.models.recipe import Recipe
+from headwise.models.task_heads import Headed
+from headwise.progress import progress
+
+WARM_UP = 0.1
+_BATCHES_SORTED_TOGETHER = 50
+_LOSSES_PER_EPOCH = 10
+_SAVE_STEPS = 500
+_PAD_TO = 4
+"""Each new shape costs a CPU a new kernel."""
+_OPTIMIZERS = {"rmsprop": "rmsprop", "adamw": "adamw_torch_fused"}
+
+History = list[dict[str, float]]
+"""Rows of `epoch` with the training `loss`, or with the scores on the dev set."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    pieces: Sequence[Pieces]
+    targets: Mapping[str, np.ndarray]
+    """By the name under which the network takes them."""
+
+
+def train(
+    headed: Headed,
+    examples: Examples,
+    recipe: Recipe,
+    seed: int,
+    folder: Path,
+    *,
+    score: Callable[[Headed], dict[str, float]],
+    go_on: Callable[[dict[str, float]], bool],
+) -> History:
+    """Train in place, with checkpoints in `folder`. After each epoch `go_on` gets its row of `score`s."""
+    arguments = _arguments(headed.model.device, recipe, seed, folder, len(examples.pieces))
+
+    def collate(indices: list[int]) -> dict[str, Tensor]:
+        batch = make_batch(headed.model, examples.pieces, indices, pad_to=_PAD_TO)
+        return batch.inputs | {name: torch.from_numpy(values[indices]) for name, values in examples.targets.items()}
+
+    class ByLength(Trainer):
+        def _get_train_sampler(self, *_: Any) -> LengthSampler:
+            return LengthSampler([len(pieces) for pieces in examples.pieces], recipe.batch_size, seed)
+
+    whole = sorted(folder.glob("checkpoint-*/whole"), key=lambda mark: int(mark.parent.name.split("-")[1]))
+    with quietly(), progress("Training", None, "steps") as bar:
+        watcher = _Watcher(bar, lambda: score(headed), go_on)
+        dataset = list(range(len(examples.pieces)))
+        trainer = ByLength(headed.network, arguments, collate, dataset, callbacks=[watcher])
+        trainer.remove_callback(PrinterCallback)
+        trainer.train(resume_from_checkpoint=str(whole[-1].parent) if whole else None)
+    trainer.accelerator.unwrap_model(headed.network, keep_fp32_wrapper=False)
+    return watcher.history
+
+
+class LengthSampler(torch.utils.data.Sampler):
+    """Random batches of like length. The order depends on the seed and the epoch alone, so a resumed run keeps it."""
+
+    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
+        self._lengths, self._batch_size, self._seed, self._epoch = np.array(lengths), batch_size, seed, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+
+    def __len__(self) -> int:
+        return len(self._lengths)
+
+    def __iter__(self) -> Iterator[int]:
+        random = np.random.default_rng([self._seed, self._epoch])
+        whole, rest = np.split(random.permutation(len(self)), [len(self) - len(self) % self._batch_size])
+        group = np.arange(len(whole)) // (self._batch_size * _BATCHES_SORTED_TOGETHER)
+        batches = whole[np.lexsort((self._lengths[whole], group))].reshape(-1, self._batch_size)
+        return iter([*random.permutation(batches).ravel().tolist(), *rest.tolist()])
+
+
+class _Watcher(TrainerCallback):
+    def __init__(self, bar: Any, score: Callable[[], dict[str, float]], go_on: Callable[[dict], bool]) -> None:
+        self._bar, self._score, self._go_on = bar, score, go_on
+        self.history: History = []
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._bar.total, self._bar.n, self._bar.initial = state.max_steps, state.global_step, state.global_step
+        self._bar.last_print_n = state.global_step
+        self._scored = {row["epoch"] for row in state.log_history if "dev" in row}
+        for row in state.log_history:
+            if "dev" in row:
+                self._go_on({"epoch": row["epoch"], **row["dev"]})
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._bar.update()
+        ends_epoch = float(state.epoch).is_integer()
+        # A checkpoint does not hold the losses summed since the last log.
+        control.should_log |= ends_epoch or state.global_step % _SAVE_STEPS == 0
+        control.should_save = not ends_epoch and state.global_step % _SAVE_STEPS == 0
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+        if not math.isfinite(logs.get("loss", 0)):
+            raise HeadwiseError("The training loss is no longer finite. Lower --learning-rate.")
+
+    def on_epoch_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        epoch = round(state.epoch)
+        if epoch not in self._scored:
+            # In the Trainer's own history, so that checkpoints keep it.
+            state.log_history.append({"epoch": epoch, "dev": self._score()})
+            control.should_training_stop |= not self._go_on({"epoch": epoch, **state.log_history[-1]["dev"]})
+        control.should_save = not control.should_training_stop
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        latest = Path(args.output_dir, f"checkpoint-{state.global_step}")
+        (latest / "whole").touch()
+        for earlier in set(latest.parent.glob("checkpoint-*")) - {latest}:
+            shutil.rmtree(earlier)
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        for row in state.log_history:
+            if values := row.get("dev") or ({"loss": row["loss"]} if "loss" in row else None):
+                self.history.append({"epoch": row["epoch"], **values})
+
+
+def _arguments(device: torch.device, recipe: Recipe, seed: int, folder: Path, n_examples: int) -> TrainingArguments:
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        raise HeadwiseError("Start headwise as one process, not through torchrun. It uses every GPU that it sees.")
+    if device.index:
+        raise HeadwiseError(f"Training uses every GPU that it sees. Set CUDA_VISIBLE_DEVICES={device.index} instead.")
+    devices = torch.cuda.device_count() if device.type == "cuda" else 1
+    if recipe.batch_size % devices:
+        raise HeadwiseError(f"--batch-size {recipe.batch_size} cannot be shared evenly among {devices} GPUs.")
+    steps = math.ceil(n_examples / recipe.batch_size)
+    bf16 = recipe.mixed_precision and training_dtype(device) == torch.bfloat16
+    return TrainingArguments(
+        output_dir=str(folder),
+        optim=_OPTIMIZERS[recipe.optimizer],
+        learning_rate=recipe.learning_rate,
+        warmup_steps=math.ceil(WARM_UP * steps * recipe.epochs),
+        num_train_epochs=recipe.epochs,
+        per_device_train_batch_size=recipe.batch_size // devices,
+        use_cpu=device.type == "cpu",
+        bf16=bf16,
+        fp16=recipe.mixed_precision and not bf16 and device.type == "cuda",
+        seed=seed,
+        logging_steps=max(1, steps // _LOSSES_PER_EPOCH),
+        logging_nan_inf_filter=False,
+        save_strategy="no",
+        remove_unused_columns=False,
+        dataloader_pin_memory=False,
+        disable_tqdm=True,
+        report_to="none",
+    )

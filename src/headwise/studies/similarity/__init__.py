@@ -1,0 +1,1 @@
+"""Sentence similarity: fine-tuning for it, and clusters of attention (Ledesma et al. 2024)."""

@@ -1,0 +1,89 @@
+"""Fine-tuning a regressor on sentence pairs, and its correlation with the gold scores."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+
+from headwise.corpora.pairs import Pairs
+from headwise.models.cache import digest
+from headwise.models.finetuning import Job
+from headwise.models.model import Model
+from headwise.models.pairs import encode_pairs
+from headwise.models.pieces import Pieces
+from headwise.models.source import Source
+from headwise.models.task_heads import REGRESSION, Headed, for_training, last_linear
+from headwise.models.training import Examples
+from headwise.stats.correlation import correlations, resampled_correlations
+
+
+def encode(model: Model, pairs: Pairs, max_length: int | None) -> list[Pieces]:
+    pieces = encode_pairs(model.tokenizer, [(pair.first, pair.second) for pair in pairs.sentences], max_length)
+    model.require_known(pieces)
+    return pieces
+
+
+def gold(pairs: Pairs) -> np.ndarray:
+    """NaN where a score is missing."""
+    return np.array([pair.score for pair in pairs.sentences], dtype=np.float64)
+
+
+def predict(headed: Headed, pieces: Sequence[Pieces], name: str) -> np.ndarray:
+    predicted = np.zeros(len(pieces))
+    for batch, (logits,) in headed.outputs(pieces, f"Scoring {name}"):
+        predicted[batch.sentences] = logits[:, 0].numpy()
+    return predicted
+
+
+def job(source: Source, model: Model, train: Pairs, dev: Pairs, max_length: int, seed: int) -> Job:
+    """Scores are learned in units of their standard deviation, so that one recipe suits 0–5 and 0–100 alike.
+
+    The unit is folded into the output layer at the end: the saved model answers on the data's own scale.
+    """
+    scores, dev_pieces = gold(train), encode(model, dev, max_length)
+    unit = float(scores.std())
+
+    @torch.no_grad()
+    def rescale(headed: Headed, factor: float) -> None:
+        for parameter in last_linear(headed.network).parameters():
+            parameter *= factor
+
+    def start() -> Headed:
+        headed = for_training(source, REGRESSION, seed)
+        if not headed.new:
+            rescale(headed, 1 / unit)
+        elif (bias := last_linear(headed.network).bias) is not None:
+            bias.data.fill_(scores.mean() / unit)
+        return headed
+
+    def score(headed: Headed) -> dict[str, float]:
+        return correlations(gold(dev), predict(headed, dev_pieces, dev.name))
+
+    content = [[(pair.first, pair.second, pair.score) for pair in pairs.sentences] for pairs in (train, dev)]
+    return Job(
+        key=digest(source.fingerprint(), "similarity", content),
+        label=f"fine-tuning {source.name} on {train.name}",
+        start=start,
+        finish=lambda headed: rescale(headed, unit),
+        examples=Examples(encode(model, train, max_length), {"labels": (scores / unit).astype(np.float32)}),
+        score=score,
+        metric="spearman",
+        seed=seed,
+    )
+
+
+def score_tables(headed: Headed, splits: dict[str, Pairs], max_length: int, seed: int) -> dict[str, pd.DataFrame]:
+    scores, predictions = [], []
+    for split, pairs in splits.items():
+        predicted = predict(headed, encode(headed.model, pairs, max_length), pairs.name)
+        for metric, estimate in resampled_correlations(gold(pairs), predicted, seed).items():
+            scores.append((split, metric, float(estimate.value), *map(float, estimate.interval)))
+        predictions += [
+            (split, pair.id, pair.first, pair.second, pair.score, value)
+            for pair, value in zip(pairs.sentences, predicted, strict=True)
+        ]
+    return {
+        "scores": pd.DataFrame(scores, columns=["split", "metric", "value", "low", "high"]),
+        "predictions": pd.DataFrame(predictions, columns=["split", "pair", "first", "second", "gold", "predicted"]),
+    }
