@@ -10,36 +10,30 @@ from functools import partial
 from pathlib import Path
 
 import headwise
-from benchmarks.measure import command, seconds, show
+from benchmarks.measure import command, one_pass, seconds, show
 
 SAMPLED_BATCHES = 8
 PASS_STEP = 3
-"""The pass is timed on every third of its batches, which are all of about one size."""
 
 
 def time_the_model(name, train, test):
     """Seconds for the fastest pass over both files, and for a plain pass over `train` in random batches of 32."""
     import numpy as np
 
-    from headwise.models.batches import make_batch, plan_batches
+    from headwise.models.batches import make_batch
     from headwise.models.capture import evaluating
-    from headwise.models.kernels import FastLinear
 
     model = headwise.load_model(name, device="cpu")
     training, testing = (model.align(headwise.load_treebank(path).texts).pieces for path in (train, test))
 
-    def run(pieces, batches):
+    def run(batches):
         for batch in batches:
-            model.network(**make_batch(model, pieces, batch).inputs)
+            model.network(**make_batch(model, training, batch).inputs)
 
+    fastest = one_pass(model, training + testing, PASS_STEP)
+    shuffled = np.random.default_rng(0).choice(len(training), (SAMPLED_BATCHES, 32)).tolist()
     with evaluating(model.network):
-        with FastLinear():
-            batches = plan_batches(model, training + testing)
-            sample = batches[1::PASS_STEP]
-            run(training + testing, sample[:2])  # brings the weights into memory
-            one_pass = seconds(partial(run, training + testing, sample)) * len(batches) / len(sample)
-        shuffled = np.random.default_rng(0).choice(len(training), (SAMPLED_BATCHES, 32)).tolist()
-        return one_pass, seconds(partial(run, training, shuffled)) * len(training) / (32 * SAMPLED_BATCHES)
+        return fastest, seconds(partial(run, shuffled)) * len(training) / (32 * SAMPLED_BATCHES)
 
 
 def main():
@@ -62,9 +56,9 @@ def main():
     for step, taken in result.run["seconds"].items():
         show(f"  {step}", taken, "s")
     show("  its peak memory", memory, "GB", "4")
-    one_pass, plain_epoch = time_the_model(options.model, options.train, options.test)
-    show("one pass of the model over both files, from a sample", one_pass, "s")
-    show("  the command costs", whole / one_pass, "passes", "3.5")
+    fastest, plain_epoch = time_the_model(options.model, options.train, options.test)
+    show("one pass of the model over both files, from a sample", fastest, "s")
+    show("  the command costs", whole / fastest, "passes", "3.5")
     summary = result.tables["layer_summary"].iloc[0]
     probes, share = (
         result.run["model"]["layers"] + 1,

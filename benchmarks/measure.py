@@ -25,5 +25,22 @@ def command(*arguments):
     return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
+def one_pass(model, pieces, step=1):
+    """Seconds for the fastest pass of the whole model, from every `step`th batch. Batches are all of about one size."""
+    from headwise.models.batches import make_batch, plan_batches
+    from headwise.models.capture import evaluating
+    from headwise.models.kernels import FastLinear
+
+    def run(batches):
+        for batch in batches:
+            model.network(**make_batch(model, pieces, batch).inputs)
+
+    batches = plan_batches(model, pieces)
+    sample = batches[step // 2 :: step]
+    with evaluating(model.network), FastLinear():
+        run(sample[:2])  # brings the weights into memory
+        return seconds(lambda: run(sample)) * len(batches) / len(sample)
+
+
 def show(name, value, unit, target=""):
     print(f"{name:<58}{value:>10,.2f} {unit:<8}{target and 'target: ' + target}", flush=True)

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from headwise.api.clusters import clusters
     from headwise.api.finetune import finetune_similarity
     from headwise.api.heads import demo, heads
     from headwise.api.inputs import load_model
@@ -24,6 +25,7 @@ __all__ = [
     "HeadwiseError",
     "HeadwiseWarning",
     "Result",
+    "clusters",
     "demo",
     "finetune_similarity",
     "heads",
@@ -38,6 +40,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "api.clusters": ("clusters",),
     "api.finetune": ("finetune_similarity",),
     "api.heads": ("demo", "heads"),
     "api.inputs": ("load_model",),

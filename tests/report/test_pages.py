@@ -12,7 +12,7 @@ from headwise.report import pages
 from headwise.report.heads import examples
 from headwise.report.heads.shown import Shown
 from headwise.results.record import Record
-from tests import tiny
+from tests import pairs, tiny
 from tests.trees import treebank, write
 
 HOSTILE = ["</script>", "{{x}}", "<img/src=x/onerror=alert(1)>", "=1+1", "NA"]
@@ -27,7 +27,12 @@ def results(english, tmp_path_factory):
         headwise.load_task(name, kind="dependencies", limit=n, **files) for name, n in (("arcs", 30), (HOSTILE[0], 20))
     ]
     controls = ["single_layer", "control_task", "untrained"]
+    scored = pairs.write(folder / "pairs.tsv", [(HOSTILE[0], HOSTILE[2], 1), *pairs.rows(39)])
     return {
+        "finetune_similarity": headwise.finetune_similarity(
+            model, train=scored, epochs=2, search=2, out=folder / "tuned"
+        ),
+        "clusters": headwise.clusters(model, scored, spacy="none"),
         "heads": headwise.heads(model, english, min_arcs=30),
         "probe": headwise.probe(model, train=train, test=test, resilience=True, untrained=True, min_arcs=25),
         "layers": headwise.layers(model, tasks, epochs=3, seeds=2, controls=controls),

@@ -9,7 +9,15 @@ from headwise.cli import housekeeping, layers, similarity, syntax
 from headwise.cli.terminal import reporting_problems
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (syntax.demo, syntax.heads, syntax.probe, layers.layers, housekeeping.report, housekeeping.cache):
+for command in (
+    syntax.demo,
+    syntax.heads,
+    syntax.probe,
+    layers.layers,
+    similarity.clusters,
+    housekeeping.report,
+    housekeeping.cache,
+):
     app.command()(command)
 finetune = typer.Typer(no_args_is_help=True, help="Train a model for similarity or for questions.")
 finetune.command("similarity")(similarity.finetune)

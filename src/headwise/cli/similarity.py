@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import headwise
 from headwise.cli import options as o
@@ -63,3 +63,55 @@ def finetune(
         )
         summarise(result, folder)
         say("Model: ", folder)
+
+
+def clusters(
+    model: o.Model,
+    pairs: Annotated[str, Argument(metavar="PAIRS", help="Sentence pairs: STS-B, SICK, or a CSV, TSV or JSONL.")],
+    reducer: Annotated[str, Option(metavar="NAME", help="autoencoder, or fast for no training.")] = "autoencoder",
+    dimensions: Annotated[int, Option(metavar="N", help="The numbers in a code.")] = 2,
+    projection: Annotated[str, Option(metavar="NAME", help="pca or tsne: how codes are drawn.")] = "pca",
+    algorithm: Annotated[
+        str, Option(metavar="NAME", help="kmeans, dbscan, agglomerative, spectral or gaussian_mixture.")
+    ] = "kmeans",
+    k: Annotated[
+        int | None, Option("--k", metavar="N", help="Clusters in a layer.", show_default="by consensus")
+    ] = None,
+    remove_length: Annotated[bool, Option("--remove-length", help="Take length out of the codes first.")] = False,
+    parses: Annotated[str | None, Option(metavar="FILE", help="The sentences' trees, in CoNLL-U.")] = None,
+    spacy: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A pipeline to parse with, or none.", show_default="en_core_web_sm, if installed"),
+    ] = None,
+    out: o.Out = None,
+    seed: o.Seed = 0,
+    device: o.Device = None,
+    dtype: o.Dtype = "float32",
+    revision: o.Revision = None,
+    trust_remote_code: o.TrustRemoteCode = False,
+    columns: Columns = None,
+    limit: o.Limit = None,
+    encoding: o.Encoding = None,
+    skip_invalid: o.SkipInvalid = False,
+) -> None:
+    """What does each layer's attention group sentence pairs by?"""
+    checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
+    named = None if columns is None else columns.split(",")
+    corpus = headwise.load_pairs(pairs, columns=named, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
+    with o.destination(out, "clusters", model, corpus.name) as folder:
+        result = headwise.clusters(
+            checkpoint,
+            corpus,
+            reducer=reducer,
+            dimensions=dimensions,
+            projection=projection,
+            algorithm=algorithm,
+            k=k,
+            remove_length=remove_length,
+            parses=parses,
+            spacy=spacy,
+            limit=limit,
+            seed=seed,
+            out=folder,
+        )
+        summarise(result, folder)

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from headwise.errors import FileError
@@ -12,6 +12,7 @@ from headwise.errors import FileError
 # Commas come last, since sentences and decimals hold them too.
 _SEPARATORS = "\t;,"
 _SNIFFED_ROWS = 200
+HEADER_WITHIN = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +26,9 @@ class Row:
         return sum(map(bool, self.cells))
 
 
-def read_rows(path: Path, lines: Sequence[str]) -> list[Row]:
+def read_rows(path: Path, lines: Sequence[str], is_header: Callable[[Row], bool]) -> list[Row]:
     """The rows that hold anything."""
-    separator = next((each for each in _SEPARATORS if _separates(each, lines)), None)
+    separator = _separator(lines, is_header)
     if separator is None:
         cause = "this is not a table: most lines have no tab, semicolon or comma"
         raise FileError(path, None, cause, "Save it as CSV, TSV or JSONL, with a record on each line.")
@@ -45,11 +46,19 @@ def _row(line: int, cells: list[str]) -> Row:
     return Row(line, [cell.strip() for cell in cells])
 
 
-def _separates(separator: str, lines: Sequence[str]) -> bool:
+def _separator(lines: Sequence[str], is_header: Callable[[Row], bool]) -> str | None:
+    """The one that makes a known header, or else the first that nearly every line holds."""
     sample = list(islice((line for line in lines if line.strip()), _SNIFFED_ROWS))
-    if separator != "\t":
-        sample = [line for line in re.sub(r'"[^"]*"', "x", "\n".join(sample)).split("\n") if line]
-    return 2 * sum(separator in line for line in sample) > len(sample) - (separator == ",")
+    for line, separator in product(sample[:HEADER_WITHIN], _SEPARATORS):
+        if is_header(_row(0, line.split(separator))):
+            return separator
+    unquoted = re.sub(r'"[^"]*"', "x", "\n".join(sample)).split("\n")
+    if 2 * sum("\t" in line for line in sample) > len(sample):
+        return "\t"
+    semicolons, commas = (sum(separator in line for line in unquoted) for separator in ";,")
+    if 2 * semicolons > len(unquoted) and semicolons >= 0.9 * (commas - 1):  # a title may hold a comma
+        return ";"
+    return "," if 2 * commas >= len(unquoted) else None
 
 
 def _quoted_throughout(separator: str, lines: Sequence[str]) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from headwise.corpora.delimited import Row
+from headwise.corpora.delimited import HEADER_WITHIN, Row
 from headwise.errors import FileError, quote
 
 _STEM = "(sentence|sent|s|text|texto|question|frase|oraci[oó]n|phrase|satz)"
@@ -18,7 +18,6 @@ _NAMES = (
 )
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _MISSING = ("", "-", "_", "na", "n/a", "#n/a", "nan", "null", "none")
-_HEADER_WITHIN = 10
 NAME_THEM = "Name the columns with --columns FIRST,SECOND,SCORE, by header or by number from 1."
 
 
@@ -47,10 +46,12 @@ def is_missing(cell: str) -> bool:
 
 def find_layout(path: Path, rows: Sequence[Row], named: Sequence[str] | None) -> Layout:
     by_number = bool(named) and all(name.isdecimal() for name in named or ())
-    for index, row in enumerate(rows[:_HEADER_WITHIN]):
-        if columns := from_header(path, row, None if by_number else named):
-            chosen = _numbered(path, row.line, named, len(row.cells)) if named and by_number else columns
-            return Layout(*chosen, index + 1, len(row.cells))
+    for index, row in enumerate(rows[:HEADER_WITHIN]):
+        if named and by_number:
+            if is_header(row):
+                return Layout(*_numbered(path, row.line, named, len(row.cells)), index + 1, len(row.cells))
+        elif columns := from_header(path, row, named):
+            return Layout(*columns, index + 1, len(row.cells))
     if named and not by_number:
         raise FileError(path, None, f"no header has the columns {', '.join(map(quote, named))}", NAME_THEM)
 
@@ -66,11 +67,13 @@ def find_layout(path: Path, rows: Sequence[Row], named: Sequence[str] | None) ->
     return Layout(first, second, score, start + header, width)
 
 
+def is_header(row: Row) -> bool:
+    return all(_matches(row, _NAMES[:2]))
+
+
 def from_header(path: Path, row: Row, named: Sequence[str] | None) -> tuple[int, int, int | None] | None:
     """The columns, if this row is a header."""
-    names = [_plain(cell) for cell in row.cells]
-    patterns = [re.compile(re.escape(_plain(name))) for name in named] if named else _NAMES
-    found = [[index for index, name in enumerate(names) if name and pattern.fullmatch(name)] for pattern in patterns]
+    found = _matches(row, [re.compile(re.escape(_plain(name))) for name in named] if named else _NAMES)
     if not all(found if named else found[:2]):
         return None
     for matches in found:
@@ -78,6 +81,11 @@ def from_header(path: Path, row: Row, named: Sequence[str] | None) -> tuple[int,
             rivals = " and ".join(quote(row.cells[index]) for index in matches[:2])
             raise FileError(path, row.line, f"the columns {rivals} could hold the same thing", NAME_THEM)
     return found[0][0], found[1][0], found[2][0] if found[2:] and found[2] else None
+
+
+def _matches(row: Row, patterns: Sequence[re.Pattern[str]]) -> list[list[int]]:
+    names = [_plain(cell) for cell in row.cells]
+    return [[index for index, name in enumerate(names) if name and pattern.fullmatch(name)] for pattern in patterns]
 
 
 def _numbered(path: Path, line: int, named: Sequence[str], width: int) -> tuple[int, int, int | None]:

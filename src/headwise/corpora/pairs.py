@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from headwise.corpora.corpus import Corpus, Invalid, Sentence, gather
 from headwise.corpora.delimited import Row, read_rows
-from headwise.corpora.pair_columns import NAME_THEM, find_layout, from_header, is_missing, number
+from headwise.corpora.pair_columns import NAME_THEM, find_layout, from_header, is_header, is_missing, number
 from headwise.corpora.text import find_files, is_encodable, read_lines
 from headwise.errors import FileError, HeadwiseError, quote
 from headwise.paths import StrPath
@@ -89,7 +89,7 @@ def _fault(first: str, second: str, score: str) -> str:
 
 def _table_rows(path: Path, lines: list[str], named: list[str] | None) -> Iterator[tuple[int, list[str] | str]]:
     """Each line's number with its two sentences and score, or with what is wrong with it."""
-    if not (rows := read_rows(path, lines)):
+    if not (rows := read_rows(path, lines, is_header)):
         return
     layout = find_layout(path, rows, named)
     for row in rows[layout.start :]:

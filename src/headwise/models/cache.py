@@ -11,7 +11,7 @@ import math
 import os
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -125,6 +125,16 @@ class Shard:
             return np.asarray(np.memmap(self._path, dtype, "c", self._start + offset, math.prod(shape))).reshape(shape)
         except FileNotFoundError as error:
             raise HeadwiseError("The cache was cleared during this run. Run it again.") from error
+
+
+def remembered(
+    label: str, key: Sequence[object], compute: Callable[[], tuple[Mapping[str, np.ndarray], Any]]
+) -> tuple[dict[str, np.ndarray], Any]:
+    """Small arrays and anything that JSON holds, computed once."""
+    entry = Entry.of(*key)
+    with entry.filling(label):
+        shard = Shard(entry.find("all") or entry.write("all", *compute()))
+        return {name: shard[name].copy() for name in shard.names}, shard.about
 
 
 def entries() -> list[Entry]:

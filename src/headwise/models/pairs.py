@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from transformers import BatchEncoding, PreTrainedTokenizerBase
 
-from headwise.models.pieces import SPECIAL, Pieces
+from headwise.models.model import Model
+from headwise.models.pieces import SPECIAL, Alignment, Pieces, too_long
+
+
+class _PairAlignment(Alignment):
+    @property
+    def unknown(self) -> np.ndarray:
+        """A pair has no words of its own, so each unknown token counts as one."""
+        return np.concatenate([np.zeros(0, dtype=bool), *(pair.ids == self.unknown_id for pair in self.pieces)])
 
 
 def encode_pairs(
@@ -24,6 +32,19 @@ def encode_pairs(
         verbose=False,
     )
     return [pair_pieces(encoded, index) for index in range(len(pairs))]
+
+
+def align_pairs(model: Model, pairs: Sequence[Sequence[str]]) -> Alignment:
+    """Never cut: a pair that is too long is refused."""
+    alignment = _PairAlignment([], {}, model.tokenizer.unk_token_id)
+    for index, pieces in enumerate(encode_pairs(model.tokenizer, [(first, second) for first, second in pairs])):
+        empty = "" if {0, 1} <= set(pieces.word.tolist()) else "the tokenizer deletes one of its sentences"
+        if reason := empty or too_long(pieces, model.max_pieces):
+            alignment.refused[index] = reason
+        else:
+            alignment.pieces.append(pieces)
+    model.require_known(alignment.pieces)
+    return alignment
 
 
 def pair_pieces(encoded: BatchEncoding, index: int) -> Pieces:

@@ -58,12 +58,17 @@ def align(tokenizer: PreTrainedTokenizerBase, texts: Sequence[Sequence[str]], ma
     for index, words in enumerate(texts):
         try:
             pieces = aligner(words)
-            if max_pieces is not None and len(pieces) > max_pieces:
-                raise _Unreadable(f"it has {len(pieces):,} pieces and the model takes {max_pieces:,}")
+            if reason := too_long(pieces, max_pieces):
+                raise _Unreadable(reason)
             alignment.pieces.append(pieces)
         except _Unreadable as reason:
             alignment.refused[index] = str(reason)
     return alignment
+
+
+def too_long(pieces: Pieces, max_pieces: int | None) -> str:
+    fits = max_pieces is None or len(pieces) <= max_pieces
+    return "" if fits else f"it has {len(pieces):,} pieces and the model takes {max_pieces:,}"
 
 
 class _Aligner:

@@ -28,6 +28,8 @@ class HiddenStates:
     lexical: bool = False
     """Whether layer 0 is the pieces' embeddings alone, without positions."""
 
+    align = staticmethod(Model.align)
+
     @property
     def name(self) -> str:
         return "hidden states with a lexical layer 0" if self.lexical else "hidden states"

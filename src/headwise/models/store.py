@@ -10,7 +10,7 @@ from headwise.models.batches import Batch, make_batch, plan_batches
 from headwise.models.cache import Entry, Shard, digest, require_space
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
-from headwise.models.pieces import Pieces
+from headwise.models.pieces import Alignment, Pieces
 from headwise.models.source import Source
 from headwise.progress import progress
 
@@ -23,6 +23,8 @@ class Extractor(Protocol):
     @property
     def name(self) -> str:
         """Part of the cache key: change it whenever the arrays' meaning or layout changes."""
+
+    def align(self, model: Model, texts: Sequence[Sequence[str]]) -> Alignment: ...
 
     def size(self, model: Model, pieces: Pieces) -> int:
         """Bytes for one sentence."""
@@ -99,7 +101,7 @@ class _Job:
 
     def _make_plan(self) -> dict[str, Any]:
         model = self._source.load()
-        alignment = model.align(self._texts)
+        alignment = self._extractor.align(model, self._texts)
         shards: list[dict[str, Any]] = []
         for batch in plan_batches(model, alignment.pieces):
             if not shards or shards[-1]["bytes"] >= SHARD_BYTES:
@@ -115,7 +117,7 @@ class _Job:
 
     def _compute(self, shards: list[list[list[int]]]) -> Iterator[dict[str, np.ndarray]]:
         model = self._source.load()
-        pieces, read = model.align(self._texts).pieces, self._extractor.reader(model)
+        pieces, read = self._extractor.align(model, self._texts).pieces, self._extractor.reader(model)
         total = sum(len(pieces[index]) for batches in shards for batch in batches for index in batch)
         with progress(f"Encoding {self._name}", total, "pieces") as bar:
             for batches in shards:

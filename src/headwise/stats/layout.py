@@ -2,7 +2,8 @@
 
 import numpy as np
 from scipy.optimize import least_squares
-from sklearn.manifold import smacof
+from sklearn.decomposition import PCA
+from sklearn.manifold import TSNE, smacof
 
 
 def lay_out(distances: np.ndarray) -> np.ndarray:
@@ -25,3 +26,16 @@ def place(points: np.ndarray, distances: np.ndarray) -> np.ndarray:
 
     starts = points.mean(0) + distances.mean() * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
     return min((least_squares(misfit, start) for start in starts), key=lambda fit: fit.cost).x
+
+
+def principal_axes(points: np.ndarray, dimensions: int) -> np.ndarray:
+    """The first principal components, and zeros where the points have fewer dimensions."""
+    found = PCA(min(dimensions, *points.shape), svd_solver="full")
+    with np.errstate(invalid="ignore"):  # identical points have no variance to share out
+        return np.pad(found.fit_transform(points.astype(np.float64)), [(0, 0), (0, dimensions - found.n_components_)])
+
+
+def tsne(points: np.ndarray, seed: int) -> np.ndarray:
+    if not np.ptp(points, axis=0).any():
+        return np.zeros((len(points), 2))
+    return TSNE(perplexity=min(30, (len(points) - 1) / 3), random_state=seed).fit_transform(points)

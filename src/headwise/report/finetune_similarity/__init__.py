@@ -21,7 +21,8 @@ def findings(record: Record) -> list[str]:
         f"On {counted(len(predictions), split + ' pair')} the fine-tuned model reaches "
         f"{score_text(scores, split, 'spearman')} and {score_text(scores, split, 'pearson')}.",
         f"Its scores are off by {fixed((predictions['predicted'] - gold).abs().mean(), 2)} on average, on a scale from "
-        f"{gold.min():g} to {gold.max():g}. The best constant answer is off by {fixed((gold - gold.median()).abs().mean(), 2)}.",
+        f"{gold.min():g} to {gold.max():g}. "
+        f"The best constant answer is off by {fixed((gold - gold.median()).abs().mean(), 2)}.",
         *training_findings(record, "spearman"),
     ]
 

@@ -28,6 +28,7 @@ class WordMaps:
     """Keeps each signal's maps (ENDS + word, ENDS + word, head), the heads' `predictions` and word `vectors`."""
 
     name = "word-level maps"
+    align = staticmethod(Model.align)
 
     def size(self, model: Model, pieces: Pieces) -> int:
         abilities, n = model.abilities, pieces.n_words

@@ -1,0 +1,81 @@
+"""The dependency labels of plain sentences: looked up in the user's CoNLL-U, or parsed by spaCy."""
+
+import unicodedata
+from collections.abc import Sequence
+from importlib.metadata import PackageNotFoundError, version
+
+from headwise.corpora import conllu
+from headwise.corpora.corpus import Corpus, gather
+from headwise.corpora.text import find_files
+from headwise.corpora.treebank import Tree, parse_tree
+from headwise.errors import HeadwiseError, require_extra
+from headwise.paths import StrPath
+from headwise.progress import progress
+
+Labels = Sequence[str]
+
+DEFAULT_PIPELINE = "en_core_web_sm"
+_MOST_PARTS = 8
+"""A parser may have cut one sentence into several."""
+_LEAST_STOP_WORDS = 0.15
+"""Of the words of a text in the pipeline's own language. STS-B has about three times that share."""
+
+
+def read_parses(path: StrPath, sentences: Sequence[str], encoding: str | None) -> tuple[Corpus, dict[str, Labels]]:
+    """The trees, and the labels of each sentence that they hold. Order, case and spacing do not matter."""
+    spellings: list[set[str]] = []
+
+    def parse(block: conllu.Block, words: list[conllu.Row]) -> Tree:
+        tree = parse_tree(block, words)
+        # `del` is the words `de el`, so only the comment spells such a sentence as it was written.
+        spellings.append({_key("".join(tree.words)), _key(block.comments.get("text", ""))} - {""})
+        return tree
+
+    files = find_files(path, conllu.SUFFIXES)
+    trees = gather(conllu.parse_blocks(files, encoding, parse), files, skip_invalid=False, limit=None)
+    wanted = {_key(sentence) for sentence in sentences}
+    known: dict[str, Labels] = {}
+    for parts in range(1, _MOST_PARTS + 1):
+        for start in range(len(trees) - parts + 1):
+            run = range(start, start + parts)
+            for key in wanted & {"".join(pick(spellings[i], default="") for i in run) for pick in (min, max)}:
+                known.setdefault(key, [label for i in run for label in trees.sentences[i].relations])
+    found = {sentence: known[key] for sentence in sentences if (key := _key(sentence)) in known}
+    if not found:
+        raise HeadwiseError(f"{path} holds none of the pairs' sentences. Give --parses their own trees.")
+    return trees, found
+
+
+def pipeline_version(name: str) -> str | None:
+    """None unless spaCy and that package are both installed."""
+    try:
+        return f"{name} {version(name)} on spaCy {version('spacy')}"
+    except (PackageNotFoundError, ValueError):
+        return None
+
+
+def spacy_parses(name: str, sentences: Sequence[str], *, check_language: bool) -> dict[str, Labels]:
+    """With `check_language`, nothing if the text does not look like the pipeline's language."""
+    require_extra("spacy", "--spacy")
+    import spacy
+
+    try:
+        pipeline = spacy.load(name, exclude=["ner", "lemmatizer", "tagger", "attribute_ruler"])
+    except (OSError, ValueError, ImportError) as error:
+        raise HeadwiseError(f"spaCy cannot load {name!r}. Get it with: python -m spacy download {name}") from error
+    if not any("token.dep" in pipeline.get_pipe_meta(part).assigns for part in pipeline.pipe_names):
+        raise HeadwiseError(f"The spaCy pipeline {name!r} has no parser.")
+    stop_words = [word.lower() in pipeline.Defaults.stop_words for text in sentences for word in text.split()]
+    if check_language and sum(stop_words) < _LEAST_STOP_WORDS * len(stop_words):
+        return {}
+    found: dict[str, Labels] = {}
+    with progress("Parsing", len(sentences), "sentences") as bar:
+        spaced = (" ".join(sentence.split()) for sentence in sentences)
+        for sentence, parsed in zip(sentences, pipeline.pipe(spaced), strict=True):
+            found[sentence] = [token.dep_ for token in parsed]
+            bar.update()
+    return found
+
+
+def _key(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -1,0 +1,55 @@
+"""What the page's scripts need: a sample of the pairs, with their place and cluster in every layer."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from headwise.report.clusters.shown import ALGORITHMS, CLUSTER_COLOURS, Shown
+
+MOST_PAIRS = 5000
+MOST_POINTS = 120_000
+MOST_TEXT_BYTES = 3_000_000
+GRID = 1000
+_SENTENCE_LENGTH = 400
+
+
+def explorer_data(shown: Shown) -> dict[str, Any]:
+    texts = shown.pairs[["first", "second"]].map(
+        lambda text: text[:_SENTENCE_LENGTH] + "…" * (len(text) > _SENTENCE_LENGTH)
+    )
+    order = np.random.default_rng(0).permutation(len(texts))[: min(MOST_PAIRS, MOST_POINTS // shown.layers)]
+    # In JSON, a character outside ASCII takes six bytes or twelve, and so do those that HTML reads.
+    sizes = [
+        sum(1 if " " <= c <= "~" and c not in "<>&'\"\\" else 6 + 6 * (c > "\uffff") for c in a + b)
+        for a, b in texts.values[order]
+    ]
+    sample = np.sort(order[np.cumsum(sizes) <= MOST_TEXT_BYTES])
+    effects = shown.effects(shown.record.tables["algorithm_tests"]).dropna(subset="effect_size")
+    columns = ["algorithm", "row", "layer", "effect_size", "log10_p_holm", "clear"]
+    return {
+        "pairs": [
+            [name, *own]
+            for name, own in zip(shown.pairs["pair"].iloc[sample], texts.values[sample].tolist(), strict=True)
+        ],
+        "allPairs": len(shown.pairs),
+        "features": {name: _numbers(shown.pairs[name].iloc[sample]) for name in shown.features},
+        "layers": [_layer(own.iloc[sample]) for _, own in shown.codes.groupby("layer")],
+        "grid": GRID,
+        "algorithm": shown.settings["algorithm"],
+        "rows": shown.rows,
+        "effects": effects[columns].round(4).values.tolist(),
+        "colours": CLUSTER_COLOURS,
+    }
+
+
+def _numbers(values: pd.Series) -> list[float | None]:
+    return [None if np.isnan(value) else float(f"{value:.6g}") for value in values.astype(float)]
+
+
+def _layer(points: pd.DataFrame) -> dict[str, Any]:
+    """Both axes have one scale, so that distances are those that were clustered. A label is one letter, from `a`."""
+    place = points[["x", "y"]].to_numpy()
+    centre, span = (place.max(0) + place.min(0)) / 2, np.ptp(place, axis=0).max() or 1
+    x, y = (((place - centre) / span + 0.5) * GRID).round().astype(int).T.tolist()
+    return {"x": x, "y": y, **{name: "".join(chr(ord("a") + label) for label in points[name]) for name in ALGORITHMS}}
