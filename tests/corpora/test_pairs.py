@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -172,7 +173,7 @@ def test_the_layouts_of_sts_b_agree(data, split, count):
     assert len(original) == count
     for own, glue in zip(original.sentences, load_pairs(data / f"stsb-glue/{split}.tsv").sentences, strict=True):
         # GLUE's dev file lacks a few of the original's quotation marks.
-        assert (own.first + own.second).replace('"', "") == (glue.first + glue.second).replace('"', "")
+        assert len({re.sub("[\"']", "", f"{pair.first}\t{pair.second}") for pair in (own, glue)}) == 1
         assert glue.score == (None if split == "test" else own.score)
     for language in "en", "es":
         found = load_pairs(data / f"stsb-multi-mt/stsb-{language}-{split}.csv")
