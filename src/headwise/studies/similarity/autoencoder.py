@@ -5,8 +5,9 @@ counts the steps. This one is told the layer and each step's kind, so the code i
 It is not told the length: whether a layer's attention varies most with length is the question that is being asked.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -17,8 +18,7 @@ from headwise.studies.similarity.steps import KINDS, kinds_of_steps
 
 HIDDEN = 32
 _PLACE = 8
-_CODE_GAIN = 10
-"""Mean states differ little among pairs, and the decoder would be slow to notice them."""
+_RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -44,43 +44,78 @@ class Sequences:
         place = layer * len(KINDS) + kind.clamp_min(0)
         return cls(steps.to(device).float(), place, (kind >= 0).float()[..., None], layer)
 
+    @cached_property
+    def kinds(self) -> Tensor:
+        """(sequence, kind, step): 1 where the step is of that kind."""
+        return (nn.functional.one_hot(self.place % len(KINDS), len(KINDS)) * self.real).permute(1, 2, 0).contiguous()
+
     def errors(self, rebuilt: Tensor) -> Tensor:
         """Each sequence's mean squared error."""
-        return self.mean((rebuilt - self.steps).square()).mean(-1)
+        return (((rebuilt - self.steps).square() * self.real).sum(0) / self.real.sum(0)).mean(-1)
 
-    def mean(self, values: Tensor) -> Tensor:
-        return (values * self.real).sum(0) / self.real.sum(0)
+    def mean_by_kind(self, values: Tensor) -> Tensor:
+        """(step, sequence, size) → (sequence, kind × size)"""
+        return (self.kinds @ values.transpose(0, 1) / self.kinds.sum(-1, keepdim=True).clamp_min(1)).flatten(1)
 
 
 class Autoencoder(nn.Module):
     usual: Tensor
+    usual_states: Tensor
 
     def __init__(self, usual: Tensor, spread: float, dimensions: int) -> None:
         """`usual`: each head's mean at each place, (layer × kind, head). `spread`: the deviation around it."""
         super().__init__()
-        places, heads = usual.shape
+        layers, heads = len(usual) // len(KINDS), usual.shape[1]
         self.register_buffer("usual", usual)
+        self.register_buffer("usual_states", torch.zeros(layers, len(KINDS) * HIDDEN))
         self.spread = spread
-        self.places = nn.Embedding(places, _PLACE)
+        self.places = nn.Embedding(len(usual), _PLACE)
         self.encoder = nn.LSTM(heads + _PLACE, HIDDEN)
-        self.to_code = nn.Parameter(torch.randn(places // len(KINDS), HIDDEN, dimensions) / HIDDEN)
+        self.to_code = nn.Parameter(torch.zeros(layers, len(KINDS) * HIDDEN, dimensions))
         self.decoder = nn.LSTM(dimensions + _PLACE, HIDDEN)
         self.output = nn.Linear(HIDDEN, heads)
-        # A direct path from the code to each place's level, which lets a short training suffice.
-        self.levels = nn.Parameter(0.02 * torch.randn(places // len(KINDS), 1 + dimensions, len(KINDS) * heads))
+        # A direct path from the code to each kind's level.
+        self.levels = nn.Parameter(torch.zeros(layers, 1 + dimensions, len(KINDS) * heads))
+
+    def unusual(self, batch: Sequences) -> Tensor:
+        return (batch.steps - nn.functional.embedding(batch.place, self.usual)) / self.spread
+
+    def states(self, batch: Sequences) -> Tensor:
+        """The encoder's mean state on each kind of step. Its last state would remember only the last row."""
+        return batch.mean_by_kind(self.encoder(torch.cat([self.unusual(batch), self.places(batch.place)], dim=-1))[0])
 
     def encode(self, batch: Sequences) -> Tensor:
-        """(sequence, dimension), from the mean state. The last state would remember only the last row."""
-        unusual = (batch.steps - nn.functional.embedding(batch.place, self.usual)) / self.spread
-        states, _ = self.encoder(torch.cat([unusual, self.places(batch.place)], dim=-1))
-        return _CODE_GAIN * (batch.mean(states)[:, None] @ self.to_code[batch.layer])[:, 0]
+        """(sequence, dimension)"""
+        return ((self.states(batch) - self.usual_states[batch.layer])[:, None] @ self.to_code[batch.layer])[:, 0]
 
     def decode(self, codes: Tensor, batch: Sequences) -> Tensor:
         states, _ = self.decoder(torch.cat([codes.expand(len(batch.place), -1, -1), self.places(batch.place)], dim=-1))
         levels = nn.functional.pad(codes, (1, 0), value=1)[:, None] @ self.levels[batch.layer]
-        own_row = batch.place % len(KINDS) + len(KINDS) * torch.arange(len(codes), device=codes.device)
-        level = nn.functional.embedding(own_row, levels.reshape(len(codes) * len(KINDS), -1))
+        level = (batch.kinds.mT @ levels.reshape(len(codes), len(KINDS), -1)).transpose(0, 1)
         return nn.functional.embedding(batch.place, self.usual) + self.spread * (level + self.output(states))
+
+    @torch.no_grad()
+    def start_from_linear(self, sample: Iterable[Sequences]) -> None:
+        """Begin as the best linear code of the kinds' levels, read off the untrained encoder by ridge regression.
+
+        From a random start, length takes one dimension and the others stay idle in most layers.
+        """
+        parts = [(b.layer, self.states(b), b.mean_by_kind(self.unusual(b)), b.kinds.sum(-1)) for b in sample]
+        layers, *found = (torch.cat(column).cpu() for column in zip(*parts, strict=True))
+        dimensions = self.to_code.shape[-1]
+        for layer in range(len(self.levels)):
+            states, levels, counts = (values[layers == layer].double() for values in found)
+            shares = (counts / counts.sum(-1, keepdim=True)).mean(0).repeat_interleave(self.usual.shape[1])
+            self.usual_states[layer], self.levels[layer, 0] = states.mean(0), levels.mean(0)
+            states, levels = states - states.mean(0), levels - levels.mean(0)
+            codes = torch.linalg.svd(levels * shares.sqrt(), full_matrices=False).U[:, :dimensions] * len(levels) ** 0.5
+            codes = nn.functional.pad(codes, (0, dimensions - codes.shape[1]))
+            gram = states.T @ states
+            ridge = (_RIDGE * gram.trace() + 1e-9) * torch.eye(len(gram))
+            self.to_code[layer] = torch.linalg.solve(gram + ridge, states.T @ codes)
+            self.levels[layer, 1:] = codes.T @ levels / len(levels)
+        for parameter in self.output.parameters():
+            parameter.zero_()
 
 
 def in_batches(items: Sequence[tuple[int, int]], lengths: np.ndarray, budget: int) -> list[list[tuple[int, int]]]:

@@ -15,15 +15,17 @@ from headwise.stats.layout import principal_axes
 from headwise.studies.similarity.autoencoder import Autoencoder, Sequences, in_batches
 from headwise.studies.similarity.steps import KINDS
 
-UPDATES = 600
+UPDATES = 500
 MOST_EPOCHS = 12
 RATE = 1e-2
+WARM_RATE = 3e-3
+"""For the parts that start from the linear code."""
 HELD_OUT, MOST_HELD_OUT = 0.1, 200
 LOSSES = ("loss", "shuffled_loss", "kind_loss", "mean_loss")
 
 _TRAINING_STEPS, _READING_STEPS = 20_000, 60_000
 """In a batch."""
-_PAIRS_FOR_MEANS, _PAIRS_FOR_SCALE = 200, 16
+_PAIRS_FOR_MEANS, _PAIRS_FOR_START, _PAIRS_FOR_SCALE = 200, 1000, 16
 
 
 def lengths_of(store: Store) -> np.ndarray:
@@ -78,7 +80,8 @@ class Reduction:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self._seed)
             network = Autoencoder(usual, float(variance.clamp_min(1e-8).sqrt()), self._dimensions)
-        return network.to(self._device), by_layer[:, :-2] / by_layer[:, -1:]
+        network.to(self._device).start_from_linear(batch for _, batch in self._read(self._training[:_PAIRS_FOR_START]))
+        return network, by_layer[:, :-2] / by_layer[:, -1:]
 
     def train(self, network: Autoencoder) -> None:
         """A fixed number of updates on a random sample, so the cost does not grow with the corpus."""
@@ -89,7 +92,9 @@ class Reduction:
                     [items[i] for i in self._random.permutation(len(items))], self._lengths, _TRAINING_STEPS
                 )
                 batches += [epoch[index] for index in self._random.permutation(len(epoch))[: UPDATES - len(batches)]]
-        optimizer = torch.optim.Adam(network.parameters(), RATE)
+        fresh = [*network.decoder.parameters(), *network.output.parameters()]
+        warm = [parameter for parameter in network.parameters() if not any(parameter is each for each in fresh)]
+        optimizer = torch.optim.Adam([{"params": fresh, "lr": RATE}, {"params": warm, "lr": WARM_RATE}])
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, 2 * (1 - step / len(batches))))
         typical = np.mean([len(own) for own in batches])
         with progress("Training the autoencoder", len(batches), "updates") as bar:
