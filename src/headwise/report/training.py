@@ -43,8 +43,14 @@ def training_findings(record: Record, metric: str) -> Iterator[str]:
 
 def training_figures(record: Record, loss_title: str) -> dict[str, Figure]:
     curve = record.tables["learning_curve"].dropna()
-    scale = alt.Scale(domain=[0, record.run["settings"]["epochs"]])
-    x = alt.X("epoch:Q", title="Epoch", scale=scale, axis=alt.Axis(tickMinStep=1, format="d"))
+    epochs = record.run["settings"]["epochs"]
+    scale = alt.Scale(domain=[0, epochs], nice=False)
+    x = alt.X(
+        "epoch:Q",
+        title="Epoch",
+        scale=scale,
+        axis=alt.Axis(values=list(range(0, epochs + 1, -(-epochs // 10))), format="d"),
+    )
     size = {"width": 330, "height": 200}
     loss = alt.Chart(curve[curve["split"] == "train"], title="Training loss", **size).mark_line(color=BLUE, aria=False)
     panels = [loss.encode(x=x, y=alt.Y("value:Q", title=loss_title))]

@@ -67,7 +67,12 @@ def _features(shown: Shown, effects: pd.DataFrame) -> Iterator[str]:
                 f"at most {fixed(top['effect_size'], 2)} in layer {top['layer']}."
             )
         elif len(notable) and name != "length":
-            text += " Among pairs of equal length, nothing notable is left of it."
+            most = held["effect_size"].max()
+            text += (
+                f" Among pairs of equal length it is at most {fixed(most, 2)}."
+                if len(held)
+                else " No pairs of equal length fall in different clusters."
+            )
         yield text
 
 

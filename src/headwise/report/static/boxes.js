@@ -1,5 +1,5 @@
 // Box plots of one feature, for groups of {name, colour, values}.
-const brief = (value) => String(Number(value.toPrecision(3)));
+const brief = (value) => String(Number(value.toPrecision(Math.abs(value) < 0.1 ? 2 : 3)));
 
 function quantile(sorted, level) {
   const at = level * (sorted.length - 1);
@@ -7,7 +7,7 @@ function quantile(sorted, level) {
 }
 
 function boxPlot(feature, [least, most], groups) {
-  const [width, height, left, top, bottom] = [Math.max(160, 40 + 18 * groups.length), 210, 36, 26, 32];
+  const [width, height, left, top, bottom] = [Math.max(160, 40 + 15 * groups.length), 260, 40, 26, 32];
   const y = (value) => height - bottom - ((height - top - bottom) * (value - least)) / (most - least || 1);
   const text = (x, y, anchor, words, more = {}) => shape("text", { x, y, "text-anchor": anchor, ...more }, words);
   const rule = (value, more) => shape("line", { x1: left, x2: width, y1: y(value), y2: y(value), ...more });
