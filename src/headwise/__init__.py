@@ -7,14 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from headwise.api.ablate import ablate, mask_heads
     from headwise.api.clusters import clusters
     from headwise.api.finetune import finetune_similarity
+    from headwise.api.finetune_questions import finetune_questions
     from headwise.api.heads import demo, heads
     from headwise.api.inputs import load_model
     from headwise.api.layers import layers
     from headwise.api.probe import probe
+    from headwise.api.questions import questions
     from headwise.api.result import Result, load_result
     from headwise.corpora.pairs import load_pairs
+    from headwise.corpora.questions import load_questions
     from headwise.corpora.tasks import load_task, load_tasks
     from headwise.corpora.treebank import load_treebank
     from headwise.errors import HeadwiseError, HeadwiseWarning
@@ -25,29 +29,38 @@ __all__ = [
     "HeadwiseError",
     "HeadwiseWarning",
     "Result",
+    "ablate",
     "clusters",
     "demo",
+    "finetune_questions",
     "finetune_similarity",
     "heads",
     "layers",
     "load_model",
     "load_pairs",
+    "load_questions",
     "load_result",
     "load_task",
     "load_tasks",
     "load_treebank",
+    "mask_heads",
     "probe",
+    "questions",
 ]
 
 _HOMES = {
+    "api.ablate": ("ablate", "mask_heads"),
     "api.clusters": ("clusters",),
     "api.finetune": ("finetune_similarity",),
+    "api.finetune_questions": ("finetune_questions",),
     "api.heads": ("demo", "heads"),
     "api.inputs": ("load_model",),
     "api.layers": ("layers",),
     "api.probe": ("probe",),
+    "api.questions": ("questions",),
     "api.result": ("Result", "load_result"),
     "corpora.pairs": ("load_pairs",),
+    "corpora.questions": ("load_questions",),
     "corpora.tasks": ("load_task", "load_tasks"),
     "corpora.treebank": ("load_treebank",),
     "errors": ("HeadwiseError", "HeadwiseWarning"),

@@ -5,6 +5,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 import pytest
+import transformers
 from playwright.sync_api import expect
 
 import headwise
@@ -12,10 +13,11 @@ from headwise.report import pages
 from headwise.report.heads import examples
 from headwise.report.heads.shown import Shown
 from headwise.results.record import Record
-from tests import pairs, tiny
+from tests import pairs, squad, tiny
 from tests.trees import treebank, write
 
 HOSTILE = ["</script>", "{{x}}", "<img/src=x/onerror=alert(1)>", "=1+1", "NA"]
+PAGES = [*pages.STUDIES, "questions on data"]
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +30,17 @@ def results(english, tmp_path_factory):
     ]
     controls = ["single_layer", "control_task", "untrained"]
     scored = pairs.write(folder / "pairs.tsv", [(HOSTILE[0], HOSTILE[2], 1), *pairs.rows(39)])
+    asked = squad.write(folder / "q.json", [squad.entry("x", HOSTILE[0], HOSTILE[2] + " a", "a"), *squad.planted(9, 0)])
+    tuned = headwise.finetune_questions(
+        model, train=squad.write(folder / "t.json", squad.planted(20, 1)), test=asked, epochs=2, out=folder / "qa"
+    )
+    (folder / "t.toml").write_text('[[templates]]\nrelation = "det"\nquestion = "</script> {governor}?"\n')
+    masked = tiny.network("bert", transformers.AutoModelForMaskedLM)
     return {
+        "finetune_questions": tuned,
+        "questions": headwise.questions(folder / "qa", treebank=english, templates=folder / "t.toml"),
+        "questions on data": headwise.questions(folder / "qa", data=asked),
+        "ablate": headwise.ablate(masked, english, tokenizer=model.tokenizer, removed=[1, 4], arcs=5),
         "finetune_similarity": headwise.finetune_similarity(
             model, train=scored, epochs=2, search=2, out=folder / "tuned"
         ),
@@ -39,15 +51,15 @@ def results(english, tmp_path_factory):
     }
 
 
-@pytest.mark.parametrize("study", pages.STUDIES)
+@pytest.mark.parametrize("study", PAGES)
 def test_each_report_loads_offline_and_fits_a_phone(results, open_page, study):
     page = open_page(results[study].html, width=375)
     assert page.locator(".findings li").all_inner_texts() == results[study].findings
-    assert page.locator("figure svg").count() >= 4
+    assert page.locator("figure svg").count() >= 2
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
-@pytest.mark.parametrize("study", pages.STUDIES)
+@pytest.mark.parametrize("study", PAGES)
 def test_each_figure_is_valid_vega_lite_and_well_formed_svg(results, study):
     for name, panels in pages._package(results[study]).content(results[study]).figures.items():
         if panels:
@@ -56,7 +68,7 @@ def test_each_figure_is_valid_vega_lite_and_well_formed_svg(results, study):
             assert ElementTree.fromstring(results[study].figures[name]).tag.endswith("svg")
 
 
-@pytest.mark.parametrize("study", pages.STUDIES)
+@pytest.mark.parametrize("study", PAGES)
 def test_a_saved_result_loads_and_redraws_the_same(results, tmp_path, study):
     result = results[study]
     assert result.save(tmp_path / "out").read_text(encoding="utf-8") == result.html
@@ -65,6 +77,17 @@ def test_a_saved_result_loads_and_redraws_the_same(results, tmp_path, study):
         pd.testing.assert_frame_equal(loaded.tables[name], table, check_exact=True)
     assert (loaded.run, loaded.files) == (result.run, result.files)
     assert loaded.html == result.html
+
+
+def test_wrong_answers_are_listed_as_text_and_filtered(results, open_page):
+    result = results["questions on data"]
+    page, wrong = open_page(result.html), result.tables["answers"].query("exact_match == 0")
+    expect(page.locator("#answer-count")).to_contain_text(f"{len(wrong)} of {len(wrong)} answers")
+    page.locator("#answer-word").fill("script")
+    expect(page.locator("#answer-list .example")).to_contain_text([HOSTILE[2]])
+    page.locator("#answer-word").fill("")
+    page.locator("#answer-kind").select_option("a")
+    expect(page.locator("#answer-count")).to_contain_text(f"{(wrong['relation'] == 'a').sum()} of")
 
 
 def test_a_fault_in_a_chart_does_not_lose_the_tables(english, tmp_path, monkeypatch):

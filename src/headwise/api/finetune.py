@@ -61,7 +61,7 @@ def finetune_similarity(
     given = {"train": train, "dev": dev, "test": test}
     splits = {role: scored(as_pairs(pairs, limit)) for role, pairs in given.items() if pairs is not None}
     if dev is None:
-        splits["train"], splits["dev"] = split_off_dev(splits["train"], seed)
+        splits["train"], splits["dev"] = split_off_dev(splits["train"], seed, lambda pair: pair.id)
     run.check_splits(splits)
 
     from headwise.models.task_heads import REGRESSION
@@ -74,7 +74,7 @@ def finetune_similarity(
         if cut := sum(len(each) > recipe.max_length for each in pieces):
             run.note(f"Cut to {recipe.max_length} pieces: {cut:,} of the {len(pairs):,} {role} pairs.")
     job = regression.job(source, loaded, splits["train"], splits["dev"], recipe.max_length, int(seed))
-    held_out = {role: splits[role] for role in ("dev", "test") if role in splits}
+    held_out = {role: pairs for role, pairs in splits.items() if role != "train"}
 
     def score(headed: "Headed") -> dict[str, pd.DataFrame]:
         return regression.score_tables(headed, held_out, recipe.max_length, seed)
@@ -82,8 +82,11 @@ def finetune_similarity(
     return train_and_save(run, loaded, REGRESSION, job, recipe, score, {"search": search, "limit": limit})
 
 
-def split_off_dev(train: Corpus[S], seed: int) -> tuple[Corpus[S], Corpus[S]]:
-    kept, aside = (tuple(train.sentences[index] for index in part) for part in set_aside(np.arange(len(train)), seed))
+def split_off_dev(train: Corpus[S], seed: int, unit: Callable[[S], str]) -> tuple[Corpus[S], Corpus[S]]:
+    """Records of the same `unit` stay together."""
+    units = list(dict.fromkeys(map(unit, train.sentences)))
+    drawn = {units[index] for index in set_aside(np.arange(len(units)), seed)[1]}
+    kept, aside = (tuple(each for each in train.sentences if (unit(each) in drawn) == side) for side in (False, True))
     return replace(train, sentences=kept), replace(train, name=f"a part of {train.name}", sentences=aside, skipped=())
 
 

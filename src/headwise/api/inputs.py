@@ -1,14 +1,16 @@
 """The forms in which a study takes its model and its corpora."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.pairs import Pair, Pairs, load_pairs
+from headwise.corpora.questions import Question, Questions, load_questions
 from headwise.corpora.treebank import Tree, Treebank, load_treebank
 from headwise.errors import HeadwiseError
 from headwise.models.checkpoint import Checkpoint
 from headwise.paths import StrPath
+from headwise.studies.syntax.arcs import Arcs, is_punctuation
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 ModelLike: TypeAlias = "StrPath | Checkpoint | Model | PreTrainedModel"
 TreebankLike: TypeAlias = StrPath | Sequence[StrPath] | Treebank
 PairsLike: TypeAlias = StrPath | Sequence[StrPath] | Pairs
+QuestionsLike: TypeAlias = StrPath | Sequence[StrPath] | Questions
 
 
 def load_model(model: ModelLike, *, tokenizer: Any = None, device: str | None = None) -> "Model":
@@ -34,16 +37,29 @@ def load_model(model: ModelLike, *, tokenizer: Any = None, device: str | None = 
 
 
 def as_treebank(treebank: TreebankLike, limit: int | None) -> Treebank:
-    if not isinstance(treebank, Corpus):
-        return load_treebank(treebank, limit=limit)
-    if not isinstance(treebank.sentences[0], Tree):
-        raise HeadwiseError(f"{treebank.name} was not read as trees. Read it with load_treebank.")
-    return treebank.first(limit)
+    return _as_corpus(treebank, limit, Tree, load_treebank)
 
 
 def as_pairs(pairs: PairsLike, limit: int | None) -> Pairs:
-    if not isinstance(pairs, Corpus):
-        return load_pairs(pairs, limit=limit)
-    if not isinstance(pairs.sentences[0], Pair):
-        raise HeadwiseError(f"{pairs.name} was not read as pairs. Read it with load_pairs.")
-    return pairs.first(limit)
+    return _as_corpus(pairs, limit, Pair, load_pairs)
+
+
+def as_questions(questions: QuestionsLike, limit: int | None) -> Questions:
+    return _as_corpus(questions, limit, Question, load_questions)
+
+
+def _as_corpus(given: Any, limit: int | None, kind: type, load: Callable[..., Corpus]) -> Corpus:
+    if not isinstance(given, Corpus):
+        return load(given, limit=limit)
+    if not isinstance(given.sentences[0], kind):
+        raise HeadwiseError(f"{given.name} was not read as {kind.__name__.lower()}s. Read it with {load.__name__}.")
+    return given.first(limit)
+
+
+def choose_relations(arcs: Arcs, wanted: Sequence[str] | None, corpus: str) -> list[str]:
+    """Those that are wanted, or else all but punctuation, the most frequent first."""
+    usual = [name for name in arcs.relations if not is_punctuation(name)]
+    names = list(dict.fromkeys([wanted] if isinstance(wanted, str) else wanted or usual))
+    if unknown := [name for name in names if name not in arcs.relations]:
+        raise HeadwiseError(f"{corpus} has no relation {unknown[0]!r}. Its most frequent are {', '.join(usual[:12])}.")
+    return names

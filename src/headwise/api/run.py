@@ -66,11 +66,12 @@ class Run:
         self._skipped += [(s.id, s.line, s.reason, str(s.path), role) for s in corpus.skipped]
         if skipped := len(corpus.skipped):
             first = corpus.skipped[0]
+            where = f" at line {first.line}" if first.line else ""
             self.note(
-                f"Skipped {skipped:,} of {skipped + len(corpus):,} {corpus.unit}s of {corpus.name}, the first at line "
-                f"{first.line} because {first.reason}."
+                f"Skipped {skipped:,} of {skipped + len(corpus):,} {corpus.unit}s of {corpus.name}, the first{where} "
+                f"because {first.reason}."
             )
-        if role.endswith(("treebank", "test", "data")) and len(corpus) < ENOUGH_SENTENCES:
+        if role.endswith(("treebank", "test", "questions")) and len(corpus) < ENOUGH_SENTENCES:
             self.note(
                 f"The intervals are not to be trusted: only {len(corpus)} {corpus.unit}(s) of {corpus.name} are scored."
             )

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import headwise
-from headwise.cli import housekeeping, layers, similarity, syntax
+from headwise.cli import behaviour, housekeeping, layers, similarity, syntax
 from headwise.cli.terminal import reporting_problems
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -15,12 +15,15 @@ for command in (
     syntax.probe,
     layers.layers,
     similarity.clusters,
+    behaviour.questions,
+    behaviour.ablate,
     housekeeping.report,
     housekeeping.cache,
 ):
     app.command()(command)
 finetune = typer.Typer(no_args_is_help=True, help="Train a model for similarity or for questions.")
 finetune.command("similarity")(similarity.finetune)
+finetune.command("questions")(behaviour.finetune)
 app.add_typer(finetune, name="finetune")
 
 

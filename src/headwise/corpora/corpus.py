@@ -20,6 +20,10 @@ class Sentence:
     line: int
     words: tuple[str, ...]
 
+    @property
+    def n_words(self) -> int:
+        return len(self.words)
+
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
@@ -61,7 +65,7 @@ class Corpus(Generic[S]):
 
     @property
     def n_words(self) -> int:
-        return sum(len(sentence.words) for sentence in self.sentences)
+        return sum(sentence.n_words for sentence in self.sentences)
 
     @property
     def texts(self) -> list[tuple[str, ...]]:

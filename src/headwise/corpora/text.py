@@ -14,6 +14,7 @@ from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath, as_path
 
 MAX_LINE = 1_000_000
+MAX_DOCUMENT = 500_000_000
 
 # UTF-32's little-endian mark begins with UTF-16's, so it goes first.
 _MARKS = (
@@ -51,18 +52,36 @@ def find_files(paths: StrPath | Sequence[StrPath], suffixes: Sequence[str]) -> l
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """Each line with its number from 1, without its ending. A byte-order mark overrides `encoding`."""
+    # Files joined end to end carry their marks in the middle.
+    return (
+        (number, line.removesuffix("\n").removeprefix("\ufeff")) for number, line in _lines(path, encoding, MAX_LINE)
+    )
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """A whole document, such as JSON, which may be one long line."""
+    lines, size = [], 0
+    for _, line in _lines(path, encoding, MAX_DOCUMENT):
+        lines.append(line)
+        if (size := size + len(line)) > MAX_DOCUMENT:
+            raise FileError(
+                path, None, f"it is longer than {MAX_DOCUMENT:,} characters", "Split it into several files."
+            )
+    return "".join(lines).removeprefix("\ufeff")
+
+
+def _lines(path: Path, encoding: str | None, longest: int) -> Iterator[tuple[int, str]]:
     number = 0
     try:
         with _open(path, encoding) as text:
-            while line := text.readline(MAX_LINE + 1):
+            while line := text.readline(longest + 1):
                 number += 1
                 if _UNDECODED.search(line):
                     raise FileError(path, number, f"this is not {text.encoding} text", _NAME_THE_ENCODING)
-                if len(line) > MAX_LINE:
-                    cause = f"the line is longer than {MAX_LINE:,} characters"
+                if len(line) > longest:
+                    cause = f"the line is longer than {longest:,} characters"
                     raise FileError(path, number, cause, "Check that this is the right file.")
-                # Files joined end to end carry their marks in the middle.
-                yield number, line.removesuffix("\n").removeprefix("\ufeff")
+                yield number, line
     except UnicodeError as error:
         raise FileError(path, number + 1, "the text cannot be decoded", _NAME_THE_ENCODING) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

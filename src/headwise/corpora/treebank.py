@@ -1,5 +1,6 @@
 """Dependency trees from CoNLL-U and its kin."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +20,9 @@ class Tree(Sentence):
     governors: tuple[int, ...]
     """Each word's governor by position, counted from 1; 0 for a root."""
     relations: tuple[str, ...]
+    lemmas: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    """Each word's UPOS and features, joined by `|`."""
 
 
 Treebank = Corpus[Tree]
@@ -69,9 +73,12 @@ def parse_tree(block: conllu.Block, words: list[conllu.Row]) -> Tree:
     if position := _on_a_cycle(governors):
         cause = f"word {position} is on a cycle: its governors never reach the root"
         raise FileError(block.path, words[position - 1].line, cause)
-    forms = tuple(word.fields["FORM"] for word in words)
-    relations = tuple(word.fields["DEPREL"] for word in words)
-    return Tree(block.id, block.path, block.line, forms, tuple(governors), relations)
+    # Equal strings are kept once, to save memory.
+    forms, relations, lemmas = (
+        tuple(sys.intern(word.fields.get(name, "_")) for word in words) for name in ("FORM", "DEPREL", "LEMMA")
+    )
+    tags = tuple(sys.intern(f"{word.fields.get('UPOS', '_')}|{word.fields.get('FEATS', '_')}") for word in words)
+    return Tree(block.id, block.path, block.line, forms, tuple(governors), relations, lemmas, tags)
 
 
 def format_tree(tree: Tree) -> str:

@@ -92,6 +92,11 @@ class Model:
         }
 
 
+def core_of(network: PreTrainedModel) -> PreTrainedModel:
+    """Without its task head, and of an encoder-decoder only the encoder."""
+    return network.base_model.get_encoder() if network.config.is_encoder_decoder else network.base_model
+
+
 def checked_model(
     name: str,
     network: PreTrainedModel,
@@ -107,9 +112,9 @@ def checked_model(
         )
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
         raise HeadwiseError(f"{name} has no vocabulary. Save its tokenizer in the same folder as the model.")
-    network = network.base_model
     if network.config.is_encoder_decoder:
-        network, notes = network.get_encoder(), (*notes, "Only the model's encoder is studied.")
+        notes = (*notes, "Only the model's encoder is studied.")
+    network = core_of(network)
     model = Model(name, network, tokenizer, Abilities(), revision, notes)
     try:
         abilities = self_check(network, model.check_sentence(), model.pad_id)

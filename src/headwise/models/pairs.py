@@ -20,18 +20,27 @@ def encode_pairs(
     tokenizer: PreTrainedTokenizerBase, pairs: Sequence[tuple[str, str]], cut_at: int | None = None
 ) -> list[Pieces]:
     """Each piece's `word` is its sentence, 0 or 1. With `cut_at`, the longer sentence loses its end."""
+    encoded, _ = tokenise_pairs(tokenizer, pairs, cut_at)
+    return [pair_pieces(encoded, index) for index in range(len(pairs))]
+
+
+def tokenise_pairs(
+    tokenizer: PreTrainedTokenizerBase, pairs: Sequence[tuple[str, str]], cut_at: int | None
+) -> tuple[BatchEncoding, int]:
+    """Also how many characters were put before each second text."""
     # A decoder's tokenizer puts nothing between the two, so they would run together.
     gap = "" if tokenizer.num_special_tokens_to_add(pair=True) > 1 else " "
     encoded = tokenizer(
         [first for first, _ in pairs],
         [gap + second for _, second in pairs],
         split_special_tokens=True,
+        return_offsets_mapping=True,
         truncation="longest_first" if cut_at else False,
         max_length=cut_at,
         padding=False,
         verbose=False,
     )
-    return [pair_pieces(encoded, index) for index in range(len(pairs))]
+    return encoded, len(gap)
 
 
 def align_pairs(model: Model, pairs: Sequence[Sequence[str]]) -> Alignment:

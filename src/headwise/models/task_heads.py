@@ -36,6 +36,12 @@ class Task:
 REGRESSION = Task(
     hf.AutoModelForSequenceClassification, "regression", settings=(("num_labels", 1), ("problem_type", "regression"))
 )
+ANSWERING = Task(
+    hf.AutoModelForQuestionAnswering, "question-answering", "Train one with `headwise finetune questions`."
+)
+_PRETRAINED = "Use the pretrained checkpoint that it was made from."
+MASKED_LM = Task(hf.AutoModelForMaskedLM, "language-model", _PRETRAINED)
+CAUSAL_LM = Task(hf.AutoModelForCausalLM, "language-model", _PRETRAINED)
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,15 @@ def trained(source: Source, task: Task) -> Headed:
         headed = Headed(source.origin, source.load(), new=not isinstance(source.origin, expected))
     if headed.new:
         raise HeadwiseError(f"{source.name} has no trained {task.name} head. {task.way_out}")
+    return headed
+
+
+def language_model(source: Source) -> Headed:
+    config = loading.load_config(source.origin) if isinstance(source.origin, Checkpoint) else source.origin.config
+    masks = type(config) in MASKED_LM.auto._model_mapping and not getattr(config, "is_decoder", False)
+    headed = trained(source, MASKED_LM if masks else CAUSAL_LM)
+    if headed.model.abilities.causal == masks:
+        raise HeadwiseError(f"The attention of {source.name} does not fit its kind of language-model head.")
     return headed
 
 

@@ -98,9 +98,9 @@ def columns_as_lines(
     return alt.Chart(points.dropna()).mark_line(strokeWidth=1.8, aria=False).encode(x=x, y=y, **channels)
 
 
-def band(table: pd.DataFrame, x: alt.X) -> alt.Chart:
+def band(table: pd.DataFrame, x: alt.X, colour: str = BLUE) -> alt.Chart:
     """The interval from `low` to `high` along a line."""
-    return alt.Chart(table).mark_area(color=BLUE, opacity=0.18, aria=False).encode(x=x, y="low:Q", y2="high:Q")
+    return alt.Chart(table).mark_area(color=colour, opacity=0.18, aria=False).encode(x=x, y="low:Q", y2="high:Q")
 
 
 def head_grid(cells: pd.DataFrame, size: int, colour: alt.Color, *, tips: bool) -> alt.Chart:

@@ -11,8 +11,10 @@ from altair.utils.schemapi import debug_mode
 
 from headwise.report.theme import CONFIG
 
-Figure = Sequence[Any]
-"""Its panels, each an Altair chart. They wrap to the page's width, and stand in rows in the file."""
+Panel = Any
+"""An Altair chart of any kind."""
+Figure = Sequence[Panel]
+"""Its panels wrap to the page's width, and stand in rows in the file."""
 
 _FILE_WIDTH = 1150
 _ID = re.compile(r'(<\w+ id="|(?:fill|clip-path)="url\(#)(\w+)')

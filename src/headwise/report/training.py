@@ -51,7 +51,7 @@ def training_figures(record: Record, loss_title: str) -> dict[str, Figure]:
         scale=scale,
         axis=alt.Axis(values=list(range(0, epochs + 1, -(-epochs // 10))), format="d"),
     )
-    size = {"width": 330, "height": 200}
+    size: dict = {"width": 330, "height": 200}
     loss = alt.Chart(curve[curve["split"] == "train"], title="Training loss", **size).mark_line(color=BLUE, aria=False)
     panels = [loss.encode(x=x, y=alt.Y("value:Q", title=loss_title))]
     dev = curve[curve["split"] == "dev"].assign(series=lambda rows: rows["metric"].map(METRICS))

@@ -1,16 +1,12 @@
 """Tables as CSV that is safe in a spreadsheet and reads back exactly."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-# A spreadsheet runs a cell that starts with one of these signs, unless an apostrophe comes first.
-# Text that already has apostrophes before such a sign gets one more, so that reading can undo it.
-_FORMULA = re.compile(r"^(?=['\s]*[=+\-@])")
-_GUARD = re.compile(r"^'(?=['\s]*[=+\-@])")
+from headwise.cells import guard, unguard
 
 _KINDS = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
 
@@ -25,7 +21,7 @@ def tidy(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    safe = _substitute(table, _FORMULA, "'")
+    safe = _substitute(table, guard)
     # With CRLF as the line ending, the writer quotes any text that holds either character.
     safe.to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
 
@@ -39,13 +35,13 @@ def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
     )
     for name in decimals:
         table[name] = np.array([float(text or "nan") for text in table[name].tolist()], dtype=np.float64)
-    return _substitute(table[list(types)], _GUARD, "")
+    return _substitute(table[list(types)], unguard)
 
 
-def _substitute(table: pd.DataFrame, pattern: re.Pattern[str], replacement: str) -> pd.DataFrame:
+def _substitute(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
     table = table.copy()
     for name, kind in column_types(table).items():
         if kind == "str":
-            changed = {text: pattern.sub(replacement, text) for text in table[name].unique()}
+            changed = {text: change(text) for text in table[name].unique()}
             table[name] = table[name].map(changed).astype("str")
     return table

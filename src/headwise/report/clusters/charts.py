@@ -6,7 +6,7 @@ import pandas as pd
 
 from headwise.report import marks
 from headwise.report.clusters.shown import CLUSTER_COLOURS, FEATURES, Shown
-from headwise.report.svg import Figure
+from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, GREY, INK, ORANGE, PALE, RAMP
 
 POINTS = 4800
@@ -27,7 +27,7 @@ def figures(shown: Shown) -> dict[str, Figure]:
     }
 
 
-def _effect_map(shown: Shown, effects: pd.DataFrame) -> alt.LayerChart:
+def _effect_map(shown: Shown, effects: pd.DataFrame) -> Panel:
     effects = effects.assign(
         text=[f"{row.effect_size:.2f}" if row.clear else f"({row.effect_size:.2f})" for row in effects.itertuples()],
         ink=np.where(effects["effect_size"] > 0.5, "white", INK),
@@ -43,7 +43,7 @@ def _effect_map(shown: Shown, effects: pd.DataFrame) -> alt.LayerChart:
     )
 
 
-def _effect(shown: Shown, feature: str, effects: pd.DataFrame) -> alt.LayerChart:
+def _effect(shown: Shown, feature: str, effects: pd.DataFrame) -> Panel:
     colour, shape = FEATURES[feature]
     effects = effects.assign(series=np.where(effects["row"] == feature, "all pairs", "at fixed length"))
     effects["tip"] = [f"Layer {row.layer}, {row.row}: ε² {row.effect_size:.3f}" for row in effects.itertuples()]
@@ -60,12 +60,12 @@ def _cluster_colour(shown: Shown) -> alt.Color:
     return alt.Color("cluster:N", scale=alt.Scale(domain=found, range=colours), legend=alt.Legend(title="Cluster"))
 
 
-def _by_layer(chart: alt.Chart | alt.LayerChart, columns: int) -> alt.FacetChart:
+def _by_layer(chart: Panel, columns: int) -> Panel:
     header = alt.Header(title=None, labelExpr="'Layer ' + datum.value")
     return chart.facet(alt.Facet("layer:O", header=header), columns=columns)
 
 
-def _scatter(shown: Shown) -> alt.FacetChart:
+def _scatter(shown: Shown) -> Panel:
     sample = shown.pairs["pair"].sample(min(len(shown.pairs), POINTS // shown.layers), random_state=0)
     points = shown.codes.loc[shown.codes["pair"].isin(sample), ["layer", "x", "y", "cluster"]]
     free = alt.Scale(zero=False, nice=False, padding=5)
@@ -76,7 +76,7 @@ def _scatter(shown: Shown) -> alt.FacetChart:
     return _by_layer(dots, 4).resolve_scale(x="independent", y="independent")
 
 
-def _boxes(shown: Shown, feature: str) -> alt.FacetChart:
+def _boxes(shown: Shown, feature: str) -> Panel:
     levels = {"low": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "high": 0.95}
     groups = shown.codes[shown.codes["cluster"] > 0].groupby(["layer", "cluster"])[feature]
     boxes = pd.DataFrame({name: groups.quantile(level) for name, level in levels.items()}).dropna().reset_index()
@@ -106,7 +106,7 @@ def _quality(shown: Shown) -> Figure:
     return panels
 
 
-def _reconstruction(shown: Shown) -> alt.LayerChart:
+def _reconstruction(shown: Shown) -> Panel:
     table = shown.record.tables["reconstruction"].iloc[:-1].astype({"layer": int})
     series = {
         "the pair's own code": ("loss", BLUE, [1, 0]),

@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from headwise.report.page import Content
+from headwise.report.svg import Panel
 from headwise.report.theme import BLUE, GREY
 from headwise.report.training import score_text, training_figures, training_findings
 from headwise.report.wording import counted, fixed
@@ -40,7 +41,7 @@ def _scored(record: Record) -> tuple[str, pd.DataFrame]:
     return split, predictions[predictions["split"] == split]
 
 
-def _scatter(predictions: pd.DataFrame) -> alt.LayerChart:
+def _scatter(predictions: pd.DataFrame) -> Panel:
     points = predictions.sample(min(_POINTS, len(predictions)), random_state=0)
     tips = [
         f"{row.first[:_TIP_LENGTH]} | {row.second[:_TIP_LENGTH]} (gold {row.gold:g}, predicted {row.predicted:.2f})"

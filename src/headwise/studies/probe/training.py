@@ -101,7 +101,7 @@ class Trainer:
                     continue
                 loss = self.loss(probe, adam.parameters)
                 better, stalled = loss < best_loss[active], ~(loss < best_loss[active] * (1 - recipe.least_gain))
-                best[active[better]], best_loss[active[better]] = adam.parameters[better], loss[better]
+                best[active[better]], best_loss[active[better]] = adam.parameters[better.tolist()], loss[better]
                 drops[active[stalled]] += 1
                 adam.rate[torch.from_numpy(stalled)] *= recipe.drop
                 going = drops[active] <= recipe.max_drops

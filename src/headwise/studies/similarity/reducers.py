@@ -85,7 +85,8 @@ class Reduction:
 
     def train(self, network: Autoencoder) -> None:
         """A fixed number of updates on a random sample, so the cost does not grow with the corpus."""
-        items, batches = list(product(self._training.tolist(), range(self._layers))), []
+        items = list(product(self._training.tolist(), range(self._layers)))
+        batches: list[list[tuple[int, int]]] = []
         for _ in range(MOST_EPOCHS):
             if len(batches) < UPDATES:
                 epoch = in_batches(
@@ -96,7 +97,7 @@ class Reduction:
         warm = [parameter for parameter in network.parameters() if not any(parameter is each for each in fresh)]
         optimizer = torch.optim.Adam([{"params": fresh, "lr": RATE}, {"params": warm, "lr": WARM_RATE}])
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, 2 * (1 - step / len(batches))))
-        typical = np.mean([len(own) for own in batches])
+        typical = sum(map(len, batches)) / len(batches)
         with progress("Training the autoencoder", len(batches), "updates") as bar:
             for own in batches:
                 batch = Sequences.read(self._store, own, self._device)

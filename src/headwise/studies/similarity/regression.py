@@ -47,7 +47,7 @@ def job(source: Source, model: Model, train: Pairs, dev: Pairs, max_length: int,
     @torch.no_grad()
     def rescale(headed: Headed, factor: float) -> None:
         for parameter in last_linear(headed.network).parameters():
-            parameter *= factor
+            parameter.mul_(factor)
 
     def start() -> Headed:
         headed = for_training(source, REGRESSION, seed)

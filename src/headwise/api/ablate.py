@@ -1,0 +1,160 @@
+"""`headwise ablate`, and switching heads off in one's own code."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace as changed
+from typing import Any
+
+import numpy as np
+
+from headwise.api.inputs import ModelLike, TreebankLike, as_treebank, choose_relations
+from headwise.api.result import Result
+from headwise.api.run import Run
+from headwise.corpora.treebank import Treebank
+from headwise.errors import HeadwiseError, require_at_least, require_choice
+from headwise.paths import StrPath
+from headwise.studies.syntax.arcs import Arcs
+from headwise.studies.syntax.views import DIRECTIONS, check_view, choose_signal
+
+REPLACEMENTS = ("zero", "mean")
+DEFAULT_RELATIONS = 10
+MOST_CHOOSING = 1000
+"""Sentences on which heads are ranked."""
+SENTENCES_FOR_MEANS = 100
+
+
+def ablate(
+    model: ModelLike,
+    treebank: TreebankLike,
+    *,
+    relations: Sequence[str] | None = None,
+    removed: Sequence[int] = (0, 1, 2, 4, 8, 16),
+    replace: str = "zero",
+    arcs: int = 100,
+    signal: str | None = None,
+    direction: str | None = None,
+    tokenizer: Any = None,
+    device: str | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    out: StrPath | None = None,
+) -> Result:
+    """Does the model need the heads that find a relation?
+
+    Args:
+        model: one with its language-model head.
+        relations: by default the ten most frequent.
+        removed: each number of best heads to switch off.
+        replace: a head's output becomes `zero`, or its `mean`.
+        arcs: how many of each relation are sampled and scored.
+        signal, direction: the view in which heads are ranked. The direction is `to_governor`, or in a decoder
+            whichever has the relation's best head.
+
+    The other arguments are those of `heads`.
+    """
+    run = Run("ablate", out, seed)
+    check_view(signal, direction or DIRECTIONS[0])
+    require_choice("replace", replace, REPLACEMENTS)
+    require_at_least("arcs", arcs, 1)
+    for k in removed:
+        require_at_least("removed", k, 0)
+    if not (ks := sorted({int(k) for k in removed} - {0})):
+        raise HeadwiseError("--removed needs a number above 0.")
+    trees = as_treebank(treebank, limit)
+    choose_relations(Arcs.of(trees), relations, trees.name)
+
+    with run.timing("load"):
+        from headwise.models.masking import find_sites, mean_outputs
+        from headwise.models.source import source_of
+        from headwise.models.task_heads import language_model
+        from headwise.studies.syntax import ablation
+        from headwise.studies.syntax.heads import read_heads
+        from headwise.studies.syntax.scores import Scores
+
+        headed = language_model(source_of(model, tokenizer, device))
+    loaded, abilities = headed.model, headed.model.abilities
+    find_sites(loaded.network)
+    if ks[-1] > (n_heads := abilities.layers * abilities.heads):
+        raise HeadwiseError(f"{loaded.name} has {n_heads} heads, so {ks[-1]} cannot be switched off. Lower --removed.")
+    signal = choose_signal(signal, loaded.describe())
+    run.note(*loaded.notes)
+    choosing, scored = _halves(trees.without(loaded.align(trees.texts).refused), seed)
+    for_choice, for_loss = loaded.align(choosing.texts), loaded.align(scored.texts)
+    run.used("choosing", choosing, int(for_choice.unknown.sum()))
+    run.used("treebank", scored, int(for_loss.unknown.sum()))
+    halves = Arcs.of(choosing), Arcs.of(scored)
+    names = [
+        name
+        for name in choose_relations(Arcs.of(trees), relations, trees.name)
+        if all(name in half.relations for half in halves)
+    ]
+    if not names or (relations and len(names) < len(set(relations))):
+        raise HeadwiseError(f"{trees.name} has too few arcs of a relation to choose heads on some and score others.")
+    names = names if relations else names[:DEFAULT_RELATIONS]
+
+    with run.timing("choosing"):
+        scores = Scores.of(
+            halves[0], abilities.signals, read_heads(loaded, choosing, for_choice, seed).predictions, seed
+        )
+        directions = ablation.directions_for(direction, abilities.causal)
+        rankings = {name: ablation.rank_heads(scores, name, signal, directions) for name in names}
+        means = mean_outputs(loaded, for_choice.pieces[:SENTENCES_FOR_MEANS]) if replace == "mean" else None
+    with run.timing("ablation"):
+        tables = ablation.Ablation(headed, halves[1], for_loss.pieces, ks, means, seed).tables(rankings, arcs)
+    settings = {"relations": names, "removed": [0, *ks], "replace": replace, "arcs": arcs, "signal": signal}
+    return run.finish(loaded.describe(), settings | {"direction": direction, "limit": limit}, tables)
+
+
+def _halves(trees: Treebank, seed: int) -> tuple[Treebank, Treebank]:
+    """Sentences to choose heads on, and others to score. Copies of one sentence stay on one side."""
+    texts = sorted(set(trees.texts))
+    if len(texts) < 2:
+        raise HeadwiseError("At least two sentences are needed: heads are chosen on some and scored on others.")
+    drawn = np.random.default_rng(seed).permutation(len(texts))[: min(MOST_CHOOSING, len(texts) // 2)]
+    place = {texts[index]: rank for rank, index in enumerate(drawn)}
+    choosing = sorted((tree for tree in trees.sentences if tree.words in place), key=lambda tree: place[tree.words])
+    scored = tuple(tree for tree in trees.sentences if tree.words not in place)
+    return changed(trees, sentences=tuple(choosing), skipped=()), changed(trees, sentences=scored)
+
+
+@contextmanager
+def mask_heads(
+    model: Any, heads: Iterable[str | tuple[int, int]], *, mean_over: Sequence[str] | None = None, tokenizer: Any = None
+) -> Iterator[None]:
+    """Switch heads off inside a `with` block. The weights are not touched, and the model is as it was afterwards.
+
+    Args:
+        model: a transformers model in memory, with or without a task head, or what `load_model` returns.
+        heads: each as `"7-5"` or `(7, 5)`: layer and head, counted from 1.
+        mean_over: sentences. The heads then give their mean output on these, instead of 0.
+        tokenizer: needed with `mean_over`, unless the model brings its own.
+    """
+    import torch
+
+    from headwise.models.masking import find_sites, masked, mean_outputs
+    from headwise.models.model import Model, core_of
+    from headwise.models.source import source_of
+
+    if not isinstance(model, Model) and not hasattr(model, "base_model"):
+        raise HeadwiseError("mask_heads takes a model in memory: a transformers model, or what load_model returns.")
+    network = model.network if isinstance(model, Model) else core_of(model)
+    sites = find_sites(network)
+    off = torch.zeros(1, len(sites.projections), sites.heads, dtype=torch.bool)
+    for head in [heads] if isinstance(heads, str) else heads:
+        name = "-".join(map(str, head)) if isinstance(head, tuple | list) else str(head)
+        numbers = [int(number) for number in name.split("-")] if re.fullmatch(r"\d+-\d+", name) else [0, 0]
+        if not all(1 <= number <= most for number, most in zip(numbers, off.shape[1:], strict=True)):
+            raise HeadwiseError(f"There is no head {name!r}. They run from 1-1 to {off.shape[1]}-{off.shape[2]}.")
+        off[0, numbers[0] - 1, numbers[1] - 1] = True
+    means = None
+    if mean_over is not None:
+        loaded = source_of(model, tokenizer, None).load()
+        texts = [
+            words for text in ([mean_over] if isinstance(mean_over, str) else mean_over) if (words := text.split())
+        ]
+        if not (pieces := loaded.align(texts).pieces):
+            raise HeadwiseError("mean_over holds no sentence that the model can read.")
+        means = mean_outputs(loaded, pieces)
+    with masked(network, off, means):
+        yield

@@ -1,0 +1,91 @@
+"""`headwise finetune questions`."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from headwise.api.finetune import check_search, prepare, split_off_dev, train_and_save
+from headwise.api.inputs import ModelLike, QuestionsLike, as_questions
+from headwise.api.questions import ask, choose_language, split_contexts
+from headwise.api.result import Result
+from headwise.api.run import Run
+from headwise.corpora.questions import shared_ids, without_shared
+from headwise.models.recipe import Recipe
+from headwise.paths import StrPath
+from headwise.studies.questions.scores import scores
+
+if TYPE_CHECKING:
+    from headwise.models.task_heads import Headed
+
+
+def finetune_questions(
+    model: ModelLike,
+    *,
+    train: QuestionsLike,
+    out: StrPath,
+    dev: QuestionsLike | None = None,
+    test: QuestionsLike | None = None,
+    language: str | None = None,
+    drop_shared: bool = False,
+    learning_rate: float = 5e-5,
+    epochs: int = 3,
+    batch_size: int = 32,
+    max_length: int = 384,
+    mixed_precision: bool = True,
+    search: int | None = None,
+    tokenizer: Any = None,
+    device: str | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+) -> Result:
+    """Train a copy of the model to find answers in a context, by the recipe of Devlin et al. and the thesis.
+
+    Args:
+        train, dev, test: paths, or what `load_questions` returns. `test` is scored before the training and after it.
+        language: for the normalisation of answers. By default it is guessed for each of `dev` and `test`.
+        drop_shared: leave out of `train` every paragraph that `dev` or `test` has too, if only in translation.
+        max_length: the pieces in one window over a context.
+
+    The other arguments are those of `finetune_similarity`.
+    """
+    run = Run("finetune_questions", out, seed)
+    recipe = Recipe("adamw", learning_rate, epochs, batch_size, max_length, mixed_precision)
+    check_search(search)
+    given = {"train": train, "dev": dev, "test": test}
+    splits = {role: as_questions(each, limit) for role, each in given.items() if each is not None}
+    for role in [role for role in ("test", "dev") if role in splits]:
+        if drop_shared:
+            splits["train"] = without_shared(splits["train"], splits[role])
+        elif shared := len(shared_ids(splits["train"], splits[role])):
+            run.note(
+                f"{shared:,} of the {len(splits[role]):,} {role} questions have the ID of a training question, "
+                f"so their scores are too high. --drop-shared leaves those out."
+            )
+    if dev is None:
+        splits["train"], splits["dev"] = split_off_dev(splits["train"], seed, lambda question: question.context)
+    run.check_splits(splits)
+    held_out = [role for role in ("dev", "test") if role in splits]
+    languages = {role: choose_language(run, language, [q.context for q in splits[role].sentences]) for role in held_out}
+
+    from headwise.models.task_heads import ANSWERING
+    from headwise.studies.questions import answering
+
+    source, loaded, recipe = prepare(run, model, tokenizer, device, ANSWERING, recipe, out)
+    asked = {role: ask(run, role, loaded, corpus, recipe.max_length) for role, corpus in splits.items()}
+    job = answering.job(source, asked["train"], asked["dev"], languages["dev"], int(seed))
+
+    def score(headed: "Headed") -> dict[str, pd.DataFrame]:
+        answers = {role: answering.answers_table(headed, asked[role], languages[role]) for role in held_out}
+        before = (
+            {"test_before": answering.answers_table(job.start(), asked["test"], languages["test"])}
+            if test is not None
+            else {}
+        )
+        together = pd.concat(answers, names=["split"]).reset_index("split")
+        return {
+            "scores": pd.concat(scores(table, split, seed) for split, table in (answers | before).items()),
+            **split_contexts(together),
+        }
+
+    settings = {"languages": languages, "drop_shared": drop_shared, "search": search, "limit": limit}
+    return train_and_save(run, loaded, ANSWERING, job, recipe, score, settings)

@@ -1,0 +1,118 @@
+"""The sheet of cases that a researcher fills in with questions and answers."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from headwise.cells import guard, unguard
+from headwise.corpora.corpus import Corpus, Invalid, Skipped, gather
+from headwise.corpora.delimited import Row, read_rows
+from headwise.corpora.questions import Answer, Question, make_question
+from headwise.corpora.text import find_files, read_lines
+from headwise.errors import FileError, quote
+from headwise.paths import StrPath
+
+GROUPS = ("grandparent", "control")
+COLUMNS = (
+    "match",
+    "group",
+    "relation",
+    "sentence",
+    "distance",
+    "length",
+    "word",
+    "governor_word",
+    "text",
+    "question",
+    "answer",
+    "source",
+)
+_NEEDED = ("match", "group", "relation", "text", "question", "answer")
+ANSWER_SEPARATOR = " | "
+
+
+@dataclass(frozen=True)
+class Sheet:
+    questions: Corpus[Question]
+    rows: Mapping[str, Mapping[str, str]]
+    """Each question's cells, by its ID."""
+
+
+def check_new(path: Path) -> None:
+    if path.exists():
+        raise FileError(path, None, "it exists, and may hold someone's work", "Choose another name for the sheet.")
+    if not path.parent.is_dir():
+        raise FileError(path, None, "its folder does not exist", "Check the path.")
+
+
+def write_sheet(rows: Iterable[Mapping[str, object]], path: Path) -> None:
+    try:
+        # Without the byte-order mark, Excel misreads accents.
+        with path.open("x", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file).writerows([COLUMNS, *([guard(str(row[name])) for name in COLUMNS] for row in rows)])
+    except OSError as error:
+        raise FileError(path, None, f"it cannot be written ({error.strerror})") from error
+
+
+def load_sheet(path: StrPath, *, encoding: str | None, skip_invalid: bool, limit: int | None) -> Sheet:
+    """A match counts only if both its rows have a question. `limit` counts matches."""
+    file = find_files(path, (".csv", ".tsv"))[0]
+    rows = read_rows(file, [line for _, line in read_lines(file, encoding)], _is_header)
+    start = next((index for index, row in enumerate(rows) if _is_header(row)), None)
+    if start is None:
+        cause = f"no header has the columns {', '.join(_NEEDED)}"
+        raise FileError(file, None, cause, "Start from the file that --export-sheet writes.")
+    names = [cell.lower() for cell in rows[start].cells]
+    cells: dict[str, dict[str, str]] = {}
+    matches: dict[str, list[Question | Skipped]] = {}
+    for row in rows[start + 1 :]:
+        own = dict.fromkeys(COLUMNS, "") | dict(zip(names, map(unguard, row.cells), strict=False))
+        own["group"] = own["group"].lower()
+        name = f"{own['match']}-{own['group']}"
+        fault = "the row has more cells than the header" if any(row.cells[len(names) :]) else ""
+        record = Invalid(name, file, row.line, fault) if fault else row_question(own, file, row.line)
+        repeated = name in cells and not isinstance(record, Invalid)
+        record = (
+            Invalid(name, file, row.line, f"match {quote(own['match'])} has this group twice") if repeated else record
+        )
+        cells.setdefault(name, own)
+        matches.setdefault(own["match"], []).append(record)
+    records = [record for match in list(matches.values())[:limit] for record in _whole(match)]
+    return Sheet(gather(records, [file], skip_invalid=skip_invalid, limit=None, unit=Question.unit), cells)
+
+
+def row_question(row: Mapping[str, str], path: Path, line: int) -> Question | Skipped:
+    name = f"{row['match']}-{row['group']}"
+    if row["group"] not in GROUPS or not row["match"] or not row["relation"]:
+        return Invalid(name, path, line, f"a row needs its match, its relation, and the group {' or '.join(GROUPS)}")
+    if not row["question"] and not row["answer"]:
+        return Skipped(name, path, line, "it has no question yet")
+    if not row["question"] or not row["answer"]:
+        return Invalid(name, path, line, "it needs both a question and an answer")
+    answers = []
+    for text in row["answer"].split(ANSWER_SEPARATOR):
+        # The sentence has a space before each comma, which nobody types.
+        found = re.search(r"\s*".join(map(re.escape, "".join(text.split()))), row["text"])
+        if not found or not found[0]:
+            return Invalid(name, path, line, f"the answer {quote(text)} does not occur in its sentence")
+        answers.append(Answer(found[0], found.start()))
+    return make_question(name, path, line, row["question"], row["text"], answers, row["relation"])
+
+
+def _is_header(row: Row) -> bool:
+    return set(_NEEDED) <= {cell.lower() for cell in row.cells}
+
+
+def _whole(match: list[Question | Skipped]) -> Iterator[Question | Skipped]:
+    asked = [record for record in match if isinstance(record, Question)]
+    for record in match:
+        if not isinstance(record, Question):
+            yield record
+        elif len(asked) != len(GROUPS):
+            yield Skipped(record.id, record.path, record.line, "the other row of its match has no question")
+        elif asked[0].relation != asked[1].relation:
+            yield Invalid(record.id, record.path, record.line, "the two rows of its match differ in relation")
+        else:
+            yield record

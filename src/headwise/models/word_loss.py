@@ -1,0 +1,55 @@
+"""A language model's loss on chosen words, with one set of heads after another switched off."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from headwise.errors import HeadwiseError
+from headwise.models.batches import Batch
+from headwise.models.capture import evaluating
+from headwise.models.kernels import FastLinear
+from headwise.models.masking import masked, replaying
+from headwise.models.signals import require_finite
+from headwise.models.task_heads import Headed
+
+
+def word_losses(
+    headed: Headed, batch: Batch, words: np.ndarray, masks: Sequence[Tensor], means: Mapping[int, Tensor] | None
+) -> np.ndarray:
+    """The loss in nats, summed over each word's pieces: (1 + mask, sentence, word). The first has every head on.
+
+    words: (sentence, word), counted from 0. An encoder sees all their pieces masked at once. A decoder predicts each
+    piece from those before it. masks: each (sentence, layer, head), true for the heads to switch off.
+    """
+    model, inputs = headed.model, batch.inputs
+    row, slot, piece = (batch.word[:, None] == torch.as_tensor(words, device=model.device)[..., None]).nonzero().T
+    gold = batch.ids[row, piece]
+    if model.abilities.causal:
+        piece = piece - 1
+    elif model.tokenizer.mask_token_id is None:
+        raise HeadwiseError(f"The tokenizer of {model.name} has no mask token.")
+    else:
+        inputs["input_ids"] = batch.ids.index_put(
+            (row, piece), torch.tensor(model.tokenizer.mask_token_id, device=model.device)
+        )
+
+    def only_chosen(_: Any, given: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        # A large vocabulary costs as much as all the layers.
+        return given[0][row, piece][None], *given[1:]
+
+    losses, layers = torch.zeros(1 + len(masks), *words.shape), list[Any]()
+    vocabulary = headed.network.get_output_embeddings() or torch.nn.Identity()
+    with evaluating(headed.network), vocabulary.register_forward_pre_hook(only_chosen):
+        for loss, off in zip(losses, [torch.zeros_like(masks[0]), *masks], strict=True):
+            first = min(off.any(0).any(-1).nonzero().flatten().tolist(), default=off.shape[1])
+            with masked(model.network, off, means), replaying(model.network, layers, first), FastLinear():
+                logits = headed.network(**inputs, return_dict=True).logits.float()
+            # Some heads multiply by the embeddings without calling their module.
+            logits = logits[row, piece] if logits.shape[:2] == batch.ids.shape else logits[0]
+            each = torch.nn.functional.cross_entropy(logits, gold, reduction="none")
+            require_finite(each, model)
+            loss.index_put_((row.cpu(), slot.cpu()), each.cpu(), accumulate=True)
+    return losses.double().numpy()

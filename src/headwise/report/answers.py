@@ -1,0 +1,29 @@
+"""The list of wrong answers, for the pages that have one."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+MOST_BYTES = 3_000_000
+_AROUND = 300
+"""Characters of context on each side of the gold answer."""
+
+
+def wrong_answers(answers: pd.DataFrame, contexts: pd.DataFrame) -> dict[str, Any]:
+    """Answers that are no exact match, or a sample of them. The worst come first."""
+    texts, wrong = contexts.set_index("context")["text"], answers[answers["exact_match"] == 0]
+    rows, size = [], 0
+    for row in wrong.sample(frac=1, random_state=0).itertuples():
+        text = texts[row.context]
+        at = max(0, text.find(row.gold.split(" | ")[0] or row.predicted))
+        start, end = max(0, at - _AROUND), at + _AROUND
+        passage = "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+        kind = " · ".join(filter(None, [row.relation, getattr(row, "group", "")]))
+        rows.append([kind, row.question, row.gold, row.predicted, round(row.f1), passage])
+        # The page escapes what HTML would read.
+        size += len(json.dumps(rows[-1])) + 5 * sum(map(str(rows[-1]).count, "<>&'"))
+        if size > MOST_BYTES:
+            rows.pop()
+            break
+    return {"wrong": sorted(rows, key=lambda row: row[4]), "allWrong": len(wrong)}

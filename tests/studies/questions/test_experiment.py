@@ -1,0 +1,173 @@
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import transformers
+
+import headwise
+from headwise.corpora.sheets import load_sheet
+from headwise.corpora.templates import built_in, load_templates
+from headwise.corpora.treebank import Tree
+from headwise.models.loading import adopt
+from headwise.studies.questions.cases import match
+from headwise.studies.questions.phrasing import phrase_questions
+from headwise.studies.questions.scores import group_scores
+from headwise.studies.syntax.arcs import Arcs
+from tests import tiny
+
+
+def tree(text):
+    """Each word is form/governor/relation/tags, and then any lemma."""
+    forms, governors, relations, tags, lemmas = zip(
+        *([*word.split("/"), "_"][:5] for word in text.split()), strict=True
+    )
+    return Tree("1", Path(), 1, forms, tuple(map(int, governors)), relations, lemmas, tags)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        (
+            "en",
+            "The/2/det/DET crew/4/nsubj/NOUN quickly/4/advmod/ADV sold/0/root/VERB|Tense=Past|VerbForm=Fin/sell "
+            "two/9/nummod/NUM very/7/advmod/ADV old/9/amod/ADJ sail/9/compound/NOUN boats/4/obj/NOUN|Number=Plur",
+            {
+                "How did the crew sell two very old sail boats?": "quickly",
+                "How many sail boats does the text mention?": "two",
+                "How old, according to the text?": "very",
+                "What kind of sail boats does the text mention?": "very old",
+            },
+        ),
+        (
+            "en",
+            "Big/3/amod/ADJ red/3/amod/ADJ cars/6/nsubj/NOUN are/6/aux/AUX often/6/advmod/ADV sold/0/root/VERB",
+            {"How often are big red cars sold?": "often"},
+        ),
+        (
+            "es",
+            "Ayer/3/advmod/ADV se/3/iobj/PRON vendieron/0/root/VERB|VerbForm=Fin casi/5/advmod/ADV cien/6/nummod/NUM "
+            "casas/3/nsubj/NOUN|Gender=Fem|Number=Plur viejas/6/amod/ADJ",
+            {
+                "¿Cuándo se vendieron?": "Ayer",
+                "¿Cuántas casas menciona el texto?": "casi cien",
+                "¿Qué tipo de casas menciona el texto?": "viejas",
+            },
+        ),
+    ],
+)
+def test_questions_by_hand(language, text, expected):
+    found = phrase_questions(tree(text), load_templates(built_in(language))).values()
+    assert {each.question: each.answer for each in found} == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('question = "{noun}?"', "slot 'noun'"),
+        ('question = "Q"\ngovernor = "("', "faulty"),
+        ('question = "Q"\ndependent = "@x"', "no list"),
+    ],
+)
+def test_a_faulty_template_is_named(tmp_path, line, cause):
+    (tmp_path / "t.toml").write_text(f'[[templates]]\nrelation = "amod"\n{line}\n')
+    with pytest.raises(headwise.HeadwiseError, match=cause):
+        load_templates(tmp_path / "t.toml")
+
+
+def test_controls_match_on_distance_and_length_and_serve_once():
+    distance, length = np.array([1, 1, 6, 1, 1, 3, 1]), np.array([10, 30, 10, 29, 11, 10, 90])
+    assert match(np.arange(3), np.arange(3, 7), distance, length, 0 * length) == [(0, 4), (1, 3)]
+
+
+def test_the_difference_is_paired():
+    level = np.random.default_rng(0).uniform(0, 90, 40)
+    cases = pd.DataFrame(
+        {"match": range(40), "relation": ["a", "b"] * 20, "context": range(40), "f1": level, "exact_match": 0.0}
+    )
+    answers = pd.concat(
+        [cases.assign(group="grandparent"), cases.assign(group="control", f1=level + [10, 0] * 20)[::-1]]
+    )
+    found = group_scores(answers, 0).query("metric == 'f1'").set_index(["group", "relation"])
+    assert found.loc[("difference", "a"), ["count", "value", "low", "high"]].tolist() == pytest.approx(
+        [20, -10, -10, -10]
+    )
+    assert found.loc[("difference", "all"), "value"] == pytest.approx(-5)
+    assert found.loc[("grandparent", "b"), "value"] == pytest.approx(level[1::2].mean())
+
+
+@pytest.fixture(scope="module")
+def model():
+    return adopt(tiny.network("bert", transformers.AutoModelForQuestionAnswering), tiny.tokenizer("wordpiece"))
+
+
+@pytest.fixture(scope="module")
+def planted_heads(english):
+    """Every head is right, but for sending the arcs of every third word to the grandparent."""
+    result, arcs = headwise.heads(tiny.model("bert"), english), Arcs.of(english)
+    grandparent = arcs.governor[arcs.entry_at(arcs.governor)]
+    erring = (np.arange(len(arcs)) % 3 == 0) & (grandparent > 0)
+    predictions = result.arrays["predictions"].copy()
+    predictions[:] = np.where(erring, grandparent, arcs.governor).reshape(-1, 1, 1, 1, 1)
+    words = result.tables["words"]
+    return replace(result, arrays={"predictions": predictions}), set(
+        map(tuple, words.loc[erring, ["sentence", "word"]].values)
+    )
+
+
+def test_from_a_saved_result_to_a_sheet_and_back(model, english, planted_heads, tmp_path):
+    (heads, erring), path = planted_heads, tmp_path / "sheet.csv"
+    backwards = replace(english, sentences=english.sentences[::-1])
+    result = headwise.questions(model, treebank=backwards, heads=heads, relations=["amod", "obj"], export_sheet=path)
+    cases = result.tables["cases"]
+    assert (
+        (cases["group"] == "grandparent") == [(row.sentence, row.word) in erring for row in cases.itertuples()]
+    ).all()
+    assert (cases.groupby("match")["distance"].agg(np.ptp) <= 1).all()
+    assert set(result.tables["answers"]["relation"]) == {"amod"}
+    assert "template-generated" in result.findings[-1]
+    with pytest.raises(headwise.HeadwiseError, match="exists"):
+        headwise.questions(model, treebank=english, export_sheet=path)
+    pd.testing.assert_frame_equal(
+        headwise.questions(model, sheet=path).tables["group_scores"], result.tables["group_scores"]
+    )
+
+    rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+
+    def save():
+        with path.open("w", encoding="utf-16", newline="") as file:
+            writer = csv.DictWriter(file, rows[0], delimiter=";")
+            writer.writeheader()
+            writer.writerows(rows)
+        return load_sheet(path, encoding=None, skip_invalid=False, limit=None).questions
+
+    for row in rows[-3:]:
+        row |= {"question": "'=What?", "answer": f"{row['word']} | {row['governor_word']}"}
+    filled = save()
+    assert len(filled) == len(result.tables["answers"]) + 2
+    assert (filled.sentences[-1].question, len(filled.sentences[-1].answers)) == ("=What?", 2)
+    assert filled.skipped[-1].reason == "the other row of its match has no question"
+    rows[-1]["answer"] = "zebra"
+    with pytest.raises(headwise.HeadwiseError, match=f"line {len(rows) + 1}: the answer 'zebra' does not occur"):
+        save()
+
+
+def test_the_models_own_heads_are_those_of_the_heads_study(model, english, tmp_path):
+    (tmp_path / "t.toml").write_text('[[templates]]\nrelation = "det"\nquestion = "Which {governor}?"\n')
+    own, saved = (
+        headwise.questions(model, treebank=english, templates=tmp_path / "t.toml", heads=heads).tables
+        for heads in (None, headwise.heads(model, english))
+    )
+    pd.testing.assert_frame_equal(own["cases"], saved["cases"])
+    assert len(own["cases"])
+
+
+def test_a_result_on_other_trees_is_refused(model, english, planted_heads):
+    changed = replace(
+        english,
+        sentences=(replace(english.sentences[0], words=english.sentences[0].words[::-1]), *english.sentences[1:]),
+    )
+    with pytest.raises(headwise.HeadwiseError, match="trees differ"):
+        headwise.questions(model, treebank=changed, heads=planted_heads[0])
