@@ -14,6 +14,7 @@ from headwise.api.run import Run
 from headwise.corpora.treebank import Treebank
 from headwise.errors import HeadwiseError, require_at_least, require_choice
 from headwise.paths import StrPath
+from headwise.stats.bootstrap import ENOUGH_SENTENCES
 from headwise.studies.syntax.arcs import Arcs
 from headwise.studies.syntax.views import DIRECTIONS, check_view, choose_signal
 
@@ -102,6 +103,11 @@ def ablate(
         means = mean_outputs(loaded, for_choice.pieces[:SENTENCES_FOR_MEANS]) if replace == "mean" else None
     with run.timing("ablation"):
         tables = ablation.Ablation(headed, halves[1], for_loss.pieces, ks, means, seed).tables(rankings, arcs)
+    counts = tables["ablation"].groupby("relation", sort=False)["count"].first()
+    if len(few := counts.index[counts < ENOUGH_SENTENCES]):
+        run.note(
+            f"The intervals are not to be trusted where under {ENOUGH_SENTENCES} arcs are scored: {', '.join(few)}."
+        )
     settings = {"relations": names, "removed": [0, *ks], "replace": replace, "arcs": arcs, "signal": signal}
     return run.finish(loaded.describe(), settings | {"direction": direction, "limit": limit}, tables)
 

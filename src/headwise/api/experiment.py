@@ -116,7 +116,7 @@ class Experiment:
                 f"No template gives a question for any of the {len(cases) // 2:,} matched cases. {way_out}"
             )
         asked = tuple(question for question in made if isinstance(question, Question))
-        return sheets.Sheet(Corpus(f"the questions on {trees.name}", asked, (), {}), rows)
+        return sheets.Sheet(Corpus(trees.name, asked, (), {}), rows)
 
 
 def _require_same_trees(saved: Result, trees: Treebank) -> None:

@@ -14,14 +14,13 @@ from headwise.corpora import sheets
 from headwise.corpora.questions import Questions
 from headwise.errors import HeadwiseError, require_at_least, require_choice
 from headwise.paths import StrPath
+from headwise.stats.bootstrap import ENOUGH_SENTENCES
 from headwise.studies.questions import scores
 from headwise.studies.questions.metric import LANGUAGES, guess_language
 
 if TYPE_CHECKING:
     from headwise.models.model import Model
     from headwise.studies.questions.answering import Asked
-
-FEW_MATCHES = 30
 
 
 def questions(
@@ -101,7 +100,7 @@ def questions(
         for name in "source", "group", "match":
             answers.insert(1, name, [filled.rows[question][name] for question in answers["id"]])
         tables["group_scores"] = scores.group_scores(answers, seed)
-        if len(answers) < 2 * FEW_MATCHES:
+        if ENOUGH_SENTENCES <= len(answers) < 2 * ENOUGH_SENTENCES:  # fewer have a note already
             run.note(f"The intervals are not to be trusted: there are only {len(answers) // 2} matches.")
     elif (answers["relation"] != "").any():
         tables["relation_scores"] = scores.relation_scores(answers, seed)

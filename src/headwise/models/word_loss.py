@@ -1,11 +1,13 @@
 """A language model's loss on chosen words, with one set of heads after another switched off."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from headwise.errors import HeadwiseError
 from headwise.models.batches import Batch
@@ -36,20 +38,31 @@ def word_losses(
             (row, piece), torch.tensor(model.tokenizer.mask_token_id, device=model.device)
         )
 
-    def only_chosen(_: Any, given: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        # A large vocabulary costs as much as all the layers.
-        return given[0][row, piece][None], *given[1:]
+    conditions, chosen = [torch.zeros_like(masks[0]), *masks], list[Tensor]()
 
-    losses, layers = torch.zeros(1 + len(masks), *words.shape), list[Any]()
+    def only_chosen(_: Any, given: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        # A large vocabulary costs as much as all the layers, so it is applied once, to the chosen pieces of all passes.
+        chosen.append(given[0][row, piece])
+        if len(chosen) < len(conditions):
+            raise _Postponed
+        return torch.cat(chosen)[None], *given[1:]
+
+    found, layers = [], list[Any]()
     vocabulary = headed.network.get_output_embeddings() or torch.nn.Identity()
-    with evaluating(headed.network), vocabulary.register_forward_pre_hook(only_chosen):
-        for loss, off in zip(losses, [torch.zeros_like(masks[0]), *masks], strict=True):
+    with evaluating(headed.network), vocabulary.register_forward_pre_hook(only_chosen), FastLinear():
+        for off in conditions:
             first = min(off.any(0).any(-1).nonzero().flatten().tolist(), default=off.shape[1])
-            with masked(model.network, off, means), replaying(model.network, layers, first), FastLinear():
-                logits = headed.network(**inputs, return_dict=True).logits.float()
-            # Some heads multiply by the embeddings without calling their module.
-            logits = logits[row, piece] if logits.shape[:2] == batch.ids.shape else logits[0]
-            each = torch.nn.functional.cross_entropy(logits, gold, reduction="none")
-            require_finite(each, model)
-            loss.index_put_((row.cpu(), slot.cpu()), each.cpu(), accumulate=True)
-    return losses.double().numpy()
+            with masked(model.network, off, means), replaying(model.network, layers, first), suppress(_Postponed):
+                logits = headed.network(**inputs, return_dict=True).logits
+                # Some heads multiply by the embeddings without calling their module.
+                found.append(logits[0] if chosen else logits[row, piece])
+    each = torch.stack(
+        [cross_entropy(own.float(), gold, reduction="none") for own in torch.cat(found).split(len(gold))]
+    )
+    require_finite(each, model)
+    losses = torch.zeros(len(conditions), words.size).index_add_(1, (row * words.shape[1] + slot).cpu(), each.cpu())
+    return losses.reshape(-1, *words.shape).double().numpy()
+
+
+class _Postponed(Exception):
+    pass

@@ -35,16 +35,16 @@ def tree(text):
             "The/2/det/DET crew/4/nsubj/NOUN quickly/4/advmod/ADV sold/0/root/VERB|Tense=Past|VerbForm=Fin/sell "
             "two/9/nummod/NUM very/7/advmod/ADV old/9/amod/ADJ sail/9/compound/NOUN boats/4/obj/NOUN|Number=Plur",
             {
-                "How did the crew sell two very old sail boats?": "quickly",
+                "How did the crew sell two very old sail boats?": "quickly | quickly sold",
                 "How many sail boats does the text mention?": "two",
-                "How old, according to the text?": "very",
-                "What kind of sail boats does the text mention?": "very old",
+                "How old, according to the text?": "very | very old",
+                "What kind of sail boats does the text mention?": "very old | very old sail boats",
             },
         ),
         (
             "en",
             "Big/3/amod/ADJ red/3/amod/ADJ cars/6/nsubj/NOUN are/6/aux/AUX often/6/advmod/ADV sold/0/root/VERB",
-            {"How often are big red cars sold?": "often"},
+            {"How often are big red cars sold?": "often | often sold"},
         ),
         (
             "es",
@@ -52,15 +52,15 @@ def tree(text):
             "casas/3/nsubj/NOUN|Gender=Fem|Number=Plur viejas/6/amod/ADJ",
             {
                 "¿Cuándo se vendieron?": "Ayer",
-                "¿Cuántas casas menciona el texto?": "casi cien",
-                "¿Qué tipo de casas menciona el texto?": "viejas",
+                "¿Cuántas casas menciona el texto?": "casi cien | casi cien casas",
+                "¿Qué tipo de casas menciona el texto?": "viejas | casas viejas",
             },
         ),
     ],
 )
 def test_questions_by_hand(language, text, expected):
     found = phrase_questions(tree(text), load_templates(built_in(language))).values()
-    assert {each.question: each.answer for each in found} == expected
+    assert {each.question: " | ".join(each.answers) for each in found} == expected
 
 
 @pytest.mark.parametrize(

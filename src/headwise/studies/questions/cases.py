@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from headwise.corpora.sheets import COLUMNS, GROUPS
+from headwise.corpora.sheets import ANSWER_SEPARATOR, COLUMNS, GROUPS
 from headwise.corpora.templates import Template
 from headwise.corpora.treebank import Treebank
 from headwise.studies.questions.phrasing import Phrased, phrase_questions
@@ -82,6 +82,6 @@ def _cells(treebank: Treebank, arcs: Arcs, arc: int, questions: Mapping[int, Phr
         "governor_word": tree.words[arcs.governor[arc] - 1],
         "text": " ".join(tree.words),
         "question": phrased.question if phrased else "",
-        "answer": phrased.answer if phrased else "",
+        "answer": ANSWER_SEPARATOR.join(phrased.answers) if phrased else "",
         "source": "template" if phrased else "",
     }

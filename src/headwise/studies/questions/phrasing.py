@@ -18,7 +18,8 @@ _VERB_GROUP = ("aux", "cop", "compound:prt", "expl", "iobj")
 @dataclass(frozen=True)
 class Phrased:
     question: str
-    answer: str
+    answers: tuple[str, ...]
+    """The phrase, and the same with the word that it modifies where they stand together."""
     template: int
 
 
@@ -31,7 +32,7 @@ def phrase_questions(tree: Tree, templates: Sequence[Template]) -> dict[int, Phr
         )
         if phrased := next(filter(None, fitting), None):
             found[position] = phrased
-    questions = [question for question, _ in {(each.question.lower(), each.answer) for each in found.values()}]
+    questions = [question for question, _ in {(each.question.lower(), each.answers[0]) for each in found.values()}]
     return {position: each for position, each in found.items() if questions.count(each.question.lower()) == 1}
 
 
@@ -62,7 +63,10 @@ class _Syntax:
             if not (texts[name] or optional):
                 return None
         question = re.sub(r" +(?=[ ?,])", "", SLOT.sub(lambda slot: texts[slot[1]], template.question))
-        return Phrased(question, " ".join(self._tree.words[position - 1] for position in answer), number)
+        modified = self._below(self._tree.governors[words[template.answer] - 1] or governor, _NAME)
+        longer = sorted({*answer, *modified})
+        spans = [answer, *[longer] * (len(longer) == longer[-1] - longer[0] + 1 > len(answer))]
+        return Phrased(question, tuple(" ".join(self._tree.words[at - 1] for at in span) for span in spans), number)
 
     def _tags(self, word: int) -> list[str]:
         tree, index = self._tree, word - 1

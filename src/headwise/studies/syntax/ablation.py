@@ -21,6 +21,8 @@ from headwise.studies.syntax.views import DIRECTIONS
 
 NO_WORD = -9
 """No piece has this for its word."""
+_BATCH_PIECES = 400
+"""A relation's few sentences differ much in length, and a larger batch would be mostly padding."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class Ablation:
                     rankings[name].order, self.removed, (abilities.layers, abilities.heads), len(chosen), random
                 )
                 losses[name] = np.zeros((1 + len(masks), *words.shape))
-                for rows in plan_batches(self.headed.model, pieces):
+                for rows in plan_batches(self.headed.model, pieces, _BATCH_PIECES):
                     batch = make_batch(self.headed.model, pieces, rows)
                     losses[name][:, rows] = word_losses(
                         self.headed, batch, words[rows], [mask[rows] for mask in masks], self.means
