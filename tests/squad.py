@@ -24,5 +24,7 @@ def planted(n, seed, unanswerable=False):
         words = random.choice(WORDS, random.integers(5, 40)).tolist()
         answers = [] if unanswerable and index % 3 == 0 else [str(random.integers(10))]
         words[(at := random.integers(len(words))) : at] = answers
-        paragraphs.append(entry(f"q{seed}-{index}", "How ?", " ".join(words), *answers, relation="ab"[index % 2]))
+        paragraphs.append(
+            entry(f"question-{seed:04}-{index:04}", "How ?", " ".join(words), *answers, relation="ab"[index % 2])
+        )
     return paragraphs

@@ -56,6 +56,8 @@ def triples(pairs):
         table(",", header=None),
         table(";", header=None, decimal=","),
         table(",", header=("Sentence 1", "SENTENCE_2", "Similarity")),
+        table(",", header=("0", "1", "2")),
+        "".join('"{}", "{}", {}\n'.format(a.replace('"', '""'), b.replace('"', '""'), s) for a, b, s in PAIRS),
         table(",", header=("una", "otra", "nota")),
         "My pairs, 2024\n\n" + table(","),
         "My pairs;;\n;;\n" + table(";") + ";;\n\n",
@@ -114,9 +116,18 @@ def test_ambiguous_columns_are_asked_for(read, content, columns):
     assert triples(read(content, columns=columns)) == PAIRS
 
 
-def test_ids_are_not_taken_for_scores(read):
+@pytest.mark.parametrize(
+    "content", [lines("{i}\t{a}\t{b}"), lines("{a}\t{b}\t{i}"), "pair_id\tleft\tright\n" + lines("7\t{a}\t{b}")]
+)
+def test_ids_are_not_taken_for_scores(read, content):
     with pytest.raises(HeadwiseError, match="scores or IDs"):
-        read(lines("{i}\t{a}\t{b}"))
+        read(content)
+
+
+def test_the_first_row_is_neither_lost_nor_invented(read):
+    assert [pair.first for pair in read("left\tright\n" + lines("{a}\t{b}")).sentences] == [a for a, _, _ in PAIRS]
+    with pytest.raises(HeadwiseError, match="line 1: the score"):
+        read("A cat.\tA dog.\t4.5*\n" + lines("{a}\t{b}\t{s}"))
 
 
 @pytest.mark.parametrize(

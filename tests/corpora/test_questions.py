@@ -52,9 +52,10 @@ def test_what_is_not_squad(tmp_path, text, cause):
 
 def test_a_shared_question_takes_its_whole_paragraph_out(tmp_path):
     train = [
-        entry(name, "Q", context, "a") for name, context in [("same", "a 1"), ("x", "a 1"), ("y", "a 2"), ("7", "a 3")]
+        entry(name, "Q", context, "a")
+        for name, context in [("5a8d7bf7df8bba001a0f9ab1", "a 1"), ("x", "a 1"), ("y", "a 2"), ("7", "a 3")]
     ]
-    test = [entry("same", "Q", "a translated", "a"), entry("7", "Q", "a 2", "a")]
+    test = [entry("5a8d7bf7df8bba001a0f9ab1", "Q", "a translated", "a"), entry("7", "Q", "a 2", "a")]
     train, test = (load_questions(write(tmp_path / f"{len(each)}.json", each)) for each in (train, test))
     assert [question.id for question in without_shared(train, test).sentences] == ["7"]
 

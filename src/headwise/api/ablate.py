@@ -90,7 +90,7 @@ def ablate(
         for name in choose_relations(Arcs.of(trees), relations, trees.name)
         if all(name in half.relations for half in halves)
     ]
-    if not names or (relations and len(names) < len(set(relations))):
+    if not names or (relations and len(names) < len(choose_relations(Arcs.of(trees), relations, trees.name))):
         raise HeadwiseError(f"{trees.name} has too few arcs of a relation to choose heads on some and score others.")
     names = names if relations else names[:DEFAULT_RELATIONS]
 

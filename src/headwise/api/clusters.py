@@ -101,7 +101,7 @@ def _parse(run: Run, pairs: Pairs, path: StrPath | None, pipeline: str | None) -
     if path is not None:
         if pipeline not in (None, "none"):
             raise HeadwiseError("Give --parses or --spacy, not both.")
-        trees, labels = read_parses(path, sentences, None)
+        trees, labels = read_parses(path, sentences)
         run.used("parses", trees, 0)
         return trees.name, labels
     name = pipeline or DEFAULT_PIPELINE

@@ -63,6 +63,7 @@ def finetune_similarity(
     if dev is None:
         splits["train"], splits["dev"] = split_off_dev(splits["train"], seed, lambda pair: pair.id)
     run.check_splits(splits)
+    run.check_parts(splits, "sentence", lambda pair: (pair.first, pair.second))
 
     from headwise.models.task_heads import REGRESSION
     from headwise.studies.similarity import regression

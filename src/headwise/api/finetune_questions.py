@@ -53,17 +53,20 @@ def finetune_questions(
     check_search(search)
     given = {"train": train, "dev": dev, "test": test}
     splits = {role: as_questions(each, limit) for role, each in given.items() if each is not None}
-    for role in [role for role in ("test", "dev") if role in splits]:
+    for scored, role in ("test", "train"), ("test", "dev"), ("dev", "train"):
+        if scored not in splits or role not in splits:
+            continue
         if drop_shared:
-            splits["train"] = without_shared(splits["train"], splits[role])
-        elif shared := len(shared_ids(splits["train"], splits[role])):
+            splits[role] = without_shared(splits[role], splits[scored])
+        elif shared := len(shared_ids(splits[role], splits[scored])):
             run.note(
-                f"{shared:,} of the {len(splits[role]):,} {role} questions have the ID of a training question, "
-                f"so their scores are too high. --drop-shared leaves those out."
+                f"{shared:,} of the {len(splits[scored]):,} {scored} questions have the ID of a {role} question, "
+                "so their scores are too high. --drop-shared leaves those out."
             )
     if dev is None:
         splits["train"], splits["dev"] = split_off_dev(splits["train"], seed, lambda question: question.context)
     run.check_splits(splits)
+    run.check_parts(splits, "paragraph", lambda question: [question.context])
     held_out = [role for role in ("dev", "test") if role in splits]
     languages = {role: choose_language(run, language, [q.context for q in splits[role].sentences]) for role in held_out}
 

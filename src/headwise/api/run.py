@@ -4,7 +4,7 @@ import json
 import platform
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -79,21 +79,26 @@ class Run:
             self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
 
     def check_splits(self, splits: Mapping[str, Corpus], of_task: str = "") -> None:
-        """Refuse to train or stop on the test set, and note sentences that it shares with the others."""
+        """Refuse to train or stop on the test set, and note records that the splits share."""
         refuse_overlap(splits)
-        scored = "test" if "test" in splits else "dev"
-        test = splits[scored]
-        for role, corpus in splits.items():
-            seen = set(corpus.texts) if role != scored else set()
-            shared = sum(text in seen for text in test.texts)
-            if role == "dev" and shared == len(test):
+        for scored, role in ("test", "train"), ("test", "dev"), ("dev", "train"):
+            if scored not in splits or role not in splits:
+                continue
+            own, seen = splits[scored], set(splits[role].texts)
+            shared = sum(text in seen for text in own.texts)
+            if role == "dev" and shared == len(own):
                 raise HeadwiseError(
-                    f"--dev holds the test {test.unit}s, and training must not stop on those. Leave it out."
+                    f"--dev holds the test {own.unit}s, and training must not stop on those. Leave it out."
                 )
             if shared:
-                self.note(
-                    f"{shared:,} of the {len(test):,} {scored} {test.unit}s{of_task} also occur in the {role} set."
-                )
+                self.note(f"{shared:,} of the {len(own):,} {scored} {own.unit}s{of_task} also occur in the {role} set.")
+
+    def check_parts(self, splits: Mapping[str, Corpus], name: str, parts: Callable[[Any], Iterable[str]]) -> None:
+        """Note how many scored records have a part, such as a sentence or a paragraph, that was trained on."""
+        scored = "test" if "test" in splits else "dev"
+        own, seen = splits[scored], {part for record in splits["train"].sentences for part in parts(record)}
+        if shared := sum(not seen.isdisjoint(parts(record)) for record in own.sentences):
+            self.note(f"{shared:,} of the {len(own):,} {scored} {own.unit}s have a {name} that is in the train set.")
 
     def finish(
         self,

@@ -63,7 +63,7 @@ def _separator(lines: Sequence[str], is_header: Callable[[Row], bool]) -> str | 
 
 def _quoted_throughout(separator: str, lines: Sequence[str]) -> bool:
     """Whether every quotation mark stands where a CSV writer would put one. STS-B's do not."""
-    field = rf'(?<![^{separator}\n])"(?:[^"]++|"")*+"(?![^{separator}\n])'
+    field = rf'(?<![^{separator}\n]) *"(?:[^"]++|"")*+"(?![^{separator}\n])'
     return '"' not in re.sub(field, "", "\n".join(lines))
 
 

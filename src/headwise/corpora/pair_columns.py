@@ -14,8 +14,9 @@ _STEM = "(sentence|sent|s|text|texto|question|frase|oraci[oó]n|phrase|satz)"
 _NAMES = (
     re.compile(f"{_STEM}[1a]|first|firstsentence|premise"),
     re.compile(f"{_STEM}[2b]|second|secondsentence|hypothesis"),
-    re.compile("(gold|similarity|relatedness)?(score)?|label|sim|similitud|puntuaci[oó]n"),
+    re.compile(".*(similarity|relatedness|score).*|gold|label|sim|similitud|puntuaci[oó]n"),
 )
+_ID = re.compile(r".*id|.*index|idx|no?|num(ber)?")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _MISSING = ("", "-", "_", "na", "n/a", "#n/a", "nan", "null", "none")
 NAME_THEM = "Name the columns with --columns FIRST,SECOND,SCORE, by header or by number from 1."
@@ -61,10 +62,19 @@ def find_layout(path: Path, rows: Sequence[Row], named: Sequence[str] | None) ->
         return Layout(5, 6, 4, start, 7, open_ended=True)
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
     first, second, score = _numbered(path, body[0].line, named, width) if named else _by_content(path, body, width)
-    top = body[0].cells
-    # An unknown header has a word where the scores will stand.
-    header = score is not None and len(body) > 1 and len(top) == width and _is_text(top[score])
-    return Layout(first, second, score, start + header, width)
+    return Layout(first, second, score, start + _opens_with_header(body, width, (first, second), score), width)
+
+
+def _opens_with_header(rows: Sequence[Row], width: int, texts: tuple[int, int], score: int | None) -> bool:
+    """An unknown header has a word where the scores will stand, or lone words above sentences."""
+    top, *rest = (row.cells for row in rows)
+    if len(top) != width or not rest:
+        return False
+    if score is not None and not is_missing(top[score]) and not any(map(str.isdigit, top[score])):
+        return True
+    names = all(re.fullmatch(r"\w+", top[column]) for column in texts)
+    numbered = score is None or top == [str(column) for column in range(width)] or _is_text(top[score])
+    return names and numbered and _most([len(cells) == width and " " in cells[texts[0]] for cells in rest])
 
 
 def is_header(row: Row) -> bool:
@@ -103,8 +113,10 @@ def _by_content(path: Path, rows: Sequence[Row], width: int) -> tuple[int, int, 
     if len(texts) != 2 or len(numbers) > 1:
         cause = f"it has no known header, and {len(texts)} column(s) of text and {len(numbers)} of numbers"
         raise FileError(path, rows[0].line, cause, NAME_THEM)
-    if numbers == [0] and all(cell.isdecimal() for cell in columns[0]) and len(set(columns[0])) == len(columns[0]):
-        raise FileError(path, rows[0].line, "its first column could hold scores or IDs", NAME_THEM)
+    for column in numbers:
+        cells, title = columns[column], _plain(rows[0].cells[column]) if len(rows[0].cells) == width else ""
+        if _ID.fullmatch(title) or (all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells) > 1):
+            raise FileError(path, rows[0].line, f"its column {column + 1} could hold scores or IDs", NAME_THEM)
     return texts[0], texts[1], numbers[0] if numbers else None
 
 

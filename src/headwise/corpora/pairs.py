@@ -16,7 +16,7 @@ from headwise.paths import StrPath
 
 @dataclass(frozen=True, slots=True)
 class Pair(Sentence):
-    """Its `id` is its number in the file, and its `words` are both sentences, split at white space."""
+    """Its `id` is its number in the file, and its `words` are both sentences', the same in either order."""
 
     unit: ClassVar[str] = "pair"
     first: str
@@ -76,7 +76,9 @@ def _read(path: Path, encoding: str | None, named: list[str] | None) -> Iterator
             yield Invalid(str(index), path, line, fault)
         else:
             first, second, score = cells
-            yield Pair(str(index), path, line, (*first.split(), *second.split()), first, second, number(score))
+            yield Pair(
+                str(index), path, line, tuple(" ".join(sorted([first, second])).split()), first, second, number(score)
+            )
 
 
 def _fault(first: str, second: str, score: str) -> str:

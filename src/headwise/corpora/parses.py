@@ -8,7 +8,7 @@ from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus, gather
 from headwise.corpora.text import find_files
 from headwise.corpora.treebank import Tree, parse_tree
-from headwise.errors import HeadwiseError, require_extra
+from headwise.errors import FileError, HeadwiseError, require_extra
 from headwise.paths import StrPath
 from headwise.progress import progress
 
@@ -21,7 +21,7 @@ _LEAST_STOP_WORDS = 0.15
 """Of the words of a text in the pipeline's own language. STS-B has about three times that share."""
 
 
-def read_parses(path: StrPath, sentences: Sequence[str], encoding: str | None) -> tuple[Corpus, dict[str, Labels]]:
+def read_parses(path: StrPath, sentences: Sequence[str]) -> tuple[Corpus, dict[str, Labels]]:
     """The trees, and the labels of each sentence that they hold. Order, case and spacing do not matter."""
     spellings: list[set[str]] = []
 
@@ -32,7 +32,10 @@ def read_parses(path: StrPath, sentences: Sequence[str], encoding: str | None) -
         return tree
 
     files = find_files(path, conllu.SUFFIXES)
-    trees = gather(conllu.parse_blocks(files, encoding, parse), files, skip_invalid=False, limit=None)
+    try:
+        trees = gather(conllu.parse_blocks(files, None, parse), files, skip_invalid=False, limit=None)
+    except FileError as error:  # the usual ways out are flags that apply to the pairs
+        raise FileError(error.path, error.line, error.cause, "--parses takes valid CoNLL-U in UTF-8.") from error
     wanted = {_key(sentence) for sentence in sentences}
     known: dict[str, Labels] = {}
     for parts in range(1, _MOST_PARTS + 1):

@@ -58,8 +58,8 @@ def load_questions(
 
 
 def shared_ids(one: Questions, other: Questions) -> set[str]:
-    """Translations of one question keep its ID. IDs that only count the questions say nothing."""
-    return {q.id for q in one.sentences if not (q.id.isdecimal() and len(q.id) < 8)} & {q.id for q in other.sentences}
+    """Translations of one question keep its ID. SQuAD's are long hashes; short ones may only count the questions."""
+    return {q.id for q in one.sentences if len(q.id) >= 16} & {q.id for q in other.sentences}
 
 
 def without_shared(train: Questions, test: Questions) -> Questions:
@@ -119,6 +119,6 @@ def _question(path: Path, context: Any, entry: dict[str, Any]) -> Question:
             if not (found := locate(text, context, start if isinstance(start, int) else 0)):
                 raise ValueError(f"has the answer {quote(text)}, which is not in its context")
             answers.append(found)
-    if given and not answers:
-        raise ValueError("has only empty answers")
+    if not answers and (given or entry.get("is_impossible") is False):
+        raise ValueError("has only empty answers, or none")
     return make_question("", path, 0, str(question).strip(), context, answers, str(entry.get("relation") or ""))

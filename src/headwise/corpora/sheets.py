@@ -93,8 +93,9 @@ def row_question(row: Mapping[str, str], path: Path, line: int) -> Question | Sk
         return Invalid(name, path, line, "it needs both a question and an answer")
     answers = []
     for text in row["answer"].split(ANSWER_SEPARATOR):
-        # The sentence has a space before each comma, which nobody types.
-        found = re.search(r"\s*".join(map(re.escape, "".join(text.split()))), row["text"])
+        # As typed, or else with other spacing: the sentence has a space before each comma. Whole words only.
+        patterns = re.escape(text.strip()), r"\s*".join(map(re.escape, "".join(text.split())))
+        found = next(filter(None, (re.search(rf"(?<!\w){each}(?!\w)", row["text"]) for each in patterns)), None)
         if not found or not found[0]:
             return Invalid(name, path, line, f"the answer {quote(text)} does not occur in its sentence")
         answers.append(Answer(found[0], found.start()))

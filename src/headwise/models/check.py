@@ -1,5 +1,6 @@
 """Hold the capture against the model itself, on one sentence, before any number is trusted."""
 
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 
 import torch
@@ -38,8 +39,18 @@ class _Recorder(Watcher):
         return output
 
 
+CHECKING = ContextVar("checking", default=False)
+"""Masks on heads stand aside while this is set, or the model would be blamed for them."""
+
+
 def self_check(network: PreTrainedModel, ids: Tensor, pad_id: int) -> Abilities:
     """`ids`: one sentence, (1, piece)."""
+    context = copy_context()
+    context.run(CHECKING.set, True)
+    return context.run(_check, network, ids, pad_id)
+
+
+def _check(network: PreTrainedModel, ids: Tensor, pad_id: int) -> Abilities:
     tolerance = 1e-3 if network.dtype in (torch.float32, torch.float64) else 0.1
     inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
     padded = {

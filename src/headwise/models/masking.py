@@ -15,7 +15,7 @@ from transformers import PreTrainedModel
 from headwise.errors import HeadwiseError
 from headwise.models.batches import PADDING, make_batch, plan_batches
 from headwise.models.capture import evaluating, watch
-from headwise.models.check import self_check
+from headwise.models.check import CHECKING, self_check
 from headwise.models.kernels import FastLinear
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
@@ -37,7 +37,6 @@ class Sites:
     """The module that is the whole layer; empty if there is none."""
 
 
-# The self-check cannot run while heads are masked, and masks may be nested.
 _KNOWN: WeakKeyDictionary[PreTrainedModel, Sites] = WeakKeyDictionary()
 
 
@@ -151,6 +150,8 @@ def _editing(network: PreTrainedModel, sites: Sites, edit: Edit) -> Iterator[Non
         return calls - 1
 
     def before(own: list[int], _: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        if CHECKING.get():
+            return inputs
         layer = advance() % len(sites.projections)
         outputs = inputs[0].unflatten(-1, (sites.heads, -1))
         return edit(own[0] if len(own) == 1 else layer, outputs).flatten(-2), *inputs[1:]

@@ -32,6 +32,8 @@ class Source:
     """Changes with anything that changes the model's outputs. It does not load the model."""
     origin: Any = None
     """The checkpoint, or the network in memory with any task head."""
+    in_memory: Model | None = None
+    """The user's own object, which may differ from its checkpoint by now."""
 
     def untrained(self, seed: int) -> "Source":
         return Source(
@@ -58,7 +60,7 @@ def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
             checkpoint,
         )
     loaded = loading.move(model if isinstance(model, Model) else loading.adopt(model, tokenizer), device)
-    return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)), loaded.origin)
+    return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)), loaded.origin, loaded)
 
 
 def _of_files(checkpoint: Checkpoint) -> str:

@@ -70,7 +70,10 @@ class Headed:
 def for_training(source: Source, task: Task, seed: int) -> Headed:
     """A copy in float32. A task head that fits is kept, and any other is replaced by a random one."""
     if isinstance(source.origin, Checkpoint):
-        return _load(replace(source.origin, dtype="float32"), task, seed)
+        headed = _load(replace(source.origin, dtype="float32"), task, seed)
+        if source.in_memory:
+            headed.model.network.load_state_dict(source.in_memory.network.state_dict(), strict=False)
+        return headed
     with tempfile.TemporaryDirectory() as folder, loading.quietly():
         source.origin.save_pretrained(folder)
         source.load().tokenizer.save_pretrained(folder)
@@ -85,6 +88,9 @@ def trained(source: Source, task: Task) -> Headed:
     """Never with a random task head."""
     if isinstance(source.origin, Checkpoint):
         headed = _load(source.origin, task, 0)
+        if source.in_memory:  # only the task head comes from the checkpoint
+            setattr(headed.network, headed.network.base_model_prefix, source.in_memory.network)
+            headed = replace(headed, model=source.in_memory)
     else:
         expected = task.auto._model_mapping.get(type(source.origin.config), ())
         headed = Headed(source.origin, source.load(), new=not isinstance(source.origin, expected))

@@ -90,14 +90,12 @@ def test_fine_tuning_finds_planted_answers_in_any_window_and_declines_the_rest(t
 
 def test_shared_ids_are_warned_of_or_dropped(model_folder, tmp_path):
     train = squad.write(tmp_path / "train.json", squad.planted(12, 0))
-    test = squad.write(tmp_path / "test.json", [squad.entry("q0-3", "Q", "a translation", "a")])
+    test = squad.write(tmp_path / "test.json", [squad.entry("question-0000-0003", "Q", "a translation", "a")])
     options = {"train": train, "test": test, "epochs": 1, "out": tmp_path / "out"}
-    assert any(
-        "have the ID of a training" in note for note in headwise.finetune_questions(model_folder, **options).notes
-    )
+    assert any("have the ID of a train" in note for note in headwise.finetune_questions(model_folder, **options).notes)
     assert headwise.finetune_questions(model_folder, drop_shared=True, **options).tables["skipped"][
         "sentence"
-    ].tolist() == ["q0-3"]
+    ].tolist() == ["question-0000-0003"]
 
 
 def test_a_model_without_a_trained_head_is_refused(model_folder, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import transformers
 
 import headwise
-from headwise.corpora.sheets import load_sheet
+from headwise.corpora.sheets import load_sheet, row_question
 from headwise.corpora.templates import built_in, load_templates
 from headwise.corpora.treebank import Tree
 from headwise.models.loading import adopt
@@ -16,7 +16,7 @@ from headwise.studies.questions.cases import match
 from headwise.studies.questions.phrasing import phrase_questions
 from headwise.studies.questions.scores import group_scores
 from headwise.studies.syntax.arcs import Arcs
-from tests import tiny
+from tests import squad, tiny
 
 
 def tree(text):
@@ -171,3 +171,27 @@ def test_a_result_on_other_trees_is_refused(model, english, planted_heads):
     )
     with pytest.raises(headwise.HeadwiseError, match="trees differ"):
         headwise.questions(model, treebank=changed, heads=planted_heads[0])
+
+
+def test_an_answer_is_found_as_whole_words():
+    def found(answer):
+        row = {"match": "1", "group": "control", "relation": "r", "question": "Q", "answer": answer}
+        return row_question(row | {"text": "Todo se hizo en dos , tres categorías"}, Path(), 1)
+
+    assert [(each.text, each.start) for each in found("dos | dos, tres").answers] == [("dos", 16), ("dos , tres", 16)]
+    assert "does not occur" in found("cat").reason
+
+
+def test_a_study_inside_a_mask_sees_the_masked_model(tmp_path):
+    folder = tiny.save(tmp_path / "qa", auto=transformers.AutoModelForQuestionAnswering)
+    data = squad.write(tmp_path / "q.json", squad.planted(10, 0))
+    network = transformers.AutoModelForQuestionAnswering.from_pretrained(folder)
+
+    def answers(model, heads, **options):
+        with headwise.mask_heads(model, heads):
+            result = headwise.questions(model, data=data, **options)
+        assert "norm" in result.run["model"]["signals"]
+        return result.tables["answers"]["predicted"].tolist()
+
+    loaded, heads = headwise.load_model(folder), [(1, head) for head in (1, 2, 3, 4)]
+    assert answers(loaded, heads) == answers(network, heads, tokenizer=loaded.tokenizer) != answers(loaded, [])

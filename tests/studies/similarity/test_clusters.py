@@ -82,10 +82,10 @@ def test_parses_are_found_by_their_text(tmp_path):
     path.write_text(
         "\n".join([tree("Ven.", "Ven", "."), tree("Sal del mar", "Sal", "de", "el", "mar"), tree("", "Ya")])
     )
-    _, found = read_parses(path, ["sal  del mar", "Ven. Sal del mar", "Ya", "Otra"], None)
+    _, found = read_parses(path, ["sal  del mar", "Ven. Sal del mar", "Ya", "Otra"])
     assert {text: len(labels) for text, labels in found.items()} == {"sal  del mar": 4, "Ven. Sal del mar": 6, "Ya": 1}
     with pytest.raises(headwise.HeadwiseError, match="none of the pairs"):
-        read_parses(path, ["Otra"], None)
+        read_parses(path, ["Otra"])
 
 
 def test_spacy_parses_its_own_language_only(tmp_path):

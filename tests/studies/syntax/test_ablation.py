@@ -70,6 +70,8 @@ def test_only_the_one_head_that_writes_anything_matters(english, replace):
     assert result.tables["ablated_heads"][["layer", "head"]].values.tolist() == [[2, 1]]
     change = result.tables["ablation"].query("relation == 'det' and removed == 1").set_index("choice")["loss_change"]
     assert change["random"] == 0
+    assert "under 30 arcs" in result.notes[0]
+    assert "for 0 of 0 relations with enough arcs" in result.findings[1]
     assert abs(change["best"]) > 1e-3
 
 

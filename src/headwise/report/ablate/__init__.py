@@ -10,6 +10,7 @@ from headwise.report.svg import Panel
 from headwise.report.theme import BLUE, GREY, ORANGE
 from headwise.report.wording import between, counted, fixed, listing, signed
 from headwise.results.record import Record
+from headwise.stats.bootstrap import ENOUGH_SENTENCES
 
 
 def findings(record: Record) -> list[str]:
@@ -22,6 +23,9 @@ def findings(record: Record) -> list[str]:
     fewest = record.run["settings"]["removed"][1]
     first = contrasts.loc[fewest].loc["all"]
     verdict = "more than" if overall["low"] > 0 else "less than" if overall["high"] < 0 else "no more clearly than"
+    enough = _enough(record)
+    verdict = verdict if "all" in enough else "no more clearly than"
+    each = each[each.index.isin(enough)]
     needed, specific = each[each["low"] > 0], each[(each["low"] > 0) & (each["specific_low"] > 0)]
     found = [
         f"A relation's {counted(most, 'best head')} matter{'s' * (most == 1)} {verdict} random ones from the same "
@@ -30,7 +34,7 @@ def findings(record: Record) -> list[str]:
         f"from {fixed(best['loss'], 2)}, and random heads by "
         f"{signed(random['loss_change'], 2)}: a difference of {signed(overall['over_random'], 2)} "
         f"({between(overall['low'], overall['high'], 2)}).",
-        f"The difference is clear for {len(needed)} of {counted(len(each), 'relation')}"
+        f"The difference is clearly above 0 for {len(needed)} of {counted(len(each), 'relation')} with enough arcs"
         + (f": {listing(needed.index, 10)}." if len(needed) else "."),
         f"The same heads change the loss on other relations' words by {signed(best['other_loss_change'], 2)}. "
         f"The harm beyond random heads is clearly larger on the relation's own words for "
@@ -44,6 +48,12 @@ def findings(record: Record) -> list[str]:
     return found
 
 
+def _enough(record: Record) -> set[str]:
+    """The relations whose intervals can be trusted."""
+    curves = record.tables["ablation"]
+    return set(curves.loc[curves["count"] >= ENOUGH_SENTENCES, "relation"])
+
+
 def content(record: Record) -> Content:
     curves, settings = record.tables["ablation"], record.run["settings"]
     names = settings["relations"][:MOST_SHOWN]
@@ -55,7 +65,7 @@ def content(record: Record) -> Content:
         "curves": [_curve(curves, name, settings["removed"], domain, legend=False) for name in names],
     }
     heads = dict(list(record.tables["ablated_heads"].groupby("relation")))
-    return Content(figures, {"last": last.loc[["all", *names]], "heads": heads}, {})
+    return Content(figures, {"last": last.loc[["all", *names]], "heads": heads, "enough": _enough(record)}, {})
 
 
 def _curve(

@@ -49,21 +49,22 @@ def _features(shown: Shown, effects: pd.DataFrame) -> Iterator[str]:
     for name in "similarity", "length", "structure":
         own, held = (effects[effects["row"] == row] for row in (name, f"{name} at fixed length"))
         if not len(own):
-            yield (
-                _ABSENT[name]
-                if shown.pairs[name].isna().all()
-                else f"All pairs are alike in {name}, so it is not tested."
-            )
+            untested = f"{name.capitalize()} is not tested, since it does not vary among pairs of different clusters."
+            yield _ABSENT[name] if shown.pairs[name].isna().all() else untested
             continue
         top, notable = own.loc[own["effect_size"].idxmax()], _notable(own)
-        extent = f"has a notable effect in {_layers(notable['layer'])}" if len(notable) else "has no notable effect"
+        extent = (
+            f"has a notable effect in {_layers(notable['layer'])}"
+            if len(notable)
+            else "has no effect that is both notable and significant"
+        )
         text = (
             f"{name.capitalize()} {extent}; its largest ε² is {fixed(top['effect_size'], 2)}, in layer {top['layer']}."
         )
         if len(left := _notable(held)):
             top = left.loc[left["effect_size"].idxmax()]
             text += (
-                f" Among pairs of equal length it shows in {_layers(left['layer'])}, "
+                f" Among pairs of equal length it is notable in {_layers(left['layer'])}, "
                 f"at most {fixed(top['effect_size'], 2)} in layer {top['layer']}."
             )
         elif len(notable) and name != "length":

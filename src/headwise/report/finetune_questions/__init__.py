@@ -16,7 +16,11 @@ def findings(record: Record) -> list[str]:
     return [
         f"On {counted(record.run['inputs'][split]['records'], split + ' question')} the fine-tuned model "
         f"reaches {both(split)}.",
-        *([f"Before the training it had {both('test_before')}."] if split == "test" else []),
+        *(
+            [f"Before the training it had {both('test_before')}; a task head that it lacked was random."]
+            if split == "test"
+            else []
+        ),
         *training_findings(record, "f1"),
     ]
 

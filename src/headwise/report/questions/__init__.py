@@ -14,6 +14,7 @@ from headwise.report.theme import BLUE, INK, ORANGE
 from headwise.report.training import METRICS, score_text
 from headwise.report.wording import between, counted, fixed, listing, short_name, signed
 from headwise.results.record import Record
+from headwise.stats.bootstrap import ENOUGH_SENTENCES
 
 _FEW = 10
 """Matches under which a relation's interval is not spoken of."""
@@ -46,14 +47,15 @@ def findings(record: Record) -> list[str]:
 def _experiment(record: Record) -> Iterator[str]:
     f1 = record.tables["group_scores"].query("metric == 'f1'").set_index(["group", "relation"])
     gap = f1.loc["difference"].loc["all"]
-    verdict = "worse" if gap["high"] < 0 else "better" if gap["low"] > 0 else ""
+    side = "worse" if gap["high"] < 0 else "better" if gap["low"] > 0 else ""
+    verdict = f"so it does {side} where the head errs" if side else "which could be chance"
+    verdict = verdict if gap["count"] >= ENOUGH_SENTENCES else "but so few allow no verdict"
     yield (
         f"Where the best head pointed at the grandparent, the model answers with F1 "
         f"{f1.loc[('grandparent', 'all'), 'value']:.1f}; "
         f"where it was right, with {f1.loc[('control', 'all'), 'value']:.1f}. "
         f"Over {gap['count']:,} matches the difference is "
-        f"{signed(gap['value'])} ({between(gap['low'], gap['high'])}), "
-        + (f"so it does {verdict} where the head errs." if verdict else "which could be chance.")
+        f"{signed(gap['value'])} ({between(gap['low'], gap['high'])}), {verdict}."
     )
     parts = [
         f"{signed(row.value)} for {row.Index} "
@@ -69,7 +71,7 @@ def _experiment(record: Record) -> Iterator[str]:
         yield (
             f"The best heads of {short_name(record.run['settings']['heads_of'])} sent "
             f"{counted(counts['to_grandparent'].sum(), 'arc')} "
-            f"to the grandparent; {counts['with_question'].sum():,} fit a template "
+            f"to the grandparent; {counts['with_question'].sum():,} were given a question "
             f"and {counts['matched'].sum():,} of those found a control. "
             f"Their mean distance is {case['distance']:.1f} words against {control['distance']:.1f}, in sentences of "
             f"{case['length']:.0f} against {control['length']:.0f}."
