@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import transformers
 
 import headwise
 from headwise.cli import main
 from headwise.cli.options import destination
 from headwise.models import loading
+from tests import pairs, squad, tiny
 from tests.trees import treebank, write
 
 # The columns that the documentation promises.
@@ -23,6 +25,10 @@ COLUMNS = {
     "resilience": "relation removed probe_accuracy best_head_accuracy random_input_accuracy",
     "layer_scores": "task layer f1 delta mix_weight",
     "layer_summary": "task f1_first f1_last expected_layer center_of_gravity k_delta k_mix",
+    "codes": "pair layer x y cluster similarity length structure",
+    "cluster_tests": "layer feature statistic log10_p effect_size",
+    "ablation": "relation removed choice loss_change low high",
+    "scores": "split metric value",
 }
 
 
@@ -60,6 +66,45 @@ def test_heads_writes_a_whole_result_and_never_over_an_earlier_one_unasked(run):
     assert_has_tables(Path("headwise-results", folder), "head_scores", "best_heads", "skipped", "relation_clusters")
     assert result.run["inputs"]["treebank"]["records"] == 5
     assert list(result.run["inputs"]["treebank"]["sha256"]) == ["train.conllu"]
+
+
+def test_fine_tuning_for_similarity_and_then_clusters_with_parses(run, english):
+    texts = [" ".join(words) for words in english.texts[:16]]
+    pairs.write(Path("pairs.tsv"), [(texts[i % 16], texts[i // 2], i % 5) for i in range(24)])
+    assert run("finetune similarity MODEL --train pairs.tsv --columns 1,2,3 --epochs 1 --out tuned")[0] == 0
+    assert_has_tables("tuned", "scores")
+    status, printed = run(
+        "clusters tuned pairs.tsv --parses train.conllu --reducer fast --k 3 --remove-length --out out"
+    )
+    assert status == 0
+    assert "With length taken out" in printed
+    assert_has_tables("out", "codes", "cluster_tests")
+    assert headwise.load_result("out").tables["pairs"]["structure"].between(0.01, 1).all()
+
+
+def test_fine_tuning_for_questions_and_then_asking(run):
+    squad.write(Path("q.json"), squad.planted(12, 0))
+    assert run("finetune questions MODEL --train q.json --epochs 1 --out tuned")[0] == 0
+    assert run("questions tuned --data q.json --language en --out out")[0] == 0
+    assert_has_tables("out", "scores")
+    for line, cause in [
+        ("questions tuned", "Give one of --data"),
+        ("questions tuned --data q.json --heads out", "go with --treebank"),
+        ("questions tuned --treebank train.conllu --language de", "There are templates for en and es"),
+        ("questions tuned --treebank train.conllu --heads out", "needs a result of `headwise heads`"),
+        ("ablate tuned train.conllu", "no trained language-model head"),
+        ("ablate tuned train.conllu --removed 1-4", "whole numbers"),
+        ("ablate tuned train.conllu --relation dobj", "no relation 'dobj'"),
+    ]:
+        status, printed = run(line)
+        assert (status, cause in printed) == (2, True), printed
+
+
+def test_ablate(run):
+    tiny.save(Path("masked"), auto=transformers.AutoModelForMaskedLM)
+    assert run("ablate masked train.conllu --relation det --removed 0,3 --replace mean --out out")[0] == 0
+    assert_has_tables("out", "ablation")
+    assert set(headwise.load_result("out").tables["ablation"]["removed"]) == {0, 3}
 
 
 def test_two_runs_at_once_get_a_folder_each(run):
