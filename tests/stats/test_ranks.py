@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from headwise.stats.correlation import correlations
-from headwise.stats.ranks import chi2_log10_p, holm, kruskal_wallis, mann_whitney_u
+from headwise.stats.ranks import chi2_log10_p, holm, kruskal_wallis, mann_whitney_u, rank_r_squared
 
 
 def sample(k, n=200, shift=0.3, seed=0):
@@ -75,3 +75,9 @@ def test_correlations_are_scipys():
     x, y = sample(5)
     expected = {"pearson": 100 * stats.pearsonr(x, y)[0], "spearman": 100 * stats.spearmanr(x, y)[0]}
     assert correlations(x, y) == pytest.approx(expected)
+
+
+def test_r_squared_on_one_predictor():
+    values, groups = sample(5)
+    r = stats.pearsonr(stats.rankdata(values), groups)[0]
+    assert rank_r_squared(values, groups[:, None]) == pytest.approx(1 - (1 - r**2) * 199 / 198)

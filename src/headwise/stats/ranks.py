@@ -52,6 +52,16 @@ def mann_whitney_u(values: np.ndarray, groups: np.ndarray) -> float:
     return float(rankdata(values)[first].sum() - first.sum() * (first.sum() + 1) / 2)
 
 
+def rank_r_squared(values: np.ndarray, predictors: np.ndarray) -> float:
+    """The share of the ranks' variance that a linear fit explains, adjusted so that chance gives 0."""
+    n, freedom = len(values), len(values) - predictors.shape[1] - 1
+    if freedom < 1 or not np.ptp(values):
+        return math.nan
+    ranks, centred = rankdata(values) - (n + 1) / 2, predictors - predictors.mean(0)
+    left = ranks - centred @ np.linalg.lstsq(centred, ranks)[0]
+    return float(1 - (left @ left) / (ranks @ ranks) * (n - 1) / freedom)
+
+
 def chi2_log10_p(statistic: float, freedom: int) -> float:
     """The upper tail as a finite sum, in logarithms. scipy's `logsf` gives −∞ from about 1,500 on."""
     if statistic <= 0:

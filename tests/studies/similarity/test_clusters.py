@@ -54,6 +54,15 @@ def test_taking_length_out_uncovers_what_it_hid():
     assert (leader(hidden), leader(without_length(hidden, table["length"].to_numpy()))) == ("length", "similarity")
 
 
+def test_a_feature_that_the_clusters_hide_is_pointed_out(tmp_path, monkeypatch):
+    rows = pairs.rows(120)
+    codes = np.array([[(50 * (index % 3), score) for index, (_, _, score) in enumerate(rows)]] * 3)
+    monkeypatch.setattr(reducers, "fast_codes", lambda *_: codes)
+    path = pairs.write(tmp_path / "pairs.tsv", rows)
+    result = headwise.clusters(tiny.model("bert"), path, reducer="fast", spacy="none", k=3)
+    assert any(finding.startswith("In layers 1 to 3 the codes do vary") for finding in result.findings)
+
+
 def test_a_code_that_adds_nothing_is_warned_of():
     losses = 1 + np.random.default_rng(0).random((50, 2, 1)) + np.zeros(4)
     losses[:, 0, 1] *= 2

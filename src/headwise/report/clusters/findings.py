@@ -10,6 +10,9 @@ from headwise.results.record import Record
 
 NOTABLE = 0.06
 """The ε² from which an effect is usually called medium."""
+_LARGE = 0.14
+_ENOUGH_PAIRS = 100
+"""With fewer, a large R² could be chance."""
 
 
 def findings(record: Record) -> list[str]:
@@ -17,7 +20,13 @@ def findings(record: Record) -> list[str]:
     if (shown.quality["k"] < 2).all():
         return [f"No layer's codes fall into two or more clusters by {shown.algorithm}.", *_codes(record)]
     effects = shown.effects(shown.tests).dropna(subset="effect_size")
-    return [*_leaders(shown, effects), *_features(shown, effects), *_tightness(shown), *_codes(record)]
+    return [
+        *_leaders(shown, effects),
+        *_features(shown, effects),
+        *_missed(shown, effects),
+        *_tightness(shown),
+        *_codes(record),
+    ]
 
 
 def _layers(numbers: pd.Series) -> str:
@@ -84,6 +93,17 @@ _ABSENT = {
     "pip install 'headwise[spacy]', then python -m spacy download en_core_web_sm. "
     "--spacy names another language's pipeline.",
 }
+
+
+def _missed(shown: Shown, effects: pd.DataFrame) -> Iterator[str]:
+    fits = shown.record.tables["code_effects"].query(f"feature == 'similarity' and r_squared >= {_LARGE}")
+    missed = fits[~fits["layer"].isin(_notable(effects[effects["row"] == "similarity"])["layer"])]
+    if len(missed) and shown.pairs["similarity"].count() >= _ENOUGH_PAIRS:
+        yield (
+            f"In {_layers(missed['layer'])} the codes do vary with similarity (R² up to "
+            f"{fixed(missed['r_squared'].max(), 2)}), but the clusters are cut another way. "
+            "Try a larger --k, or --remove-length."
+        )
 
 
 def _tightness(shown: Shown) -> Iterator[str]:

@@ -10,7 +10,7 @@ from headwise.progress import progress
 from headwise.stats.bootstrap import ratio, resampled_sums
 from headwise.stats.clustering import NOISE, Clustering, cluster
 from headwise.stats.layout import principal_axes, tsne
-from headwise.stats.ranks import RankTest, holm, kruskal_wallis, mann_whitney_u
+from headwise.stats.ranks import RankTest, holm, kruskal_wallis, mann_whitney_u, rank_r_squared
 from headwise.studies.similarity.settings import Settings
 
 FEATURES = ("similarity", "length", "structure")
@@ -46,7 +46,18 @@ def cluster_tables(codes: np.ndarray, pairs: pd.DataFrame, settings: Settings, s
         "cluster_tests": every[every["algorithm"] == settings.algorithm].drop(columns="algorithm"),
         "algorithm_tests": every,
         "cluster_quality": pd.DataFrame(quality),
+        "code_effects": code_effects(codes, features),
     }
+
+
+def code_effects(codes: np.ndarray, features: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """How well the codes predict each feature without any clusters, which may have been cut along another."""
+    rows = [
+        (layer, name, rank_r_squared(values[~np.isnan(values)], own[~np.isnan(values)]))
+        for layer, own in enumerate(codes, 1)
+        for name, values in features.items()
+    ]
+    return pd.DataFrame(rows, columns=["layer", "feature", "r_squared"])
 
 
 _MEASURES = tuple(asdict(RankTest()))
