@@ -63,7 +63,7 @@ def ablate(
     if not (ks := sorted({int(k) for k in removed} - {0})):
         raise HeadwiseError("--removed needs a number above 0.")
     trees = as_treebank(treebank, limit)
-    choose_relations(Arcs.of(trees), relations, trees.name)
+    wanted = choose_relations(Arcs.of(trees), relations, trees.name)
 
     with run.timing("load"):
         from headwise.models.masking import find_sites, mean_outputs
@@ -85,12 +85,8 @@ def ablate(
     run.used("choosing", choosing, int(for_choice.unknown.sum()))
     run.used("treebank", scored, int(for_loss.unknown.sum()))
     halves = Arcs.of(choosing), Arcs.of(scored)
-    names = [
-        name
-        for name in choose_relations(Arcs.of(trees), relations, trees.name)
-        if all(name in half.relations for half in halves)
-    ]
-    if not names or (relations and len(names) < len(choose_relations(Arcs.of(trees), relations, trees.name))):
+    names = [name for name in wanted if all(name in half.relations for half in halves)]
+    if not names or (relations and len(names) < len(wanted)):
         raise HeadwiseError(f"{trees.name} has too few arcs of a relation to choose heads on some and score others.")
     names = names if relations else names[:DEFAULT_RELATIONS]
 

@@ -8,7 +8,7 @@ from headwise.api.finetune import check_search, prepare, split_off_dev, train_an
 from headwise.api.inputs import ModelLike, QuestionsLike, as_questions
 from headwise.api.questions import ask, choose_language, split_contexts
 from headwise.api.result import Result
-from headwise.api.run import Run
+from headwise.api.run import Run, possible_leaks
 from headwise.corpora.questions import shared_ids, without_shared
 from headwise.models.recipe import Recipe
 from headwise.paths import StrPath
@@ -53,9 +53,7 @@ def finetune_questions(
     check_search(search)
     given = {"train": train, "dev": dev, "test": test}
     splits = {role: as_questions(each, limit) for role, each in given.items() if each is not None}
-    for scored, role in ("test", "train"), ("test", "dev"), ("dev", "train"):
-        if scored not in splits or role not in splits:
-            continue
+    for scored, role in possible_leaks(splits):
         if drop_shared:
             splits[role] = without_shared(splits[role], splits[scored])
         elif shared := len(shared_ids(splits[role], splits[scored])):

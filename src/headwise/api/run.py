@@ -26,6 +26,12 @@ _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy
 _MANY_UNKNOWN = 0.01
 
 
+def possible_leaks(splits: Mapping[str, Corpus]) -> list[tuple[str, str]]:
+    """Each split that is scored, with each that the model has met before it."""
+    every = ("test", "train"), ("test", "dev"), ("dev", "train")
+    return [(scored, role) for scored, role in every if scored in splits and role in splits]
+
+
 class Run:
     def __init__(self, study: str, out: StrPath | None, seed: int) -> None:
         require_at_least("seed", seed, 0)
@@ -81,9 +87,7 @@ class Run:
     def check_splits(self, splits: Mapping[str, Corpus], of_task: str = "") -> None:
         """Refuse to train or stop on the test set, and note records that the splits share."""
         refuse_overlap(splits)
-        for scored, role in ("test", "train"), ("test", "dev"), ("dev", "train"):
-            if scored not in splits or role not in splits:
-                continue
+        for scored, role in possible_leaks(splits):
             own, seen = splits[scored], set(splits[role].texts)
             shared = sum(text in seen for text in own.texts)
             if role == "dev" and shared == len(own):

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from headwise.corpora.sheets import ANSWER_SEPARATOR
+
 MOST_BYTES = 3_000_000
 _AROUND = 300
 """Characters of context on each side of the gold answer."""
@@ -16,7 +18,7 @@ def wrong_answers(answers: pd.DataFrame, contexts: pd.DataFrame) -> dict[str, An
     rows, size = [], 0
     for row in wrong.sample(frac=1, random_state=0).itertuples():
         text = texts[row.context]
-        at = max(0, text.find(row.gold.split(" | ")[0] or row.predicted))
+        at = max(0, text.find(row.gold.split(ANSWER_SEPARATOR)[0] or row.predicted))
         start, end = max(0, at - _AROUND), at + _AROUND
         passage = "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
         kind = " · ".join(filter(None, [row.relation, getattr(row, "group", "")]))
