@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from headwise.api.ablate import ablate, mask_heads
     from headwise.api.clusters import clusters
+    from headwise.api.compare import compare
     from headwise.api.finetune import finetune_similarity
     from headwise.api.finetune_questions import finetune_questions
     from headwise.api.heads import demo, heads
     from headwise.api.inputs import load_model
+    from headwise.api.inspection import inspect
     from headwise.api.layers import layers
     from headwise.api.probe import probe
     from headwise.api.questions import questions
@@ -23,18 +25,22 @@ if TYPE_CHECKING:
     from headwise.corpora.treebank import load_treebank
     from headwise.errors import HeadwiseError, HeadwiseWarning
     from headwise.models.checkpoint import Checkpoint
+    from headwise.sweeps.sweep import Sweep, sweep
 
 __all__ = [
     "Checkpoint",
     "HeadwiseError",
     "HeadwiseWarning",
     "Result",
+    "Sweep",
     "ablate",
     "clusters",
+    "compare",
     "demo",
     "finetune_questions",
     "finetune_similarity",
     "heads",
+    "inspect",
     "layers",
     "load_model",
     "load_pairs",
@@ -46,15 +52,18 @@ __all__ = [
     "mask_heads",
     "probe",
     "questions",
+    "sweep",
 ]
 
 _HOMES = {
     "api.ablate": ("ablate", "mask_heads"),
     "api.clusters": ("clusters",),
+    "api.compare": ("compare",),
     "api.finetune": ("finetune_similarity",),
     "api.finetune_questions": ("finetune_questions",),
     "api.heads": ("demo", "heads"),
     "api.inputs": ("load_model",),
+    "api.inspection": ("inspect",),
     "api.layers": ("layers",),
     "api.probe": ("probe",),
     "api.questions": ("questions",),
@@ -65,6 +74,7 @@ _HOMES = {
     "corpora.treebank": ("load_treebank",),
     "errors": ("HeadwiseError", "HeadwiseWarning"),
     "models.checkpoint": ("Checkpoint",),
+    "sweeps.sweep": ("Sweep", "sweep"),
 }
 
 

@@ -45,3 +45,9 @@ def require_extra(name: str, purpose: str) -> None:
 def quote(text: str, most: int = 40) -> str:
     """The user's text for a message, short enough to leave the message readable."""
     return repr(text if len(text) <= most else text[:most] + "…")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """CUDA, MPS and the CPU's allocator each say it in their own way."""
+    said = isinstance(error, RuntimeError) and any(x in str(error) for x in ("out of memory", "can't allocate memory"))
+    return said or isinstance(error, MemoryError)

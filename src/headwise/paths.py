@@ -1,7 +1,9 @@
-"""Paths as users type them."""
+"""Paths as users type them, and the folder of the cache."""
 
 import os
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from headwise.errors import FileError, HeadwiseError
 
@@ -20,3 +22,7 @@ def as_path(path: StrPath) -> Path:
     except OSError as error:
         raise FileError(expanded, None, f"it cannot be looked up ({error.strerror})", "Check the path.") from error
     return expanded
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("HEADWISE_CACHE") or user_cache_path("headwise")).expanduser()

@@ -9,6 +9,7 @@ import transformers
 from playwright.sync_api import expect
 
 import headwise
+from headwise.corpora.treebank import load_sample
 from headwise.report import pages
 from headwise.report.heads import examples
 from headwise.report.heads.shown import Shown
@@ -36,7 +37,14 @@ def results(english, tmp_path_factory):
     )
     (folder / "t.toml").write_text('[[templates]]\nrelation = "det"\nquestion = "</script> {governor}?"\n')
     masked = tiny.network("bert", transformers.AutoModelForMaskedLM)
+    heads = headwise.heads(model, english, min_arcs=30)
+    others = [
+        headwise.heads(model, load_sample("es")),
+        headwise.heads(replace(tiny.model("gpt2"), name=HOSTILE[2]), english),
+    ]
     return {
+        "inspect": headwise.inspect(model, " ".join(HOSTILE), 'a "b" \\ c', pair="d"),
+        "compare": headwise.compare([heads, *others]),
         "finetune_questions": tuned,
         "questions": headwise.questions(folder / "qa", treebank=english, templates=folder / "t.toml"),
         "questions on data": headwise.questions(folder / "qa", data=asked),
@@ -45,7 +53,7 @@ def results(english, tmp_path_factory):
             model, train=scored, epochs=2, search=2, out=folder / "tuned"
         ),
         "clusters": headwise.clusters(model, scored, spacy="none"),
-        "heads": headwise.heads(model, english, min_arcs=30),
+        "heads": heads,
         "probe": headwise.probe(model, train=train, test=test, resilience=True, untrained=True, min_arcs=25),
         "layers": headwise.layers(model, tasks, epochs=3, seeds=2, controls=controls),
     }
@@ -88,6 +96,16 @@ def test_wrong_answers_are_listed_as_text_and_filtered(results, open_page):
     page.locator("#answer-word").fill("")
     page.locator("#answer-kind").select_option("a")
     expect(page.locator("#answer-count")).to_contain_text(f"{(wrong['relation'] == 'a').sum()} of")
+
+
+def test_any_two_runs_can_be_set_against_each_other(results, open_page):
+    page, table = open_page(results["compare"].html), results["compare"].tables["correlations"]
+    row = table.query("measure == 'gain'").iloc[-1]
+    page.select_option("#across", label=row["first"])
+    page.select_option("#up", label=row["second"])
+    page.click("button[value=gain]")
+    expect(page.locator("#agreement")).to_have_text(f"Pearson {row['correlation']:.0f}, over {row['count']} relations.")
+    expect(page.locator("#two-runs circle")).to_have_count(int(row["count"]))
 
 
 def test_a_fault_in_a_chart_does_not_lose_the_tables(english, tmp_path, monkeypatch):

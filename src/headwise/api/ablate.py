@@ -1,6 +1,5 @@
 """`headwise ablate`, and switching heads off in one's own code."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace as changed
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from headwise.api.inputs import ModelLike, TreebankLike, as_treebank, choose_relations
+from headwise.api.inputs import ModelLike, TreebankLike, as_treebank, choose_relations, parse_head
 from headwise.api.result import Result
 from headwise.api.run import Run
 from headwise.corpora.treebank import Treebank
@@ -66,14 +65,14 @@ def ablate(
     wanted = choose_relations(Arcs.of(trees), relations, trees.name)
 
     with run.timing("load"):
+        source = run.source(model, tokenizer, device, ())
         from headwise.models.masking import find_sites, mean_outputs
-        from headwise.models.source import source_of
         from headwise.models.task_heads import language_model
         from headwise.studies.syntax import ablation
         from headwise.studies.syntax.heads import read_heads
         from headwise.studies.syntax.scores import Scores
 
-        headed = language_model(source_of(model, tokenizer, device))
+        headed = language_model(source)
     loaded, abilities = headed.model, headed.model.abilities
     find_sites(loaded.network)
     if ks[-1] > (n_heads := abilities.layers * abilities.heads):
@@ -117,7 +116,9 @@ def _halves(trees: Treebank, seed: int) -> tuple[Treebank, Treebank]:
     place = {texts[index]: rank for rank, index in enumerate(drawn)}
     choosing = sorted((tree for tree in trees.sentences if tree.words in place), key=lambda tree: place[tree.words])
     scored = tuple(tree for tree in trees.sentences if tree.words not in place)
-    return changed(trees, sentences=tuple(choosing), skipped=()), changed(trees, sentences=scored)
+    return changed(trees, sentences=tuple(choosing), skipped=()), changed(
+        trees, sentences=scored, set_aside=len(choosing)
+    )
 
 
 @contextmanager
@@ -144,11 +145,8 @@ def mask_heads(
     sites = find_sites(network)
     off = torch.zeros(1, len(sites.projections), sites.heads, dtype=torch.bool)
     for head in [heads] if isinstance(heads, str) else heads:
-        name = "-".join(map(str, head)) if isinstance(head, tuple | list) else str(head)
-        numbers = [int(number) for number in name.split("-")] if re.fullmatch(r"\d+-\d+", name) else [0, 0]
-        if not all(1 <= number <= most for number, most in zip(numbers, off.shape[1:], strict=True)):
-            raise HeadwiseError(f"There is no head {name!r}. They run from 1-1 to {off.shape[1]}-{off.shape[2]}.")
-        off[0, numbers[0] - 1, numbers[1] - 1] = True
+        layer, number = parse_head(head, len(sites.projections), sites.heads)
+        off[0, layer - 1, number - 1] = True
     means = None
     if mean_over is not None:
         loaded = source_of(model, tokenizer, None).load()

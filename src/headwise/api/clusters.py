@@ -61,12 +61,11 @@ def clusters(
         parser, labels = _parse(run, corpus, parses, spacy)
 
     with run.timing("attention"):
-        from headwise.models.source import source_of
+        source = run.source(model, tokenizer, device, [corpus])
         from headwise.models.store import open_stores
         from headwise.studies.similarity import clusters as study
         from headwise.studies.similarity import reducers, steps
 
-        source = source_of(model, tokenizer, device)
         texts = [(pair.first, pair.second) for pair in corpus.sentences]
         [[store]] = open_stores(
             [source], [(corpus.name, texts)], steps.Statistics() if reducer == "fast" else steps.Steps()

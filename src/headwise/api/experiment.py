@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from headwise.api.inputs import choose_relations
-from headwise.api.result import Result, load_result
+from headwise.api.inputs import as_heads_result, choose_relations
+from headwise.api.result import Result
 from headwise.api.run import Run
 from headwise.corpora import sheets
 from headwise.corpora.corpus import Corpus
@@ -66,7 +66,7 @@ class Experiment:
         ]
         if not (relations or usual):
             raise HeadwiseError(f"{trees.name} has no arc of a relation that the templates ask about.")
-        saved = heads if heads is None or isinstance(heads, Result) else load_result(heads)
+        saved = None if heads is None else as_heads_result(heads)
         if saved is not None:
             _require_same_trees(saved, trees)
         names = choose_relations(arcs, relations or usual, trees.name)
@@ -120,8 +120,6 @@ class Experiment:
 
 
 def _require_same_trees(saved: Result, trees: Treebank) -> None:
-    if saved.study != "heads":
-        raise HeadwiseError(f"--heads needs a result of `headwise heads`, not of `{saved.study}`.")
     words = saved.tables["words"].groupby("sentence")[["word", "governor", "relation"]].agg(tuple)
     theirs = dict(zip(words.index, words.itertuples(index=False, name=None), strict=True))
     shared = [tree for tree in trees.sentences if tree.id in theirs]

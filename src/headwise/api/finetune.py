@@ -65,10 +65,11 @@ def finetune_similarity(
     run.check_splits(splits)
     run.check_parts(splits, "sentence", lambda pair: (pair.first, pair.second))
 
+    source = run.source(model, tokenizer, device, ())
     from headwise.models.task_heads import REGRESSION
     from headwise.studies.similarity import regression
 
-    source, loaded, recipe = prepare(run, model, tokenizer, device, REGRESSION, recipe, out)
+    loaded, recipe = prepare(run, source, REGRESSION, recipe, out)
     for role, pairs in splits.items():
         pieces = regression.encode(loaded, pairs, None)
         run.used(role, pairs, loaded.count_unknown(pieces))
@@ -88,7 +89,8 @@ def split_off_dev(train: Corpus[S], seed: int, unit: Callable[[S], str]) -> tupl
     units = list(dict.fromkeys(map(unit, train.sentences)))
     drawn = {units[index] for index in set_aside(np.arange(len(units)), seed)[1]}
     kept, aside = (tuple(each for each in train.sentences if (unit(each) in drawn) == side) for side in (False, True))
-    return replace(train, sentences=kept), replace(train, name=f"a part of {train.name}", sentences=aside, skipped=())
+    dev = replace(train, name=f"a part of {train.name}", sentences=aside, skipped=())
+    return replace(train, sentences=kept, set_aside=len(aside)), dev
 
 
 def check_search(search: int | None) -> None:
@@ -97,20 +99,17 @@ def check_search(search: int | None) -> None:
         require_extra("optuna", "--search")
 
 
-def prepare(
-    run: Run, model: ModelLike, tokenizer: Any, device: str | None, task: "Task", recipe: Recipe, out: StrPath
-) -> tuple["Source", "Model", Recipe]:
-    from headwise.models.source import source_of
+def prepare(run: Run, source: "Source", task: "Task", recipe: Recipe, out: StrPath) -> tuple["Model", Recipe]:
     from headwise.models.task_heads import for_training
 
-    source = source_of(model, tokenizer, device)
     folder = source.origin.folder if isinstance(source.origin, Checkpoint) else None
     if folder and folder.resolve() == as_path(out).resolve():
         raise HeadwiseError("--out is the model's own folder, and the model would be lost. Choose another.")
     with run.timing("load"):
         loaded = for_training(source, task, 0).model
     run.note(*loaded.notes)
-    return source, loaded, replace(recipe, max_length=min(recipe.max_length, loaded.max_pieces or recipe.max_length))
+    run.require_space(sum(parameter.nbytes for parameter in loaded.network.parameters()))
+    return loaded, replace(recipe, max_length=min(recipe.max_length, loaded.max_pieces or recipe.max_length))
 
 
 def train_and_save(

@@ -68,10 +68,11 @@ def finetune_questions(
     held_out = [role for role in ("dev", "test") if role in splits]
     languages = {role: choose_language(run, language, [q.context for q in splits[role].sentences]) for role in held_out}
 
+    source = run.source(model, tokenizer, device, ())
     from headwise.models.task_heads import ANSWERING
     from headwise.studies.questions import answering
 
-    source, loaded, recipe = prepare(run, model, tokenizer, device, ANSWERING, recipe, out)
+    loaded, recipe = prepare(run, source, ANSWERING, recipe, out)
     asked = {role: ask(run, role, loaded, corpus, recipe.max_length) for role, corpus in splits.items()}
     job = answering.job(source, asked["train"], asked["dev"], languages["dev"], int(seed))
 

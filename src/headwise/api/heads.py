@@ -1,8 +1,9 @@
 """`headwise heads` and `headwise demo`."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from headwise.api.inputs import ModelLike, TreebankLike, as_treebank, load_model
+from headwise.api.inputs import ModelLike, TreebankLike, as_treebank
 from headwise.api.result import Result
 from headwise.api.run import Run
 from headwise.corpora.treebank import is_sample, load_sample
@@ -10,6 +11,9 @@ from headwise.errors import require_at_least
 from headwise.paths import StrPath
 from headwise.studies.syntax.arcs import Arcs
 from headwise.studies.syntax.views import check_view, choose_signal
+
+if TYPE_CHECKING:
+    from headwise.studies.syntax.shards import Counts
 
 DEMO_MODEL = "google-bert/bert-base-multilingual-cased"
 
@@ -40,6 +44,25 @@ def heads(
         limit: use only the first so many sentences.
         out: a folder to save the result in.
     """
+    options: dict = {"signal": signal, "direction": direction, "min_arcs": min_arcs, "limit": limit, "seed": seed}
+    return run_heads(model, treebank, tokenizer=tokenizer, device=device, out=out, **options)
+
+
+def run_heads(
+    model: ModelLike,
+    treebank: TreebankLike,
+    *,
+    signal: str | None,
+    direction: str,
+    min_arcs: int | None,
+    tokenizer: Any,
+    device: str | None,
+    limit: int | None,
+    seed: int,
+    out: StrPath | None,
+    counted: "Sequence[Counts] | None" = None,
+) -> Result:
+    """`counted`: the pass, where a sweep's workers have made it in shards."""
     run = Run("heads", out, seed)
     check_view(signal, direction)
     require_at_least("min_arcs", min_arcs, 1)
@@ -49,10 +72,8 @@ def heads(
         run.note("The sample sentences were written and labelled by a model, and are too few for conclusions.")
 
     with run.timing("load"):
-        # torch takes seconds to import, so it comes only after the inputs have passed.
+        loaded = run.source(model, tokenizer, device, [trees]).load()
         from headwise.studies.syntax.heads import analyse_heads, read_heads
-
-        loaded = load_model(model, tokenizer=tokenizer, device=device)
     loaded.require_attention()
     signal = choose_signal(signal, loaded.describe())
     run.note(*loaded.notes)
@@ -60,7 +81,7 @@ def heads(
         alignment = loaded.align(trees.texts)
         trees = trees.without(alignment.refused)
         run.used("treebank", trees, int(alignment.unknown.sum()))
-        reading = read_heads(loaded, trees, alignment, seed)
+        reading = read_heads(loaded, trees, alignment, seed, counted=counted)
     min_arcs = min_arcs or reading.arcs.default_min_arcs()
     with run.timing("analysis"):
         tables = analyse_heads(loaded, reading, signal=signal, direction=direction, min_arcs=min_arcs, seed=seed)

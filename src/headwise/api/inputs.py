@@ -1,8 +1,10 @@
 """The forms in which a study takes its model and its corpora."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from headwise.api.result import Result, load_result
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.pairs import Pair, Pairs, load_pairs
 from headwise.corpora.questions import Question, Questions, load_questions
@@ -63,3 +65,19 @@ def choose_relations(arcs: Arcs, wanted: Sequence[str] | None, corpus: str) -> l
     if unknown := [name for name in names if name not in arcs.relations]:
         raise HeadwiseError(f"{corpus} has no relation {unknown[0]!r}. Its most frequent are {', '.join(usual[:12])}.")
     return names
+
+
+def as_heads_result(given: StrPath | Result) -> Result:
+    saved = given if isinstance(given, Result) else load_result(given)
+    if saved.study != "heads":
+        raise HeadwiseError(f"--heads needs a result of `headwise heads`, not of `{saved.study}`.")
+    return saved
+
+
+def parse_head(head: object, layers: int, heads: int) -> tuple[int, int]:
+    """From `"7-5"` or `(7, 5)`."""
+    name = "-".join(map(str, head)) if isinstance(head, tuple | list) else str(head)
+    layer, number = map(int, name.split("-")) if re.fullmatch(r"\d{1,9}-\d{1,9}", name) else (0, 0)
+    if not (1 <= layer <= layers and 1 <= number <= heads):
+        raise HeadwiseError(f"There is no head {name!r}. They run from 1-1 to {layers}-{heads}.")
+    return layer, number

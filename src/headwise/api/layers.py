@@ -62,13 +62,12 @@ def layers(
             )
 
     with run.timing("encoding"):
-        from headwise.models.source import source_of
+        source = run.source(model, tokenizer, device, [task.test for task in chosen])
         from headwise.models.states import HiddenStates
         from headwise.models.store import open_stores
         from headwise.studies.layers.study import Plan, is_uneven, study_task
         from headwise.studies.layers.training import Recipe
 
-        source = source_of(model, tokenizer, device)
         sources = [source, source.untrained(seed)] if "untrained" in controls else [source]
         corpora = [(corpus.name, corpus.texts) for task in chosen for corpus in task.splits.values()]
         stores = open_stores(sources, corpora, HiddenStates(lexical))

@@ -63,12 +63,11 @@ def probe(
     run.check_splits(treebanks)
 
     with run.timing("features"):
-        from headwise.models.source import source_of
+        source = run.source(model, tokenizer, device, [treebanks["test"]])
         from headwise.models.store import open_stores
         from headwise.studies.probe.features import Split, WordMaps
         from headwise.studies.probe.study import ProbeStudy
 
-        source = source_of(model, tokenizer, device)
         sources = [source, source.untrained(seed)] if untrained else [source]
         stores = open_stores(sources, [(treebank.name, treebank.texts) for treebank in treebanks.values()], WordMaps())
     description = stores[0][0].model

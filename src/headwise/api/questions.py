@@ -79,11 +79,11 @@ def questions(
         language = choose_language(run, language, [question.context for question in corpus.sentences])
 
     with run.timing("load"):
-        from headwise.models.source import source_of
+        source = run.source(model, tokenizer, device, ())
         from headwise.models.task_heads import ANSWERING, trained
         from headwise.studies.questions.answering import answers_table
 
-        headed = trained(source_of(model, tokenizer, device), ANSWERING)
+        headed = trained(source, ANSWERING)
     run.note(*headed.model.notes)
     max_length = min(max_length, headed.model.max_pieces or max_length)
     settings = {"language": language, "max_length": max_length, "limit": limit}

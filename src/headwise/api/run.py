@@ -9,21 +9,35 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from headwise.api.result import Result
 from headwise.corpora.corpus import Corpus, refuse_overlap
-from headwise.errors import HeadwiseError, HeadwiseWarning, require_at_least
+from headwise.errors import HeadwiseError, HeadwiseWarning, is_out_of_memory, require_at_least
+from headwise.models.checkpoint import Checkpoint
 from headwise.paths import StrPath, as_path
-from headwise.results.folder import check_destination
+from headwise.results.folder import check_destination, require_space
 from headwise.results.tables import tidy
 from headwise.stats.bootstrap import ENOUGH_SENTENCES
 
+if TYPE_CHECKING:
+    from headwise.models.source import Source
+
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
 _MANY_UNKNOWN = 0.01
+_RESULT_BYTES, _BYTES_PER_WORD = 10 * 10**6, 700
+"""Enough for the largest result, that of `heads` on a base model."""
+
+
+class DryRun(Exception):
+    """Given as the model, it is raised where the study would load one: after every check of its inputs."""
+
+
+def result_bytes(words: int) -> int:
+    return _RESULT_BYTES + _BYTES_PER_WORD * words
 
 
 def possible_leaks(splits: Mapping[str, Corpus]) -> list[tuple[str, str]]:
@@ -43,11 +57,33 @@ class Run:
         self._notes: list[str] = []
         self._inputs: dict[str, dict[str, Any]] = {}
         self._skipped: list[tuple[object, ...]] = []
+        self._source: Source | None = None
+
+    def source(self, model: Any, tokenizer: Any, device: str | None, scored: Iterable[Corpus]) -> "Source":
+        """The first step that needs torch, which takes seconds to import. So it comes after the inputs have passed."""
+        self.require_space(_BYTES_PER_WORD * sum(corpus.n_words for corpus in scored))
+        if isinstance(model, DryRun):
+            raise model
+        from headwise.models.source import source_of
+
+        self._source = source_of(model, tokenizer, device)
+        return self._source
+
+    def require_space(self, n_bytes: int) -> None:
+        if self._out is not None:
+            require_space(as_path(self._out), _RESULT_BYTES + n_bytes)
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:
         start = time.perf_counter()
-        yield
+        try:
+            yield
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            raise HeadwiseError(
+                f"The memory ran out in the step {step!r}. Use --dtype bfloat16, another --device, or a smaller model."
+            ) from error
         self._timings[step] = round(self._timings.get(step, 0) + time.perf_counter() - start, 2)
 
     def note(self, *notes: str) -> None:
@@ -73,8 +109,9 @@ class Run:
         if skipped := len(corpus.skipped):
             first = corpus.skipped[0]
             where = f" at line {first.line}" if first.line else ""
+            total = skipped + len(corpus) + corpus.set_aside
             self.note(
-                f"Skipped {skipped:,} of {skipped + len(corpus):,} {corpus.unit}s of {corpus.name}, the first{where} "
+                f"Skipped {skipped:,} of {total:,} {corpus.unit}s of {corpus.name}, the first{where} "
                 f"because {first.reason}."
             )
         if role.endswith(("treebank", "test", "questions")) and len(corpus) < ENOUGH_SENTENCES:
@@ -114,6 +151,10 @@ class Run:
         files: Mapping[str, str] | None = None,
         model_files: Mapping[str, Path] | None = None,
     ) -> Result:
+        if self._source:
+            self._source.require_unchanged()
+            origin = self._source.origin
+            model = {**model, "revision_name": origin.revision if isinstance(origin, Checkpoint) else None}
         run = {
             "study": self._study,
             "started": self._started.isoformat(timespec="seconds"),

@@ -1,6 +1,5 @@
 """The commands on whether the model uses its syntax."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +7,9 @@ from typer import Argument, Option
 
 import headwise
 from headwise.cli import options as o
+from headwise.cli.shared import Shared, with_shared
 from headwise.cli.syntax import Signal
-from headwise.cli.terminal import say, summarise
+from headwise.cli.terminal import say
 from headwise.errors import HeadwiseError
 
 _EXPERIMENT = "With --treebank"
@@ -21,7 +21,9 @@ Language = Annotated[
 ]
 
 
+@with_shared(without=("dtype",))
 def finetune(
+    shared: Shared,
     model: o.Model,
     train: Annotated[str, Option(metavar="FILE", help="Questions to train on, in SQuAD's format.")],
     dev: o.TuningDev = None,
@@ -36,42 +38,31 @@ def finetune(
     max_length: o.MaxLength = 384,
     mixed_precision: o.MixedPrecision = True,
     search: o.Search = None,
-    out: o.Out = None,
-    seed: o.Seed = 0,
-    device: o.Device = None,
-    revision: o.Revision = None,
-    trust_remote_code: o.TrustRemoteCode = False,
-    limit: o.Limit = None,
-    encoding: o.Encoding = None,
-    skip_invalid: o.SkipInvalid = False,
 ) -> None:
     """Train a model to find the answer to a question in a context."""
-    checkpoint = headwise.Checkpoint(model, device, revision=revision, trust_remote_code=trust_remote_code)
-    read = partial(headwise.load_questions, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
-    corpus = read(train)
-    with o.destination(out, "finetune", model, corpus.name) as folder:
-        result = headwise.finetune_questions(
-            checkpoint,
-            train=corpus,
-            dev=None if dev is None else read(dev),
-            test=None if test is None else read(test),
-            language=language,
-            drop_shared=drop_shared,
-            learning_rate=learning_rate,
-            epochs=epochs,
-            batch_size=batch_size,
-            max_length=max_length,
-            mixed_precision=mixed_precision,
-            search=search,
-            limit=limit,
-            seed=seed,
-            out=folder,
-        )
-        summarise(result, folder)
-        say("Model: ", folder)
+    corpus = shared.read(headwise.load_questions, train)
+    folder = shared.run(
+        headwise.finetune_questions,
+        model,
+        corpus.name,
+        train=corpus,
+        dev=shared.read(headwise.load_questions, dev),
+        test=shared.read(headwise.load_questions, test),
+        language=language,
+        drop_shared=drop_shared,
+        learning_rate=learning_rate,
+        epochs=epochs,
+        batch_size=batch_size,
+        max_length=max_length,
+        mixed_precision=mixed_precision,
+        search=search,
+    )
+    say("Model: ", folder)
 
 
+@with_shared()
 def questions(
+    shared: Shared,
     model: Annotated[str, Argument(metavar="QA_MODEL", help="A model that was fine-tuned to answer questions.")],
     data: Annotated[str | None, Option(metavar="FILE", help="Questions in SQuAD's format.")] = None,
     treebank: Annotated[str | None, Option(metavar="FILE", help="A treebank to make questions from.")] = None,
@@ -102,45 +93,34 @@ def questions(
         Path | None, Option(metavar="FILE", help="Write the cases to a new CSV file.", rich_help_panel=_EXPERIMENT)
     ] = None,
     max_length: Annotated[int, Option(metavar="N", help="The pieces in one window over a context.")] = 384,
-    out: o.Out = None,
-    seed: o.Seed = 0,
-    device: o.Device = None,
-    dtype: o.Dtype = "float32",
-    revision: o.Revision = None,
-    trust_remote_code: o.TrustRemoteCode = False,
-    limit: o.Limit = None,
-    encoding: o.Encoding = None,
-    skip_invalid: o.SkipInvalid = False,
 ) -> None:
     """Do syntax errors show in the model's answers?"""
     from headwise.corpora.sheets import load_sheet
 
-    checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
-    reading: dict = {"encoding": encoding, "skip_invalid": skip_invalid, "limit": limit}
-    with o.destination(out, "questions", model, Path(data or treebank or sheet or "").stem) as folder:
-        result = headwise.questions(
-            checkpoint,
-            data=None if data is None else headwise.load_questions(data, **reading),
-            treebank=None if treebank is None else headwise.load_treebank(treebank, **reading),
-            sheet=None if sheet is None else load_sheet(sheet, **reading),
-            language=language,
-            heads=heads,
-            relations=relation,
-            templates=templates,
-            export_sheet=export_sheet,
-            max_length=max_length,
-            limit=limit,
-            seed=seed,
-            out=folder,
-        )
-        summarise(result, folder)
-        if export_sheet:
-            say("Sheet: ", export_sheet)
+    given = data or treebank or sheet or ""
+    shared.run(
+        headwise.questions,
+        model,
+        Path(given).stem if Path(given).exists() else given,
+        data=shared.read(headwise.load_questions, data),
+        treebank=shared.read(headwise.load_treebank, treebank),
+        sheet=shared.read(load_sheet, sheet),
+        language=language,
+        heads=heads,
+        relations=relation,
+        templates=templates,
+        export_sheet=export_sheet,
+        max_length=max_length,
+    )
+    if export_sheet:
+        say("Sheet: ", export_sheet)
 
 
+@with_shared()
 def ablate(
+    shared: Shared,
     model: o.Model,
-    treebank: Annotated[str, Argument(metavar="TREEBANK", help="A CoNLL-U file, or a folder of them.")],
+    treebank: o.Treebank,
     relation: Annotated[
         list[str] | None, Option(metavar="NAME", help="Repeat it for several.", show_default="the ten most frequent")
     ] = None,
@@ -152,33 +132,20 @@ def ablate(
         str | None,
         Option(metavar="NAME", help="How heads are ranked.", show_default="to_governor; in a decoder, the better"),
     ] = None,
-    out: o.Out = None,
-    seed: o.Seed = 0,
-    device: o.Device = None,
-    dtype: o.Dtype = "float32",
-    revision: o.Revision = None,
-    trust_remote_code: o.TrustRemoteCode = False,
-    limit: o.Limit = None,
-    encoding: o.Encoding = None,
-    skip_invalid: o.SkipInvalid = False,
 ) -> None:
     """Does the model need the heads that find a relation?"""
     if not all(k.strip().isdecimal() for k in removed.split(",")):
         raise HeadwiseError(f"--removed takes whole numbers with commas between them, such as 1,4,16, not {removed!r}.")
-    checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
-    trees = headwise.load_treebank(treebank, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
-    with o.destination(out, "ablate", model, trees.name) as folder:
-        result = headwise.ablate(
-            checkpoint,
-            trees,
-            relations=relation,
-            removed=[int(k) for k in removed.split(",")],
-            replace=replace,
-            arcs=arcs,
-            signal=signal,
-            direction=direction,
-            limit=limit,
-            seed=seed,
-            out=folder,
-        )
-        summarise(result, folder)
+    trees = shared.read(headwise.load_treebank, treebank)
+    shared.run(
+        headwise.ablate,
+        model,
+        trees.name,
+        trees,
+        relations=relation,
+        removed=[int(k) for k in removed.split(",")],
+        replace=replace,
+        arcs=arcs,
+        signal=signal,
+        direction=direction,
+    )

@@ -17,7 +17,9 @@ def report(folder: Annotated[Path, Argument(metavar="DIR", help="A saved result.
 
 def cache(clear: Annotated[bool, Option("--clear", help="Delete the cached features.")] = False) -> None:
     """Show or clear the cache of features and hidden states."""
-    from headwise.models.cache import cache_folder, entries
+    from headwise.corpora.named.fetch import downloads_folder
+    from headwise.models.cache import Entry, entries
+    from headwise.paths import cache_folder
 
     say("Cache: ", cache_folder())
     total = 0
@@ -29,3 +31,5 @@ def cache(clear: Annotated[bool, Option("--clear", help="Delete the cached featu
         total += size
         say(f"{size / 1e9:7.2f} GB  ", label)
     say(f"{total / 1e9:7.2f} GB  ", "deleted" if clear else "in all")
+    if downloaded := Entry(downloads_folder()).size():
+        say(f"{downloaded / 1e9:7.2f} GB  ", f"downloaded corpora, which --clear keeps, in {downloads_folder()}")

@@ -7,12 +7,14 @@ from typer import Option
 
 import headwise
 from headwise.cli import options as o
-from headwise.cli.terminal import summarise
+from headwise.cli.shared import Shared, with_shared
 
 _KINDS = "pos, constituents, dependencies, entities, roles, coreference, proto-roles, relations"
 
 
+@with_shared()
 def layers(
+    shared: Shared,
     model: o.Model,
     task: Annotated[
         list[str] | None,
@@ -46,20 +48,10 @@ def layers(
     single_layer: Annotated[
         bool, Option("--single-layer", help="Probes on each layer alone.", rich_help_panel=o.CONTROLS)
     ] = False,
-    out: o.Out = None,
-    seed: o.Seed = 0,
-    device: o.Device = None,
-    dtype: o.Dtype = "float32",
-    revision: o.Revision = None,
-    trust_remote_code: o.TrustRemoteCode = False,
-    limit: o.Limit = None,
-    encoding: o.Encoding = None,
-    skip_invalid: o.SkipInvalid = False,
 ) -> None:
     """At which depth is each linguistic task solved?"""
-    checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
     if tasks and not any((task, train, test, dev, text, splits)):
-        chosen = headwise.load_tasks(tasks, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
+        chosen = headwise.load_tasks(tasks, **shared.reading)
     elif task and train and test and not tasks:
         chosen = [
             headwise.load_task(
@@ -69,9 +61,7 @@ def layers(
                 dev=dev,
                 text=text,
                 splits=splits,
-                encoding=encoding,
-                skip_invalid=skip_invalid,
-                limit=limit,
+                **shared.reading,
             )
             for name in task
         ]
@@ -85,17 +75,14 @@ def layers(
         "untrained": untrained,
         "single_layer": single_layer,
     }
-    with o.destination(out, "layers", model, tasks.stem if tasks else chosen[0].name) as folder:
-        result = headwise.layers(
-            checkpoint,
-            chosen,
-            controls=[name for name, wanted in flags.items() if wanted],
-            seeds=seeds,
-            epochs=epochs,
-            lexical=lexical,
-            rescale=rescale,
-            limit=limit,
-            seed=seed,
-            out=folder,
-        )
-        summarise(result, folder)
+    shared.run(
+        headwise.layers,
+        model,
+        tasks.stem if tasks else chosen[0].name,
+        chosen,
+        controls=[name for name, wanted in flags.items() if wanted],
+        seeds=seeds,
+        epochs=epochs,
+        lexical=lexical,
+        rescale=rescale,
+    )

@@ -15,6 +15,9 @@ from headwise.paths import as_path
 _MODEL, INPUT, CONTROLS, _TRAINING = "Model", "Input", "Controls", "Training"
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A name on the Hugging Face hub, or a folder.")]
+Treebank = Annotated[
+    str, Argument(metavar="TREEBANK", help="A CoNLL-U file, a folder of them, or a name such as ud:Spanish-GSD/dev.")
+]
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Folder for the result.", show_default="a new one in headwise-results")
 ]
@@ -25,7 +28,8 @@ Device = Annotated[
 ]
 Dtype = Annotated[str, Option(metavar="NAME", help="float32, bfloat16 or float16.", rich_help_panel=_MODEL)]
 Revision = Annotated[
-    str | None, Option(metavar="NAME", help="A branch, tag or commit on the hub.", rich_help_panel=_MODEL)
+    str | None,
+    Option(metavar="NAME", help="A branch, tag or commit on the hub, or a subfolder.", rich_help_panel=_MODEL),
 ]
 TrustRemoteCode = Annotated[
     bool, Option("--trust-remote-code", help="Let the model run its own code.", rich_help_panel=_MODEL)
@@ -58,12 +62,14 @@ Search = Annotated[
 
 
 @contextmanager
-def destination(out: Path | None, *names: object) -> Iterator[Path]:
-    """`out`, or a new folder named after the study and its inputs, made at once so that no other run takes it."""
+def destination(out: Path | None, *names: str) -> Iterator[Path]:
+    """`out`, or a new folder named after study, model and corpus, made at once so that no other run takes it."""
     if out is not None:
         yield as_path(out)
         return
-    stem = "-".join(re.sub(r"[^\w.-]+", "-", Path(str(name)).name)[:50] for name in names)
+    stem = "-".join(
+        re.sub(r"[^\w.-]+", "-", Path(name).name if at == 1 else name)[:50] for at, name in enumerate(names)
+    )
     folder = _new_folder(Path("headwise-results"), stem)
     try:
         yield folder

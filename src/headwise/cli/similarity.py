@@ -1,13 +1,13 @@
 """The commands on sentence similarity."""
 
-from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 import headwise
 from headwise.cli import options as o
-from headwise.cli.terminal import say, summarise
+from headwise.cli.shared import Shared, with_shared
+from headwise.cli.terminal import say
 
 Columns = Annotated[
     str | None,
@@ -19,7 +19,9 @@ Columns = Annotated[
 ]
 
 
+@with_shared(without=("dtype",))
 def finetune(
+    shared: Shared,
     model: o.Model,
     train: Annotated[str, Option(metavar="FILE", help="Scored pairs to train on.")],
     dev: o.TuningDev = None,
@@ -30,42 +32,31 @@ def finetune(
     max_length: o.MaxLength = 128,
     mixed_precision: o.MixedPrecision = True,
     search: o.Search = None,
-    out: o.Out = None,
-    seed: o.Seed = 0,
-    device: o.Device = None,
-    revision: o.Revision = None,
-    trust_remote_code: o.TrustRemoteCode = False,
     columns: Columns = None,
-    limit: o.Limit = None,
-    encoding: o.Encoding = None,
-    skip_invalid: o.SkipInvalid = False,
 ) -> None:
     """Train a model to score how similar two sentences are."""
-    checkpoint = headwise.Checkpoint(model, device, revision=revision, trust_remote_code=trust_remote_code)
     named = None if columns is None else columns.split(",")
-    read = partial(headwise.load_pairs, columns=named, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
-    pairs = read(train)
-    with o.destination(out, "finetune", model, pairs.name) as folder:
-        result = headwise.finetune_similarity(
-            checkpoint,
-            train=pairs,
-            dev=None if dev is None else read(dev),
-            test=None if test is None else read(test),
-            learning_rate=learning_rate,
-            epochs=epochs,
-            batch_size=batch_size,
-            max_length=max_length,
-            mixed_precision=mixed_precision,
-            search=search,
-            limit=limit,
-            seed=seed,
-            out=folder,
-        )
-        summarise(result, folder)
-        say("Model: ", folder)
+    pairs = shared.read(headwise.load_pairs, train, columns=named)
+    folder = shared.run(
+        headwise.finetune_similarity,
+        model,
+        pairs.name,
+        train=pairs,
+        dev=shared.read(headwise.load_pairs, dev, columns=named),
+        test=shared.read(headwise.load_pairs, test, columns=named),
+        learning_rate=learning_rate,
+        epochs=epochs,
+        batch_size=batch_size,
+        max_length=max_length,
+        mixed_precision=mixed_precision,
+        search=search,
+    )
+    say("Model: ", folder)
 
 
+@with_shared()
 def clusters(
+    shared: Shared,
     model: o.Model,
     pairs: Annotated[str, Argument(metavar="PAIRS", help="Sentence pairs: STS-B, SICK, or a CSV, TSV or JSONL.")],
     reducer: Annotated[str, Option(metavar="NAME", help="autoencoder, or fast for no training.")] = "autoencoder",
@@ -83,35 +74,22 @@ def clusters(
         str | None,
         Option(metavar="NAME", help="A pipeline to parse with, or none.", show_default="en_core_web_sm, if installed"),
     ] = None,
-    out: o.Out = None,
-    seed: o.Seed = 0,
-    device: o.Device = None,
-    dtype: o.Dtype = "float32",
-    revision: o.Revision = None,
-    trust_remote_code: o.TrustRemoteCode = False,
     columns: Columns = None,
-    limit: o.Limit = None,
-    encoding: o.Encoding = None,
-    skip_invalid: o.SkipInvalid = False,
 ) -> None:
     """What does each layer's attention group sentence pairs by?"""
-    checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
     named = None if columns is None else columns.split(",")
-    corpus = headwise.load_pairs(pairs, columns=named, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
-    with o.destination(out, "clusters", model, corpus.name) as folder:
-        result = headwise.clusters(
-            checkpoint,
-            corpus,
-            reducer=reducer,
-            dimensions=dimensions,
-            projection=projection,
-            algorithm=algorithm,
-            k=k,
-            remove_length=remove_length,
-            parses=parses,
-            spacy=spacy,
-            limit=limit,
-            seed=seed,
-            out=folder,
-        )
-        summarise(result, folder)
+    corpus = shared.read(headwise.load_pairs, pairs, columns=named)
+    shared.run(
+        headwise.clusters,
+        model,
+        corpus.name,
+        corpus,
+        reducer=reducer,
+        dimensions=dimensions,
+        projection=projection,
+        algorithm=algorithm,
+        k=k,
+        remove_length=remove_length,
+        parses=parses,
+        spacy=spacy,
+    )

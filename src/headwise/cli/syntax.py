@@ -1,12 +1,12 @@
 """The commands on syntax in attention heads."""
 
-from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 import headwise
 from headwise.cli import options as o
+from headwise.cli.shared import Shared, with_shared
 from headwise.cli.terminal import summarise
 
 Signal = Annotated[
@@ -31,33 +31,23 @@ def demo(
         summarise(headwise.demo(language, device=device, limit=limit, seed=seed, out=folder), folder)
 
 
+@with_shared()
 def heads(
+    shared: Shared,
     model: o.Model,
-    treebank: Annotated[str, Argument(metavar="TREEBANK", help="A CoNLL-U file, or a folder of them.")],
+    treebank: o.Treebank,
     signal: Signal = None,
     direction: Direction = "to_governor",
     min_arcs: MinArcs = None,
-    out: o.Out = None,
-    seed: o.Seed = 0,
-    device: o.Device = None,
-    dtype: o.Dtype = "float32",
-    revision: o.Revision = None,
-    trust_remote_code: o.TrustRemoteCode = False,
-    limit: o.Limit = None,
-    encoding: o.Encoding = None,
-    skip_invalid: o.SkipInvalid = False,
 ) -> None:
     """Which head finds which syntactic relation, and when does it fail?"""
-    checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
-    trees = headwise.load_treebank(treebank, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
-    with o.destination(out, "heads", model, trees.name) as folder:
-        result = headwise.heads(
-            checkpoint, trees, signal=signal, direction=direction, min_arcs=min_arcs, limit=limit, seed=seed, out=folder
-        )
-        summarise(result, folder)
+    trees = shared.read(headwise.load_treebank, treebank)
+    shared.run(headwise.heads, model, trees.name, trees, signal=signal, direction=direction, min_arcs=min_arcs)
 
 
+@with_shared()
 def probe(
+    shared: Shared,
     model: o.Model,
     train: Annotated[str, Option(metavar="FILE", help="The treebank to train on.")],
     test: Annotated[str, Option(metavar="FILE", help="The treebank to score on.")],
@@ -69,35 +59,42 @@ def probe(
     signal: Signal = None,
     direction: Direction = "to_governor",
     min_arcs: MinArcs = None,
-    out: o.Out = None,
-    seed: o.Seed = 0,
-    device: o.Device = None,
-    dtype: o.Dtype = "float32",
-    revision: o.Revision = None,
-    trust_remote_code: o.TrustRemoteCode = False,
-    limit: o.Limit = None,
-    encoding: o.Encoding = None,
-    skip_invalid: o.SkipInvalid = False,
 ) -> None:
     """How much of the tree do all heads hold together, and is it spread out?"""
-    checkpoint = headwise.Checkpoint(model, device, dtype, revision, trust_remote_code)
-    read = partial(headwise.load_treebank, encoding=encoding, skip_invalid=skip_invalid, limit=limit)
-    test_trees = read(test)
-    with o.destination(out, "probe", model, test_trees.name) as folder:
-        result = headwise.probe(
-            checkpoint,
-            train=read(train),
-            test=test_trees,
-            dev=None if dev is None else read(dev),
-            recipe=recipe,
-            untrained=untrained,
-            resilience=resilience,
-            every_k=every_k,
-            signal=signal,
-            direction=direction,
-            min_arcs=min_arcs,
-            limit=limit,
-            seed=seed,
-            out=folder,
+    test_trees = shared.read(headwise.load_treebank, test)
+    shared.run(
+        headwise.probe,
+        model,
+        test_trees.name,
+        train=shared.read(headwise.load_treebank, train),
+        test=test_trees,
+        dev=shared.read(headwise.load_treebank, dev),
+        recipe=recipe,
+        untrained=untrained,
+        resilience=resilience,
+        every_k=every_k,
+        signal=signal,
+        direction=direction,
+        min_arcs=min_arcs,
+    )
+
+
+@with_shared(without=("seed", "limit", "encoding", "skip_invalid"))
+def inspect(
+    shared: Shared,
+    model: o.Model,
+    text: Annotated[str, Argument(metavar="TEXT", help="A sentence, in quotation marks.")],
+    other: Annotated[str | None, Argument(metavar="[OTHER]", help="Another wording, to stand beside it.")] = None,
+    pair: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A second sentence to read with it. Give two for two wordings.")
+    ] = None,
+    heads: Annotated[str | None, Option(metavar="DIR", help="A result of heads, to label each head.")] = None,
+    head: Annotated[str | None, Option(metavar="7-5", help="The head to open on, and to draw for a paper.")] = None,
+    signal: Signal = None,
+) -> None:
+    """What happens in this one sentence?"""
+    with o.destination(shared.out, "inspect", model) as folder:
+        result = headwise.inspect(
+            shared.checkpoint(model), text, other, pair=pair, heads=heads, head=head, signal=signal, out=folder
         )
         summarise(result, folder)

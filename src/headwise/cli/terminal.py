@@ -1,6 +1,5 @@
 """All that the command prints. Users' text is never taken for markup or for control codes."""
 
-import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -13,11 +12,10 @@ from rich.table import Table
 from rich.text import Text
 
 from headwise.errors import HeadwiseError, HeadwiseWarning
+from headwise.progress import printable
 
 if TYPE_CHECKING:
     from headwise.api.result import Result
-
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def say(label: str, text: object, style: str = "bold", *, stderr: bool = False) -> None:
@@ -57,4 +55,4 @@ def reporting_problems() -> Iterator[None]:
 
 
 def _plain(text: str) -> Text:
-    return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], text))
+    return Text(printable(text))

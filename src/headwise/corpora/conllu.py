@@ -7,11 +7,12 @@ a word such as `26  000`, and it keeps no line numbers.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
 from headwise.corpora.corpus import Invalid, Skipped
+from headwise.corpora.limits import MAX_WORDS, endless_sentence
 from headwise.corpora.text import read_lines
 from headwise.errors import FileError, quote
 
@@ -88,6 +89,9 @@ def read_blocks(path: Path, encoding: str | None = None) -> Iterator[Block]:
                 columns = tuple(value.upper().split())
         elif text.strip():
             lines.append((number, text))
+            if len(lines) > 2 * MAX_WORDS:  # ranges and empty nodes have lines too
+                _check_layout(Block("", path, lines[0][0], comments, columns, (*lines,)), encoding)
+                raise endless_sentence(path, lines[0][0])
         elif lines:
             count += 1
             block = Block(comments.get("sent_id") or str(count), path, lines[0][0], comments, columns, (*lines,))
@@ -127,7 +131,7 @@ def _check_layout(first: Block, encoding: str | None) -> None:
     first.require("ID", "FORM")
     if first.columns != COLUMNS:
         return
-    lines = read_lines(first.path, encoding)
+    lines = islice(read_lines(first.path, encoding), 10 * MAX_WORDS)
     if any(_WORD_LINE.match(text) and text.count("\t") >= COLUMNS.index("DEPREL") for _, text in lines):
         return
     text = first.lines[0][1]

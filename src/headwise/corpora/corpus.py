@@ -6,6 +6,7 @@ from itertools import combinations, islice
 from pathlib import Path
 from typing import ClassVar, Generic, Self, TypeVar
 
+from headwise.corpora.limits import MAX_WORDS, TOO_LONG
 from headwise.corpora.text import checksum, identity
 from headwise.errors import FileError, HeadwiseError, require_at_least
 
@@ -52,6 +53,8 @@ class Corpus(Generic[S]):
     """SHA-256 of each file read, by its path."""
     limit: int | None = None
     """Set where the user's limit may have cut the corpus short."""
+    set_aside: int = 0
+    """How many of its records went to another split."""
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -94,6 +97,7 @@ def gather(
     skip_invalid: bool,
     limit: int | None,
     unit: str = Sentence.unit,
+    name: str | None = None,
 ) -> Corpus[S]:
     """The first `limit` records as a corpus, with repeated IDs told apart as `ID#2`, `ID#3`…"""
     require_at_least("limit", limit, 1)
@@ -103,6 +107,8 @@ def gather(
     skipped: list[Skipped] = []
     uses: dict[str, int] = {}
     for record in islice(records, limit):
+        if not isinstance(record, Skipped) and len(record.words) > MAX_WORDS:
+            record = Invalid(record.id, record.path, record.line, TOO_LONG)
         if isinstance(record, Invalid) and not skip_invalid:
             way_out = f"Mend it, or pass --skip-invalid to leave such {unit}s out."
             raise FileError(record.path, record.line, record.reason, way_out)
@@ -120,7 +126,8 @@ def gather(
         raise FileError(first.path, first.line, f"no {unit} can be used; here {first.reason}")
     if not sentences:
         raise FileError(files[0], None, f"it is empty: there is no {unit} in it", "Check the path.")
-    name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
+    if name is None:
+        name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
     reached = len(uses) if len(uses) == limit else None
     return Corpus(name, tuple(sentences), tuple(skipped), {str(file): checksum(file) for file in files}, reached)
 

@@ -8,8 +8,9 @@ from typing import ClassVar
 
 from headwise.corpora.corpus import Corpus, Invalid, Sentence, gather
 from headwise.corpora.delimited import Row, read_rows
+from headwise.corpora.files import find_files, full_name
 from headwise.corpora.pair_columns import NAME_THEM, find_layout, from_header, is_header, is_missing, number
-from headwise.corpora.text import find_files, is_encodable, read_lines
+from headwise.corpora.text import is_encodable, read_lines
 from headwise.errors import FileError, HeadwiseError, quote
 from headwise.paths import StrPath
 
@@ -48,7 +49,7 @@ def load_pairs(
         raise HeadwiseError(f"Two or three different columns are needed, not {quote(','.join(named))}. {NAME_THEM}")
     files = find_files(path, (".csv", ".tsv", ".jsonl"))
     records = (record for file in files for record in _read(file, encoding, named))
-    return gather(records, files, skip_invalid=skip_invalid, limit=limit, unit=Pair.unit)
+    return gather(records, files, skip_invalid=skip_invalid, limit=limit, unit=Pair.unit, name=full_name(path))
 
 
 def scored(pairs: Pairs) -> Pairs:
@@ -62,7 +63,7 @@ def scored(pairs: Pairs) -> Pairs:
 
 
 def _read(path: Path, encoding: str | None, named: list[str] | None) -> Iterator[Pair | Invalid]:
-    lines = [line for _, line in read_lines(path, encoding)]
+    lines = [line for _, line in read_lines(path, encoding, whole=True)]
     opening = next((line.strip() for line in lines if line.strip()), "")
     if not opening:
         return

@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus, gather
-from headwise.corpora.text import find_files
+from headwise.corpora.files import find_files
 from headwise.corpora.treebank import Tree, parse_tree
 from headwise.errors import FileError, HeadwiseError, require_extra
 from headwise.paths import StrPath

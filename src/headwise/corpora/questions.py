@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from headwise.corpora.corpus import Corpus, Invalid, Sentence, gather
-from headwise.corpora.text import find_files, is_encodable, read_text
+from headwise.corpora.files import find_files, full_name
+from headwise.corpora.limits import MAX_LINE
+from headwise.corpora.text import is_encodable, read_text
 from headwise.errors import FileError, quote
 from headwise.paths import StrPath
 
@@ -54,7 +56,7 @@ def load_questions(
     """Read and check questions in SQuAD's JSON. The arguments are those of `load_treebank`."""
     files = find_files(path, (".json",))
     records = (record for file in files for record in _read(file, encoding))
-    return gather(records, files, skip_invalid=skip_invalid, limit=limit, unit=Question.unit)
+    return gather(records, files, skip_invalid=skip_invalid, limit=limit, unit=Question.unit, name=full_name(path))
 
 
 def shared_ids(one: Questions, other: Questions) -> set[str]:
@@ -107,6 +109,8 @@ def _question(path: Path, context: Any, entry: dict[str, Any]) -> Question:
     texts = context, question, str(entry.get("id", 1)), str(entry.get("relation") or 1)
     if not all(isinstance(text, str) and text.strip() and is_encodable(text) for text in texts):
         raise ValueError("or its context is missing, empty or not text")
+    if len(context) > MAX_LINE:
+        raise ValueError(f"has a context of more than {MAX_LINE:,} characters")
     if entry.get("is_impossible") is True:
         given = []
     if not isinstance(given, list) or not all(isinstance(a, dict) and isinstance(a.get("text"), str) for a in given):

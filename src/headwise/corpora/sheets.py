@@ -9,8 +9,9 @@ from pathlib import Path
 from headwise.cells import guard, unguard
 from headwise.corpora.corpus import Corpus, Invalid, Skipped, gather
 from headwise.corpora.delimited import Row, read_rows
+from headwise.corpora.files import find_files
 from headwise.corpora.questions import Answer, Question, make_question
-from headwise.corpora.text import find_files, read_lines
+from headwise.corpora.text import read_lines
 from headwise.errors import FileError, quote
 from headwise.paths import StrPath
 
@@ -59,7 +60,7 @@ def write_sheet(rows: Iterable[Mapping[str, object]], path: Path) -> None:
 def load_sheet(path: StrPath, *, encoding: str | None, skip_invalid: bool, limit: int | None) -> Sheet:
     """A match counts only if both its rows have a question. `limit` counts matches."""
     file = find_files(path, (".csv", ".tsv"))[0]
-    rows = read_rows(file, [line for _, line in read_lines(file, encoding)], _is_header)
+    rows = read_rows(file, [line for _, line in read_lines(file, encoding, whole=True)], _is_header)
     start = next((index for index, row in enumerate(rows) if _is_header(row)), None)
     if start is None:
         cause = f"no header has the columns {', '.join(_NEEDED)}"

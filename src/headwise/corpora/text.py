@@ -1,4 +1,4 @@
-"""Lines of text from files as people save them: any line ending, a BOM, gzip, or a folder of files."""
+"""Lines of text from files as people save them: any line ending, a BOM, or gzip."""
 
 import codecs
 import gzip
@@ -6,15 +6,13 @@ import hashlib
 import io
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, cast
 
+from headwise.corpora.limits import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_LINE
 from headwise.errors import FileError, HeadwiseError
-from headwise.paths import StrPath, as_path
-
-MAX_LINE = 1_000_000
-MAX_DOCUMENT = 500_000_000
 
 # UTF-32's little-endian mark begins with UTF-16's, so it goes first.
 _MARKS = (
@@ -25,54 +23,34 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
 )
 _ARCHIVES = (b"PK\x03\x04", b"\xfd7zXZ", b"BZh9", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")
+_BEST_COMPRESSION = 1032
 _UNDECODED = re.compile("[\x00\ud800-\udfff]")
 _NAME_THE_ENCODING = "If it is text, name its encoding with --encoding (for example latin-1 or utf-16-le)."
 
 
-def find_files(paths: StrPath | Sequence[StrPath], suffixes: Sequence[str]) -> list[Path]:
-    """Each path itself or, for a folder, its files with one of the suffixes (gzipped too), by name."""
-    if isinstance(paths, Sequence) and not isinstance(paths, str):
-        return [file for path in paths for file in find_files(path, suffixes)]
-    path = as_path(paths)
-    if path.is_file():
-        return [path]
-    if not path.exists():
-        raise FileError(path, None, "no such file or folder", "Check the path.")
-    if not path.is_dir():
-        raise FileError(path, None, "this is a pipe or a device", "Save the text to a file first.")
-    found: dict[str, Path] = {}
-    for file in sorted(path.iterdir()):
-        name = file.name.removesuffix(".gz")
-        if file.is_file() and not name.startswith(".") and name.lower().endswith(tuple(suffixes)):
-            found.setdefault(name, file)  # a file beside its own gzipped copy counts once
-    if not found:
-        raise FileError(path, None, f"the folder has no {', '.join(suffixes)} file", "Name the file itself.")
-    return list(found.values())
+def read_lines(path: Path, encoding: str | None = None, *, whole: bool = False) -> Iterator[tuple[int, str]]:
+    """Each line with its number from 1, without its ending. A byte-order mark overrides `encoding`.
 
-
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
-    """Each line with its number from 1, without its ending. A byte-order mark overrides `encoding`."""
+    `whole`: the reader will hold all the lines at once, so the file has to be smaller.
+    """
+    lines = _lines(path, encoding, MAX_LINE, MAX_DOCUMENT_BYTES if whole else MAX_FILE_BYTES)
     # Files joined end to end carry their marks in the middle.
-    return (
-        (number, line.removesuffix("\n").removeprefix("\ufeff")) for number, line in _lines(path, encoding, MAX_LINE)
-    )
+    return ((number, line.removesuffix("\n").removeprefix("\ufeff")) for number, line in lines)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """A whole document, such as JSON, which may be one long line."""
-    lines, size = [], 0
-    for _, line in _lines(path, encoding, MAX_DOCUMENT):
-        lines.append(line)
-        if (size := size + len(line)) > MAX_DOCUMENT:
-            raise FileError(
-                path, None, f"it is longer than {MAX_DOCUMENT:,} characters", "Split it into several files."
-            )
-    return "".join(lines).removeprefix("\ufeff")
+    text = io.StringIO()
+    text.writelines(line for _, line in _lines(path, encoding, MAX_DOCUMENT_BYTES, MAX_DOCUMENT_BYTES))
+    return text.getvalue().removeprefix("\ufeff")
 
 
-def _lines(path: Path, encoding: str | None, longest: int) -> Iterator[tuple[int, str]]:
+def _lines(path: Path, encoding: str | None, longest: int, most_bytes: int) -> Iterator[tuple[int, str]]:
     number = 0
     try:
+        if _is_larger(path, path.stat().st_size, path.stat().st_mtime_ns, most_bytes):
+            cause = f"it is larger than {most_bytes / 1e6:,.0f} MB when unpacked"
+            raise FileError(path, None, cause, "Check that this is the right file, or split it into several.")
         with _open(path, encoding) as text:
             while line := text.readline(longest + 1):
                 number += 1
@@ -106,9 +84,24 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _open(path: Path, encoding: str | None) -> io.TextIOWrapper:
+@lru_cache(maxsize=64)
+def _is_larger(path: Path, size: int, _modified: int, most_bytes: int) -> bool:
+    """gzip's own record of the size cannot be trusted, so a file that could be too large is unpacked and counted."""
+    if size > most_bytes or size * _BEST_COMPRESSION <= most_bytes or not _is_gzip(path):
+        return size > most_bytes
+    with gzip.open(path) as file:
+        while file.read(1 << 22) and file.tell() <= most_bytes:
+            pass
+        return file.tell() > most_bytes
+
+
+def _is_gzip(path: Path) -> bool:
     with path.open("rb") as file:
-        opener = gzip.open if file.read(2) == b"\x1f\x8b" else open
+        return file.read(2) == b"\x1f\x8b"
+
+
+def _open(path: Path, encoding: str | None) -> io.TextIOWrapper:
+    opener = gzip.open if _is_gzip(path) else open
     with opener(path, "rb") as file:
         start = file.read(8)
     if start.startswith(_ARCHIVES):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus, Sentence, gather
-from headwise.corpora.text import find_files
+from headwise.corpora.files import find_files, full_name
+from headwise.corpora.limits import MAX_DEPTH, TOO_DEEP
 from headwise.errors import FileError, quote, require_choice
 from headwise.paths import StrPath
 
@@ -35,7 +36,7 @@ def load_treebank(
     skip_invalid: bool = False,
     limit: int | None = None,
 ) -> Treebank:
-    """Read and check a treebank: a CoNLL-U or CoNLL-X file (gzipped or not), a folder of them, or a list.
+    """Read and check a treebank: a CoNLL-U or CoNLL-X file (gzipped or not), a folder, a list, or a name (`ud:…`).
 
     Args:
         encoding: needed only where the text is not UTF-8 and has no byte-order mark.
@@ -43,7 +44,8 @@ def load_treebank(
         limit: read only the first so many sentences.
     """
     files = find_files(path, conllu.SUFFIXES)
-    return gather(conllu.parse_blocks(files, encoding, parse_tree), files, skip_invalid=skip_invalid, limit=limit)
+    trees = conllu.parse_blocks(files, encoding, parse_tree)
+    return gather(trees, files, skip_invalid=skip_invalid, limit=limit, name=full_name(path))
 
 
 def load_sample(language: str) -> Treebank:
@@ -70,9 +72,7 @@ def parse_tree(block: conllu.Block, words: list[conllu.Row]) -> Tree:
         if not word.fields["DEPREL"]:
             raise FileError(block.path, word.line, "the relation is empty")
         governors.append(int(governor))
-    if position := _on_a_cycle(governors):
-        cause = f"word {position} is on a cycle: its governors never reach the root"
-        raise FileError(block.path, words[position - 1].line, cause)
+    _check_depths(block, words, governors)
     # Equal strings are kept once, to save memory.
     forms, relations, lemmas = (
         tuple(sys.intern(word.fields.get(name, "_")) for word in words) for name in ("FORM", "DEPREL", "LEMMA")
@@ -87,14 +87,17 @@ def format_tree(tree: Tree) -> str:
     return conllu.format_sentence({"sent_id": tree.id, "text": " ".join(tree.words)}, rows)
 
 
-def _on_a_cycle(governors: list[int]) -> int | None:
-    rooted = {0}
+def _check_depths(block: conllu.Block, words: list[conllu.Row], governors: list[int]) -> None:
+    depths = {0: 0}
     for position in range(1, len(governors) + 1):
-        path = set()
-        while position not in rooted:
+        path: dict[int, None] = {}
+        while position not in depths:
             if position in path:
-                return position
-            path.add(position)
+                cause = f"word {position} is on a cycle: its governors never reach the root"
+                raise FileError(block.path, words[position - 1].line, cause)
+            path[position] = None
             position = governors[position - 1]
-        rooted |= path
-    return None
+        for depth, below in enumerate(reversed(path), depths[position] + 1):
+            depths[below] = depth
+    if max(depths.values()) > MAX_DEPTH:
+        raise FileError(block.path, block.line, TOO_DEEP)

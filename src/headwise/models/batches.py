@@ -1,6 +1,6 @@
 """Sentences of like length, run together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,7 +67,9 @@ def plan_batches(model: Model, pieces: Sequence[Pieces], budget: int | None = No
     return batches
 
 
-def make_batch(model: Model, pieces: Sequence[Pieces], sentences: list[int], *, pad_to: int = 1) -> Batch:
+def make_batch(
+    model: Model, pieces: Sequence[Pieces] | Mapping[int, Pieces], sentences: list[int], *, pad_to: int = 1
+) -> Batch:
     """The width is a multiple of `pad_to`, where the model has the positions for it."""
     own = [pieces[index] for index in sentences]
     width = -(-max(map(len, own)) // pad_to) * pad_to

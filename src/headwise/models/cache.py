@@ -8,7 +8,6 @@ and a damaged shard is made again.
 import hashlib
 import json
 import math
-import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,16 +18,12 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
-from platformdirs import user_cache_path
 
 from headwise.errors import HeadwiseError
+from headwise.paths import cache_folder
 
 _SPARE_BYTES = 200 * 10**6
 _ENTRIES = "entry-" + "[0-9a-f]" * 32
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("HEADWISE_CACHE") or user_cache_path("headwise")).expanduser()
 
 
 def digest(*parts: object) -> str:

@@ -20,7 +20,7 @@ class Checkpoint:
     Attributes:
         device: `cpu`, `cuda`, `cuda:1`, `mps`…; by default the best one present.
         dtype: `float32` whatever the checkpoint was saved in, or `bfloat16` or `float16`.
-        revision: a branch, tag or commit on the hub.
+        revision: a branch, tag or commit on the hub, or a subfolder of the folder, such as `checkpoint-500`.
         trust_remote_code: allow the checkpoint to run its own Python code.
     """
 
@@ -39,10 +39,13 @@ class Checkpoint:
         name = os.fspath(self.name)
         path = as_path(name)
         if path.is_dir():
-            if self.revision:
-                raise HeadwiseError(f"{name} is a folder, and only a model on the hub has revisions.")
+            path /= self.revision or ""
+            if not path.is_dir():
+                raise HeadwiseError(
+                    f"{name} is a folder, whose revisions are its subfolders. It has no {self.revision}."
+                )
             if not (path / "config.json").is_file():
-                raise HeadwiseError(f"{name} holds no config.json. Name a folder made by save_pretrained.")
+                raise HeadwiseError(f"{path} holds no config.json. Name a folder made by save_pretrained.")
             return path
         if path.is_file():
             raise HeadwiseError(f"{name} is a file. A model is a folder or a hub name, and comes first.")

@@ -51,8 +51,8 @@ def load_config(checkpoint: Checkpoint) -> PretrainedConfig:
 
 
 def _fetch(auto: Any, checkpoint: Checkpoint, **options: Any) -> Any:
-    source = checkpoint.folder or os.fspath(checkpoint.name)
-    options |= {"revision": checkpoint.revision, "trust_remote_code": checkpoint.trust_remote_code}
+    source, revision = (checkpoint.folder, None) if checkpoint.folder else (checkpoint.name, checkpoint.revision)
+    options |= {"revision": revision, "trust_remote_code": checkpoint.trust_remote_code}
     try:
         return auto.from_pretrained(source, **options)
     except Exception as error:  # the hub, json, safetensors and torch each raise their own

@@ -16,6 +16,7 @@ from headwise.errors import HeadwiseError
 from headwise.models.batches import PADDING, make_batch, plan_batches
 from headwise.models.capture import evaluating, watch
 from headwise.models.check import CHECKING, self_check
+from headwise.models.halving import Halving
 from headwise.models.kernels import FastLinear
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
@@ -89,22 +90,21 @@ def masked(network: PreTrainedModel, off: Tensor, means: Mapping[int, Tensor] | 
 
 def mean_outputs(model: Model, pieces: Sequence[Pieces]) -> dict[int, Tensor]:
     """Each head's mean output over all the pieces."""
-    sums: dict[int, Tensor] = {}
 
-    def add(real: Tensor, layer: int, outputs: Tensor) -> Tensor:
-        sums[layer] = sums.get(layer, 0) + outputs[real].float().sum(0)
-        return outputs
+    def sums_of(indices: list[int]) -> dict[int, Tensor]:
+        batch, sums = make_batch(model, pieces, indices), {}
 
-    sites = find_sites(model.network)
-    for indices in plan_batches(model, pieces):
-        batch = make_batch(model, pieces, indices)
-        with (
-            _editing(model.network, sites, partial(add, batch.word != PADDING)),
-            evaluating(model.network),
-            FastLinear(),
-        ):
+        def add(layer: int, outputs: Tensor) -> Tensor:
+            sums[layer] = outputs[batch.word != PADDING].float().sum(0)
+            return outputs
+
+        with _editing(model.network, sites, add), evaluating(model.network), FastLinear():
             model.network(**batch.inputs)
-    return {layer: total / sum(map(len, pieces)) for layer, total in sums.items()}
+        return sums
+
+    sites, halving = find_sites(model.network), Halving()
+    parts = [part for indices in plan_batches(model, pieces) for part in halving.run(indices, sums_of)]
+    return {layer: torch.stack([part[layer] for part in parts]).sum(0) / sum(map(len, pieces)) for layer in parts[0]}
 
 
 @contextmanager

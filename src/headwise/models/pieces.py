@@ -8,6 +8,8 @@ import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 SPECIAL = -1
+MAX_PIECES = 2048
+"""Whatever positions the model has: a layer's maps grow with the square, to gigabytes past this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +69,9 @@ def align(tokenizer: PreTrainedTokenizerBase, texts: Sequence[Sequence[str]], ma
 
 
 def too_long(pieces: Pieces, max_pieces: int | None) -> str:
-    fits = max_pieces is None or len(pieces) <= max_pieces
-    return "" if fits else f"it has {len(pieces):,} pieces and the model takes {max_pieces:,}"
+    if max_pieces is not None and len(pieces) > max_pieces:
+        return f"it has {len(pieces):,} pieces and the model takes {max_pieces:,}"
+    return f"it has {len(pieces):,} pieces and headwise takes {MAX_PIECES:,}" if len(pieces) > MAX_PIECES else ""
 
 
 class _Aligner:

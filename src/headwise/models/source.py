@@ -3,9 +3,10 @@
 import hashlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -34,6 +35,10 @@ class Source:
     """The checkpoint, or the network in memory with any task head."""
     in_memory: Model | None = None
     """The user's own object, which may differ from its checkpoint by now."""
+    headed: dict[str, Any] = field(default_factory=dict)
+    """The model with each trained task head that was asked for."""
+    require_unchanged: Callable[[], None] = lambda: None
+    """Call before keeping any output. Weights are mapped from their files, so a change shows in a running model."""
 
     def untrained(self, seed: int) -> "Source":
         return Source(
@@ -41,10 +46,13 @@ class Source:
             self.device,
             cache(lambda: loading.untrained(self.load(), seed)),
             lambda: digest(self.fingerprint(), "untrained", seed),
+            require_unchanged=self.require_unchanged,
         )
 
 
 def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
+    if isinstance(model, Source):
+        return model
     if isinstance(model, str | os.PathLike):
         model = Checkpoint(model)
     if isinstance(model, Checkpoint | Model) and tokenizer is not None:
@@ -56,20 +64,42 @@ def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
             os.fspath(model.name),
             pick_device(checkpoint.device),
             load,
-            cache(lambda: _of_files(checkpoint)),
+            cache(
+                lambda: digest(content_of(checkpoint), checkpoint.dtype, checkpoint.trust_remote_code, *_libraries())
+            ),
             checkpoint,
+            require_unchanged=_watch(checkpoint),
         )
     loaded = loading.move(model if isinstance(model, Model) else loading.adopt(model, tokenizer), device)
     return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)), loaded.origin, loaded)
 
 
-def _of_files(checkpoint: Checkpoint) -> str:
+def model_files(checkpoint: Checkpoint) -> list[Path]:
+    """Those of its folder that loading may read. A model on the hub has none."""
+    folder = checkpoint.folder
+    found = {path for pattern in _MODEL_FILES for path in folder.glob(pattern)} if folder else ()
+    return sorted(path for path in found if path.is_file())
+
+
+def content_of(checkpoint: Checkpoint) -> str:
     content = [commit_of(checkpoint)]
-    if folder := checkpoint.folder:
-        for path in sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern) if path.is_file()}):
-            with path.open("rb") as file:
-                content += [path.name, hashlib.file_digest(file, "sha256").hexdigest()]
-    return digest(content, checkpoint.dtype, checkpoint.trust_remote_code, *_libraries())
+    for path in model_files(checkpoint):
+        with path.open("rb") as file:
+            content += [path.name, hashlib.file_digest(file, "sha256").hexdigest()]
+    return digest(content)
+
+
+def _watch(checkpoint: Checkpoint) -> Callable[[], None]:
+    def state() -> dict[Path, tuple[int, int] | None]:
+        return {path: (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None for path in files}
+
+    def require_unchanged() -> None:
+        if state() != before:
+            raise HeadwiseError(f"The files of {checkpoint.name} changed during this run. Run it again.")
+
+    files = model_files(checkpoint)
+    before = state()
+    return require_unchanged
 
 
 def _of_weights(model: Model) -> str:

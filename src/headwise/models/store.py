@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
 
 from headwise.models.batches import Batch, make_batch, plan_batches
 from headwise.models.cache import Entry, Shard, digest, require_space
+from headwise.models.halving import Halving
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment, Pieces
@@ -86,6 +88,7 @@ class _Job:
             paths = {number: path for number in range(len(plans)) if (path := self._entry.find(str(number)))}
             if missing := [number for number in range(len(plans)) if number not in paths]:
                 for number, arrays in zip(missing, self._compute([plans[n]["batches"] for n in missing]), strict=True):
+                    self._source.require_unchanged()
                     paths[number] = self._entry.write(str(number), arrays)
                     arrays.clear()
                     release_freed_memory()
@@ -102,6 +105,7 @@ class _Job:
     def _make_plan(self) -> dict[str, Any]:
         model = self._source.load()
         alignment = self._extractor.align(model, self._texts)
+        self._source.require_unchanged()
         shards: list[dict[str, Any]] = []
         for batch in plan_batches(model, alignment.pieces):
             if not shards or shards[-1]["bytes"] >= SHARD_BYTES:
@@ -119,11 +123,13 @@ class _Job:
         model = self._source.load()
         pieces, read = self._extractor.align(model, self._texts).pieces, self._extractor.reader(model)
         total = sum(len(pieces[index]) for batches in shards for batch in batches for index in batch)
+        halving = Halving()
         with progress(f"Encoding {self._name}", total, "pieces") as bar:
             for batches in shards:
                 arrays: dict[str, np.ndarray] = {}
                 for batch in batches:
-                    for index, found in zip(batch, read(make_batch(model, pieces, batch)), strict=True):
+                    parts = halving.run(batch, lambda part: read(make_batch(model, pieces, part)))
+                    for index, found in zip(batch, chain.from_iterable(parts), strict=True):
                         arrays |= {f"{index}/{name}": array for name, array in found.items()}
                         bar.update(len(pieces[index]))
                 yield arrays

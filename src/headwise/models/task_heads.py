@@ -15,6 +15,7 @@ from headwise.models import loading
 from headwise.models.batches import Batch, make_batch, plan_batches
 from headwise.models.capture import evaluating
 from headwise.models.checkpoint import Checkpoint
+from headwise.models.halving import Halving
 from headwise.models.kernels import FastLinear
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model, checked_model
@@ -55,14 +56,19 @@ class Headed:
 
     def outputs(self, pieces: Sequence[Pieces], description: str) -> Iterator[tuple[Batch, list[Tensor]]]:
         """Each batch with what the task head gives for it."""
+
+        def run(indices: list[int]) -> tuple[Batch, list[Tensor]]:
+            batch = make_batch(self.model, pieces, indices)
+            with evaluating(self.network), FastLinear():
+                found = self.network(**batch.inputs, return_dict=True)
+            logits = [value.float().cpu() for name, value in found.items() if name.endswith("logits")]
+            require_finite(logits[0], self.model)
+            return batch, logits
+
+        halving = Halving()
         with progress(description, sum(map(len, pieces)), "pieces") as bar:
             for indices in plan_batches(self.model, pieces):
-                batch = make_batch(self.model, pieces, indices)
-                with evaluating(self.network), FastLinear():
-                    found = self.network(**batch.inputs, return_dict=True)
-                logits = [value.float().cpu() for name, value in found.items() if name.endswith("logits")]
-                require_finite(logits[0], self.model)
-                yield batch, logits
+                yield from halving.run(indices, run)
                 bar.update(sum(len(pieces[index]) for index in indices))
         release_freed_memory()
 
@@ -73,19 +79,27 @@ def for_training(source: Source, task: Task, seed: int) -> Headed:
         headed = _load(replace(source.origin, dtype="float32"), task, seed)
         if source.in_memory:
             headed.model.network.load_state_dict(source.in_memory.network.state_dict(), strict=False)
+        # Weights that stayed mapped from their file would follow any change to it.
+        _copy_weights(headed)
+        source.require_unchanged()
         return headed
     with tempfile.TemporaryDirectory() as folder, loading.quietly():
         source.origin.save_pretrained(folder)
         source.load().tokenizer.save_pretrained(folder)
         headed = _load(Checkpoint(folder, str(source.device)), task, seed)
-        # The weights may still be mapped from the folder.
-        for parameter in headed.network.parameters():
-            parameter.data = parameter.data.clone()
+        _copy_weights(headed)
     return replace(headed, model=replace(headed.model, name=source.name))
+
+
+def _copy_weights(headed: Headed) -> None:
+    for parameter in headed.network.parameters():
+        parameter.data = parameter.data.clone()
 
 
 def trained(source: Source, task: Task) -> Headed:
     """Never with a random task head."""
+    if task.name in source.headed:
+        return source.headed[task.name]
     if isinstance(source.origin, Checkpoint):
         headed = _load(source.origin, task, 0)
         if source.in_memory:  # only the task head comes from the checkpoint
@@ -96,6 +110,7 @@ def trained(source: Source, task: Task) -> Headed:
         headed = Headed(source.origin, source.load(), new=not isinstance(source.origin, expected))
     if headed.new:
         raise HeadwiseError(f"{source.name} has no trained {task.name} head. {task.way_out}")
+    source.headed[task.name] = headed
     return headed
 
 

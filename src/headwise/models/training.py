@@ -16,6 +16,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 from headwise.errors import HeadwiseError
 from headwise.models.batches import make_batch
 from headwise.models.devices import training_dtype
+from headwise.models.halving import Halving
 from headwise.models.loading import quietly
 from headwise.models.pieces import Pieces
 from headwise.models.recipe import Recipe
@@ -62,6 +63,20 @@ def train(
         def _get_train_sampler(self, *_: Any) -> LengthSampler:
             return LengthSampler([len(pieces) for pieces in examples.pieces], recipe.batch_size, seed)
 
+        def training_step(self, model: Any, inputs: dict[str, Tensor], *_: Any, **__: Any) -> Tensor:
+            """The parts' gradients add up to the whole batch's, so the recipe stays as it is."""
+            rows = range(len(inputs["input_ids"]))
+
+            def step(part: range) -> Tensor:
+                self._share = len(part) / len(rows)
+                return Trainer.training_step(self, model, {key: x[part.start : part.stop] for key, x in inputs.items()})
+
+            return torch.stack(halving.run(rows, step, model.zero_grad)).sum()
+
+        def compute_loss(self, *given: Any, **named: Any) -> Tensor:
+            return self._share * super().compute_loss(*given, **named)
+
+    halving = Halving()
     whole = sorted(folder.glob("checkpoint-*/whole"), key=lambda mark: int(mark.parent.name.split("-")[1]))
     with quietly(), progress("Training", None, "steps") as bar:
         watcher = _Watcher(bar, lambda: score(headed), go_on)

@@ -1,11 +1,11 @@
 """The list of wrong answers, for the pages that have one."""
 
-import json
 from typing import Any
 
 import pandas as pd
 
 from headwise.corpora.sheets import ANSWER_SEPARATOR
+from headwise.report.page import embedded_size
 
 MOST_BYTES = 3_000_000
 _AROUND = 300
@@ -23,8 +23,7 @@ def wrong_answers(answers: pd.DataFrame, contexts: pd.DataFrame) -> dict[str, An
         passage = "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
         kind = " · ".join(filter(None, [row.relation, getattr(row, "group", "")]))
         rows.append([kind, row.question, row.gold, row.predicted, round(row.f1), passage])
-        # The page escapes what HTML would read.
-        size += len(json.dumps(rows[-1])) + 5 * sum(map(str(rows[-1]).count, "<>&'"))
+        size += embedded_size(rows[-1])
         if size > MOST_BYTES:
             rows.pop()
             break

@@ -13,8 +13,8 @@ ROW = 19
 """The height of one category's row."""
 
 
-def rows(field: str, order: Sequence[str]) -> alt.Y:
-    axis = alt.Axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6)
+def rows(field: str, order: Sequence[str], longest: int = 170) -> alt.Y:
+    axis = alt.Axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, labelLimit=longest)
     return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), axis=axis)
 
 

@@ -1,11 +1,14 @@
 """A study's template, findings and figures → one page that needs nothing else."""
 
+import base64
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import jinja2
+import numpy as np
+from jinja2.utils import htmlsafe_json_dumps
 
 from headwise.report import svg, wording
 from headwise.report.theme import RAMP
@@ -31,6 +34,16 @@ class Drawings:
     @property
     def files(self) -> dict[str, str]:
         return {"report.html": self.html, **{f"figures/{name}.svg": text for name, text in self.figures.items()}}
+
+
+def embedded_size(value: object) -> int:
+    """The bytes that a value takes in a page's data, with all that HTML would read escaped."""
+    return len(htmlsafe_json_dumps(value, separators=(",", ":")))
+
+
+def packed(array: np.ndarray) -> list[Any]:
+    """[bytes in each number, the numbers little-endian in base 64], for the scripts' `unpack`."""
+    return [array.itemsize, base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()]
 
 
 def compose(record: Record, findings: list[str], content: Content) -> Drawings:
@@ -69,6 +82,7 @@ def _environment() -> jinja2.Environment:
         "thousands": "{:,}".format,
         "fixed": wording.fixed,
         "signed": wording.signed,
+        "listing": wording.listing,
         "short_name": wording.short_name,
         "plain": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
     }

@@ -8,7 +8,18 @@ from headwise.report.svg import charting
 from headwise.report.wording import counted
 from headwise.results.record import Record
 
-STUDIES = ("heads", "probe", "layers", "finetune_similarity", "clusters", "finetune_questions", "questions", "ablate")
+STUDIES = (
+    "heads",
+    "probe",
+    "layers",
+    "finetune_similarity",
+    "clusters",
+    "finetune_questions",
+    "questions",
+    "ablate",
+    "inspect",
+    "compare",
+)
 """Each has a package here with `findings(record)` and `content(record)`, and a template of its name."""
 
 

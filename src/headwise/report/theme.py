@@ -5,6 +5,15 @@ INK, GREY, PALE = "#1c2630", "#6b7785", "#d5dae0"
 
 SIGNALS = {"attention": (ORANGE, "diamond"), "norm": (BLUE, "circle")}
 
+SERIES = [
+    (BLUE, "circle"),
+    (ORANGE, "diamond"),
+    (GREEN, "square"),
+    (PURPLE, "triangle-up"),
+    (SKY, "cross"),
+    (RED, "triangle-down"),
+    (INK, "triangle-left"),
+]
 RAMP = ["#f7f9f4", "#c7e9b4", "#5fbfbf", "#1d80b8", "#253494", "#0b1442"]
 """From 0 to 100%. It darkens steadily, so it also reads in black and white."""
 

@@ -1,7 +1,7 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 
 
@@ -16,6 +16,11 @@ def signed(value: float, digits: int = 1) -> str:
 
 def between(low: float, high: float, digits: int = 1) -> str:
     return f"{fixed(low, digits)} to {fixed(high, digits)}"
+
+
+def estimate(value: float, low: float, high: float, digits: int = 1, form: Callable[[float, int], str] = fixed) -> str:
+    """With its interval, if it has one."""
+    return form(value, digits) + ("" if math.isnan(low) else f" ({between(low, high, digits)})")
 
 
 def listing(names: Iterable[str], most: int = 5) -> str:

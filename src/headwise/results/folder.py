@@ -1,12 +1,14 @@
 """A result on disk. The folder appears whole or not at all, and only ever replaces another result."""
 
+import glob
 import hashlib
 import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,8 @@ from headwise.results.record import Record
 from headwise.results.tables import column_types, read_table, write_table
 
 FORMAT = 1
+_ABANDONED = 3600
+"""Seconds after which a draft is taken for that of a killed run."""
 
 
 def check_destination(folder: Path, study: str) -> None:
@@ -34,8 +38,15 @@ def check_destination(folder: Path, study: str) -> None:
         raise FileError(folder, None, f"it cannot be made in {nearest}", way_out)
 
 
-def save(record: Record, folder: Path, drawings: Mapping[str, str]) -> None:
-    """`drawings`: the report and the figures, by their paths in the folder."""
+def require_space(folder: Path, n_bytes: int) -> None:
+    free = shutil.disk_usage(next(parent for parent in folder.resolve().parents if parent.exists())).free
+    if n_bytes > free:
+        cause = f"the result may take {n_bytes / 1e6:,.0f} MB, and its disk has {free / 1e6:,.0f} MB free"
+        raise FileError(folder, None, cause, "Free some space, or choose another --out.")
+
+
+def save(record: Record, folder: Path, drawings: Mapping[str, str], model: Mapping[str, bytes] | None = None) -> None:
+    """`drawings`: the report and the figures, by their paths in the folder. `model`: its files, if not on this disk."""
     check_destination(folder, record.study)
     with _writing(folder), _replacing(folder.resolve()) as draft:
         for name, table in record.tables.items():
@@ -46,15 +57,18 @@ def save(record: Record, folder: Path, drawings: Mapping[str, str]) -> None:
             _new(draft / path).write_text(text, encoding="utf-8", newline="")
         for name, source in record.model_files.items():
             shutil.copyfile(source, draft / name)
+        for name, content in (model or {}).items():
+            (draft / name).write_bytes(content)
+        model_files = [*record.model_files, *(model or ())]
         contents = {
             "tables": {name: column_types(table) for name, table in record.tables.items()},
             "arrays": list(record.arrays),
             "files": list(record.files),
-            "model_files": list(record.model_files),
+            "model_files": model_files,
             "drawings": list(drawings),
             "sha256": {
                 name: _checksum(draft / name)
-                for name in _data_paths(record.tables, record.arrays, [*record.files, *record.model_files])
+                for name in _data_paths(record.tables, record.arrays, [*record.files, *model_files])
             },
         }
         run = {"format": "headwise", "format_version": FORMAT, **record.run, "contents": contents}
@@ -73,44 +87,60 @@ def redraw(folder: Path, drawings: Mapping[str, str]) -> None:
                 draft.unlink(missing_ok=True)
 
 
-def load(folder: Path) -> Record:
+def verified_run(folder: Path) -> dict[str, Any]:
+    """`run.json`, once every data file has matched its checksum."""
     _recover(folder)
     if not _is_result(folder):
         raise FileError(folder, None, "this is not a headwise result", "Name the folder that holds run.json.")
     run = _run(folder)
-    path = folder / "run.json"
-    try:
-        if run.pop("format_version") > FORMAT:
-            raise FileError(folder, None, "a newer headwise saved this result", "Upgrade headwise to open it.")
-        contents = run.pop("contents")
-        del run["format"]
-        tables, arrays, files = {}, {}, {}
-        if missing := {"study", "seed", "settings", "model", "inputs", "notes"} - set(run):
+    with _reading(folder, "run.json"):
+        if (saved_as := run["format_version"]) > FORMAT:
+            cause = f"a newer headwise saved this result, in format {saved_as}; this one reads up to {FORMAT}"
+            raise FileError(folder, None, cause, "Upgrade headwise to open it.")
+        if missing := {"study", "seed", "settings", "model", "inputs", "notes", "versions", "seconds"} - set(run):
             raise ValueError(f"it has no {min(missing)!r}")
-        for name, saved in contents["sha256"].items():
-            path = _inside(folder, name)
-            if _checksum(path) != saved:
-                raise ValueError("it has changed since it was saved")
+        for name, saved in run["contents"]["sha256"].items():
+            with _reading(folder, name) as path:
+                if _checksum(path) != saved:
+                    raise ValueError("it has changed since it was saved")
+    return run
+
+
+def load(folder: Path) -> Record:
+    run, tables, arrays, files = verified_run(folder), {}, {}, {}
+    contents = run.pop("contents")
+    del run["format"], run["format_version"]
+    with _reading(folder, "run.json"):
         for name, types in contents["tables"].items():
-            path = _inside(folder, f"tables/{name}.csv")
-            tables[name] = read_table(path, types)
+            with _reading(folder, f"tables/{name}.csv") as path:
+                tables[name] = read_table(path, types)
         for name in contents["arrays"]:
-            path = _inside(folder, f"arrays/{name}.npz")
-            with path.open("rb") as file:
+            with _reading(folder, f"arrays/{name}.npz") as path, path.open("rb") as file:
                 arrays[name] = np.load(file, allow_pickle=False)["arr_0"]
         for name in contents["files"]:
-            path = _inside(folder, name)
-            files[name] = path.read_bytes().decode()
+            with _reading(folder, name) as path:
+                files[name] = path.read_bytes().decode()
         model_files = {name: _inside(folder.resolve(), name) for name in contents["model_files"]}
+    return Record(run, tables, arrays, files, model_files)
+
+
+@contextmanager
+def _reading(folder: Path, name: str) -> Iterator[Path]:
+    path = _inside(folder, name)
+    try:
+        yield path
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise FileError(path, None, f"it is missing or damaged ({error})", "Run the study again.") from error
-    return Record(run, tables, arrays, files, model_files)
 
 
 @contextmanager
 def _replacing(folder: Path) -> Iterator[Path]:
     """An empty folder that takes the place of `folder` once the block has filled it."""
     folder.parent.mkdir(parents=True, exist_ok=True)
+    for left in folder.parent.glob(f".{glob.escape(folder.name)}.draft-*"):
+        with suppress(OSError):
+            if time.time() - left.stat().st_mtime > _ABANDONED:
+                shutil.rmtree(left)
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}.draft-", dir=folder.parent) as scratch:
         draft = Path(scratch) / "result"
         draft.mkdir()
@@ -174,6 +204,11 @@ def _run(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError):
         return {}
     return run if isinstance(run, dict) else {}
+
+
+def study_in(folder: Path) -> str | None:
+    """None for a folder that is no result."""
+    return _run(folder).get("study") if _is_result(folder) else None
 
 
 def _is_result(folder: Path) -> bool:

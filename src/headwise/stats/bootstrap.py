@@ -1,5 +1,7 @@
 """95% intervals by resampling sentences, since the words of one sentence are not independent."""
 
+import hashlib
+import json
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -44,6 +46,11 @@ class Estimate:
 def content_order(keys: Sequence[Any]) -> np.ndarray:
     """Each key's rank. Folds and resamples drawn over ranks do not depend on the file's order."""
     return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def content_key(*parts: object) -> str:
+    """Stands for a sentence with its annotation, so that two results can be paired on it. Saved results hold these."""
+    return hashlib.sha256(json.dumps(parts, default=np.generic.item).encode()).hexdigest()[:16]
 
 
 def resampled_sums(by_sentence: np.ndarray | sparse.sparray, seed: int) -> Estimate:

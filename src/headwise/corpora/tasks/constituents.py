@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from headwise.corpora.corpus import Invalid, Skipped
+from headwise.corpora.limits import MAX_DEPTH, MAX_WORDS, TOO_DEEP, endless_sentence
 from headwise.corpora.spans import Example, Span
 from headwise.corpora.tasks.sources import document_name
 from headwise.corpora.tasks.targets import Record, by_span
@@ -16,6 +17,7 @@ from headwise.errors import FileError, quote
 
 SUFFIXES = (".ptb", ".mrg", ".tree", ".trees", ".parse")
 
+_MOST_TOKENS = 20 * MAX_WORDS
 _WRAPPERS = ("ROOT", "TOP", "")
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPES |= {"\\/": "/", "\\*": "*"}
@@ -41,7 +43,7 @@ class _Node:
 
 def read_constituents(files: Sequence[Path], encoding: str | None) -> Iterator[Record]:
     for path in files:
-        for number, tokens in enumerate(_split_trees(_tokens(path, encoding)), 1):
+        for number, tokens in enumerate(_split_trees(path, _tokens(path, encoding)), 1):
             name, line = f"{document_name(path)}-{number}", tokens[0].line
             if number == 1 and tokens[0].text != "(":
                 cause = f"this is not a file of bracketed trees: it begins {quote(tokens[0].text)}"
@@ -63,7 +65,7 @@ def _tokens(path: Path, encoding: str | None) -> Iterator[_Token]:
             yield from (_Token(match[0], number, match.start()) for match in _TOKEN.finditer(text))
 
 
-def _split_trees(tokens: Iterator[_Token]) -> Iterator[list[_Token]]:
+def _split_trees(path: Path, tokens: Iterator[_Token]) -> Iterator[list[_Token]]:
     """Each tree's tokens.
 
     Counting brackets is not enough: one too few would swallow the trees that follow, and one too many
@@ -83,12 +85,14 @@ def _split_trees(tokens: Iterator[_Token]) -> Iterator[list[_Token]]:
         elif token.text == ")":
             depth, has_closed = depth - 1, True
         tree.append(token)
+        if len(tree) > _MOST_TOKENS:
+            raise endless_sentence(path, tree[0].line)
     if tree:
         yield tree
 
 
 def _parse_tree(path: Path, tokens: list[_Token]) -> tuple[list[str], list[tuple[Span, str]]]:
-    """The words and the labelled phrases. The stack is a list, so that a tree may be of any depth."""
+    """The words and the labelled phrases."""
     words: list[str] = []
     phrases: list[tuple[Span, str]] = []
     stack = [_Node(0)]
@@ -110,6 +114,8 @@ def _parse_tree(path: Path, tokens: list[_Token]) -> tuple[list[str], list[tuple
         elif text == "(":
             node.has_children = True
             stack.append(_Node(len(words)))
+            if len(stack) > MAX_DEPTH:
+                raise FileError(path, line, TOO_DEEP)
         elif previous.text == "(":
             node.label = text
         else:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from headwise.corpora.conllu import Block, Row, parse_blocks, read_blocks
 from headwise.corpora.corpus import Sentence, Skipped
+from headwise.corpora.limits import MAX_MENTIONS
 from headwise.corpora.spans import Example, Span, Target
 from headwise.errors import FileError, quote
 
@@ -87,6 +88,8 @@ def _parse(headers: Mapping[int, _Header], block: Block, words: list[Row]) -> Me
     for key, opened in unclosed.items():
         if opened:
             raise FileError(block.path, opened[0][2], f"a mention of {quote(key)} is not closed in its sentence")
+    if len(mentions) > MAX_MENTIONS:
+        raise FileError(block.path, block.line, f"the sentence has more than {MAX_MENTIONS} mentions")
     forms = tuple(word.fields["FORM"] for word in words)
     return Mentions(block.id, block.path, block.line, forms, tuple(mentions))
 

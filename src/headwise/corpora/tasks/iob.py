@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import mode
 
 from headwise.corpora.corpus import Invalid
+from headwise.corpora.limits import MAX_WORDS, endless_sentence
 from headwise.corpora.spans import Example, Span
 from headwise.corpora.tasks.targets import Record, by_span
 from headwise.corpora.text import read_lines
@@ -82,6 +83,8 @@ def _sentences(path: Path, encoding: str | None) -> Iterator[tuple[str, _Lines]]
                 name, lines = "", []
         elif lines or not _is_comment(text):
             lines.append((number, text))
+            if len(lines) > MAX_WORDS:
+                raise endless_sentence(path, lines[0][0])
         elif match := _SENT_ID.match(text):
             name = match[1]
 

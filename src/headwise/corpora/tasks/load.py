@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 
 from headwise.corpora.corpus import refuse_overlap
+from headwise.corpora.files import full_name
 from headwise.corpora.tasks.kinds import find_kind
 from headwise.corpora.tasks.reading import Reading
 from headwise.corpora.tasks.sources import Paths, Source
@@ -54,7 +55,7 @@ def load_task(
     sources = {split: reading.find(paths, split) for split, paths in given.items() if paths is not None}
     if dev is None and _same_whole_files(sources["train"], sources["test"]) and reading.has_own_dev(sources["train"]):
         sources["dev"] = sources["train"]
-    corpora = {split: reading.read(found, split) for split, found in sources.items()}
+    corpora = {split: reading.read(found, split, full_name(given[split])) for split, found in sources.items()}
     refuse_overlap(
         corpora, "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
     )

@@ -1,7 +1,6 @@
 """A TOML file that names several tasks with their files."""
 
 import re
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from headwise.corpora.tasks.load import load_task
 from headwise.corpora.tasks.sources import relative_to
 from headwise.corpora.tasks.task import Task
-from headwise.corpora.text import read_lines
+from headwise.corpora.toml import read_toml
 from headwise.errors import FileError, quote, require_at_least
 from headwise.paths import StrPath, as_path
 
@@ -71,16 +70,7 @@ def _locate(folder: Path, table: dict[str, Any]) -> dict[str, Any]:
 
 def _read_plan(path: Path) -> dict[str, dict[str, Any]]:
     """Every task's table, all checked before the first corpus is read."""
-    try:
-        lines = [text for _, text in read_lines(path)]
-    except FileError as error:
-        way_out = "Save the plan as UTF-8 text." if error.line else error.way_out or "Check the path."
-        raise FileError(path, error.line, error.cause, way_out) from error
-    try:
-        plan = tomllib.loads("\n".join(lines))
-    except (ValueError, RecursionError) as error:
-        way_out = f"{_SHAPE} Write paths with / and not with \\."
-        raise FileError(path, None, f"this is not valid TOML: {error}", way_out) from error
+    plan, lines = read_toml(path, _SHAPE)
     if unknown := [key for key in plan if key != "tasks"]:
         raise FileError(path, _line_of(lines, unknown[0]), f"{quote(unknown[0])} is outside any task", _SHAPE)
     tables = plan.get("tasks")

@@ -47,7 +47,7 @@ class Reading:
         is_table = self._is_table(find_format(files, self.encoding))
         return is_table and all(spr2.has_split(file, "dev", self.encoding) for file in files)
 
-    def read(self, sources: Sequence[Source], split: str) -> SpanCorpus:
+    def read(self, sources: Sequence[Source], split: str, name: str | None) -> SpanCorpus:
         files = files_of(sources)
         form = find_format(files, self.encoding)
         if self._is_table(form):
@@ -61,7 +61,7 @@ class Reading:
         if not any(example.targets for example in corpus.sentences):
             raise self._no_target(corpus, files, form)
         parts = ", ".join(dict.fromkeys(source.part for source in sources if source.part))
-        return replace(corpus, name=f"{corpus.name} ({parts})") if parts else corpus
+        return replace(corpus, name=(name or corpus.name) + (parts and f" ({parts})"))
 
     def _is_table(self, form: Format) -> bool:
         return find_kind(self.kind).read is None and form is not Format.JSONL

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from headwise.corpora.text import find_files, identity
+from headwise.corpora.files import find_files
+from headwise.corpora.named.names import parse_name
+from headwise.corpora.text import identity
 from headwise.errors import FileError
 from headwise.paths import StrPath
 
@@ -44,7 +46,7 @@ def document_name(path: Path) -> str:
 
 def relative_to(folder: Path, given: str) -> str:
     """A path or pattern as it reads from `folder`, whose own name is never a pattern."""
-    if given.startswith("~"):
+    if given.startswith("~") or parse_name(_split_off_part(given)[0]):
         return given
     place, _ = _split_off_part(str(folder / given))
     is_pattern = _WILDCARD.search(given) and not os.path.lexists(place)

@@ -1,16 +1,12 @@
-"""GUM's `splits.md`: a heading for each split, over a list of its documents."""
+"""The files of one split, from a folder that holds the documents of all."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from headwise.corpora.split_list import read_documents
 from headwise.corpora.tasks.sources import Source, document_name
-from headwise.corpora.text import read_lines
 from headwise.errors import FileError, quote
-
-_HEADING = re.compile(r"#+\s*(.+)")
-_ITEM = re.compile(r"[*+-]\s+(.+)")
 
 
 @dataclass(frozen=True)
@@ -35,14 +31,4 @@ class SplitList:
 
 
 def read_split_list(path: Path, encoding: str | None) -> SplitList:
-    documents: dict[str, set[str]] = {}
-    split = None
-    for _, line in read_lines(path, encoding):
-        if heading := _HEADING.fullmatch(line.strip()):
-            split = heading[1].lower()
-        elif split and (item := _ITEM.fullmatch(line.strip())):
-            documents.setdefault(split, set()).add(item[1])
-    if not documents:
-        way_out = "It needs headings such as '## train', each over lines such as '* document_name'."
-        raise FileError(path, None, "this is not a list of splits", way_out)
-    return SplitList(path, documents)
+    return SplitList(path, read_documents(path, encoding))

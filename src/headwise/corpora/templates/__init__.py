@@ -1,12 +1,11 @@
 """Question templates, read from TOML. The built-in ones lie beside this file."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from headwise.corpora.text import read_text
+from headwise.corpora.toml import read_toml
 from headwise.errors import FileError, HeadwiseError, quote
 
 SLOT = re.compile(r"\{(\w+)(\??)\}")
@@ -37,10 +36,7 @@ def built_in(language: str) -> Path:
 
 
 def load_templates(path: Path) -> list[Template]:
-    try:
-        content = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise FileError(path, None, f"this is not TOML ({error})") from error
+    content, _ = read_toml(path, "Each template is a table under [[templates]].")
     entries, lists = content.get("templates"), content.get("lists", {})
     if not isinstance(entries, list) or not entries:
         raise FileError(path, None, "it has no [[templates]]")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.report.clusters.shown import ALGORITHMS, CLUSTER_COLOURS, Shown
+from headwise.report.page import embedded_size
 
 MOST_PAIRS = 5000
 MOST_POINTS = 120_000
@@ -19,11 +20,7 @@ def explorer_data(shown: Shown) -> dict[str, Any]:
         lambda text: text[:_SENTENCE_LENGTH] + "…" * (len(text) > _SENTENCE_LENGTH)
     )
     order = np.random.default_rng(0).permutation(len(texts))[: min(MOST_PAIRS, MOST_POINTS // shown.layers)]
-    # In JSON, a character outside ASCII takes six bytes or twelve, and so do those that HTML reads.
-    sizes = [
-        sum(1 if " " <= c <= "~" and c not in "<>&'\"\\" else 6 + 6 * (c > "\uffff") for c in a + b)
-        for a, b in texts.values[order]
-    ]
+    sizes = [embedded_size(pair) for pair in texts.values[order].tolist()]
     sample = np.sort(order[np.cumsum(sizes) <= MOST_TEXT_BYTES])
     effects = shown.effects(shown.record.tables["algorithm_tests"]).dropna(subset="effect_size")
     columns = ["algorithm", "row", "layer", "effect_size", "log10_p_holm", "clear"]

@@ -1,13 +1,12 @@
 """What the page's scripts browse: every map, and samples of arcs and misses that keep the page small."""
 
-import base64
-import json
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from headwise.report.heads.shown import LANDINGS, Shown
+from headwise.report.page import embedded_size, packed
 from headwise.report.relations import gloss
 
 ARCS_PER_RELATION = 40
@@ -35,8 +34,7 @@ class _Sentences:
         if self._place.get(sentence) is None:
             start = self.starts[sentence]
             entry = [self._ids[start], list(self._forms[start : start + self.lengths[sentence]])]
-            text = json.dumps(entry, separators=(",", ":"))
-            size = len(text) + 5 * sum(map(text.count, "<>&'"))  # these are escaped in the page
+            size = embedded_size(entry)
             if self._bytes + size <= budget:
                 self._place[sentence] = len(self.kept)
                 self.kept.append(entry)
@@ -86,9 +84,9 @@ def _relation(shown: Shown, index: int, sentences: _Sentences, random: np.random
         "offset": int(baseline["offset"]),
         "baseline": float(baseline["offset_accuracy"]),
         "best": best.tolist(),
-        "tenths": _packed(np.array([round(10 * round(value, 1)) for value in accuracy.ravel().tolist()], np.uint16)),
+        "tenths": packed(np.array([round(10 * round(value, 1)) for value in accuracy.ravel().tolist()], np.uint16)),
         "arcs": [[place, int(position[row]), int(governor[row])] for row, place in places.items()],
-        "predictions": _packed(predictions[list(places)]),
+        "predictions": packed(predictions[list(places)]),
     }
 
 
@@ -112,8 +110,3 @@ def _misses(shown: Shown, sentences: _Sentences, random: np.random.Generator) ->
         if places[sentence] is not None
     ]
     return {"misses": kept, "allMisses": len(misses)}
-
-
-def _packed(array: np.ndarray) -> list[Any]:
-    """[bytes in each number, the numbers little-endian in base 64]"""
-    return [array.itemsize, base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()]

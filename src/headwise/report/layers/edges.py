@@ -1,12 +1,12 @@
 """The ambiguous edges, as the page's script draws them."""
 
-import json
 from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from headwise.report.layers.findings import by_depth
+from headwise.report.page import embedded_size
 from headwise.report.relations import select
 from headwise.results.record import Record
 
@@ -19,7 +19,7 @@ def edges_data(record: Record) -> dict[str, Any]:
         edges, room = [], EDGE_BYTES // len(summary)
         for _, rows in select(record.tables["ambiguous_edges"], task=task.task).groupby("edge"):
             edge = _edge(rows)
-            if (size := len(json.dumps(edge))) <= room:
+            if (size := embedded_size(edge)) <= room:
                 edges.append(edge)
                 room -= size
         tasks.append({"name": task.task, "ambiguous": task.ambiguous, "targets": task.test_targets, "edges": edges})

@@ -1,10 +1,5 @@
 // A sentence with its gold arc above and a wrong prediction below. The browser lays out the words and
 // the arcs follow them, so right-to-left and CJK text need nothing of their own.
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/gu;
-const redraws = new WeakMap();
-const arcWatcher = new ResizeObserver((entries) => {
-  for (const { target } of entries) target.isConnected ? redraws.get(target)() : arcWatcher.unobserve(target);
-});
 
 function example(sentence, dependent, governor, predicted, remark) {
   const [id, words] = data.sentences[sentence];
@@ -14,9 +9,7 @@ function example(sentence, dependent, governor, predicted, remark) {
   const spans = words.map((word, index) => element("bdi", { class: roles.get(index + 1) ?? "" }, word));
   const drawing = shape("svg", { "aria-hidden": true });
   const line = element("div", { class: arcs.length > 1 ? "words under" : "words" }, drawing, ...spans);
-  const text = words.join("");
-  const rtl = 2 * (text.match(RIGHT_TO_LEFT) ?? []).length > (text.match(/\p{L}/gu) ?? []).length;
-  const frame = element("div", { class: "sentence", dir: rtl ? "rtl" : "ltr" }, line);
+  const frame = element("div", { class: "sentence", dir: directionOf(words) }, line);
 
   redraws.set(line, () => {
     drawing.replaceChildren(...arcs.map(([to, kind]) => arrow(spans[dependent - 1], spans[to - 1], kind)));
@@ -24,7 +17,7 @@ function example(sentence, dependent, governor, predicted, remark) {
     const middle = (Math.min(...edges.map((box) => box.left)) + Math.max(...edges.map((box) => box.right))) / 2;
     frame.scrollLeft += middle - frame.getBoundingClientRect().left - frame.clientWidth / 2;
   });
-  arcWatcher.observe(line);
+  lineWatcher.observe(line);
 
   const verdict = element("b", { class: hit ? "right" : "wrong" }, hit ? "✓ hit" : predicted ? "✗ miss" : "✗ no prediction");
   const caption = element("p", {}, verdict, remark ? `${remark} · ` : "", element("bdi", {}, id));

@@ -2,25 +2,15 @@
 const headCount = data.layers * data.heads;
 const state = { view: data.view, relation: 0, head: data.relations[0].best[data.view], outcome: "both" };
 
-function unpack([width, text]) {
-  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  return new { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array }[width](bytes.buffer);
-}
 for (const relation of data.relations) {
   relation.tenths = unpack(relation.tenths);
   relation.predictions = unpack(relation.predictions);
 }
 
 const accuracy = (relation, head) => relation.tenths[state.view * headCount + head] / 10;
-const headName = (head) => `${Math.floor(head / data.heads) + 1}-${(head % data.heads) + 1}`;
 const headTip = (relation, head) => `Head ${headName(head)}: ${accuracy(relation, head).toFixed(1)}% of ${relation.name}`;
 
-function colour(percent) {
-  const at = (percent / 100) * (data.ramp.length - 1);
-  const step = Math.min(Math.floor(at), data.ramp.length - 2);
-  const part = (stop, index) => parseInt(data.ramp[stop].slice(index, index + 2), 16);
-  return `rgb(${[1, 3, 5].map((i) => Math.round(part(step, i) + (at - step) * (part(step + 1, i) - part(step, i))))})`;
-}
+const colour = (percent) => `rgb(${rampAt(percent / 100)})`;
 
 function smallMap(relation, index) {
   const [width, height] = [data.heads, data.layers].map((n) => Math.ceil(280 / n));
@@ -35,7 +25,6 @@ function smallMap(relation, index) {
   Object.assign(pen, { strokeStyle: "#e66100", lineWidth: 4 });
   pen.strokeRect(...cell(best));
 
-  const along = (offset, size, n) => Math.max(0, Math.min(n - 1, Math.floor((offset / size) * n)));
   const headAt = ({ offsetX, offsetY }) =>
     along(offsetY, canvas.clientHeight, data.layers) * data.heads + along(offsetX, canvas.clientWidth, data.heads);
   canvas.onpointermove = canvas.onpointerdown = (event) => (canvas.dataset.tip = headTip(relation, headAt(event)));

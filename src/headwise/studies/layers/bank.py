@@ -1,13 +1,15 @@
 """Which probes a task trains, and how they are run over a split."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from headwise.models.devices import training_dtype
+from headwise.models.halving import Halving
 from headwise.studies.layers.batches import Batch, Split, plan_batches, read_batch
 from headwise.studies.layers.labels import Labels
 from headwise.studies.layers.probe import EdgeProbes
@@ -25,6 +27,7 @@ class Bank:
     layer_scale: Tensor
     seed: int
     device: torch.device
+    halving: Halving = field(default_factory=Halving)
 
     @cached_property
     def sees(self) -> Tensor:
@@ -54,7 +57,11 @@ class Bank:
     def predict(self, probes: EdgeProbes, split: Split) -> Iterator[tuple[Batch, Tensor, Tensor]]:
         """Each batch with its logits and gold labels, both (probe, target, label) over all labels."""
         unseen = len(self.labels.names) - self.labels.n_known
-        for sentences in plan_batches(split):
+
+        def run(sentences: np.ndarray) -> tuple[Batch, Tensor, Tensor]:
             batch = read_batch(split, sentences, self.device)
             logits = torch.nn.functional.pad(probes(batch, self.dtype), (0, unseen), value=-30.0)
-            yield batch, logits.cpu(), self.gold(split, batch).cpu()
+            return batch, logits.cpu(), self.gold(split, batch).cpu()
+
+        for sentences in plan_batches(split):
+            yield from self.halving.run(sentences, run)

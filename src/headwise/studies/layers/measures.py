@@ -26,3 +26,8 @@ def divergence_from_uniform(weights: np.ndarray) -> float:
     """K in bits, with negative weights taken as 0. High means concentrated in a few layers."""
     kept = weights.clip(0)
     return float(rel_entr(ratio(kept, kept.sum()), 1 / len(kept)).sum() / np.log(2))
+
+
+def f1(counts: np.ndarray) -> np.ndarray:
+    """In percent, from (…, 3) counts; 0 where nothing is predicted and nothing is gold."""
+    return 200 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from headwise.studies.layers.bank import Bank
 from headwise.studies.layers.batches import Batch, Split
+from headwise.studies.layers.measures import f1
 from headwise.studies.layers.probe import EdgeProbes
 
 
@@ -28,11 +29,6 @@ class Tally:
     @property
     def f1(self) -> np.ndarray:
         return f1(self.by_sentence.sum(0))
-
-
-def f1(counts: np.ndarray) -> np.ndarray:
-    """In percent, from (…, 3) counts; 0 where nothing is predicted and nothing is gold."""
-    return 200 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
 
 
 def tally(

@@ -105,6 +105,7 @@ def study_task(
         "layer_scores": tables.layer_scores(real, np.array(mixes)),
         "label_scores": tables.label_scores(tallies, labels, n_layers),
         "seed_scores": tables.seed_scores(plan.seeds, tallies, mixes),
+        "sentence_scores": tables.sentence_scores(splits.test, plan.seeds, tallies, n_layers),
         "ambiguous_edges": ambiguities.table(),
     }
     if f1:

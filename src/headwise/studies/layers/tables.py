@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from headwise.stats.bootstrap import ENOUGH_SENTENCES, RESAMPLES, Estimate, ratio, resampled_sums
+from headwise.stats.bootstrap import ENOUGH_SENTENCES, RESAMPLES, Estimate, content_key, ratio, resampled_sums
 from headwise.studies.layers import measures
+from headwise.studies.layers.batches import Split
 from headwise.studies.layers.labels import Labels
-from headwise.studies.layers.scoring import Tally, f1
+from headwise.studies.layers.measures import f1
+from headwise.studies.layers.scoring import Tally
 
 
 def f1_estimates(tallies: Sequence[Tally], n_kinds: int, seed: int) -> list[Estimate]:
@@ -77,6 +79,22 @@ def seed_scores(seeds: Sequence[int], tallies: Sequence[Tally], mixes: Sequence[
         for layer, (score, weight) in enumerate(zip(tally.f1[: len(mix)], mix, strict=True))
     ]
     return pd.DataFrame(rows, columns=["seed", "layer", "f1", "mix_weight"])
+
+
+def sentence_scores(test: Split, seeds: Sequence[int], tallies: Sequence[Tally], n_layers: int) -> pd.DataFrame:
+    examples = [test.examples[sentence] for sentence in test.sentences]
+    keys = [content_key(each.words, [(t.spans, t.labels) for t in each.targets]) for each in examples]
+    return pd.concat(
+        (
+            pd.DataFrame(
+                {"seed": seed, "key": keys, "count": tally.by_sentence[:, 0, 2]}
+                | {f"correct_{layer}": tally.by_sentence[:, layer, 0] for layer in range(n_layers)}
+                | {f"predicted_{layer}": tally.by_sentence[:, layer, 1] for layer in range(n_layers)}
+            )
+            for seed, tally in zip(seeds, tallies, strict=True)
+        ),
+        ignore_index=True,
+    )
 
 
 def control_scores(real: Estimate, controls: Mapping[str, Estimate]) -> pd.DataFrame:

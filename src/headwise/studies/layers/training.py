@@ -83,12 +83,17 @@ class _Trainer:
         bank, recipe = self._bank, self._recipe
         for group, rate in zip(self._adam.param_groups, (recipe.mixing_rate, recipe.rate), strict=True):
             group["lr"] = rate * recipe.share_of_rate(done)
-        batch = read_batch(split, sentences, bank.device)
-        logits = self._probes(batch, bank.dtype, dropout)
-        gold = bank.gold(split, batch)[..., : bank.labels.n_known]
-        # Summed over the probes, each one's gradient is that of its own mean loss.
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, gold) * len(logits)
-        loss.backward()
+        n_targets = sum(len(split.examples[sentence].targets) for sentence in sentences)
+
+        def add_gradients(part: np.ndarray) -> None:
+            batch = read_batch(split, part, bank.device)
+            logits = self._probes(batch, bank.dtype, dropout)
+            gold = bank.gold(split, batch)[..., : bank.labels.n_known]
+            # Summed over the probes, each one's gradient is that of its own mean loss.
+            loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, gold) * len(logits)
+            (loss * (len(batch.targets) / n_targets)).backward()
+
+        bank.halving.run(sentences, add_gradients, self._adam.zero_grad)
         self._adam.step()
         self._adam.zero_grad()
 

@@ -45,6 +45,7 @@ class ProbeStudy:
         trainer = self.trainer(signal_inputs(signal))
         probe, fit, hits = self._attention_only(trainer, signal)
         self._add("probe_scores", self._scores(hits), signal=signal)
+        self._add("sentence_scores", self._by_sentence(hits), signal=signal)
         self._add("probe_weights", self._weights(trainer, fit), signal=signal)
         self._add("probe_against_heads", self._against_heads(hits, self._rankings(signal)), signal=signal)
         self._compare("attention", signal, hits, fit)
@@ -119,6 +120,11 @@ class ProbeStudy:
         return pd.DataFrame(
             {"relation": names, "count": np.bincount(groups[groups >= 0]), **accuracy.columns("accuracy")}
         )
+
+    def _by_sentence(self, hits: np.ndarray) -> pd.DataFrame:
+        arcs = self.test.arcs
+        count, correct = (np.add.reduceat(1 * (x & ~arcs.punctuation), arcs.starts) for x in (True, hits))
+        return pd.DataFrame({"key": arcs.keys, "count": count, "correct": correct})
 
     def _compare(self, name: str, signal: str, hits: np.ndarray, fit: Fit) -> None:
         self._add("probe_comparison", self._scores(hits).assign(epochs=fit.epochs[0]), probe=name, signal=signal)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor
 
 from headwise.models.batches import make_batch, plan_batches
+from headwise.models.halving import Halving
 from headwise.models.memory import release_freed_memory
 from headwise.models.pieces import Pieces
 from headwise.models.task_heads import Headed
@@ -100,7 +102,7 @@ class Ablation:
         abilities, random = self.headed.model.abilities, np.random.default_rng(self.seed)
         samples = {name: sample_words(self.arcs, name, most, abilities.causal, random) for name in rankings}
         total = sum(len(self.pieces[s]) for chosen, _ in samples.values() for s in self.arcs.sentence[chosen])
-        losses = {}
+        losses, halving = {}, Halving()
         with progress("Switching heads off", total, "pieces") as bar:
             for name, (chosen, words) in samples.items():
                 pieces = [self.pieces[sentence] for sentence in self.arcs.sentence[chosen]]
@@ -109,13 +111,11 @@ class Ablation:
                 )
                 losses[name] = np.zeros((1 + len(masks), *words.shape))
                 for rows in plan_batches(self.headed.model, pieces, _BATCH_PIECES):
-                    batch = make_batch(self.headed.model, pieces, rows)
-                    losses[name][:, rows] = word_losses(
-                        self.headed, batch, words[rows], [mask[rows] for mask in masks], self.means
-                    )
+                    losses[name][:, rows] = np.hstack(halving.run(rows, partial(self._losses, pieces, words, masks)))
                     bar.update(sum(len(pieces[row]) for row in rows))
                 losses[name][:, words == NO_WORD] = np.nan
                 release_freed_memory()
+        by_arc = pd.concat(self._by_arc(name, chosen, losses[name][..., 0]) for name, (chosen, _) in samples.items())
         sentences = {name: self.arcs.rank[chosen] for name, (chosen, _) in samples.items()}
         losses["all"], sentences["all"] = (
             np.concatenate(list(losses.values()), 1),
@@ -142,7 +142,20 @@ class Ablation:
             "ablated_heads": pd.DataFrame(
                 heads, columns=["relation", "direction", "rank", "layer", "head", "accuracy"]
             ),
+            "arc_losses": by_arc,
         }
+
+    def _losses(self, pieces: list[Pieces], words: np.ndarray, masks: list[Tensor], rows: list[int]) -> np.ndarray:
+        batch = make_batch(self.headed.model, pieces, rows)
+        return word_losses(self.headed, batch, words[rows], [mask[rows] for mask in masks], self.means)
+
+    def _by_arc(self, relation: str, chosen: np.ndarray, losses: np.ndarray) -> pd.DataFrame:
+        keys = [self.arcs.keys[sentence] for sentence in self.arcs.sentence[chosen]]
+        arcs = pd.DataFrame({"relation": relation, "key": keys, "position": self.arcs.position[chosen]})
+        return pd.concat(
+            arcs.assign(removed=k, loss=losses[0], best_loss=best, random_loss=random)
+            for k, best, random in zip(self.removed, losses[1::2], losses[2::2], strict=True)
+        )
 
 
 def summarise(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from headwise.corpora.treebank import Treebank
 from headwise.errors import HeadwiseError
-from headwise.stats.bootstrap import Estimate, content_order, group_means
+from headwise.stats.bootstrap import Estimate, content_key, content_order, group_means
 
 MIN_ARCS = 100
 
@@ -27,6 +27,8 @@ class Arcs:
     """All but `root`, the most frequent first."""
     rank: np.ndarray
     """The sentence's place when sorted by content: the unit of folds and resampling."""
+    keys: list[str]
+    """Each sentence's `content_key`."""
 
     @classmethod
     def of(cls, treebank: Treebank) -> "Arcs":
@@ -44,8 +46,9 @@ class Arcs:
         if all(map(is_punctuation, relations)):
             raise HeadwiseError(f"{treebank.name} has no arcs to score, only roots and punctuation.")
         relation = np.where(governor > 0, pd.Index(relations, dtype=object).get_indexer(labels), -1)
-        rank = content_order([(tree.words, tree.governors, tree.relations) for tree in trees])
-        return cls(sentence, position, governor, relation, relations, rank[sentence])
+        contents = [(tree.words, tree.governors, tree.relations) for tree in trees]
+        keys = [content_key(*content) for content in contents]
+        return cls(sentence, position, governor, relation, relations, content_order(contents)[sentence], keys)
 
     def __len__(self) -> int:
         return len(self.position)

@@ -1,25 +1,22 @@
 """The heads study: one pass of the model, then every analysis from each word's predictions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
-from torch import Tensor
 
 from headwise.corpora.treebank import Treebank
-from headwise.models.batches import Batch, make_batch, plan_batches
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment
-from headwise.models.signals import SignalReader, to_words
 from headwise.progress import progress
 from headwise.studies.syntax import failures, misses
 from headwise.studies.syntax.arcs import Arcs
 from headwise.studies.syntax.clusters import relation_clusters
-from headwise.studies.syntax.predictions import predict
 from headwise.studies.syntax.profile import Profile
 from headwise.studies.syntax.scores import Scores, best_heads, head_scores, signal_gaps
+from headwise.studies.syntax.shards import Counter, Counts, Shard, plan_shards, shape_of
 from headwise.studies.syntax.views import DIRECTIONS
 
 
@@ -34,29 +31,35 @@ class Reading:
     profile: Profile
 
 
-def read_heads(model: Model, treebank: Treebank, alignment: Alignment, seed: int, budget: int | None = None) -> Reading:
-    reader, arcs, abilities = SignalReader(model), Arcs.of(treebank), model.abilities
-    pieces = alignment.pieces
-    signals, layers, heads = len(abilities.signals), abilities.layers, abilities.heads
+def split_reading(model: Model, treebank: Treebank, seed: int) -> list[Shard]:
+    """The shards that `read_heads` would count."""
+    alignment = model.align(treebank.texts)
+    treebank = treebank.without(alignment.refused)
+    arcs = Arcs.of(treebank)
+    profile = Profile(alignment.pieces, arcs.rank[arcs.starts], shape_of(model), seed)
+    return list(plan_shards(model, treebank.texts, alignment.pieces, profile.sample))
+
+
+def read_heads(
+    model: Model,
+    treebank: Treebank,
+    alignment: Alignment,
+    seed: int,
+    budget: int | None = None,
+    counted: Iterable[Counts] | None = None,
+) -> Reading:
+    """`counted`: the counts of all the shards, in any order, if they were made elsewhere."""
+    arcs, pieces, (signals, layers, heads) = Arcs.of(treebank), alignment.pieces, shape_of(model)
     predictions = np.zeros(
         (len(arcs), signals, len(DIRECTIONS), layers, heads), np.min_scalar_type(arcs.position.max())
     )
-    profile = Profile(treebank.texts, pieces, arcs.rank[arcs.starts], (signals, layers, heads), seed)
-
-    def observe(batch: Batch, membership: Tensor, columns: Tensor, layer: int, maps: Tensor) -> None:
-        profile.add(batch, columns, layer, maps)
-        # (direction, signal, batch, head, word) → (batch, word, signal, direction, head)
-        found = predict(to_words(maps, membership)).permute(2, 4, 1, 0, 3).cpu().numpy()
-        for row, start, n in zip(found, arcs.starts[batch.sentences], batch.n_words, strict=True):
-            predictions[start : start + n, :, :, layer] = row[:n]
-
+    profile = Profile(pieces, arcs.rank[arcs.starts], shape_of(model), seed)
     with progress("Reading heads", sum(map(len, pieces)), "pieces") as bar:
-        for number, sentences in enumerate(plan_batches(model, pieces, budget), 1):
-            batch = make_batch(model, pieces, sentences)
-            reader.read(batch, partial(observe, batch, batch.membership(), profile.columns(batch)))
-            bar.update(sum(len(pieces[index]) for index in sentences))
-            if number % 4 == 0:  # what is released has to be fetched again, so not after every batch
-                release_freed_memory()
+        shards = plan_shards(model, treebank.texts, pieces, profile.sample, budget)
+        for counts in counted or map(Counter(model, bar.update).count, shards):
+            profile.add(counts.totals, counts.divergence)
+            for index, found in counts.predictions.items():
+                predictions[arcs.starts[index] : arcs.starts[index] + arcs.lengths[index]] = found
     release_freed_memory()
     return Reading(arcs, _words(treebank, arcs, alignment), predictions, profile)
 

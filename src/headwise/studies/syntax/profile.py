@@ -4,7 +4,7 @@ Each row of a map is first scaled to sum to 1, so that both signals read as shar
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,57 +22,69 @@ PIECES_PER_SENTENCE = 4
 _TINY = 1e-30
 
 
-class Profile:
-    """Running totals over the batches of one pass."""
+class Looks:
+    """What one batch adds to the profile. The mappings are by a sentence's index in the corpus."""
 
     def __init__(
         self,
-        texts: Sequence[Sequence[str]],
-        pieces: Sequence[Pieces],
-        rank: np.ndarray,
+        batch: Batch,
+        texts: Mapping[int, Sequence[str]],
+        pieces: Mapping[int, Pieces],
+        sample: Mapping[int, list[int]],
         shape: tuple[int, int, int],
-        seed: int,
     ) -> None:
+        self._batch, self._pieces, self._sample = batch, pieces, sample
+        self.totals, self.divergence = empty_sums(shape)
+        self._rows: dict[int, list[Tensor]] = {}
+        # Whether each piece is special, the first, or part of a punctuation word.
+        marks = np.zeros((*batch.word.shape, 3), dtype=np.float32)
+        marks[:, 0, 1] = 1
+        for row, index in enumerate(batch.sentences):
+            word = pieces[index].word
+            punctuation = np.array([_is_punctuation(text) for text in texts[index]])
+            marks[row, : len(word), 0] = word == SPECIAL
+            marks[row, : len(word), 2] = punctuation[word] & (word != SPECIAL)
+        self._marks = torch.from_numpy(marks).to(batch.word.device)
+
+    def add(self, layer: int, maps: Tensor) -> None:
+        """maps: (signal, batch, head, query, key)."""
+        real = (self._batch.word != PADDING)[:, None, :, None]
+        shares = maps * (real / maps.sum(-1, keepdim=True).clamp_min(_TINY))
+        received = (shares.sum(-2) @ self._marks).sum(1)
+        nearby = [shares.diagonal(step, -2, -1).sum((1, -1)) for step in (0, -1, 1)]
+        entropy = _entropy(shares).sum((1, -1))
+        self.totals[:, layer] += _on_grid(torch.cat([received, torch.stack([*nearby, entropy], -1)], -1))
+        for row, index in enumerate(self._batch.sentences):
+            if index in self._sample:
+                rows = self._rows.setdefault(index, [])
+                rows.append(shares[:, row][:, :, self._sample[index], : len(self._pieces[index])].flatten(2))
+                if len(rows) == self.totals.shape[1]:
+                    self.divergence += _on_grid(jensen_shannon(torch.cat(self._rows.pop(index), dim=1)))
+
+
+def empty_sums(shape: tuple[int, int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """For (signal, layer, head): the totals of the measures, and of the divergence between each two heads."""
+    return np.zeros((*shape, len(MEASURES))), np.zeros((shape[0], *[shape[1] * shape[2]] * 2))
+
+
+class Profile:
+    """Running totals over the batches of one pass."""
+
+    def __init__(self, pieces: Sequence[Pieces], rank: np.ndarray, shape: tuple[int, int, int], seed: int) -> None:
         """`rank`: each sentence's place in content order. `shape`: (signal, layer, head)."""
-        self._texts, self._pieces = texts, pieces
-        self._totals = torch.zeros(*shape, len(MEASURES), dtype=torch.float64)
-        n_heads = shape[1] * shape[2]
-        self._divergence = torch.zeros(shape[0], n_heads, n_heads, dtype=torch.float64)
+        self._n_pieces = sum(map(len, pieces))
+        self._totals, self._divergence = empty_sums(shape)
         # Comparing every head with every other grows with the square of their number.
-        wanted = max(20, min(SAMPLE_SENTENCES, SAMPLE_SENTENCES * 256**2 // n_heads**2))
+        wanted = max(20, min(SAMPLE_SENTENCES, SAMPLE_SENTENCES * 256**2 // (shape[1] * shape[2]) ** 2))
         random = np.random.default_rng(seed)
         self.sample = {
             int(index): random.permutation(len(pieces[index]))[:PIECES_PER_SENTENCE].tolist()
             for index in random.permutation(np.argsort(rank))[:wanted]
         }
-        self._rows: dict[int, list[Tensor]] = {}
 
-    def columns(self, batch: Batch) -> Tensor:
-        """(batch, piece, 3): whether each piece is special, the first, or part of a punctuation word."""
-        marks = np.zeros((*batch.word.shape, 3), dtype=np.float32)
-        marks[:, 0, 1] = 1
-        for row, index in enumerate(batch.sentences):
-            word = self._pieces[index].word
-            punctuation = np.array([_is_punctuation(text) for text in self._texts[index]])
-            marks[row, : len(word), 0] = word == SPECIAL
-            marks[row, : len(word), 2] = punctuation[word] & (word != SPECIAL)
-        return torch.from_numpy(marks).to(batch.word.device)
-
-    def add(self, batch: Batch, columns: Tensor, layer: int, maps: Tensor) -> None:
-        """maps: (signal, batch, head, query, key)."""
-        real = (batch.word != PADDING)[:, None, :, None]
-        shares = maps * (real / maps.sum(-1, keepdim=True).clamp_min(_TINY))
-        received = (shares.sum(-2) @ columns).sum(1)
-        nearby = [shares.diagonal(step, -2, -1).sum((1, -1)) for step in (0, -1, 1)]
-        entropy = _entropy(shares).sum((1, -1))
-        self._totals[:, layer] += torch.cat([received, torch.stack([*nearby, entropy], -1)], -1).cpu()
-
-        for row, index in enumerate(batch.sentences):
-            if index in self.sample:
-                rows = self._rows.setdefault(index, [])
-                rows.append(shares[:, row][:, :, self.sample[index], : len(self._pieces[index])].flatten(2))
-                if len(rows) == self._totals.shape[1]:
-                    self._divergence += jensen_shannon(torch.cat(self._rows.pop(index), dim=1)).cpu()
+    def add(self, totals: np.ndarray, divergence: np.ndarray) -> None:
+        self._totals += totals
+        self._divergence += divergence
 
     def table(self, signals: Sequence[str]) -> pd.DataFrame:
         """A row for each signal and head: shares in percent, entropy in nats, and its place among the heads."""
@@ -80,7 +92,7 @@ class Profile:
         cells = pd.MultiIndex.from_product(
             [signals, range(1, layers + 1), range(1, heads + 1)], names=["signal", "layer", "head"]
         )
-        means = self._totals.flatten(0, 2).numpy() / sum(map(len, self._pieces))
+        means = self._totals.reshape(-1, len(MEASURES)) / self._n_pieces
         table = pd.DataFrame(means, index=cells, columns=MEASURES)
         table[list(MEASURES[:-1])] *= 100
         table[["x", "y"]] = np.concatenate([lay_out(divergence) for divergence in self.divergence()])
@@ -88,7 +100,7 @@ class Profile:
 
     def divergence(self) -> np.ndarray:
         """(signal, head, head): the mean Jensen-Shannon divergence over the sampled pieces, in nats."""
-        return self._divergence.clamp_min(0).numpy() / sum(map(len, self.sample.values()))
+        return self._divergence.clip(0) / sum(map(len, self.sample.values()))
 
 
 def jensen_shannon(rows: Tensor) -> Tensor:
@@ -104,6 +116,11 @@ def jensen_shannon(rows: Tensor) -> Tensor:
     own = _entropy(rows)
     upper = (mixed - (own[:, :, None] + own[:, None]) / 2).triu(1)
     return upper + upper.mT
+
+
+def _on_grid(values: Tensor) -> np.ndarray:
+    """Multiples of 2⁻²⁴ add up exactly in float64, so the totals do not depend on the order of the shards."""
+    return np.round(values.cpu().double().numpy() * 2**24) / 2**24
 
 
 def _entropy(shares: Tensor) -> Tensor:

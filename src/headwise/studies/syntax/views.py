@@ -19,5 +19,5 @@ def choose_signal(signal: str | None, model: Mapping[str, Any]) -> str:
     if signal is None:
         return "norm" if "norm" in model["signals"] else "attention"
     if signal not in model["signals"]:
-        raise HeadwiseError(f"The {signal} signal cannot be had from {model['name']}. Leave out --signal.")
+        raise HeadwiseError(f"The {signal} signal cannot be had from {model['name']}. Use --signal attention.")
     return signal

@@ -1,0 +1,140 @@
+"""A named corpus's files, from the cache or else from its publisher."""
+
+import json
+import os
+import re
+import shutil
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+
+from headwise.corpora.named.archives import unpack
+from headwise.corpora.named.catalogue import Download, look_up
+from headwise.corpora.named.names import Name
+from headwise.corpora.split_list import read_documents
+from headwise.corpora.text import checksum
+from headwise.errors import FileError, HeadwiseError
+from headwise.paths import cache_folder
+from headwise.progress import announce, progress
+
+_CONTENTS = ".contents.json"
+"""The checksum of each file as it was unpacked."""
+_TIMEOUT = 30
+
+
+class NoSuchSplit(HeadwiseError):
+    pass
+
+
+def downloads_folder() -> Path:
+    return cache_folder() / "corpora"
+
+
+def fetch(name: Name) -> list[Path]:
+    listing = look_up(name)
+    download = listing.download
+    folder = downloads_folder() / download.folder
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".lock"):
+            files = _unpacked(listing.name, download, folder) if download.members else _file(name, download, folder)
+            _announce_licence(download, folder)
+    except OSError as error:
+        way_out = "Free some space, or set HEADWISE_CACHE to another folder."
+        raise FileError(folder, None, f"it cannot be written ({error.strerror or error})", way_out) from error
+    chosen = [file for file in files if file.match(listing.files)]
+    if listing.split_list:
+        documents = read_documents(folder / "files" / listing.split_list, None).get(name.split, ())
+        chosen = [file for file in chosen if file.stem in documents]
+    if not chosen:
+        there = ", ".join(file.name for file in files[:8]) or "none that headwise reads"
+        raise NoSuchSplit(f"There is no {listing.name}. Its publisher's files are: {there}.")
+    return chosen
+
+
+def _file(name: Name, download: Download, folder: Path) -> list[Path]:
+    path = _downloaded(name, download, folder)
+    _verify(download, path, path)
+    return [path]
+
+
+def _unpacked(name: Name, download: Download, folder: Path) -> list[Path]:
+    """Unpacked anew if any file has changed since."""
+    home, draft = folder / "files", folder / "draft"
+    try:
+        contents = json.loads((home / _CONTENTS).read_text())
+        if contents and all(checksum(home / path) == saved for path, saved in contents.items()):
+            return [home / path for path in contents]
+    except (OSError, ValueError):
+        pass
+    archive = _downloaded(name, download, folder)
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    try:
+        unpack(archive, download.members or "", draft)
+        files = sorted(path for path in draft.rglob("*") if path.is_file())
+        contents = {path.relative_to(draft).as_posix(): _verify(download, path, archive) for path in files}
+        (draft / _CONTENTS).write_text(json.dumps(contents))
+        shutil.rmtree(home, ignore_errors=True)
+        draft.rename(home)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return [home / path for path in contents]
+
+
+def _downloaded(name: Name, download: Download, folder: Path) -> Path:
+    path = folder / download.file_name
+    if path.is_file():
+        return path
+    import pooch
+    import requests
+
+    mirror = os.environ.get("HEADWISE_MIRROR")
+    url = download.url.replace("https:/", mirror.rstrip("/"), 1) if mirror else download.url
+    logger = pooch.get_logger()
+    level = logger.level
+    logger.setLevel("WARNING")
+    try:
+        with progress(f"Downloading {name}", 1, "bytes") as bar:
+            bar.unit_scale = True
+            downloader = pooch.HTTPDownloader(progressbar=bar, timeout=_TIMEOUT, chunk_size=1 << 16)
+            pooch.retrieve(
+                url, _known().get(f"{download.folder}/{path.name}"), path.name, folder, downloader=downloader
+            )
+    except requests.RequestException as error:
+        if error.response is not None and error.response.status_code == 404:
+            raise HeadwiseError(f"There is no {name}: {url} is not found. Check the name and the release.") from error
+        raise HeadwiseError(
+            f"{name} cannot be downloaded ({type(error).__name__}). Get {download.url} some other way, "
+            f"and save it as {path}"
+        ) from error
+    except ValueError as error:
+        raise HeadwiseError(f"{url} did not give the published file: its checksum differs. Try again.") from error
+    finally:
+        logger.setLevel(level)
+    return path
+
+
+def _verify(download: Download, path: Path, origin: Path) -> str:
+    found = checksum(path)
+    if _known().get(f"{download.folder}/{path.name}", found) != found:
+        raise FileError(origin, None, f"{path.name} differs from the published file", "Delete it, and run this again.")
+    return found
+
+
+@cache
+def _known() -> dict[str, str]:
+    lines = Path(__file__).with_name("SHA256SUMS").read_text().splitlines()
+    return {path: digest for digest, path in map(str.split, lines)}
+
+
+def _announce_licence(download: Download, folder: Path) -> None:
+    mark = folder / ".licence-shown"
+    if mark.exists():
+        return
+    readme = "".join(path.read_text(errors="replace") for path in folder.glob("files/README*"))
+    stated = re.search(r"^License: *([ -~]{1,80})", readme, re.MULTILINE)
+    licence = download.licence or (stated[1] if stated else "see its LICENSE file")
+    announce(f"Licence of {download.folder}: {licence}. Its files are in {folder}")
+    mark.touch()

@@ -1,0 +1,36 @@
+"""When a batch does not fit the GPU, it is run in halves, and so are the batches after it."""
+
+import gc
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import torch
+
+from headwise.errors import is_out_of_memory
+from headwise.progress import announce
+
+T = TypeVar("T")
+
+
+class Halving:
+    def __init__(self) -> None:
+        self._parts = 1
+
+    def run(self, batch: Sequence | Any, work: Callable[[Any], T], undo: Callable[[], object] | None = None) -> list[T]:
+        """What `work` gives for each slice of the batch. After a failure the whole batch starts again, so `work`
+        must leave nothing behind that `undo` does not clear."""
+        while True:
+            size = math.ceil(len(batch) / self._parts)
+            try:
+                return [work(batch[start : start + size]) for start in range(0, len(batch), size)]
+            except RuntimeError as error:
+                if size == 1 or not is_out_of_memory(error):
+                    raise
+            # Only here, past the handler, does the traceback let go of the batch's tensors.
+            self._parts *= 2
+            if undo:
+                undo()
+            gc.collect()
+            torch.cuda.empty_cache()
+            announce(f"Out of memory: going on with each batch in {self._parts} parts.")

@@ -1,0 +1,75 @@
+"""One head on the words of a text, for a paper."""
+
+import json
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from headwise.report.relations import select
+from headwise.report.svg import Figure, Panel
+from headwise.report.theme import BLUE, RAMP
+from headwise.results.record import Record
+
+MOST_WORDS = 60
+_ROW = 18
+
+
+def figures(record: Record, layer: int, head: int) -> dict[str, Figure]:
+    settings, heat_maps, arcs = record.run["settings"], [], []
+    title = f"Head {settings['head']}, {settings['signal']}"
+    for number, pieces in record.tables["pieces"].groupby("wording"):
+        words = pieces.drop_duplicates("position")
+        if len(words) <= MOST_WORDS:
+            cells = record.arrays[f"attention_{number}"][layer - 1, head - 1]
+            if settings["signal"] == "norm":
+                cells = cells * record.arrays[f"value_norms_{number}"][layer - 1, head - 1]
+            member = pieces["position"].to_numpy() == words["position"].to_numpy()[:, None]
+            heat_maps.append(_heat_map(list(words["word"]), member @ cells @ member.T).properties(title=title))
+            view = {"wording": number, "signal": settings["signal"], "layer": layer, "head": head}
+            arcs.append(_arcs(select(record.tables["targets"], **view)).properties(title=title))
+    return {"arcs": arcs, "heat_map": heat_maps}
+
+
+def _heat_map(words: list[str], cells: np.ndarray) -> Panel:
+    row, column = np.indices(cells.shape).reshape(2, -1)
+    shares = (100 * cells / np.maximum(cells.sum(1, keepdims=True), 1e-30)).ravel().astype(float).round(2)
+    names: dict = {"labelExpr": f"{json.dumps(words)}[datum.value]", "ticks": False, "domain": False, "labelLimit": 110}
+    x = alt.X("column:O", title="Attended to", axis=alt.Axis(labelAngle=-55, **names))
+    y = alt.Y("row:O", title="Attending", axis=alt.Axis(**names))
+    scale = alt.Scale(domain=np.linspace(0, 100, len(RAMP)).tolist(), range=RAMP, interpolate="rgb")
+    colour = alt.Color("share:Q", scale=scale, legend=alt.Legend(title="Share of the row (%)", values=[0, 50, 100]))
+    chart = alt.Chart(pd.DataFrame({"row": row, "column": column, "share": shares})).mark_rect(aria=False)
+    return chart.encode(x=x, y=y, color=colour).properties(width=alt.Step(_ROW), height=alt.Step(_ROW))
+
+
+def _arcs(targets: pd.DataFrame) -> Panel:
+    """Words in a column, so that any script and length fits. An arc ends in an arrowhead at the word attended to."""
+    rows = targets.assign(y=np.arange(len(targets)))
+    arcs = rows[rows["target"] > 0].assign(to=lambda own: own["target"].map(rows.set_index("position")["y"]))
+    turn = np.linspace(0, np.pi, 25)
+    points = pd.DataFrame(
+        [
+            (arc.y, step, 8 + np.sin(angle) * min(150, 24 * abs(arc.to - arc.y) ** 0.6), place, arc.share)
+            for arc in arcs.itertuples()
+            for step, (angle, place) in enumerate(
+                zip(turn, arc.y + (arc.to - arc.y) * (1 - np.cos(turn)) / 2, strict=True)
+            )
+        ],
+        columns=["arc", "step", "x", "y", "share"],
+    )
+    x = alt.X("x:Q", scale=alt.Scale(domain=[0, 160], nice=False), axis=None)
+    y = alt.Y("y:Q", scale=alt.Scale(domain=[-0.5, len(rows) - 0.5], nice=False, reverse=True), axis=None)
+    width = alt.StrokeWidth("share:Q", scale=alt.Scale(domain=[0, 100], range=[0.3, 4]), legend=None)
+    lines = alt.Chart(points).mark_line(color=BLUE, opacity=0.7, aria=False)
+    ends = alt.Chart(pd.DataFrame({"x": 6, "y": arcs["to"].unique()}))
+    names = alt.Chart(rows[["y", "word"]].assign(x=0)).mark_text(
+        align="right", dx=-3, fontSize=13, limit=150, aria=False
+    )
+    return alt.layer(
+        lines.encode(x=x, y=y, detail="arc:N", order="step:Q", strokeWidth=width),
+        ends.mark_point(shape="triangle-left", filled=True, color=BLUE, opacity=1, size=70, aria=False).encode(
+            x=x, y=y
+        ),
+        names.encode(x=x, y=y, text="word:N"),
+    ).properties(width=160, height=(_ROW + 3) * len(rows))

@@ -1,0 +1,1 @@
+"""Several saved results of one study, set side by side."""

@@ -1,0 +1,72 @@
+"""Which runs were scored on the same corpus, and how two runs differ and agree."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+import pandas as pd
+
+from headwise.stats.bootstrap import Estimate, content_key
+from headwise.studies.comparison.extract import Extract, Measure, Scored
+
+SHARED = 0.9
+"""The least share of each one's units that makes two corpora the same. Models may skip a few different sentences."""
+ALL_PAIRS_UP_TO = 8
+FEWEST_POINTS = 4
+_DIFFERENCES = ["first", "second", "part", "measure", "count", "left_out", "difference", "low", "high"]
+
+
+def corpus_groups(extracts: Sequence[Extract]) -> dict[str, list[dict[int, Scored]]]:
+    """For each task or split, the runs (by index) in groups that were scored on the same corpus."""
+    groups: dict[str, list[dict[int, Scored]]] = {}
+    for index, each in enumerate(extracts):
+        for scored in each.scored:
+            known = groups.setdefault(scored.name, [])
+            group = next((group for group in known if _same(scored, next(iter(group.values())))), None)
+            if group is None:
+                known.append(group := {})
+            group[index] = scored
+    return groups
+
+
+def _same(one: Scored, other: Scored) -> bool:
+    return len(one.rows.keys() & other.rows.keys()) >= SHARED * max(len(one.rows), len(other.rows))
+
+
+def differences(groups: Mapping[str, list[dict[int, Scored]]], names: Sequence[str], seed: int) -> pd.DataFrame:
+    """The second run less the first, on the units that both have. In a large group, each run meets only the first
+    and the one before it."""
+    rows = []
+    for group in (group for own in groups.values() for group in own):
+        runs = list(group)
+        few = len(runs) <= ALL_PAIRS_UP_TO
+        pairs = combinations(runs, 2) if few else sorted({*pairwise(runs), *((runs[0], run) for run in runs[1:])})
+        known: dict[tuple[int, str], dict[Measure, Estimate]] = {}
+        for pair in pairs:
+            one, other = (group[run].rows.keys() for run in pair)
+            common = sorted(one & other)
+            keys = [(run, content_key(common)) for run in pair]
+            for run, key in set(keys) - set(known):
+                known[run, key] = group[run].estimate(np.array([group[run].rows[unit] for unit in common]), seed)
+            first, second = (known[key] for key in keys)
+            for measure in (measure for measure in first if measure in second):
+                change = second[measure] - first[measure]
+                numbers = map(float, (change.value, *change.interval))
+                rows.append((*(names[run] for run in pair), *measure, len(common), len(one ^ other), *numbers))
+    return pd.DataFrame(rows, columns=_DIFFERENCES).dropna(subset="difference")
+
+
+def correlations(table: pd.DataFrame, over: str, measures: Sequence[str], method: str) -> pd.DataFrame:
+    """Between each two runs, over the relations or tasks that both have. Intervals are Fisher's."""
+    parts = []
+    for measure in measures:
+        wide = table.pivot(index=over, columns="run", values=measure)[table["run"].unique()]
+        first, second = np.triu_indices(wide.shape[1], 1)
+        present = wide.notna().to_numpy(int)
+        count, r = (present.T @ present)[first, second], wide.corr(method, FEWEST_POINTS).to_numpy()[first, second]
+        # Ranks vary a little more (Fieller et al. 1957).
+        margin = 1.96 * np.sqrt((1.06 if method == "spearman" else 1) / (count - 3).clip(1))
+        low, high = (100 * np.tanh(np.arctanh(r.clip(-1 + 1e-12, 1 - 1e-12)) + way * margin) for way in (-1, 1))
+        runs = {"first": wide.columns[first], "second": wide.columns[second], "measure": measure, "count": count}
+        parts.append(pd.DataFrame(runs | {"correlation": 100 * r, "low": low, "high": high}))
+    return pd.concat(parts).dropna(subset="correlation")

@@ -1,0 +1,109 @@
+"""Everything that can be found wrong with a plan before any model runs, and the key of each cell's content."""
+
+import tempfile
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from headwise.api.run import DryRun, result_bytes
+from headwise.corpora.text import checksum
+from headwise.errors import HeadwiseError, HeadwiseWarning
+from headwise.models.cache import digest
+from headwise.models.checkpoint import Checkpoint
+from headwise.progress import progress
+from headwise.results.folder import check_destination
+from headwise.sweeps.plan import Cell
+from headwise.sweeps.studies import FILE_OPTIONS, STUDIES, corpora_in
+
+_MOST_PROBLEMS = 10
+
+
+@dataclass(frozen=True)
+class Checked:
+    cell: Cell
+    model: str
+    """The digest of its content."""
+    inputs: str
+    """The digest of the corpora and the options."""
+    words: int
+    result_bytes: int
+
+    @property
+    def key(self) -> str:
+        """A saved result with this key is this cell's."""
+        checkpoint = self.cell.checkpoint
+        return digest(self.cell.study, self.model, checkpoint.dtype, checkpoint.revision, self.cell.label, self.inputs)
+
+
+def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:
+    """Raises once, with all the problems. Each corpus is read, and dropped again."""
+    problems: dict[str, None] = {}
+
+    def attempt(subject: str, step: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return step(*arguments)
+        except HeadwiseError as error:
+            problems[f"{subject}: {error}"] = None
+            return None
+
+    distinct = {repr(cell.inputs): cell for cell in cells}
+    checkpoints = dict.fromkeys(cell.checkpoint for cell in cells)
+    inputs, models = {}, {}
+    with progress("Checking the plan", len(distinct) + len(checkpoints), "inputs") as bar:
+        for key, cell in distinct.items():
+            inputs[key] = attempt(f"Corpus {cell.inputs.name}", _inputs, cell)
+            bar.update()
+        for checkpoint in checkpoints:
+            models[checkpoint] = attempt("Model", _model, checkpoint)
+            bar.update()
+    for cell in cells:
+        attempt("Folder", check_destination, out / cell.folder, cell.study)
+    if problems:
+        lines = [*list(problems)[:_MOST_PROBLEMS], *["…"] * (len(problems) > _MOST_PROBLEMS)]
+        raise HeadwiseError("\n- ".join([f"The plan has {len(problems)} problem(s), and nothing was run.", *lines]))
+    return [Checked(cell, models[cell.checkpoint], *inputs[repr(cell.inputs)]) for cell in cells]
+
+
+def inputs_digest(cell: Cell, arguments: dict[str, Any]) -> str:
+    """By content. Options at their defaults are left out, so that a new option leaves finished cells finished."""
+    defaults, found = STUDIES[cell.study].defaults, dict[str, Any]()
+    for name, value in arguments.items():
+        if corpora := corpora_in(value):
+            found[name] = [digest(_content(corpus)) for corpus in corpora]
+            found["task names"] = [(task.name, sorted(task.unscored)) for task in value] if name == "tasks" else None
+        elif name in FILE_OPTIONS and value is not None:
+            found[name] = [checksum(file) for file in files_in(Path(value))]
+        elif digest(value) != digest(defaults[name]):
+            found[name] = value
+    reading = {name: value for name, value in cell.inputs.options.items() if name not in defaults and value}
+    return digest(found, reading)
+
+
+def files_in(path: Path) -> list[Path]:
+    return [path] if path.is_file() else sorted(file for file in path.rglob("*") if file.is_file())
+
+
+def _content(corpus: Any) -> list[Any]:
+    return [list(corpus.checksums.values()), [(each.id, each.line) for each in corpus.sentences]]
+
+
+def _inputs(cell: Cell) -> tuple[str, int, int]:
+    study = STUDIES[cell.study]
+    arguments = study.read(cell.inputs.files, cell.inputs.options)
+    # The notes come again with the real run.
+    with tempfile.TemporaryDirectory() as out, warnings.catch_warnings(), suppress(DryRun):
+        warnings.simplefilter("ignore", HeadwiseWarning)
+        study.function(DryRun(), **arguments, out=out if cell.study.startswith("finetune") else None)
+    words = sum(corpus.n_words for value in arguments.values() for corpus in corpora_in(value))
+    return inputs_digest(cell, arguments), words, result_bytes(words if cell.study == "heads" else 0)
+
+
+def _model(checkpoint: Checkpoint) -> str:
+    from headwise.models.loading import load_config
+    from headwise.models.source import content_of
+
+    load_config(checkpoint)
+    return content_of(checkpoint)

@@ -1,0 +1,149 @@
+"""A sweep's TOML file → its cells. Only the plan's own shape is checked here."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from headwise.corpora.files import full_name
+from headwise.corpora.named.names import parse_name
+from headwise.corpora.tasks.sources import relative_to
+from headwise.corpora.toml import read_toml
+from headwise.errors import FileError, HeadwiseError, quote, require_choice
+from headwise.models.checkpoint import Checkpoint
+from headwise.paths import StrPath, as_path
+from headwise.sweeps.studies import FILE_OPTIONS, STUDIES, Study, fits
+
+_SHAPE = 'A plan has study = "heads", models = ["…"] and corpora = ["…"], and may end with [options].'
+_TOP = {"study": str, "models": list, "corpora": list, "options": dict}
+_MODEL = {"name": StrPath, "label": str, "revision": str, "revisions": Sequence[str], "corpora": list, "dtype": str}
+_MODEL |= {"trust_remote_code": bool}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    name: str
+    files: dict[str, Any]
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Cell:
+    study: str
+    checkpoint: Checkpoint
+    label: str
+    """The plan's own name for the model, if it gives one."""
+    inputs: Inputs
+    folder: str = ""
+
+    @property
+    def model(self) -> str:
+        return "@".join(filter(None, [self.label or os.fspath(self.checkpoint.name), self.checkpoint.revision]))
+
+    def __str__(self) -> str:
+        return f"{self.model} on {self.inputs.name}"
+
+
+def read_plan(plan: StrPath | Mapping[str, Any], overrides: Mapping[str, Any]) -> list[Cell]:
+    """Paths are relative to the plan's folder. `overrides` go before any option of the plan."""
+    if isinstance(plan, Mapping):
+        return _cells(plan, Path(), overrides)
+    path = as_path(plan)
+    table, _ = read_toml(path, _SHAPE)
+    try:
+        return _cells(table, path.parent, overrides)
+    except HeadwiseError as error:
+        raise FileError(path, None, str(error).rstrip(".")) from error
+
+
+def _cells(plan: Mapping[str, Any], home: Path, overrides: Mapping[str, Any]) -> list[Cell]:
+    _check("The plan", plan, _TOP)
+    if not plan.get("study") or not plan.get("models"):
+        raise HeadwiseError(f"The plan has no {'models' if plan.get('study') else 'study'}. {_SHAPE}")
+    name = re.sub("[ -]", "_", plan["study"].lower())
+    require_choice("study", name, STUDIES)
+    study, options = STUDIES[name], plan.get("options", {})
+    _check("[options]", options, study.kinds)
+
+    def corpora(given: Sequence[Any]) -> list[Inputs]:
+        own = [_inputs(study, each, options, home) for each in given]
+        return [replace(each, options=each.options | dict(overrides)) for each in own]
+
+    shared, cells = corpora(plan.get("corpora", ())), []
+    for model in plan["models"]:
+        table = model if isinstance(model, dict) else {"name": model}
+        _check("A model", table, _MODEL)
+        if not table.get("name"):
+            raise HeadwiseError("A model has no name.")
+        if not (own := corpora(table["corpora"]) if "corpora" in table else shared):
+            raise HeadwiseError(f"The model {table['name']} has no corpora. {_SHAPE}")
+        cells += [
+            Cell(name, each, table.get("label", ""), inputs) for each in _checkpoints(table, home) for inputs in own
+        ]
+    return _with_folders(cells)
+
+
+def _checkpoints(table: Mapping[str, Any], home: Path) -> Iterator[Checkpoint]:
+    name, revisions = os.fspath(table["name"]), [*table.get("revisions", ()), *filter(None, [table.get("revision")])]
+    if "@" in name and not revisions and not (home / as_path(name)).exists():
+        name, _, revision = name.rpartition("@")
+        revisions = [revision]
+    if (home / as_path(name)).exists() or name.startswith("."):
+        name = str((home / as_path(name)).resolve())
+    elif as_path(name).exists():
+        raise HeadwiseError(f"The model {name} is a folder here, but paths in a plan start from the plan's own folder.")
+    for revision in revisions or [None]:
+        yield Checkpoint(name, None, table.get("dtype", "float32"), revision, table.get("trust_remote_code", False))
+
+
+def _inputs(study: Study, given: Any, shared: Mapping[str, Any], home: Path) -> Inputs:
+    if not isinstance(given, dict | str | os.PathLike):
+        raise HeadwiseError(f"A corpus is a path or a name in quotes, or a table, not {quote(str(given))}.")
+    table = given if isinstance(given, dict) else study.files_of(given)
+    paths = dict.fromkeys(study.roles, StrPath | Sequence[StrPath]) | dict.fromkeys(
+        {"splits", "tasks"} & {*study.roles}, StrPath
+    )
+    _check("A corpus", table, {"name": str, **paths, **study.kinds})
+    if not (files := {role: table[role] for role in study.roles if table.get(role)}):
+        raise HeadwiseError(f"A corpus names no file. Its keys for files are {', '.join(study.roles)}.")
+    options = {**shared, **{key: value for key, value in table.items() if key in study.kinds}}
+    options |= {key: str((home / as_path(options[key])).absolute()) for key in FILE_OPTIONS if key in options}
+    main = files.get("test") or next(iter(files.values())) if isinstance(given, dict) else given
+    main = main[0] if isinstance(main, list | tuple) else main
+    name = table.get("name") or (str(main) if parse_name(main) else Path(Path(main).name.removesuffix(".gz")).stem)
+
+    def locate(role: str, path: Any) -> Any:
+        if isinstance(path, list | tuple):
+            return [locate(role, each) for each in path]
+        if study is STUDIES["layers"] and role not in ("splits", "tasks"):  # these may be patterns
+            return relative_to(home, os.fspath(path))
+        return full_name(path) or str(home / as_path(path))
+
+    return Inputs(name, {role: locate(role, path) for role, path in files.items()}, options)
+
+
+def _check(what: str, table: Mapping[str, Any], kinds: Mapping[str, Any]) -> None:
+    for key, value in table.items():
+        if key not in kinds:
+            raise HeadwiseError(f"{what} has the unknown key {quote(str(key))}. Its keys are {', '.join(kinds)}.")
+        if not fits(value, kinds[key]):
+            way_out = "Only text takes quotes, and a list takes [brackets]."
+            raise HeadwiseError(f"{what} has {key} = {str(value)[:40]!r}, which is the wrong kind of value. {way_out}")
+
+
+def _with_folders(cells: list[Cell]) -> list[Cell]:
+    """A folder's name depends on its own cell alone, so that a plan can grow."""
+    named: dict[str, Cell] = {}
+    for cell in cells:
+        model = cell.label or Path(cell.checkpoint.name).name
+        parts = model, cell.checkpoint.revision, cell.inputs.name
+        folder = "__".join(re.sub(r"[^\w.-]+", "-", part).strip(".-")[-70:] or "unnamed" for part in parts if part)
+        if folder.casefold() in named:
+            raise HeadwiseError(
+                f"{named[folder.casefold()]} and {cell} would share the folder {folder}. "
+                "Give a model its own label, or a corpus its own name."
+            )
+        named[folder.casefold()] = replace(cell, folder=folder)
+    return list(named.values())

@@ -1,0 +1,131 @@
+"""What one process does for a sweep. It keeps the last model loaded, and gives its results back as values."""
+
+import gc
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from headwise.api.heads import run_heads
+from headwise.api.result import Result
+from headwise.errors import HeadwiseError, HeadwiseWarning
+from headwise.models.checkpoint import Checkpoint
+from headwise.models.memory import release_freed_memory
+from headwise.report import pages
+from headwise.results import folder as folders
+from headwise.results.record import Record
+from headwise.sweeps.check import Checked
+from headwise.sweeps.studies import FILE_OPTIONS, STUDIES
+
+if TYPE_CHECKING:
+    from headwise.models.source import Source
+    from headwise.studies.syntax.shards import Counter
+
+
+@dataclass(frozen=True)
+class Job:
+    """`split` gives the shards of a `heads` cell, `count` one shard's counts, and `run` a cell's result."""
+
+    step: str
+    checked: Checked
+    arguments: dict[str, Any] = field(default_factory=dict)
+    files: Mapping[str, Callable[[Path], Path]] = field(default_factory=dict)
+    """For a worker on another machine: by the driver's path, what copies those files into a folder."""
+    version: str = field(default_factory=lambda: version("headwise"))
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    record: Record
+    drawings: dict[str, str]
+    model_files: dict[str, bytes]
+
+    def save(self, folder: Path) -> None:
+        folders.save(self.record, folder, self.drawings, self.model_files)
+
+
+def failure(error: Exception) -> Failure:
+    return Failure(str(error) if isinstance(error, HeadwiseError) else f"{type(error).__name__}: {error}")
+
+
+class Worker:
+    def __init__(self, device: str | None, threads: int | None = None) -> None:
+        self._device, self._threads = device, threads
+        self._kept: tuple[Checkpoint, Source] | None = None
+        self._counter: Counter | None = None
+        self._copy: tempfile.TemporaryDirectory | None = None
+
+    def do(self, job: Job) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", HeadwiseWarning)  # the result holds them
+                if job.version != version("headwise"):
+                    raise HeadwiseError(f"A worker has headwise {version('headwise')}. Install {job.version} there.")
+                return {"split": self._split, "count": self._count, "run": self._run}[job.step](job, self._source(job))
+        except Exception as error:  # whatever goes wrong in one cell, the others still run
+            return failure(error)
+        finally:
+            release_freed_memory()
+
+    def _split(self, job: Job, source: "Source") -> Any:
+        from headwise.studies.syntax.heads import split_reading
+
+        return split_reading(source.load(), job.arguments["treebank"], job.arguments["seed"])
+
+    def _count(self, job: Job, source: "Source") -> Any:
+        from headwise.studies.syntax.shards import Counter
+
+        self._counter = self._counter or Counter(source.load())
+        counts = self._counter.count(job.arguments["shard"])
+        source.require_unchanged()
+        return counts
+
+    def _run(self, job: Job, source: "Source") -> Finished:
+        cell, arguments = job.checked.cell, dict(job.arguments)
+        function: Callable[..., Result] = run_heads if "counted" in arguments else STUDIES[cell.study].function
+        with tempfile.TemporaryDirectory() as scratch:
+            for name in FILE_OPTIONS:
+                if arguments.get(name) in job.files:
+                    arguments[name] = job.files[arguments[name]](Path(scratch, name))
+            out = Path(scratch, "result") if cell.study.startswith("finetune") else None
+            result = function(source, **arguments, tokenizer=None, device=None, out=out)
+            run = {
+                **result.run,
+                "model": {**result.run["model"], "name": os.fspath(cell.checkpoint.name)},
+                "cell": {"key": job.checked.key, "label": cell.label, "corpus": cell.inputs.name},
+            }
+            record = Record(run, result.tables, result.arrays, result.files)
+            model_files = {name: path.read_bytes() for name, path in result.model_files.items()}
+        return Finished(record, pages.draw(record).files, model_files)
+
+    def _source(self, job: Job) -> "Source":
+        import torch
+
+        from headwise.models.source import content_of, source_of
+
+        wanted = job.checked.cell.checkpoint
+        if self._kept and self._kept[0] == wanted:
+            return self._kept[1]
+        self._kept = self._counter = self._copy = None
+        gc.collect()
+        if self._threads:
+            torch.set_num_threads(self._threads)
+        checkpoint = wanted
+        if copy := job.files.get(os.fspath(wanted.name)):
+            self._copy = tempfile.TemporaryDirectory(prefix="headwise-model-", ignore_cleanup_errors=True)
+            copy(Path(self._copy.name, wanted.revision or ""))
+            checkpoint = replace(wanted, name=self._copy.name)
+        source = source_of(checkpoint, None, self._device)
+        if content_of(checkpoint) != job.checked.model:
+            raise HeadwiseError(f"{wanted.name} is not the model that the plan was checked with. Run the sweep again.")
+        self._kept = wanted, source
+        return source

@@ -1,0 +1,180 @@
+import shutil
+
+import pytest
+import transformers
+from filelock import FileLock
+
+import headwise
+from headwise import HeadwiseError
+from headwise.models import loading
+from headwise.report import pages
+from headwise.report.page import Drawings
+from tests import pairs, squad, tiny
+from tests.same import assert_same_result
+from tests.trees import write
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is most of a tiny run's time."""
+    monkeypatch.setattr(pages, "draw", lambda _: Drawings("", {}))
+
+
+def statuses(plan, **options):
+    return list(headwise.sweep(plan, out=plan.parent / "out", **options).cells["status"])
+
+
+def test_each_cell_is_an_ordinary_result_and_each_model_loads_once(plan, tmp_path, monkeypatch, undrawn):
+    loads, load = [], loading.load
+    monkeypatch.setattr(loading, "load", lambda checkpoint: loads.append(checkpoint) or load(checkpoint))
+    done = headwise.sweep(plan, out=tmp_path / "out")
+    assert list(done.cells["folder"]) == ["one__en", "one__es", "two__en", "two__es"]
+    assert len(loads) == 2
+    alone = headwise.heads(tmp_path / "two", tmp_path / "es.conllu", min_arcs=25)
+    assert_same_result(alone, headwise.load_result(tmp_path / "out" / "two__es"))
+    assert list(done.comparison.tables["runs"]["run"]) == ["one · en", "one · es", "two · en", "two · es"]
+    assert_same_result(headwise.compare(tmp_path / "out"), headwise.load_result(tmp_path / "out" / "comparison"))
+
+
+def test_a_rerun_keeps_only_the_cells_that_are_whole_and_current(plan, tmp_path, english, undrawn):
+    assert statuses(plan, limit=20) == ["done"] * 4
+    plan.write_text(plan.read_text() + 'direction = "to_governor"\n')
+    assert statuses(plan, limit=20) == ["kept"] * 4
+    (tmp_path / "out/one__es/tables/words.csv").write_text("cut short")
+    assert statuses(plan, limit=20) == ["kept", "done", "kept", "kept"]
+    tiny.save(tmp_path / "two", "roberta", seed=5)
+    assert statuses(plan, limit=20) == ["kept", "kept", "done", "done"]
+    write(tmp_path / "en.conllu", english.without({0: ""}))
+    assert statuses(plan, limit=20) == ["done", "kept", "done", "kept"]
+    plan.write_text(plan.read_text().replace(', "two"', ""))
+    assert statuses(plan, limit=20, seed=1) == ["done"] * 2
+    assert len(headwise.compare(tmp_path / "out").tables["runs"]) == 2
+    assert (tmp_path / "out/two__en/run.json").exists()
+
+
+def test_a_failed_cell_does_not_stop_the_rest(plan, tmp_path, undrawn):
+    weights = tmp_path / "one" / "model.safetensors"
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:100])
+    done = headwise.sweep(plan, out=tmp_path / "out")
+    assert list(done.cells["status"]) == ["failed", "failed", "done", "done"]
+    assert "Cannot load" in done.cells["message"][0]
+    assert list(done.comparison.tables["runs"]["run"]) == ["en", "es"]
+    weights.write_bytes(whole)
+    assert statuses(plan) == ["done", "done", "kept", "kept"]
+
+
+def test_all_problems_are_found_before_any_work(plan, tmp_path):
+    (tmp_path / "es.conllu").write_text("1\tbroken\n")
+    (tmp_path / "two" / "config.json").write_text("{")
+    plan.write_text(plan.read_text().replace("25", "5000"))
+    with pytest.raises(HeadwiseError, match=r"(?s)3 problem.*en: No relation has 5,000.*es.conllu, line 1.*Model"):
+        statuses(plan)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("heads", "head", "study must be one of heads, probe"),
+        ("models", "model", "unknown key 'model'"),
+        ("min_arcs = 25", "min_arc = 25", "unknown key 'min_arc'. Its keys are signal"),
+        ("25", '"25"', "wrong kind"),
+        ("25", "true", "wrong kind"),
+        ("min_arcs = 25", 'signal = "nrom"', "signal must be one of"),
+        ("min_arcs = 25", 'out = "x"', "unknown key 'out'"),
+        ('"two"', '"one"', "would share the folder one__en"),
+        ('"two"', "2", "wrong kind"),
+        ('"two"', '"one@step5"', "It has no step5"),
+        ('"es.conllu"', "{ name = 'x' }", "names no file"),
+        ('["en.conllu", "es.conllu"]', "[]", "has no corpora"),
+        ('"heads"', "heads", "not valid TOML.*line 1"),
+    ],
+)
+def test_a_faulty_plan_says_what_is_wrong(plan, old, new, message):
+    plan.write_text(plan.read_text().replace(old, new))
+    with pytest.raises(HeadwiseError, match=message):
+        statuses(plan)
+
+
+def test_the_folder_is_never_someone_elses(plan, tmp_path):
+    (tmp_path / "out").mkdir()
+    with FileLock(tmp_path / "out" / ".lock"), pytest.raises(HeadwiseError, match="another sweep is running"):
+        statuses(plan)
+    (tmp_path / "out" / "sweep.csv").write_text("my,own\n1,2\n")
+    with pytest.raises(HeadwiseError, match="not a sweep's list"):
+        statuses(plan)
+    assert (tmp_path / "out" / "sweep.csv").read_text() == "my,own\n1,2\n"
+
+
+def test_revisions_give_curves_in_the_order_of_their_steps(plan, tmp_path):
+    for step in 1000, 200, 30:
+        tiny.save(tmp_path / "run" / f"checkpoint-{step}", seed=step)
+    revisions = '["checkpoint-1000", "checkpoint-30", "checkpoint-200"]'
+    plan.write_text(
+        f'study = "heads"\n[[models]]\nname = "run"\nrevisions = {revisions}\n'
+        'corpora = [{ name = "English", treebank = "en.conllu", limit = 20, min_arcs = 15 }]\n'
+    )
+    done = headwise.sweep(plan, out=tmp_path / "out")
+    curve = done.comparison.tables["curves"].query("part == 'nsubj'")
+    assert list(curve["step"]) == [30, 200, 1000]
+    alone = headwise.heads(tmp_path / "run/checkpoint-200", tmp_path / "en.conllu", limit=20).tables["best_heads"]
+    assert curve["value"].iloc[1] == alone.query("signal == 'norm' and relation == 'nsubj'")["gain"].iloc[0]
+    assert "curves" in done.comparison.figures
+
+
+@pytest.mark.parametrize(
+    "study", ["probe", "layers", "clusters", "ablate", "questions", "finetune similarity", "finetune_questions"]
+)
+def test_every_study_is_swept_and_compared_with_paired_intervals(study, tmp_path, english, monkeypatch):
+    draw = pages.draw
+    monkeypatch.setattr(pages, "draw", lambda record: draw(record) if record.study == "compare" else Drawings("", {}))
+    monkeypatch.chdir(tmp_path)
+    kinds = {"ablate": transformers.AutoModelForMaskedLM, "questions": transformers.AutoModelForQuestionAnswering}
+    for seed, name in enumerate(["a", "b"]):
+        tiny.save(tmp_path / name, auto=kinds.get(study, transformers.AutoModel), seed=seed)
+    shutil.copytree("a", "copy")
+    trees = {
+        "train": write(tmp_path / "train.conllu", english.first(20)),
+        "test": write(tmp_path / "test.conllu", english.without(dict.fromkeys(range(45), ""))),
+    }
+    scored, asked = pairs.rows(70), squad.planted(30, 0)
+    similar = {
+        "train": pairs.write(tmp_path / "a.tsv", scored[:30]),
+        "test": pairs.write(tmp_path / "b.tsv", scored[30:]),
+    }
+    asking = {
+        "train": squad.write(tmp_path / "a.json", asked[:12]),
+        "test": squad.write(tmp_path / "b.json", asked[12:]),
+    }
+    corpus, options = {
+        "probe": (trees, {"recipe": "published"}),
+        "layers": (trees, {"task": "dependencies", "epochs": 3, "seeds": 2}),
+        "clusters": ("b.tsv", {"reducer": "fast", "spacy": "none", "k": 2}),
+        "ablate": ("test.conllu", {"removed": [2], "arcs": 6, "relations": ["det", "nsubj"]}),
+        "questions": ("b.json", {"language": "en"}),
+        "finetune similarity": (similar, {"epochs": 1, "learning_rate": 0.001}),
+        "finetune_questions": (asking, {"epochs": 1}),
+    }[study]
+    done = headwise.sweep(
+        {"study": study, "models": ["a", "b", "copy"], "corpora": [corpus], "options": options}, out="out"
+    )
+    assert list(done.cells["status"]) == ["done"] * 3, list(done.cells["message"])
+    headlines = done.comparison.tables["headlines"].set_index(["run", "part", "measure"])["value"]
+    differences = done.comparison.tables["differences"]
+    assert set(zip(differences["first"], differences["second"], strict=True)) == {
+        ("a", "b"),
+        ("a", "copy"),
+        ("b", "copy"),
+    }
+    for row in differences.itertuples():
+        expected = headlines[row.second, row.part, row.measure] - headlines[row.first, row.part, row.measure]
+        assert row.difference == pytest.approx(expected, abs=1e-6)
+    # Only resampling the same sentences for both gives a model no interval against itself.
+    assert not differences.query("first == 'a' and second == 'copy'")[["low", "high"]].to_numpy().any()
+    assert (differences["low"] < differences["high"]).any()
+    assert {"headlines", "differences"} <= set(done.comparison.figures)
+    if study.startswith("finetune"):
+        cell = tmp_path / "out" / done.cells["folder"][1]
+        assert headwise.load_model(cell).abilities.layers == 3
+        assert "model.safetensors" in headwise.load_result(cell).model_files
