@@ -186,3 +186,15 @@ def test_help_and_report_never_import_torch(run):
         script = f"import sys; sys.modules.update(dict.fromkeys({banned})); from headwise.cli import main; main()"
         subprocess.run([sys.executable, "-c", script, *line], check=True, capture_output=True)
     assert Path("out/report.html").read_bytes() == page
+
+
+def test_sweep_then_compare_and_inspect(run, model_folder):
+    tiny.save(Path("broken")).joinpath("model.safetensors").write_text("")
+    plan = f'study = "heads"\nmodels = ["{model_folder}", "broken"]\ncorpora = ["train.conllu", "test.conllu"]\n'
+    Path("plan.toml").write_text(plan)
+    status, said = run("sweep plan.toml --out all --limit 6")
+    assert status == 1 and "2 done, 2 failed" in said and "Failed:" in said and "not comparable" in said
+    assert run("compare all --signal attention")[0] == 0
+    assert headwise.load_result("headwise-results/compare").run["settings"]["signal"] == "attention"
+    assert run("inspect MODEL [bold] other --pair second --heads all/tiny-bert__train --head 2-1 --out one")[0] == 0
+    assert headwise.load_result("one").run["settings"]["wordings"] == [["[bold]", "second"], ["other", "second"]]

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from headwise.corpora.split_list import read_documents
 from headwise.corpora.tasks import load_task, load_tasks
+from headwise.corpora.tasks.sources import document_name
 from headwise.errors import FileError
 from tests.corpora.tasks.samples import write
 
@@ -32,9 +34,20 @@ def gum_entities(data):
 
 @pytest.fixture(scope="module")
 def pipeline(data, tmp_path_factory):
+    folders = {"ud": "ud-english-ewt-r", "uner": "uner-english-ewt", "up": "up-english-ewt", "spr2": "spr2"}
+
+    def fetch(name):
+        if name.set == "gum":
+            documents = read_documents(data / "gum/splits.md", None)[name.split]
+            return [path for path in sorted(data.glob(f"gum/{name.variant}/*")) if document_name(path) in documents]
+        folder = data / (folders[name.set] + (name.set == "ud") * (name.release or "2.16"))
+        return sorted(folder.glob("*.tsv*" if name.set == "spr2" else f"*-u[dp]-{name.split}*"))
+
     plan = (Path(__file__).parents[3] / "examples/pipeline.toml").read_text(encoding="utf-8")
-    plan = plan.replace("../data", data.resolve().as_posix())
-    return {task.name: task for task in load_tasks(write(tmp_path_factory.mktemp("plan") / "plan.toml", plan))}
+    plan = plan.replace('"semeval', f'"{data.resolve().as_posix()}/semeval')
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("headwise.corpora.files.fetch", fetch)
+        return {task.name: task for task in load_tasks(write(tmp_path_factory.mktemp("plan") / "plan.toml", plan))}
 
 
 @pytest.mark.parametrize(

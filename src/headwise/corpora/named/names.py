@@ -23,6 +23,7 @@ class Name:
 
 def parse_name(given: object) -> Name | None:
     """None for a path. A file that really has such a name is that file."""
+    given = os.fspath(given) if isinstance(given, os.PathLike) else given
     if not isinstance(given, str) or os.path.lexists(given):
         return None
     prefix, colon, rest = given.strip().partition(":")

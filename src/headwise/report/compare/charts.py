@@ -28,13 +28,20 @@ def figures(shown: Shown) -> dict[str, Figure]:
     return found
 
 
-def interval_rows(table: pd.DataFrame, row: str, value: str, name: object, *, zero: bool) -> Panel:
-    """A dot with its interval for each row. `table` has `low`, `high` and `tip`."""
-    y = marks.rows(row, list(table[row]), _WIDE_LABELS)
+def _interval_rows(table: pd.DataFrame, row: str, value: str, name: object, *, zero: bool) -> Panel:
+    """A dot with its interval for each row, whose label may have several lines. `table` has `low`, `high` and `tip`."""
+    y, lines = marks.rows(row, list(table[row]), _WIDE_LABELS), 1 + max(table[row].str.count("\n"), default=0)
+    if lines > 1:
+        axis: dict = {
+            "labelExpr": "split(datum.value, '\\n')",
+            "labelOffset": -6 * (lines - 1),
+            "labelLimit": _WIDE_LABELS,
+        }
+        y = y.axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, **axis)
     x = alt.X(f"{value}:Q", title=None, scale=alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
     dots = marks.dots(table.assign(series="value"), x, y, {"value": (BLUE, "circle")})
     layers = [*[marks.reference(x=0)] * zero, marks.whiskers(table.dropna(subset="low"), y), dots]
-    return alt.layer(*layers, title=name).properties(width=220, height=alt.Step(marks.ROW))
+    return alt.layer(*layers, title=name).properties(width=220, height=alt.Step(marks.ROW * lines))
 
 
 def _tips(table: pd.DataFrame, label: str, value: str, measure: str) -> list[str]:
@@ -45,27 +52,30 @@ def _tips(table: pd.DataFrame, label: str, value: str, measure: str) -> list[str
 def _headline(shown: Shown, part: str, measure: str) -> Panel:
     rows = shown.of("headlines", part, measure)
     rows = rows.assign(tip=_tips(rows, "run", "value", measure))
-    return interval_rows(rows, "run", "value", title(part, measure), zero=shown.study in ("heads", "ablate"))
+    return _interval_rows(rows, "run", "value", title(part, measure), zero=shown.study in ("heads", "ablate"))
 
 
-def contrast(first: str, second: str) -> str:
-    """`b − a`, with what the two names share said once."""
+def _contrast(first: str, second: str) -> str:
+    """`b − a` on two lines, with what the two names share said once."""
     one, other = first.split(" · "), second.split(" · ")
     common = [facet for facet in one if facet in other]
     sides = [" · ".join(facet for facet in own if facet not in common) for own in (other, one)]
-    return f"{' · '.join(common)}: {sides[0]} − {sides[1]}" if common and all(sides) else f"{second} − {first}"
+    return f"{' · '.join(common)}: {sides[0]}\n− {sides[1]}" if common and all(sides) else f"{second}\n− {first}"
 
 
 def _differences(rows: pd.DataFrame, part: str, measure: str) -> Panel:
-    rows = rows[:MOST_RUNS].assign(pair=lambda own: list(map(contrast, own["first"], own["second"])))
+    rows = rows[:MOST_RUNS].assign(pair=lambda own: list(map(_contrast, own["first"], own["second"])))
     rows = rows.assign(tip=_tips(rows, "pair", "difference", measure))
-    return interval_rows(rows, "pair", "difference", title(part, measure), zero=True)
+    return _interval_rows(rows, "pair", "difference", title(part, measure), zero=True)
 
 
 def _by_relation(shown: Shown, rows: pd.DataFrame) -> Panel:
-    rows = rows[:31].assign(tip=lambda own: _tips(own, "part", "difference", own["measure"].iloc[0]))
-    name = contrast(*rows[["first", "second"]].iloc[0]).split(": ")
-    return interval_rows(rows, "part", "difference", alt.Title(name, limit=250, fontSize=12), zero=True)
+    order = [part for part, _ in shown.measures]
+    rows = rows.sort_values("part", key=lambda parts: parts.map(order.index))[:31].assign(
+        tip=lambda own: _tips(own, "part", "difference", own["measure"].iloc[0])
+    )
+    name = _contrast(*rows[["first", "second"]].iloc[0]).split("\n")
+    return _interval_rows(rows, "part", "difference", alt.Title(name, limit=250, fontSize=12), zero=True)
 
 
 def _curve(curves: pd.DataFrame, part: str, measure: str) -> Panel:

@@ -80,9 +80,9 @@ def _baseline(shown: Shown) -> Iterator[str]:
 def _agreement(shown: Shown) -> Iterator[str]:
     table = shown.tables["correlations"]
     corpus = shown.runs.set_index("run")["corpus_number"]
-    for same, rows in table.groupby(table["first"].map(corpus) == table["second"].map(corpus)):
+    for apart, rows in table.groupby(table["first"].map(corpus) != table["second"].map(corpus)):
         accuracy, gain = (rows[rows["measure"] == measure] for measure in ("held_out_accuracy", "gain"))
-        where = "the same corpus" if same else "different corpora"
+        where = "different corpora" if apart else "the same corpus"
         if len(accuracy) == len(gain) == 1:
             r, s = (estimate(x.correlation, x.low, x.high, 0) for x in rows.itertuples())
             yield (

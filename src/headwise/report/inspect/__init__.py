@@ -25,7 +25,7 @@ def findings(record: Record) -> list[str]:
     if "labels" in record.tables:
         relations = select(record.tables["labels"], **view)["relation"].unique()
         found.append(
-            f"On {settings['labels_from']}, head {settings['head']} finds {listing(relations) or 'no relation'}."
+            f"On {settings['labels_from']}, head {settings['head']} finds {listing(relations, 10) or 'no relation'}."
         )
     return found
 

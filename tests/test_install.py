@@ -1,0 +1,44 @@
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+import headwise
+from tests import pairs
+
+ROOT = Path(__file__).parents[1]
+WITHOUT_EXTRAS = """
+import sys
+sys.modules.update(dict.fromkeys(["ray", "optuna", "spacy", "IPython", "conllu"]))
+import headwise
+assert all(getattr(headwise, name) for name in headwise.__all__)
+print(headwise.__file__, headwise.demo(model=sys.argv[1], limit=10, out="out").study)
+"""
+
+
+def test_the_wheel_has_every_file_and_its_demo_needs_no_extra(tmp_path, model_folder):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    for path in (ROOT / "src").glob("headwise/**/*"):
+        assert "__pycache__" in path.parts or (tmp_path / "site" / path.relative_to(ROOT / "src")).exists()
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    command = [sys.executable, "-c", WITHOUT_EXTRAS, model_folder]
+    ended = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment)
+    assert ended.stdout.split() == [str(tmp_path / "site/headwise/__init__.py"), "heads"], ended.stderr
+    assert (tmp_path / "out/report.html").exists()
+
+
+@pytest.mark.parametrize("extra", ["ray", "optuna", "spacy"])
+def test_a_missing_extra_names_its_install_command(extra, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, extra, None)
+    scored, out = pairs.write(tmp_path / "pairs.tsv", pairs.rows(20)), tmp_path / "out"
+    with pytest.raises(headwise.HeadwiseError, match=rf"pip install 'headwise\[{extra}\]'"):
+        {
+            "ray": lambda: headwise.sweep({}, out=out, engine="ray"),
+            "optuna": lambda: headwise.finetune_similarity("model", train=scored, search=2, out=out),
+            "spacy": lambda: headwise.clusters("model", scored, spacy="en_core_web_sm"),
+        }[extra]()

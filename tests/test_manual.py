@@ -1,0 +1,93 @@
+"""The manual's commands parse, its links lead somewhere, and its examples that need no corpus run."""
+
+import re
+import shlex
+import sys
+import tomllib
+from pathlib import Path
+
+import nbformat
+import pytest
+import typer
+from nbclient import NotebookClient
+
+from headwise import cli
+from headwise.sweeps import studies
+from headwise.sweeps.plan import read_plan
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+NEEDS_FILES = re.compile(r"\b(ud|stsb|xquad):|\.(conll|csv|json|toml)|treebank|--heads")
+
+
+def blocks(language):
+    return [
+        (page.name, code)
+        for page in PAGES
+        for code in re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
+    ]
+
+
+COMMANDS = [
+    pytest.param(line, id=f"{name}: {line.split()[1]}")
+    for name, code in blocks("sh")
+    for line in code.replace("\\\n", " ").splitlines()
+    if line.startswith("headwise ") and "[" not in line
+]
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_a_command_has_those_flags(line):
+    command, words = typer.main.get_command(cli.app), shlex.split(line, comments=True)[1:]
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    assert command.make_context("headwise", words).params
+
+
+def test_plans_are_well_formed(monkeypatch):
+    monkeypatch.setattr(studies, "fetch", lambda _: [])
+    plans = [tomllib.loads(code) for _, code in blocks("toml") if code.startswith("study")]
+    assert [len(read_plan(plan, {})) for plan in (*plans, ROOT / "examples/languages.toml")] == [6, 5, 10]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}, (
+                path,
+                anchor,
+            )
+
+
+@pytest.mark.usefixtures("data")
+def test_the_examples_that_need_no_corpus_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = [
+        each.values[0]
+        for each in COMMANDS
+        if "google-bert" in each.values[0] and not NEEDS_FILES.search(each.values[0])
+    ]
+    codes = [code for _, code in blocks("python") if not NEEDS_FILES.search(code)]
+    lines = [line for line in lines if "--train" not in line]
+    assert len(lines) >= 2 and len(codes) >= 2
+    for line in lines:
+        monkeypatch.setattr(sys, "argv", shlex.split(line))
+        with pytest.raises(SystemExit, match="0"):
+            cli.main()
+    assert len(list(tmp_path.glob("headwise-results/*/report.html"))) == len(lines)
+    for code in codes:
+        exec(code, {})
+
+
+@pytest.mark.usefixtures("data")
+def test_the_notebook_runs_and_shows_its_views(tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    notebook = nbformat.read(ROOT / "examples/tour.ipynb", 4)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum(output.get("data", {}).get("text/html", "").startswith("<iframe") for output in outputs) == 3
+    assert "best head on the other corpora" in outputs[-1]["text"]
