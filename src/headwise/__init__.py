@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from headwise.api.result import Result, load_result
     from headwise.corpora.pairs import load_pairs
     from headwise.corpora.questions import load_questions
+    from headwise.corpora.sheets import load_sheet
     from headwise.corpora.tasks import load_task, load_tasks
     from headwise.corpora.treebank import load_treebank
     from headwise.errors import HeadwiseError, HeadwiseWarning
@@ -46,6 +47,7 @@ __all__ = [
     "load_pairs",
     "load_questions",
     "load_result",
+    "load_sheet",
     "load_task",
     "load_tasks",
     "load_treebank",
@@ -70,6 +72,7 @@ _HOMES = {
     "api.result": ("Result", "load_result"),
     "corpora.pairs": ("load_pairs",),
     "corpora.questions": ("load_questions",),
+    "corpora.sheets": ("load_sheet",),
     "corpora.tasks": ("load_task", "load_tasks"),
     "corpora.treebank": ("load_treebank",),
     "errors": ("HeadwiseError", "HeadwiseWarning"),

@@ -36,8 +36,8 @@ def test_the_model_reads_the_text_as_typed_and_every_piece_has_its_word(architec
     model = tiny.model(architecture)
     result = headwise.inspect(model, TEXT, pair="So [SEP] it  is")
     words = result.tables["pieces"].drop_duplicates("position")
-    assert "|".join(words.query("sentence == 1")["word"]) == "The|harbour's|lights|,|3.5|km|away|,|rose|by|50|%|."
-    assert "".join(words.query("sentence == 2")["word"]) == "So[SEP]itis"
+    assert "|".join(words.query("segment == 1")["word"]) == "The|harbour's|lights|,|3.5|km|away|,|rose|by|50|%|."
+    assert "".join(words.query("segment == 2")["word"]) == "So[SEP]itis"
     alone = headwise.inspect(model, TEXT)
     ids = model.tokenizer(TEXT, return_tensors="pt")["input_ids"]
     expected = torch.cat(tiny.eager(model)(input_ids=ids, output_attentions=True).attentions)
@@ -53,9 +53,9 @@ def test_scripts_without_spaces_go_by_character_unless_the_user_has_set_them():
 
 def test_targets_are_the_predictions_of_heads(english):
     model, tree = tiny.model("bert"), next(t for t in english.sentences if all(map(str.isalpha, t.words[:-1])))
-    targets = headwise.inspect(model, " ".join(tree.words)).tables["targets"]
+    targets = headwise.inspect(model, " ".join(tree.words)).tables["arcs"]
     predictions = headwise.heads(model, replace(english, sentences=(tree,))).arrays["predictions"]
-    np.testing.assert_array_equal(targets["target"] - 1, predictions[:, :, 0].transpose(1, 2, 3, 0).ravel())
+    np.testing.assert_array_equal(targets["predicted"] - 1, predictions[:, :, 0].transpose(1, 2, 3, 0).ravel())
 
 
 @pytest.mark.parametrize("signal", ["attention", "norm"])
@@ -65,14 +65,16 @@ def test_the_page_shows_the_arrays_shares(open_page, signal):
     for number in 1, 2:
         shown = page.evaluate(SHOWN, [number - 1, 6, signal, "words", True])
         np.testing.assert_allclose(shown, plain_shares(result, 2, 3, signal, number).ravel(), atol=5e-4)
-    rows = result.tables["targets"].query(f"wording == 2 and signal == '{signal}' and layer == 2 and head == 3")
+    rows = result.tables["arcs"].query(f"wording == 2 and signal == '{signal}' and layer == 2 and head == 3")
     np.testing.assert_allclose(
-        rows["share"], 100 * plain_shares(result, 2, 3, signal, 2)[rows["position"] - 1, rows["target"] - 1], atol=1e-3
+        rows["share"],
+        100 * plain_shares(result, 2, 3, signal, 2)[rows["position"] - 1, rows["predicted"] - 1],
+        atol=1e-3,
     )
     second = page.locator("#wordings > div").nth(1)
     expect(second.locator("[data-arc]")).to_have_count(4)
     arcs = second.locator("[data-arc]").evaluate_all("arcs => arcs.map(arc => arc.dataset.arc)")
-    assert arcs == [f"{row.position - 2} {row.target - 2}" for row in rows.itertuples()]
+    assert arcs == [f"{row.position - 2} {row.predicted - 2}" for row in rows.itertuples()]
     second.locator(".tokens button").nth(1).click()
     assert {arc[0] for arc in second.locator("[data-arc]").evaluate_all("x => x.map(arc => arc.dataset.arc)")} <= {"1"}
     page.click("button[value=pieces]")

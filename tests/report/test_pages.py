@@ -55,7 +55,7 @@ def results(english, tmp_path_factory):
         "clusters": headwise.clusters(model, scored, spacy="none"),
         "heads": heads,
         "probe": headwise.probe(model, train=train, test=test, resilience=True, untrained=True, min_arcs=25),
-        "layers": headwise.layers(model, tasks, epochs=3, seeds=2, controls=controls),
+        "layers": headwise.layers(model, tasks, epochs=3, seeds=2, **dict.fromkeys(controls, True)),
     }
 
 
@@ -100,9 +100,9 @@ def test_wrong_answers_are_listed_as_text_and_filtered(results, open_page):
 
 def test_any_two_runs_can_be_set_against_each_other(results, open_page):
     page, table = open_page(results["compare"].html), results["compare"].tables["correlations"]
-    row = table.query("measure == 'gain'").iloc[-1]
-    page.select_option("#across", label=row["first"])
-    page.select_option("#up", label=row["second"])
+    row = table.query("metric == 'gain'").iloc[-1]
+    page.select_option("#across", label=row["first_run"])
+    page.select_option("#up", label=row["second_run"])
     page.click("button[value=gain]")
     expect(page.locator("#agreement")).to_have_text(f"Pearson {row['correlation']:.0f}, over {row['count']} relations.")
     expect(page.locator("#two-runs circle")).to_have_count(int(row["count"]))

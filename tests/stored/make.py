@@ -4,6 +4,7 @@ What is saved there stands for users' results: never change or regenerate it.
 """
 
 import contextlib
+import os
 import tempfile
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def small_runs():
             "model", **trees, recipe="published", resilience=True, min_arcs=12, out=out
         ),
         "layers": lambda out: headwise.layers(
-            "model", headwise.load_task("dependencies", **trees), epochs=2, controls=["control_task"], out=out
+            "model", headwise.load_task("dependencies", **trees), epochs=2, control_task=True, out=out
         ),
         "finetune_similarity": lambda out: headwise.finetune_similarity("model", train=scored, epochs=2, out=out),
         "clusters": lambda out: headwise.clusters("model", scored, spacy="none", k=2, out=out),
@@ -51,6 +52,7 @@ def small_runs():
 if __name__ == "__main__":
     home = Path(__file__).resolve().with_name(f"v{folders.FORMAT}")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        os.environ["HEADWISE_CACHE"] = f"{scratch}/cache"
         for study, run in small_runs().items():
             if not (home / study).exists():
                 folders.save(run(f"out/{study}"), home / study, {})

@@ -11,6 +11,7 @@ from headwise.corpora.treebank import load_sample
 from headwise.studies.comparison import heads, pairing, runs
 from headwise.studies.comparison.extract import Extract, means
 from tests import tiny
+from tests.trees import write
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def test_on_one_corpus_differences_are_those_of_the_results_and_correlations_are
     np.testing.assert_allclose(differences[expected.index], expected, atol=1e-9)
     every = one.tables["best_heads"].query("signal == 'norm' and direction == 'to_governor' and relation != 'punct'")
     assert compared.tables["headlines"]["value"][0] == pytest.approx(np.average(every["gain"], weights=every["count"]))
-    row = compared.tables["correlations"].set_index("measure").loc["gain"]
+    row = compared.tables["correlations"].set_index("metric").loc["gain"]
     plain = stats.pearsonr(best(one)["gain"], best(other)["gain"])
     assert [row.correlation, row.low, row.high] == pytest.approx(
         100 * np.array([plain.statistic, *plain.confidence_interval()]), abs=0.01
@@ -49,7 +50,9 @@ def test_different_corpora_are_warned_of_and_never_paired(results):
     compared = headwise.compare(list(results.values()))
     assert "not comparable" in compared.notes[0]
     pairs = compared.tables["differences"].query("part == 'all'")
-    assert [(a.split(" · ")[1], b.split(" · ")[1]) for a, b in zip(pairs["first"], pairs["second"], strict=True)] == [
+    assert [
+        (a.split(" · ")[1], b.split(" · ")[1]) for a, b in zip(pairs["first_run"], pairs["second_run"], strict=True)
+    ] == [
         ("the English sample",) * 2,
         ("the Spanish sample",) * 2,
     ]
@@ -71,7 +74,7 @@ def test_a_paired_interval_has_the_width_of_the_differences_not_of_the_scores():
     random = np.random.default_rng(0)
     base, change = random.normal(50, 20, 400), random.normal(1, 2, 400)
     items = [
-        pd.DataFrame({"key": range(400), "part": "all", "measure": "f1", "sum": x, "count": 1})
+        pd.DataFrame({"key": range(400), "part": "all", "metric": "f1", "sum": x, "count": 1})
         for x in (base, base + change)
     ]
     extracts = [Extract({}, None, [means("", own)]) for own in (items[0], items[1].sample(frac=1, random_state=0))]
@@ -106,14 +109,14 @@ def test_shared_heads_worked_by_hand():
     ],
 )
 def test_runs_are_named_by_what_tells_them_apart(models, names, steps):
-    about = {"layers": 1, "heads": 1, "revision": None, "dtype": "float32"}
+    about = {"layers": 1, "heads": 1, "weights": "", "dtype": "float32"}
     given = [
         {
             "study": "heads",
             "settings": {},
             "inputs": {},
             "seed": seed,
-            "model": about | {"name": name, "revision_name": at},
+            "model": about | {"name": name, "revision": at},
         }
         for name, at, seed in models
     ]
@@ -127,6 +130,45 @@ def test_tasks_are_ordered_by_depth_relative_to_each_model():
         [(run, task, x) for run, own in depths.items() for task, x in enumerate(own)], columns=["run", "task", "depth"]
     )
     assert pairing.correlations(order, "task", ["depth"], "spearman")["correlation"].item() == pytest.approx(80)
+
+
+def test_heads_are_shared_only_by_the_same_weights_on_other_sentences(results, english):
+    one = results["bert", "en"]
+    namesake = headwise.heads(replace(tiny.model("electra"), name="bert"), load_sample("es"), min_arcs=20)
+    part = headwise.heads(tiny.model("bert"), english, limit=60, min_arcs=20, direction="from_governor")
+    compared = headwise.compare([one, namesake, part])
+    assert compared.tables["shared_heads"].empty
+    assert "made in another view" in compared.notes[0] and "shares sentences with another corpus" in compared.notes[1]
+    assert (
+        "other weights"
+        in headwise.inspect(
+            tiny.network("bert", seed=1), "a b", tokenizer=tiny.tokenizer("wordpiece"), heads=one
+        ).notes[0]
+    )
+    assert not headwise.inspect(tiny.model("bert"), "a b", heads=one).notes
+
+
+def test_what_else_differs_between_two_runs_is_said(english, tmp_path):
+    test = write(tmp_path / "test", english.without(dict.fromkeys(range(45), "")))
+
+    def run(n, names, **options):
+        train = write(tmp_path / str(n), english.first(n))
+        tasks = [headwise.load_task(name, kind="dependencies", train=train, test=test, **options) for name in names]
+        return headwise.layers(tiny.model("bert"), tasks, epochs=1)
+
+    base = run(10, "ab")
+    assert headwise.compare([base, run(10, "ba")]).notes == []
+    assert "differ in unscored, training data," in headwise.compare([base, run(12, "a", unscored=["det"])]).notes[0]
+
+
+def test_a_model_without_norms_is_compared_by_attention(results):
+    one = results["bert", "en"]
+    other = replace(
+        one,
+        run=one.run | {"model": one.run["model"] | {"signals": ["attention"]}},
+        arrays={"predictions": one.arrays["predictions"][:, :1]},
+    )
+    assert headwise.compare([one, other]).run["settings"]["signal"] == "attention"
 
 
 def test_what_cannot_be_compared_is_refused(results, tmp_path):

@@ -110,6 +110,7 @@ def test_an_address_without_a_cluster_is_refused_at_once(plan, tmp_path):
         ([{"CPU": 16, "memory": 12e9}], None, None, True, (4, 4, 0)),
         ([{"CPU": 16, "memory": 99e9}], 2, None, True, (2, 8, 0)),
         ([{"CPU": 16, "memory": 3e9}], None, 8, True, (8, 2, 0)),
+        ([{"CPU": 32, "memory": 12e9}, {"CPU": 8, "memory": 64e9}], None, None, True, (12, 1, 0)),
         ([{"CPU": 4}, {"CPU": 32, "GPU": 4}, {"CPU": 8, "GPU": 2}], None, None, True, (6, 4, 1)),
         ([{"CPU": 4, "GPU": 1, "memory": 99e9}], None, None, False, (4, 1, 0)),
     ],

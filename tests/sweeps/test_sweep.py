@@ -10,6 +10,7 @@ from headwise.models import loading
 from headwise.report import pages
 from headwise.report.page import Drawings
 from tests import pairs, squad, tiny
+from tests.corpora.tasks.samples import TREEBANK
 from tests.same import assert_same_result
 from tests.trees import write
 
@@ -52,6 +53,16 @@ def test_a_rerun_keeps_only_the_cells_that_are_whole_and_current(plan, tmp_path,
     assert (tmp_path / "out/two__en/run.json").exists()
 
 
+def test_another_kind_of_task_is_another_cell_and_an_old_comparison_is_set_aside(plan, tmp_path, undrawn):
+    for name in "ab":
+        (tmp_path / name).write_text(TREEBANK * 3)
+    for kind, models in ("Number", '"one", "two"'), ("pos", '"one"'):
+        (tmp_path / "tasks.toml").write_text(f'[tasks.main]\nkind = "{kind}"\ntrain = "a"\ntest = "b"\n')
+        plan.write_text(f'study = "layers"\nmodels = [{models}]\ncorpora = [{{ tasks = "tasks.toml", epochs = 1 }}]')
+        assert set(statuses(plan)) == {"done"}
+    assert [path.name for path in tmp_path.glob("out/*comparison*")] == ["outdated-comparison-1"]
+
+
 def test_a_failed_cell_does_not_stop_the_rest(plan, tmp_path, undrawn):
     weights = tmp_path / "one" / "model.safetensors"
     whole = weights.read_bytes()
@@ -86,7 +97,7 @@ def test_all_problems_are_found_before_any_work(plan, tmp_path):
         ('"two"', '"one"', "would share the folder one__en"),
         ('"two"', "2", "wrong kind"),
         ('"two"', '"one@step5"', "It has no step5"),
-        ('"es.conllu"', "{ name = 'x' }", "names no file"),
+        ('"es.conllu"', "{ label = 'x' }", "names no file"),
         ('["en.conllu", "es.conllu"]', "[]", "has no corpora"),
         ('"heads"', "heads", "not valid TOML.*line 1"),
     ],
@@ -113,7 +124,7 @@ def test_revisions_give_curves_in_the_order_of_their_steps(plan, tmp_path):
     revisions = '["checkpoint-1000", "checkpoint-30", "checkpoint-200"]'
     plan.write_text(
         f'study = "heads"\n[[models]]\nname = "run"\nrevisions = {revisions}\n'
-        'corpora = [{ name = "English", treebank = "en.conllu", limit = 20, min_arcs = 15 }]\n'
+        'corpora = [{ label = "English", treebank = "en.conllu", limit = 20, min_arcs = 15 }]\n'
     )
     done = headwise.sweep(plan, out=tmp_path / "out")
     curve = done.comparison.tables["curves"].query("part == 'nsubj'")
@@ -160,18 +171,18 @@ def test_every_study_is_swept_and_compared_with_paired_intervals(study, tmp_path
         {"study": study, "models": ["a", "b", "copy"], "corpora": [corpus], "options": options}, out="out"
     )
     assert list(done.cells["status"]) == ["done"] * 3, list(done.cells["message"])
-    headlines = done.comparison.tables["headlines"].set_index(["run", "part", "measure"])["value"]
+    headlines = done.comparison.tables["headlines"].set_index(["run", "part", "metric"])["value"]
     differences = done.comparison.tables["differences"]
-    assert set(zip(differences["first"], differences["second"], strict=True)) == {
+    assert set(zip(differences["first_run"], differences["second_run"], strict=True)) == {
         ("a", "b"),
         ("a", "copy"),
         ("b", "copy"),
     }
     for row in differences.itertuples():
-        expected = headlines[row.second, row.part, row.measure] - headlines[row.first, row.part, row.measure]
+        expected = headlines[row.second_run, row.part, row.metric] - headlines[row.first_run, row.part, row.metric]
         assert row.difference == pytest.approx(expected, abs=1e-6)
     # Only resampling the same sentences for both gives a model no interval against itself.
-    assert not differences.query("first == 'a' and second == 'copy'")[["low", "high"]].to_numpy().any()
+    assert not differences.query("first_run == 'a' and second_run == 'copy'")[["low", "high"]].to_numpy().any()
     assert (differences["low"] < differences["high"]).any()
     assert {"headlines", "differences"} <= set(done.comparison.figures)
     if study.startswith("finetune"):

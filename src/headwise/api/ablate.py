@@ -29,7 +29,7 @@ def ablate(
     treebank: TreebankLike,
     *,
     relations: Sequence[str] | None = None,
-    removed: Sequence[int] = (0, 1, 2, 4, 8, 16),
+    removed: int | Sequence[int] = (1, 2, 4, 8, 16),
     replace: str = "zero",
     arcs: int = 100,
     signal: str | None = None,
@@ -57,6 +57,7 @@ def ablate(
     check_view(signal, direction or DIRECTIONS[0])
     require_choice("replace", replace, REPLACEMENTS)
     require_at_least("arcs", arcs, 1)
+    removed = removed if isinstance(removed, Sequence | np.ndarray) else [removed]
     for k in removed:
         require_at_least("removed", k, 0)
     if not (ks := sorted({int(k) for k in removed} - {0})):

@@ -60,7 +60,7 @@ def clusters(
     with run.timing("parses"):
         parser, labels = _parse(run, corpus, parses, spacy)
 
-    with run.timing("attention"):
+    with run.timing("pass"):
         source = run.source(model, tokenizer, device, [corpus])
         from headwise.models.store import open_stores
         from headwise.studies.similarity import clusters as study

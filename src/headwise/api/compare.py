@@ -1,6 +1,8 @@
 """`headwise compare`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -10,12 +12,14 @@ from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath, as_path
 from headwise.progress import progress
 from headwise.results import index
-from headwise.results.folder import study_in
+from headwise.results.folder import study_in, verified_run
 from headwise.stats.bootstrap import ENOUGH_SENTENCES
 from headwise.studies.comparison import heads, pairing, runs
 from headwise.studies.comparison.extract import Extract
-from headwise.studies.comparison.headlines import EXTRACTS
+from headwise.studies.comparison.headlines import EXTRACTS, ablation
 from headwise.studies.syntax.views import check_view, choose_signal
+
+_MOST_OVERLAP = 0.1
 
 
 def compare(
@@ -45,28 +49,18 @@ def compare(
     ):
         raise HeadwiseError("--out is one of the results to compare, which would be lost. Choose another.")
 
-    extracts: list[Extract] = []
+    made = [each.run if isinstance(each, Result) else verified_run(as_path(each)) for each in given]
+    extract, settings = _extractor(run, made, signal, direction, seed)
+    extracts = []
     with run.timing("reading"), progress("Comparing", len(given), "results") as bar:
         for each in given:
-            result = each if isinstance(each, Result) else load_result(each)
-            study = extracts[0].run["study"] if extracts else result.study
-            if result.study != study or study not in ("heads", *EXTRACTS):
-                kinds = " and ".join(dict.fromkeys([study, result.study]))
-                raise HeadwiseError(f"Results of {kinds} cannot be compared. Give results of one study on a corpus.")
-            if study == "heads":
-                signal = choose_signal(signal or result.run["settings"]["signal"], result.run["model"])
-                direction = direction or result.run["settings"]["direction"]
-                extracts.append(heads.extract(result, signal, direction, seed))
-            elif signal or direction:
-                raise HeadwiseError("--signal and --direction go with results of heads.")
-            else:
-                extracts.append(EXTRACTS[study](result))
+            extracts.append(extract(each if isinstance(each, Result) else load_result(each)))
             bar.update()
     with run.timing("comparing"):
         tables = _tables(run, extracts, seed)
     tables["runs"]["folder"] = ["" if isinstance(each, Result) else str(each) for each in given]
     name = ", ".join(tables["runs"]["model"].unique())
-    return run.finish({"name": name}, {"study": study, "signal": signal, "direction": direction}, tables)
+    return run.finish({"name": name}, settings, tables)
 
 
 def _expand(item: Result | StrPath) -> Iterator[Result | StrPath]:
@@ -80,11 +74,44 @@ def _expand(item: Result | StrPath) -> Iterator[Result | StrPath]:
         raise FileError(folder, None, "this is not a headwise result, and holds none", "Check the path.")
 
 
+def _extractor(
+    run: Run, made: Sequence[Mapping[str, Any]], signal: str | None, direction: str | None, seed: int
+) -> tuple[Callable[[Result], Extract], dict[str, Any]]:
+    """What to take from each result, so that all give the same thing."""
+    study, *others = dict.fromkeys(each["study"] for each in made)
+    if others or study not in ("heads", "ablate", *EXTRACTS):
+        kinds = " and ".join([study, *others])
+        raise HeadwiseError(f"Results of {kinds} cannot be compared. Give results of one study on a corpus.")
+    own, settings = [each["settings"] for each in made], {"study": study, "signal": None, "direction": None}
+    if study == "heads":
+        shared = all(own[0]["signal"] in each["model"]["signals"] for each in made)
+        view: dict = {
+            "signal": signal or (own[0]["signal"] if shared else "attention"),
+            "direction": direction or own[0]["direction"],
+        }
+        for each in made:
+            choose_signal(view["signal"], each["model"])
+        if any(
+            not asked and each[name] != view[name]
+            for each in own
+            for name, asked in zip(view, (signal, direction), strict=True)
+        ):
+            run.note(
+                f"All runs are read by {view['signal']}, {view['direction']}, though some were made in another view."
+            )
+        return partial(heads.extract, **view, seed=seed), settings | view
+    if signal or direction:
+        raise HeadwiseError("--signal and --direction go with results of heads.")
+    if study != "ablate":
+        return EXTRACTS[study], settings
+    if not (most := max(set.intersection(*(set(each["removed"]) for each in own)))):
+        raise HeadwiseError("The results share no number of heads switched off. Run them with the same --removed.")
+    return partial(ablation, most=most), settings
+
+
 def _tables(run: Run, extracts: list[Extract], seed: int) -> dict[str, pd.DataFrame]:
     groups = pairing.corpus_groups(extracts)
-    firsts = [(each.scored[0].name, at) for at, each in enumerate(extracts)]
-    leaders = [(name, next(min(group) for group in groups[name] if at in group)) for name, at in firsts]
-    described = runs.describe([each.run for each in extracts], [list(dict.fromkeys(leaders)).index(x) for x in leaders])
+    described = runs.describe([each.run for each in extracts], pairing.corpus_numbers(groups, len(extracts)))
     names = list(described["run"])
 
     def stacked(own: Sequence[pd.DataFrame | None]) -> pd.DataFrame:
@@ -97,21 +124,24 @@ def _tables(run: Run, extracts: list[Extract], seed: int) -> dict[str, pd.DataFr
         tables["gains"] = gains = stacked([each.table for each in extracts])
         tables["correlations"] = pairing.correlations(gains, "relation", ["held_out_accuracy", "gain"], "pearson")
         tables["depths"] = heads.depths(gains)
-        tables["shared_heads"] = heads.shared_heads(_by_model(described, extracts))
+        tables["shared_heads"] = heads.shared_heads(_by_model(run, described, extracts))
     elif extracts[0].run["study"] == "layers":
         tables["task_order"] = order = stacked([each.table for each in extracts])
         reliable = order.assign(depth=order["depth"].where(order["reliable"]))
         tables["correlations"] = pairing.correlations(reliable, "task", ["depth"], "spearman")
 
-    if any(len(own) > 1 for own in groups.values()) or described["corpus_number"].nunique() > 1:
+    if described["corpus_number"].nunique() > 1:
         run.note(
             "Not all runs were scored on the same corpus, and raw scores on different corpora are not comparable: "
             "text, size and annotation all differ."
             + " Gains over the baseline take out only part of that."
             * ("gains" in tables)
         )
-    if settings := runs.differing_settings([each.run for each in extracts]):
-        run.note(f"The runs differ in {', '.join(settings)}.")
+    differing = runs.differing_settings([each.run for each in extracts], same_corpus=False)
+    for own in described.groupby("corpus_number").indices.values():
+        differing |= runs.differing_settings([extracts[at].run for at in own], same_corpus=True)
+    if differing:
+        run.note(f"The runs differ in {', '.join(differing)}, which may be the cause of any difference.")
     if tables["differences"]["left_out"].any():
         run.note("Some runs lack a few sentences that others have. Differences are on those that both runs have.")
     if (tables["differences"]["count"] < ENOUGH_SENTENCES).any():
@@ -120,13 +150,20 @@ def _tables(run: Run, extracts: list[Extract], seed: int) -> dict[str, pd.DataFr
     return tables | {"run_notes": pd.DataFrame(notes, columns=["run", "note"])}
 
 
-def _by_model(described: pd.DataFrame, extracts: list[Extract]) -> dict[str, dict[str, Extract]]:
-    """The runs of each set of weights, one for each corpus."""
+def _by_model(run: Run, described: pd.DataFrame, extracts: list[Extract]) -> dict[str, dict[str, Extract]]:
+    """The runs of each set of weights, on corpora that share no sentences to speak of."""
     models: dict[str, dict[str, Extract]] = {}
-    for (model, revision, commit, *_), own in described.groupby(
-        ["model", "revision", "commit", "layers", "heads"], sort=False
-    ):
-        name = " · ".join(filter(None, [model, revision]))
-        name += f" · {commit[:7]}" * (name in models)
-        models[name] = {own["run"][at]: extracts[at] for at in own.drop_duplicates("corpus_number").index}
+    for weights, own in described.groupby("weights", sort=False):
+        name = " · ".join(filter(None, own[["model", "revision"]].iloc[0]))
+        name += f" · {weights[:6]}" * (name in models)
+        models[name], seen = {}, set[str]()
+        for at in own.drop_duplicates("corpus_number").index:
+            sentences = extracts[at].scored[0].rows.keys()
+            if len(seen.intersection(sentences)) > _MOST_OVERLAP * min(len(sentences), len(seen)):
+                run.note(
+                    f"{own['run'][at]} shares sentences with another corpus, so it is left out of the shared heads."
+                )
+                continue
+            models[name][own["run"][at]] = extracts[at]
+            seen.update(sentences)
     return models

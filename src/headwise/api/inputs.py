@@ -8,11 +8,11 @@ from headwise.api.result import Result, load_result
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.pairs import Pair, Pairs, load_pairs
 from headwise.corpora.questions import Question, Questions, load_questions
-from headwise.corpora.treebank import Tree, Treebank, load_treebank
+from headwise.corpora.treebank import Tree, Treebank, is_punctuation, load_treebank
 from headwise.errors import HeadwiseError
 from headwise.models.checkpoint import Checkpoint
 from headwise.paths import StrPath
-from headwise.studies.syntax.arcs import Arcs, is_punctuation
+from headwise.studies.syntax.arcs import Arcs
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel

@@ -66,7 +66,7 @@ def inspect(
         )
     with run.timing("pass"):
         found = {number: inspect_text(loaded, each) for number, each in enumerate(typed, 1)}
-    for name in "pieces", "targets":
+    for name in "pieces", "arcs":
         own = {number: each[name] for number, (each, _) in found.items()}
         tables[name] = pd.concat(own, names=["wording"]).reset_index("wording")
     arrays = {f"{name}_{number}": array for number, (_, each) in found.items() for name, array in each.items()}
@@ -92,16 +92,16 @@ def _wordings(texts: list[str], pair: str | Sequence[str] | None) -> list[list[s
 def _check_same_model(run: Run, theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
     if any(theirs[key] != ours[key] for key in ("architecture", "layers", "heads")):
         raise HeadwiseError(f"The result given as --heads is of {theirs['name']}, whose heads are not this model's.")
-    if (theirs["revision"] or theirs["name"]) != (ours["revision"] or ours["name"]):
-        run.note(f"The labels come from {theirs['name']}, which may have other weights than this model.")
+    if theirs["weights"] != ours["weights"]:
+        run.note(f"The labels come from {theirs['name']}, as it was with other weights or in another precision.")
 
 
 def _telling_head(tables: Mapping[str, pd.DataFrame], signal: str) -> tuple[int, int]:
-    targets = tables["targets"][tables["targets"]["signal"] == signal]
+    targets = tables["arcs"][tables["arcs"]["signal"] == signal]
     if "labels" in tables and len(labels := tables["labels"][tables["labels"]["signal"] == signal]):
         return (
             (labels["accuracy"] - labels["offset_accuracy"]).groupby([labels["layer"], labels["head"]]).sum().idxmax()
         )
     # Heads that look next door are the sharpest, and tell the least.
-    far = targets["share"].where((targets["target"] - targets["position"]).abs() > 1, 0)
+    far = targets["share"].where((targets["predicted"] - targets["position"]).abs() > 1, 0)
     return far.groupby([targets["layer"], targets["head"]]).mean().idxmax()

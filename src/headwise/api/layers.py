@@ -10,24 +10,25 @@ from headwise.api.inputs import ModelLike
 from headwise.api.result import Result
 from headwise.api.run import Run
 from headwise.corpora.tasks import Task, load_tasks
-from headwise.errors import HeadwiseError, require_at_least, require_choice
+from headwise.errors import HeadwiseError, require_at_least
 from headwise.paths import StrPath
 
 if TYPE_CHECKING:
     from headwise.models.store import Store
-
-CONTROLS = ("control_task", "code_length", "untrained", "single_layer")
 
 
 def layers(
     model: ModelLike,
     tasks: Task | Sequence[Task] | StrPath,
     *,
-    controls: Sequence[str] = (),
     seeds: int = 1,
     epochs: int | None = None,
     lexical: bool = False,
     rescale: bool | None = None,
+    control_task: bool = False,
+    code_length: bool = False,
+    untrained: bool = False,
+    single_layer: bool = False,
     tokenizer: Any = None,
     device: str | None = None,
     limit: int | None = None,
@@ -38,19 +39,23 @@ def layers(
 
     Args:
         tasks: one or more from `load_task`, or the path of a TOML file that names them.
-        controls: any of `control_task`, `code_length`, `untrained` and `single_layer`.
         seeds: train so many times, from `seed` upwards, and average.
         epochs: by default 8, and up to 30 on a small task.
         lexical: layer 0 is the pieces' embeddings without their positions.
         rescale: bring all layers to one typical size before mixing. By default only if they are far apart.
+        control_task, code_length, untrained, single_layer: the controls to run.
 
     The other arguments are those of `heads`.
     """
     run = Run("layers", out, seed)
     seed = int(seed)  # torch takes no NumPy integer for a seed
-    controls = [controls] if isinstance(controls, str) else list(dict.fromkeys(controls))
-    for control in controls:
-        require_choice("A control", control, CONTROLS)
+    asked = {
+        "control_task": control_task,
+        "code_length": code_length,
+        "untrained": untrained,
+        "single_layer": single_layer,
+    }
+    controls = [name for name, wanted in asked.items() if wanted]
     require_at_least("seeds", seeds, 1)
     require_at_least("epochs", epochs, 1)
     chosen = _as_tasks(tasks, limit)
@@ -61,7 +66,7 @@ def layers(
                 f"Every training target of {task.name!r} has the same label: there is nothing to learn."
             )
 
-    with run.timing("encoding"):
+    with run.timing("pass"):
         source = run.source(model, tokenizer, device, [task.test for task in chosen])
         from headwise.models.states import HiddenStates
         from headwise.models.store import open_stores

@@ -62,7 +62,7 @@ def probe(
         Arcs.of(treebank).frequent(min_arcs if min_arcs and role == "train" else 1)
     run.check_splits(treebanks)
 
-    with run.timing("features"):
+    with run.timing("pass"):
         source = run.source(model, tokenizer, device, [treebanks["test"]])
         from headwise.models.store import open_stores
         from headwise.studies.probe.features import Split, WordMaps

@@ -70,11 +70,7 @@ def questions(
         experiment = Experiment.of(trees, language, heads, relations, templates, export_sheet)
     else:
         if sheet is not None:
-            filled = (
-                sheet
-                if isinstance(sheet, sheets.Sheet)
-                else sheets.load_sheet(sheet, encoding=None, skip_invalid=False, limit=limit)
-            )
+            filled = sheet if isinstance(sheet, sheets.Sheet) else sheets.load_sheet(sheet, limit=limit)
         corpus = filled.questions if filled else as_questions(data or (), limit)
         language = choose_language(run, language, [question.context for question in corpus.sentences])
 

@@ -82,7 +82,8 @@ class Run:
             if not is_out_of_memory(error):
                 raise
             raise HeadwiseError(
-                f"The memory ran out in the step {step!r}. Use --dtype bfloat16, another --device, or a smaller model."
+                f"The memory ran out in the step {step!r}. Use another --device, a smaller model or, "
+                "except to train, --dtype bfloat16."
             ) from error
         self._timings[step] = round(self._timings.get(step, 0) + time.perf_counter() - start, 2)
 
@@ -154,7 +155,7 @@ class Run:
         if self._source:
             self._source.require_unchanged()
             origin = self._source.origin
-            model = {**model, "revision_name": origin.revision if isinstance(origin, Checkpoint) else None}
+            model = {**model, "revision": origin.revision if isinstance(origin, Checkpoint) else None}
         run = {
             "study": self._study,
             "started": self._started.isoformat(timespec="seconds"),

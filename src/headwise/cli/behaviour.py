@@ -16,7 +16,9 @@ _EXPERIMENT = "With --treebank"
 Language = Annotated[
     str | None,
     Option(
-        metavar="CODE", help="en, es, de, vi, ar, hi, zh or other: how answers are compared.", show_default="guessed"
+        metavar="CODE",
+        help="en, es, de, vi, ar, hi, zh or other: for comparing answers, and for the templates.",
+        show_default="guessed",
     ),
 ]
 
@@ -64,7 +66,9 @@ def finetune(
 def questions(
     shared: Shared,
     model: Annotated[str, Argument(metavar="QA_MODEL", help="A model that was fine-tuned to answer questions.")],
-    data: Annotated[str | None, Option(metavar="FILE", help="Questions in SQuAD's format.")] = None,
+    data: Annotated[
+        str | None, Option(metavar="FILE", help="Questions in SQuAD's format, or a name such as xquad:es.")
+    ] = None,
     treebank: Annotated[str | None, Option(metavar="FILE", help="A treebank to make questions from.")] = None,
     sheet: Annotated[str | None, Option(metavar="FILE", help="A sheet from --export-sheet, filled in.")] = None,
     language: Language = None,
@@ -81,7 +85,7 @@ def questions(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="Repeat it for several.",
+            help="A relation such as amod. Repeat it for several.",
             show_default="those with templates",
             rich_help_panel=_EXPERIMENT,
         ),
@@ -95,8 +99,6 @@ def questions(
     max_length: Annotated[int, Option(metavar="N", help="The pieces in one window over a context.")] = 384,
 ) -> None:
     """Do syntax errors show in the model's answers?"""
-    from headwise.corpora.sheets import load_sheet
-
     given = data or treebank or sheet or ""
     shared.run(
         headwise.questions,
@@ -104,7 +106,7 @@ def questions(
         Path(given).stem if Path(given).exists() else given,
         data=shared.read(headwise.load_questions, data),
         treebank=shared.read(headwise.load_treebank, treebank),
-        sheet=shared.read(load_sheet, sheet),
+        sheet=shared.read(headwise.load_sheet, sheet),
         language=language,
         heads=heads,
         relations=relation,
@@ -122,15 +124,22 @@ def ablate(
     model: o.Model,
     treebank: o.Treebank,
     relation: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Repeat it for several.", show_default="the ten most frequent")
+        list[str] | None,
+        Option(
+            metavar="NAME", help="A relation such as amod. Repeat it for several.", show_default="the ten most frequent"
+        ),
     ] = None,
-    removed: Annotated[str, Option(metavar="K,K…", help="How many best heads to switch off.")] = "0,1,2,4,8,16",
+    removed: Annotated[str, Option(metavar="K,K…", help="How many best heads to switch off.")] = "1,2,4,8,16",
     replace: Annotated[str, Option(metavar="NAME", help="zero or mean: what a head then gives.")] = "zero",
     arcs: Annotated[int, Option(metavar="N", help="Arcs to score for each relation.")] = 100,
     signal: Signal = None,
     direction: Annotated[
         str | None,
-        Option(metavar="NAME", help="How heads are ranked.", show_default="to_governor; in a decoder, the better"),
+        Option(
+            metavar="NAME",
+            help="to_governor or from_governor: how heads are ranked.",
+            show_default="to_governor; in a decoder, the better",
+        ),
     ] = None,
 ) -> None:
     """Does the model need the heads that find a relation?"""

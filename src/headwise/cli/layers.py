@@ -32,7 +32,8 @@ def layers(
     ] = None,
     seeds: Annotated[int, Option(metavar="N", help="Train N times and average.")] = 1,
     epochs: Annotated[
-        int | None, Option(metavar="N", help="Epochs.", show_default="8; up to 30 on a small task")
+        int | None,
+        Option(metavar="N", help="Passes of the probes over --train.", show_default="8; up to 30 on a small task"),
     ] = None,
     lexical: Annotated[bool, Option("--lexical", help="Layer 0 without position embeddings.")] = False,
     rescale: Annotated[
@@ -69,18 +70,15 @@ def layers(
         raise headwise.HeadwiseError(
             "Give --task, --train and --test; or else --tasks with a TOML file that names them."
         )
-    flags = {
-        "control_task": control_task,
-        "code_length": code_length,
-        "untrained": untrained,
-        "single_layer": single_layer,
-    }
     shared.run(
         headwise.layers,
         model,
         tasks.stem if tasks else chosen[0].name,
         chosen,
-        controls=[name for name, wanted in flags.items() if wanted],
+        control_task=control_task,
+        code_length=code_length,
+        untrained=untrained,
+        single_layer=single_layer,
         seeds=seeds,
         epochs=epochs,
         lexical=lexical,

@@ -18,7 +18,13 @@ def sweep(
     out: Annotated[Path, Option(metavar="DIR", help="Folder for the results. A rerun keeps its finished cells.")],
     engine: Annotated[str, Option(metavar="NAME", help="process, or ray for several at once.")] = "process",
     address: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="A cluster's.", show_default="a local Ray", rich_help_panel=_RAY)
+        str | None,
+        Option(
+            metavar="HOST:PORT",
+            help="The head node of a Ray cluster.",
+            show_default="a local Ray",
+            rich_help_panel=_RAY,
+        ),
     ] = None,
     workers: Annotated[
         int | None,
@@ -48,7 +54,7 @@ def sweep(
 
 
 def compare(
-    folders: Annotated[list[Path], Argument(metavar="DIR…", help="Results of one study, or folders that hold them.")],
+    folders: Annotated[list[Path], Argument(metavar="DIR", help="Results of one study, or folders that hold them.")],
     signal: Annotated[
         str | None, Option(metavar="NAME", help="For heads: norm or attention.", show_default="the first result's")
     ] = None,

@@ -32,7 +32,13 @@ class Shared:
         return None if path is None else load(path, **self.reading, **options)
 
     def checkpoint(self, model: str) -> "headwise.Checkpoint":
-        return headwise.Checkpoint(model, self.device, self.dtype, self.revision, self.trust_remote_code)
+        return headwise.Checkpoint(
+            model,
+            device=self.device,
+            dtype=self.dtype,
+            revision=self.revision,
+            trust_remote_code=self.trust_remote_code,
+        )
 
     def run(self, study: Callable[..., Any], model: str, corpus: str, /, *inputs: Any, **options: Any) -> Path:
         """Run the study, print its findings, and return its folder. `corpus` is for that folder's name."""

@@ -58,17 +58,19 @@ def finetune(
 def clusters(
     shared: Shared,
     model: o.Model,
-    pairs: Annotated[str, Argument(metavar="PAIRS", help="Sentence pairs: STS-B, SICK, or a CSV, TSV or JSONL.")],
+    pairs: Annotated[
+        str, Argument(metavar="PAIRS", help="Sentence pairs: a CSV, TSV or JSONL, or a name such as stsb:en/test.")
+    ],
     reducer: Annotated[str, Option(metavar="NAME", help="autoencoder, or fast for no training.")] = "autoencoder",
-    dimensions: Annotated[int, Option(metavar="N", help="The numbers in a code.")] = 2,
-    projection: Annotated[str, Option(metavar="NAME", help="pca or tsne: how codes are drawn.")] = "pca",
+    dimensions: Annotated[int, Option(metavar="N", help="The numbers that a layer's attention is reduced to.")] = 2,
+    projection: Annotated[str, Option(metavar="NAME", help="pca or tsne: how more than two are drawn.")] = "pca",
     algorithm: Annotated[
         str, Option(metavar="NAME", help="kmeans, dbscan, agglomerative, spectral or gaussian_mixture.")
     ] = "kmeans",
     k: Annotated[
         int | None, Option("--k", metavar="N", help="Clusters in a layer.", show_default="by consensus")
     ] = None,
-    remove_length: Annotated[bool, Option("--remove-length", help="Take length out of the codes first.")] = False,
+    remove_length: Annotated[bool, Option("--remove-length", help="Take length out before clustering.")] = False,
     parses: Annotated[str | None, Option(metavar="FILE", help="The sentences' trees, in CoNLL-U.")] = None,
     spacy: Annotated[
         str | None,

@@ -10,9 +10,12 @@ from headwise.cli.shared import Shared, with_shared
 from headwise.cli.terminal import summarise
 
 Signal = Annotated[
-    str | None, Option(metavar="NAME", help="norm or attention: the one to analyse in depth.", show_default="norm")
+    str | None,
+    Option(metavar="NAME", help="norm or attention: the one by which heads are chosen.", show_default="norm"),
 ]
-Direction = Annotated[str, Option(metavar="NAME", help="to_governor or from_governor: the one to analyse in depth.")]
+Direction = Annotated[
+    str, Option(metavar="NAME", help="to_governor or from_governor: the one in which heads are chosen.")
+]
 MinArcs = Annotated[
     int | None,
     Option(metavar="N", help="Show relations with at least N arcs.", show_default="100; fewer on a small corpus"),
@@ -21,6 +24,7 @@ MinArcs = Annotated[
 
 def demo(
     language: Annotated[str, Option(metavar="CODE", help="en or es.")] = "en",
+    model: Annotated[str | None, Option(metavar="NAME", help="Another model to try.")] = None,
     out: o.Out = None,
     seed: o.Seed = 0,
     device: o.Device = None,
@@ -28,7 +32,8 @@ def demo(
 ) -> None:
     """See what headwise does: multilingual BERT on 80 built-in sentences."""
     with o.destination(out, "demo", language) as folder:
-        summarise(headwise.demo(language, device=device, limit=limit, seed=seed, out=folder), folder)
+        other: dict = {"model": model} if model else {}
+        summarise(headwise.demo(language, **other, device=device, limit=limit, seed=seed, out=folder), folder)
 
 
 @with_shared()
@@ -49,13 +54,15 @@ def heads(
 def probe(
     shared: Shared,
     model: o.Model,
-    train: Annotated[str, Option(metavar="FILE", help="The treebank to train on.")],
+    train: Annotated[
+        str, Option(metavar="FILE", help="The treebank to train on: a file, or a name such as ud:Spanish-GSD/train.")
+    ],
     test: Annotated[str, Option(metavar="FILE", help="The treebank to score on.")],
     dev: o.Dev = None,
     recipe: Annotated[str, Option(metavar="NAME", help="converged, or published for one epoch.")] = "converged",
     untrained: o.Untrained = False,
     resilience: Annotated[bool, Option("--resilience", help="Retrain without each relation's k best heads.")] = False,
-    every_k: Annotated[bool, Option("--every-k", help="Resilience at every k, not only 0-10 and each tenth.")] = False,
+    every_k: Annotated[bool, Option("--every-k", help="Resilience at every k, not only 0-10, 20, 30….")] = False,
     signal: Signal = None,
     direction: Direction = "to_governor",
     min_arcs: MinArcs = None,
@@ -84,7 +91,7 @@ def inspect(
     shared: Shared,
     model: o.Model,
     text: Annotated[str, Argument(metavar="TEXT", help="A sentence, in quotation marks.")],
-    other: Annotated[str | None, Argument(metavar="[OTHER]", help="Another wording, to stand beside it.")] = None,
+    other: Annotated[str | None, Argument(metavar="OTHER", help="Another wording, to stand beside it.")] = None,
     pair: Annotated[
         list[str] | None, Option(metavar="TEXT", help="A second sentence to read with it. Give two for two wordings.")
     ] = None,

@@ -12,7 +12,7 @@ from headwise.corpora.delimited import Row, read_rows
 from headwise.corpora.files import find_files
 from headwise.corpora.questions import Answer, Question, make_question
 from headwise.corpora.text import read_lines
-from headwise.errors import FileError, quote
+from headwise.errors import FileError, quote, require_at_least
 from headwise.paths import StrPath
 
 GROUPS = ("grandparent", "control")
@@ -57,9 +57,14 @@ def write_sheet(rows: Iterable[Mapping[str, object]], path: Path) -> None:
         raise FileError(path, None, f"it cannot be written ({error.strerror})") from error
 
 
-def load_sheet(path: StrPath, *, encoding: str | None, skip_invalid: bool, limit: int | None) -> Sheet:
-    """A match counts only if both its rows have a question. `limit` counts matches."""
-    file = find_files(path, (".csv", ".tsv"))[0]
+def load_sheet(
+    path: StrPath, *, encoding: str | None = None, skip_invalid: bool = False, limit: int | None = None
+) -> Sheet:
+    """Read a filled-in sheet of cases. A match counts only if both its rows have a question. `limit` counts matches."""
+    require_at_least("limit", limit, 1)
+    file, *others = find_files(path, (".csv", ".tsv"))
+    if others:
+        raise FileError(file.parent, None, "it holds several tables", "Name the sheet itself.")
     rows = read_rows(file, [line for _, line in read_lines(file, encoding, whole=True)], _is_header)
     start = next((index for index, row in enumerate(rows) if _is_header(row)), None)
     if start is None:

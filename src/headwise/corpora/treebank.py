@@ -101,3 +101,7 @@ def _check_depths(block: conllu.Block, words: list[conllu.Row], governors: list[
             depths[below] = depth
     if max(depths.values()) > MAX_DEPTH:
         raise FileError(block.path, block.line, TOO_DEEP)
+
+
+def is_punctuation(relation: str) -> bool:
+    return relation.lower() == "punct"

@@ -1,7 +1,7 @@
 """A model's name and how to run it. Importing this module is cheap: nothing loads until asked."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from headwise.errors import HeadwiseError, require_choice
@@ -18,13 +18,14 @@ class Checkpoint:
     holds what it needs.
 
     Attributes:
-        device: `cpu`, `cuda`, `cuda:1`, `mps`…; by default the best one present.
+        device: `cpu`, `cuda`, `cuda:1`, `mps`…; by default the best one present. A study's own `device` wins.
         dtype: `float32` whatever the checkpoint was saved in, or `bfloat16` or `float16`.
         revision: a branch, tag or commit on the hub, or a subfolder of the folder, such as `checkpoint-500`.
         trust_remote_code: allow the checkpoint to run its own Python code.
     """
 
     name: StrPath
+    _: KW_ONLY
     device: str | None = None
     dtype: str = "float32"
     revision: str | None = None

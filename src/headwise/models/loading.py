@@ -29,7 +29,7 @@ def load(checkpoint: Checkpoint) -> Model:
     network, tokenizer, commit, missing = load_parts(checkpoint, AutoModel, 0)
     with quietly():
         notes = missing_weights(missing)
-        model = checked_model(os.fspath(checkpoint.name), network, tokenizer, revision=commit, notes=notes)
+        model = checked_model(os.fspath(checkpoint.name), network, tokenizer, commit=commit, notes=notes)
     return replace(model, origin=checkpoint)
 
 

@@ -1,5 +1,6 @@
 """A network and its tokenizer, with what the self-check found out about them."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -25,7 +26,7 @@ class Model:
     """The transformer without its task head."""
     tokenizer: PreTrainedTokenizerBase
     abilities: Abilities
-    revision: str | None = None
+    commit: str | None = None
     notes: tuple[str, ...] = ()
     """Caveats that go with every result from this model."""
     origin: Checkpoint | PreTrainedModel | None = None
@@ -80,7 +81,8 @@ class Model:
         """What a result records of the model."""
         return {
             "name": self.name,
-            "revision": self.revision,
+            "commit": self.commit,
+            "weights": self._weights_digest(),
             "architecture": self.network.config.model_type,
             "layers": self.abilities.layers or self.network.config.num_hidden_layers,
             "heads": self.abilities.heads,
@@ -90,6 +92,15 @@ class Model:
             "device": str(self.device),
             "notes": list(self.notes),
         }
+
+    def _weights_digest(self) -> str:
+        """Of a sample of every parameter: enough to tell two trainings apart, whatever they are called."""
+        found = hashlib.sha256()
+        for name, parameter in self.network.named_parameters():
+            if not name.startswith("pooler."):
+                values = parameter.detach().flatten()
+                found.update(values[:: max(1, len(values) // 61)].float().cpu().numpy().tobytes())
+        return found.hexdigest()[:16]
 
 
 def core_of(network: PreTrainedModel) -> PreTrainedModel:
@@ -102,7 +113,7 @@ def checked_model(
     network: PreTrainedModel,
     tokenizer: PreTrainedTokenizerBase,
     *,
-    revision: str | None = None,
+    commit: str | None = None,
     notes: tuple[str, ...] = (),
 ) -> Model:
     if not getattr(tokenizer, "is_fast", False):
@@ -115,7 +126,7 @@ def checked_model(
     if network.config.is_encoder_decoder:
         notes = (*notes, "Only the model's encoder is studied.")
     network = core_of(network)
-    model = Model(name, network, tokenizer, Abilities(), revision, notes)
+    model = Model(name, network, tokenizer, Abilities(), commit, notes)
     try:
         abilities = self_check(network, model.check_sentence(), model.pad_id)
     except (TypeError, ValueError, IndexError, AttributeError, RuntimeError) as error:

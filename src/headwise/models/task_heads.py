@@ -86,7 +86,7 @@ def for_training(source: Source, task: Task, seed: int) -> Headed:
     with tempfile.TemporaryDirectory() as folder, loading.quietly():
         source.origin.save_pretrained(folder)
         source.load().tokenizer.save_pretrained(folder)
-        headed = _load(Checkpoint(folder, str(source.device)), task, seed)
+        headed = _load(Checkpoint(folder, device=str(source.device)), task, seed)
         _copy_weights(headed)
     return replace(headed, model=replace(headed.model, name=source.name))
 
@@ -138,7 +138,7 @@ def _load(checkpoint: Checkpoint, task: Task, seed: int) -> Headed:
     if task is REGRESSION and tokenizer.pad_token_id is not None:
         network.config.pad_token_id = tokenizer.pad_token_id
     with loading.quietly():
-        model = checked_model(name, network, tokenizer, revision=commit, notes=notes)
+        model = checked_model(name, network, tokenizer, commit=commit, notes=notes)
     return Headed(network, model, new=any(not key.startswith(prefix) for key in missing))
 
 

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from headwise.corpora.treebank import is_punctuation
+
 MOST_SHOWN = 60
 
 _GLOSSES = {
@@ -44,7 +46,7 @@ def gloss(relation: str) -> str:
 
 def frequent(table: pd.DataFrame, min_arcs: int) -> list[str]:
     """From a table with `relation` and `count`: the relations to show, the most frequent first."""
-    rows = table[(table["count"] >= min_arcs) & (table["relation"].str.lower() != "punct")]
+    rows = table[(table["count"] >= min_arcs) & ~table["relation"].map(is_punctuation).astype(bool)]
     return list(rows.sort_values("count", ascending=False, kind="stable")["relation"].unique()[:MOST_SHOWN])
 
 

@@ -97,7 +97,7 @@ def verified_run(folder: Path) -> dict[str, Any]:
         if (saved_as := run["format_version"]) > FORMAT:
             cause = f"a newer headwise saved this result, in format {saved_as}; this one reads up to {FORMAT}"
             raise FileError(folder, None, cause, "Upgrade headwise to open it.")
-        if missing := {"study", "seed", "settings", "model", "inputs", "notes", "versions", "seconds"} - set(run):
+        if missing := {"study", "seed", "settings", "model", "inputs", "notes"} - set(run):
             raise ValueError(f"it has no {min(missing)!r}")
         for name, saved in run["contents"]["sha256"].items():
             with _reading(folder, name) as path:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from headwise.api.run import DryRun, result_bytes
+from headwise.corpora.corpus import Corpus
 from headwise.corpora.text import checksum
 from headwise.errors import HeadwiseError, HeadwiseWarning
 from headwise.models.cache import digest
@@ -86,8 +87,10 @@ def files_in(path: Path) -> list[Path]:
     return [path] if path.is_file() else sorted(file for file in path.rglob("*") if file.is_file())
 
 
-def _content(corpus: Any) -> list[Any]:
-    return [list(corpus.checksums.values()), [(each.id, each.line) for each in corpus.sentences]]
+def _content(corpus: Corpus) -> list[Any]:
+    """One file gives other targets for another kind of task, and other words in another encoding."""
+    targets = [[(t.spans, t.labels) for t in getattr(each, "targets", ())] for each in corpus.sentences]
+    return [list(corpus.checksums.values()), [each.id for each in corpus.sentences], corpus.texts, targets]
 
 
 def _inputs(cell: Cell) -> tuple[str, int, int]:

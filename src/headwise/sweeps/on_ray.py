@@ -57,9 +57,8 @@ def layout(nodes: Sequence[dict[str, float]], most: int | None, wanted: int | No
     cpus = [int(node["CPU"]) for node in usable]
     room = [_room(node, gpus, by_memory=not wanted) for node in usable]
     workers = min(filter(None, (sum(room), wanted, most)))
-    # Threads enough to fill every node, so that Ray cannot pack more workers on one than it has memory for.
     each = min(cpu // own for cpu, own in zip(cpus, room, strict=True))
-    while not gpus and sum(cpu // (each + 1) for cpu in cpus) >= workers:
+    while not gpus and sum(min(own, cpu // (each + 1)) for cpu, own in zip(cpus, room, strict=True)) >= workers:
         each += 1
     return workers, each, gpus
 
@@ -73,7 +72,12 @@ def run_on_ray(jobs: Jobs, address: str | None, wanted: int | None, device: str 
     with connected(address) as is_local:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         workers, cpus, gpus = layout(nodes, None if jobs.any_large else len(jobs.cells), wanted, device != "cpu")
-        actor = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=-1, max_task_retries=RETRIES)(Worker)
+        # Asked for, it keeps Ray from packing more workers on a node than `layout` counted there.
+        least = min(node.get("memory", 0) for node in nodes if node.get("CPU", 0) >= 1)
+        memory = None if wanted or gpus else int(min(BYTES_PER_WORKER, least)) or None
+        actor = ray.remote(num_cpus=cpus, num_gpus=gpus, memory=memory, max_restarts=-1, max_task_retries=RETRIES)(
+            Worker
+        )
         _work(jobs, workers, lambda: actor.remote(device, cpus), (lambda job: job) if is_local else _packer())
 
 

@@ -95,7 +95,9 @@ def _checkpoints(table: Mapping[str, Any], home: Path) -> Iterator[Checkpoint]:
     elif as_path(name).exists():
         raise HeadwiseError(f"The model {name} is a folder here, but paths in a plan start from the plan's own folder.")
     for revision in revisions or [None]:
-        yield Checkpoint(name, None, table.get("dtype", "float32"), revision, table.get("trust_remote_code", False))
+        yield Checkpoint(
+            name, revision=revision, **{key: table[key] for key in ("dtype", "trust_remote_code") if key in table}
+        )
 
 
 def _inputs(study: Study, given: Any, shared: Mapping[str, Any], home: Path) -> Inputs:
@@ -105,14 +107,14 @@ def _inputs(study: Study, given: Any, shared: Mapping[str, Any], home: Path) -> 
     paths = dict.fromkeys(study.roles, StrPath | Sequence[StrPath]) | dict.fromkeys(
         {"splits", "tasks"} & {*study.roles}, StrPath
     )
-    _check("A corpus", table, {"name": str, **paths, **study.kinds})
+    _check("A corpus", table, {"label": str, **paths, **study.kinds})
     if not (files := {role: table[role] for role in study.roles if table.get(role)}):
         raise HeadwiseError(f"A corpus names no file. Its keys for files are {', '.join(study.roles)}.")
     options = {**shared, **{key: value for key, value in table.items() if key in study.kinds}}
     options |= {key: str((home / as_path(options[key])).absolute()) for key in FILE_OPTIONS if key in options}
     main = files.get("test") or next(iter(files.values())) if isinstance(given, dict) else given
     main = main[0] if isinstance(main, list | tuple) else main
-    name = table.get("name") or (str(main) if parse_name(main) else Path(Path(main).name.removesuffix(".gz")).stem)
+    name = table.get("label") or (str(main) if parse_name(main) else Path(Path(main).name.removesuffix(".gz")).stem)
 
     def locate(role: str, path: Any) -> Any:
         if isinstance(path, list | tuple):
@@ -143,7 +145,7 @@ def _with_folders(cells: list[Cell]) -> list[Cell]:
         if folder.casefold() in named:
             raise HeadwiseError(
                 f"{named[folder.casefold()]} and {cell} would share the folder {folder}. "
-                "Give a model its own label, or a corpus its own name."
+                "Give the model or the corpus its own label."
             )
         named[folder.casefold()] = replace(cell, folder=folder)
     return list(named.values())

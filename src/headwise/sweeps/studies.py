@@ -18,8 +18,9 @@ from headwise.api.probe import probe
 from headwise.api.questions import questions
 from headwise.api.result import Result
 from headwise.corpora.corpus import Corpus
+from headwise.corpora.named.catalogue import look_up
 from headwise.corpora.named.fetch import NoSuchSplit, fetch
-from headwise.corpora.named.names import parse_name
+from headwise.corpora.named.names import Name, parse_name
 from headwise.corpora.pairs import load_pairs
 from headwise.corpora.questions import load_questions
 from headwise.corpora.sheets import Sheet, load_sheet
@@ -63,11 +64,8 @@ class Study:
             raise HeadwiseError(
                 'This study needs splits: write { train = "…", test = "…" }, or a name without a split.'
             )
-        files = {split: str(replace(name, split=split)) for split in _SPLITS[:2]}
-        with suppress(NoSuchSplit):
-            fetch(replace(name, split="dev"))
-            files["dev"] = str(replace(name, split="dev"))
-        return files
+        names = (replace(name, split=split) for split in _SPLITS)
+        return {each.split: str(each) for each in names if each.split == "train" or _is_published(each)}
 
     def read(self, files: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
         """All the function's arguments that a plan sets, with the corpora loaded."""
@@ -114,6 +112,17 @@ def fits(value: object, kind: Any) -> bool:
     if isinstance(value, bool):
         return kind is bool
     return isinstance(value, (int, float) if kind is float else get_origin(kind) or kind)
+
+
+def _is_published(name: Name) -> bool:
+    try:
+        look_up(name)
+    except HeadwiseError:
+        return False
+    with suppress(NoSuchSplit):
+        fetch(name)
+        return True
+    return False
 
 
 def _tasks(files: Mapping[str, Any], names: str | Sequence[str] | None, reading: dict[str, Any]) -> list[Task]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,12 @@ def sweep(
     with _holding(folder):
         cells = _run(checked, folder, engine, address, workers, device)
         done = index.finished(folder) or []
-        return Sweep(folder, cells, compare(done, seed=seed or 0, out=folder / COMPARISON) if len(done) > 1 else None)
+        if len(done) > 1:
+            return Sweep(folder, cells, compare(done, seed=seed or 0, out=folder / COMPARISON))
+        if (folder / COMPARISON).exists():
+            names = (folder / f"outdated-{COMPARISON}-{n}" for n in count(1))
+            (folder / COMPARISON).rename(next(name for name in names if not name.exists()))
+        return Sweep(folder, cells, None)
 
 
 def _run(

@@ -44,6 +44,8 @@ def pipeline(data, tmp_path_factory):
         return sorted(folder.glob("*.tsv*" if name.set == "spr2" else f"*-u[dp]-{name.split}*"))
 
     plan = (Path(__file__).parents[3] / "examples/pipeline.toml").read_text(encoding="utf-8")
+    head, _, relations = plan.partition("# [tasks.relations]")
+    plan = head + "[tasks.relations]" + relations.replace("# ", "")
     plan = plan.replace('"semeval', f'"{data.resolve().as_posix()}/semeval')
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("headwise.corpora.files.fetch", fetch)

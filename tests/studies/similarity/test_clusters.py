@@ -68,7 +68,7 @@ def test_a_code_that_adds_nothing_is_warned_of():
     losses[:, 0, 1] *= 2
     losses[:, 1, 1] += np.resize([0.1, -0.1], 50)
     table = reconstruction(losses, reducers.LOSSES, 0)
-    assert table["gain"][:2].tolist() == pytest.approx([50, 0])
+    assert table["saving"][:2].tolist() == pytest.approx([50, 0])
     [note] = api._idle_codes(table)
     assert "in layer(s) 2:" in note
 

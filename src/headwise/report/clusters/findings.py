@@ -124,6 +124,6 @@ def _codes(record: Record) -> Iterator[str]:
         )
         yield (
             f"On {row['count']} held-out pairs the autoencoder's loss is {own}% of the input's variance, "
-            f"and {shuffled}% with the code of another pair as long. A pair's own code saves {fixed(row['gain'])}% "
+            f"and {shuffled}% with the code of another pair as long. A pair's own code saves {fixed(row['saving'])}% "
             f"({between(row['low'], row['high'])})."
         )

@@ -14,14 +14,14 @@ _WIDE_LABELS = 260
 
 def figures(shown: Shown) -> dict[str, Figure]:
     differences, curves = shown.table("differences"), shown.tables["curves"]
-    paired = [measure for measure in shown.main if measure in shown.measures_of(differences)]
+    paired = [metric for metric in shown.main if metric in shown.metrics_of(differences)]
     found: dict[str, Figure] = {
-        "headlines": [_headline(shown, *measure) for measure in shown.main[:MOST_PANELS]],
-        "differences": [_differences(shown.of("differences", *measure), *measure) for measure in paired[:MOST_PANELS]],
-        "curves": [_curve(curves, *measure) for measure in shown.measures_of(curves)[:MOST_PANELS]],
+        "headlines": [_headline(shown, *metric) for metric in shown.main[:MOST_PANELS]],
+        "differences": [_differences(shown.of("differences", *metric), *metric) for metric in paired[:MOST_PANELS]],
+        "curves": [_curve(curves, *metric) for metric in shown.metrics_of(curves)[:MOST_PANELS]],
     }
     if shown.study in ("heads", "ablate"):
-        pairs = list(differences.groupby(["first", "second"], sort=False))[:6]
+        pairs = list(differences.groupby(["first_run", "second_run"], sort=False))[:6]
         found["differences_by_relation"] = [_by_relation(shown, own) for _, own in pairs]
     if shown.study == "layers":
         found["task_order"] = _task_order(shown.table("task_order"))
@@ -44,15 +44,15 @@ def _interval_rows(table: pd.DataFrame, row: str, value: str, name: object, *, z
     return alt.layer(*layers, title=name).properties(width=220, height=alt.Step(marks.ROW * lines))
 
 
-def _tips(table: pd.DataFrame, label: str, value: str, measure: str) -> list[str]:
+def _tips(table: pd.DataFrame, label: str, value: str, metric: str) -> list[str]:
     rows = table[[label, value, "low", "high"]].itertuples(index=False)
-    return [f"{name}: {estimate(x, low, high, digits(measure))}" for name, x, low, high in rows]
+    return [f"{name}: {estimate(x, low, high, digits(metric))}" for name, x, low, high in rows]
 
 
-def _headline(shown: Shown, part: str, measure: str) -> Panel:
-    rows = shown.of("headlines", part, measure)
-    rows = rows.assign(tip=_tips(rows, "run", "value", measure))
-    return _interval_rows(rows, "run", "value", title(part, measure), zero=shown.study in ("heads", "ablate"))
+def _headline(shown: Shown, part: str, metric: str) -> Panel:
+    rows = shown.of("headlines", part, metric)
+    rows = rows.assign(tip=_tips(rows, "run", "value", metric))
+    return _interval_rows(rows, "run", "value", title(part, metric), zero=shown.study in ("heads", "ablate"))
 
 
 def _contrast(first: str, second: str) -> str:
@@ -63,25 +63,25 @@ def _contrast(first: str, second: str) -> str:
     return f"{' · '.join(common)}: {sides[0]}\n− {sides[1]}" if common and all(sides) else f"{second}\n− {first}"
 
 
-def _differences(rows: pd.DataFrame, part: str, measure: str) -> Panel:
-    rows = rows[:MOST_RUNS].assign(pair=lambda own: list(map(_contrast, own["first"], own["second"])))
-    rows = rows.assign(tip=_tips(rows, "pair", "difference", measure))
-    return _interval_rows(rows, "pair", "difference", title(part, measure), zero=True)
+def _differences(rows: pd.DataFrame, part: str, metric: str) -> Panel:
+    rows = rows[:MOST_RUNS].assign(pair=lambda own: list(map(_contrast, own["first_run"], own["second_run"])))
+    rows = rows.assign(tip=_tips(rows, "pair", "difference", metric))
+    return _interval_rows(rows, "pair", "difference", title(part, metric), zero=True)
 
 
 def _by_relation(shown: Shown, rows: pd.DataFrame) -> Panel:
-    order = [part for part, _ in shown.measures]
+    order = [part for part, _ in shown.metrics]
     rows = rows.sort_values("part", key=lambda parts: parts.map(order.index))[:31].assign(
-        tip=lambda own: _tips(own, "part", "difference", own["measure"].iloc[0])
+        tip=lambda own: _tips(own, "part", "difference", own["metric"].iloc[0])
     )
-    name = _contrast(*rows[["first", "second"]].iloc[0]).split("\n")
+    name = _contrast(*rows[["first_run", "second_run"]].iloc[0]).split("\n")
     return _interval_rows(rows, "part", "difference", alt.Title(name, limit=250, fontSize=12), zero=True)
 
 
-def _curve(curves: pd.DataFrame, part: str, measure: str) -> Panel:
+def _curve(curves: pd.DataFrame, part: str, metric: str) -> Panel:
     styles = dict(zip(curves["series"].unique(), SERIES, strict=False))
-    rows = curves[(curves["part"] == part) & (curves["measure"] == measure) & curves["series"].isin(list(styles))]
-    rows = rows.assign(tip=_tips(rows, "run", "value", measure))
+    rows = curves[(curves["part"] == part) & (curves["metric"] == metric) & curves["series"].isin(list(styles))]
+    rows = rows.assign(tip=_tips(rows, "run", "value", metric))
     axis = alt.Axis(title=None, labelAngle=-40, labelOverlap=True, labelLimit=110)
     x = alt.X("revision:N", scale=alt.Scale(domain=list(curves["revision"].unique())), axis=axis)
     y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False))
@@ -94,7 +94,7 @@ def _curve(curves: pd.DataFrame, part: str, measure: str) -> Panel:
         )
     ]
     return alt.layer(
-        *lines, marks.dots(rows, x, y, styles, columns=1), title=title(part, measure), width=280, height=150
+        *lines, marks.dots(rows, x, y, styles, columns=1), title=title(part, metric), width=280, height=150
     )
 
 

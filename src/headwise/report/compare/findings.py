@@ -22,37 +22,37 @@ def findings(record: Record) -> list[str]:
 
 def _range(shown: Shown) -> Iterator[str]:
     table = shown.tables["headlines"]
-    for part, measure in shown.main[:_MOST_OF_A_KIND]:
-        rows = table[(table["part"] == part) & (table["measure"] == measure)].dropna(subset="value")
+    for part, metric in shown.main[:_MOST_OF_A_KIND]:
+        rows = table[(table["part"] == part) & (table["metric"] == metric)].dropna(subset="value")
         if len(rows) > 1:
             low, high = (
-                f"{fixed(r['value'], digits(measure))} ({r['run']})"
+                f"{fixed(r['value'], digits(metric))} ({r['run']})"
                 for _, r in rows.sort_values("value").iloc[[0, -1]].iterrows()
             )
-            yield f"{title(part, measure)} runs from {low} to {high}."
+            yield f"{title(part, metric)} runs from {low} to {high}."
 
 
 def _differences(shown: Shown) -> Iterator[str]:
     table = shown.tables["differences"]
     if not len(table):
-        yield "No two runs were scored on the same sentences, so no difference between them can be tested."
+        yield "No two runs share nine tenths of their sentences, so no difference between them can be tested."
         return
-    measures = [measure for measure in shown.main if measure in shown.measures_of(table)]
-    measures = [measure for measure in measures if measure[1] != "f1_first"]
+    metrics = [metric for metric in shown.main if metric in shown.metrics_of(table)]
+    metrics = [metric for metric in metrics if metric[1] != "f1_first"]
     table = table.assign(clear=((table["low"] > 0) | (table["high"] < 0)) & (table["count"] >= ENOUGH_SENTENCES))
     model = shown.runs.set_index("run")["model"]
-    for part, measure in measures[:_MOST_OF_A_KIND]:
-        rows, name = table[(table["part"] == part) & (table["measure"] == measure)], title(part, measure)
+    for part, metric in metrics[:_MOST_OF_A_KIND]:
+        rows, name = table[(table["part"] == part) & (table["metric"] == metric)], title(part, metric)
         widest = rows.loc[rows["difference"].abs().idxmax()]
-        size = estimate(widest["difference"], widest["low"], widest["high"], digits(measure), signed)
-        text = f"{widest['second']} less {widest['first']} is {size}"
-        sides = set(zip(rows["first"].map(model), rows["second"].map(model), strict=True))
+        size = estimate(widest["difference"], widest["low"], widest["high"], digits(metric), signed)
+        text = f"{widest['second_run']} less {widest['first_run']} is {size}"
+        sides = set(zip(rows["first_run"].map(model), rows["second_run"].map(model), strict=True))
         if len(rows) == 1:
             verdict = "a clear difference" if widest["clear"] else "no clear difference"
             yield f"{name}, on the same sentences: {text}, which is {verdict}."
         elif len(sides) == 1 and len(set(side := sides.pop())) == 2:
             higher, lower = ((rows["clear"] & (way * rows["difference"] > 0)).sum() for way in (1, -1))
-            span = between(rows["difference"].min(), rows["difference"].max(), digits(measure))
+            span = between(rows["difference"].min(), rows["difference"].max(), digits(metric))
             yield (
                 f"{name}, on the same sentences: {side[1]} is clearly above {side[0]} in {higher} of {len(rows)} "
                 f"pairs of runs, and clearly below in {lower}. The differences run from {span}."
@@ -80,8 +80,8 @@ def _baseline(shown: Shown) -> Iterator[str]:
 def _agreement(shown: Shown) -> Iterator[str]:
     table = shown.tables["correlations"]
     corpus = shown.runs.set_index("run")["corpus_number"]
-    for apart, rows in table.groupby(table["first"].map(corpus) != table["second"].map(corpus)):
-        accuracy, gain = (rows[rows["measure"] == measure] for measure in ("held_out_accuracy", "gain"))
+    for apart, rows in table.groupby(table["first_run"].map(corpus) != table["second_run"].map(corpus)):
+        accuracy, gain = (rows[rows["metric"] == metric] for metric in ("held_out_accuracy", "gain"))
         where = "different corpora" if apart else "the same corpus"
         if len(accuracy) == len(gain) == 1:
             r, s = (estimate(x.correlation, x.low, x.high, 0) for x in rows.itertuples())
@@ -129,12 +129,12 @@ def _order(shown: Shown) -> Iterator[str]:
 
 def _curves(shown: Shown) -> Iterator[str]:
     curves = shown.tables["curves"].dropna(subset="value")
-    for part, measure in shown.measures_of(curves)[:1]:
-        rows = curves[(curves["part"] == part) & (curves["measure"] == measure)]
+    for part, metric in shown.metrics_of(curves)[:1]:
+        rows = curves[(curves["part"] == part) & (curves["metric"] == metric)]
         for series, own in list(rows.groupby("series", sort=False))[:_MOST_OF_A_KIND]:
             start, end, peak = (
-                f"{fixed(own['value'][at], digits(measure))} at {own['revision'][at]}"
+                f"{fixed(own['value'][at], digits(metric))} at {own['revision'][at]}"
                 for at in (own.index[0], own.index[-1], own["value"].idxmax())
             )
-            text = f"{title(part, measure)}, over the training of {series}: from {start} to {end}"
+            text = f"{title(part, metric)}, over the training of {series}: from {start} to {end}"
             yield text + ("." if peak in (start, end) else f", with a peak of {peak}.")

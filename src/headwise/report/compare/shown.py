@@ -8,7 +8,7 @@ from headwise.results.record import Record
 
 MOST_RUNS = 120
 MOST_PANELS = 12
-_MEASURES = METRICS | {
+_NAMES = METRICS | {
     "gain": "gain over the baseline",
     "uas": "UAS",
     "f1_first": "F1 at layer 0",
@@ -18,14 +18,14 @@ _MEASURES = METRICS | {
 }
 
 
-def title(part: str, measure: str) -> str:
-    most = measure.removeprefix("over_random_")
-    name = f"harm over random, {counted(int(most), 'head')} off" if most.isdecimal() else _MEASURES[measure]
+def title(part: str, metric: str) -> str:
+    most = metric.removeprefix("over_random_")
+    name = f"harm over random, {counted(int(most), 'head')} off" if most.isdecimal() else _NAMES[metric]
     return name[0].upper() + name[1:] if part == "all" else f"{part}: {name}"
 
 
-def digits(measure: str) -> int:
-    return 2 if measure.startswith(("over_random", "effect_size")) else 1
+def digits(metric: str) -> int:
+    return 2 if metric.startswith(("over_random", "effect_size")) else 1
 
 
 class Shown:
@@ -34,24 +34,26 @@ class Shown:
     def __init__(self, record: Record) -> None:
         self.tables, self.study, self.runs = record.tables, record.run["settings"]["study"], record.tables["runs"]
         self.names = list(self.runs["run"][:MOST_RUNS])
-        self.measures = self.measures_of(self.tables["headlines"])
-        self.main = self.measures[:1] if self.study in ("heads", "ablate") else self.measures
+        self.metrics = self.metrics_of(self.tables["headlines"])
+        self.main = self.metrics[:1] if self.study in ("heads", "ablate") else self.metrics
 
     def table(self, name: str) -> pd.DataFrame:
         table = self.tables[name]
         return table[
-            table[[column for column in ("run", "first", "second") if column in table]].isin(self.names).all(axis=1)
+            table[[column for column in ("run", "first_run", "second_run") if column in table]]
+            .isin(self.names)
+            .all(axis=1)
         ]
 
     @staticmethod
-    def measures_of(table: pd.DataFrame) -> list[tuple[str, str]]:
+    def metrics_of(table: pd.DataFrame) -> list[tuple[str, str]]:
         """Those that most runs have come first."""
-        sizes = table.groupby(["part", "measure"], sort=False).size()
+        sizes = table.groupby(["part", "metric"], sort=False).size()
         return list(sizes.sort_values(ascending=False, kind="stable").index)
 
-    def of(self, name: str, part: str, measure: str) -> pd.DataFrame:
+    def of(self, name: str, part: str, metric: str) -> pd.DataFrame:
         table = self.table(name)
-        return table[(table["part"] == part) & (table["measure"] == measure)]
+        return table[(table["part"] == part) & (table["metric"] == metric)]
 
     @property
     def first_pair(self) -> tuple[str, str]:

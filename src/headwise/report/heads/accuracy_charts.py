@@ -46,7 +46,7 @@ def best_heads(shown: Shown, signal: str, direction: str) -> Any:
 
 
 def norm_against_attention(shown: Shown, direction: str) -> Any:
-    gaps = shown.table("signal_gaps", direction=direction).assign(series="difference")
+    gaps = shown.table("signal_differences", direction=direction).assign(series="difference")
     gaps["tip"] = [
         f"{row.relation}: {signed(row.difference)} points ({between(row.low, row.high)})" for row in gaps.itertuples()
     ]

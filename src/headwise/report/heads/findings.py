@@ -58,8 +58,8 @@ def _place(shown: Shown) -> Iterator[str]:
 
 
 def _signals(shown: Shown) -> Iterator[str]:
-    if "signal_gaps" in shown.record.tables:
-        gaps = shown.table("signal_gaps", direction=shown.direction)
+    if "signal_differences" in shown.record.tables:
+        gaps = shown.table("signal_differences", direction=shown.direction)
         gap = gaps["difference"]
         yield (
             f"The norm signal beats raw attention on {counted((gap > 0).sum(), 'relation')}, "
@@ -80,7 +80,7 @@ def _clusters(shown: Shown) -> Iterator[str]:
         )
         yield (
             f"{verdict}: {maps['agree']:.0f} of {maps['count']:.0f} fall in matching clusters (chance gives "
-            f"{maps['by_chance']:.0f}), and {filtered['agree']:.0f} without each relation's most common offset."
+            f"{maps['chance']:.0f}), and {filtered['agree']:.0f} without each relation's most common offset."
         )
 
 

@@ -90,7 +90,7 @@ def relation_clusters(shown: Shown, clustering: str) -> Any:
     subtitle = "The reference for the other two"
     for row in select(tables["cluster_agreement"], clustering=clustering).itertuples():
         p = "p < 0.001" if row.p < 0.001 else f"p = {row.p:.3f}"
-        subtitle = f"{row.agree} of {row.count} match; chance gives {row.by_chance:.1f} ({p})"
+        subtitle = f"{row.agree} of {row.count} match; chance gives {row.chance:.1f} ({p})"
     return alt.layer(
         scatter.labelled(points, "relation", _RELATIONS_SIZE), marks.dots(points, x, y, styles, columns=4)
     ).properties(

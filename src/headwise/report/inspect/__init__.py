@@ -15,11 +15,11 @@ def findings(record: Record) -> list[str]:
     layer, head = map(int, settings["head"].split("-"))
     view = {"signal": settings["signal"], "layer": layer, "head": head}
     for number, pieces in record.tables["pieces"].groupby("wording"):
-        words = pieces[pieces["sentence"] > 0]
+        words = pieces[pieces["segment"] > 0]
         name = "The text" if len(settings["wordings"]) == 1 else f"Wording {number}"
         text = f"{name} has {counted(words['position'].nunique(), 'word')} in {counted(len(words), 'piece')}."
-        strongest = select(record.tables["targets"], wording=number, **view).query("target > 0").nlargest(3, "share")
-        if arcs := listing(f"{r.word} → {r.target_word} ({r.share:.0f}%)" for r in strongest.itertuples()):
+        strongest = select(record.tables["arcs"], wording=number, **view).query("predicted > 0").nlargest(3, "share")
+        if arcs := listing(f"{r.word} → {r.predicted_word} ({r.share:.0f}%)" for r in strongest.itertuples()):
             text += f" The strongest arcs of head {settings['head']}, by {settings['signal']}, are {arcs}."
         found.append(text)
     if "labels" in record.tables:

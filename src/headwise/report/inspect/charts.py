@@ -27,7 +27,7 @@ def figures(record: Record, layer: int, head: int) -> dict[str, Figure]:
             member = pieces["position"].to_numpy() == words["position"].to_numpy()[:, None]
             heat_maps.append(_heat_map(list(words["word"]), member @ cells @ member.T).properties(title=title))
             view = {"wording": number, "signal": settings["signal"], "layer": layer, "head": head}
-            arcs.append(_arcs(select(record.tables["targets"], **view)).properties(title=title))
+            arcs.append(_arcs(select(record.tables["arcs"], **view)).properties(title=title))
     return {"arcs": arcs, "heat_map": heat_maps}
 
 
@@ -46,7 +46,7 @@ def _heat_map(words: list[str], cells: np.ndarray) -> Panel:
 def _arcs(targets: pd.DataFrame) -> Panel:
     """Words in a column, so that any script and length fits. An arc ends in an arrowhead at the word attended to."""
     rows = targets.assign(y=np.arange(len(targets)))
-    arcs = rows[rows["target"] > 0].assign(to=lambda own: own["target"].map(rows.set_index("position")["y"]))
+    arcs = rows[rows["predicted"] > 0].assign(to=lambda own: own["predicted"].map(rows.set_index("position")["y"]))
     turn = np.linspace(0, np.pi, 25)
     points = pd.DataFrame(
         [

@@ -38,7 +38,7 @@ def wording_data(record: Record, number: int, budget: int) -> dict[str, Any]:
         "pieces": pieces["spelling"].tolist(),
         "wordOf": (pieces["position"] - 1).tolist(),
         "words": words["word"].tolist(),
-        "sentence": words["sentence"].tolist(),
+        "sentence": words["segment"].tolist(),
     }
 
 

@@ -96,7 +96,7 @@ def _controls(record: Record) -> Iterator[str]:
         }
         for control, rival in rivals.items():
             if len(rows := select(scores, control=control, layer=last)):
-                gaps = listing((f"{fixed(r.gap)} points for {r.task}" for r in rows.itertuples()), 8)
+                gaps = listing((f"{fixed(r.difference)} points for {r.task}" for r in rows.itertuples()), 8)
                 yield f"With all layers, the probe's F1 less {rival} is {gaps}."
         if len(rows := select(scores, control="single_layer").query("f1 > 0")):
             best = rows.loc[rows.groupby("task", sort=False)["f1"].idxmax()]

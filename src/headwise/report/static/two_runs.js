@@ -1,5 +1,5 @@
 // Any two runs of heads against each other, a point for each relation that both have.
-let measure = "accuracy";
+let metric = "accuracy";
 
 function pearson(points) {
   const [x, y] = [0, 1].map((axis) => {
@@ -11,13 +11,13 @@ function pearson(points) {
 }
 
 function drawTwoRuns() {
-  showChoice("measure", measure);
-  const column = measure === "accuracy" ? 1 : 2;
+  showChoice("metric", metric);
+  const column = metric === "accuracy" ? 1 : 2;
   const [across, up] = ["across", "up"].map((id) => new Map(data.runs[byId(id).value][1].map((row) => [row[0], row[column]])));
   const points = [...across].filter(([name]) => up.has(name)).map(([name, value]) => [value, up.get(name), name]);
   const values = points.flatMap((point) => point.slice(0, 2));
   const low = 20 * Math.floor(Math.min(0, ...values) / 20);
-  const high = measure === "accuracy" ? 100 : 20 * Math.ceil(Math.max(1, ...values) / 20);
+  const high = metric === "accuracy" ? 100 : 20 * Math.ceil(Math.max(1, ...values) / 20);
   const x = (value) => 34 + (370 * (value - low)) / (high - low);
   const y = (value) => 440 - x(value);
   const parts = [shape("path", { d: `M${x(low)},${y(low)} L${x(high)},${y(high)}`, class: "diagonal" })];
@@ -48,8 +48,8 @@ function drawTwoRuns() {
   byId(id).value = data.pair[side];
   byId(id).onchange = drawTwoRuns;
 });
-onChoice("measure", (chosen) => {
-  measure = chosen;
+onChoice("metric", (chosen) => {
+  metric = chosen;
   drawTwoRuns();
 });
 drawTwoRuns();

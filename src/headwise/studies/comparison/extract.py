@@ -11,9 +11,9 @@ from scipy import sparse
 
 from headwise.stats.bootstrap import Estimate, ratio, resampled_sums
 
-Measure = tuple[str, str]
-"""(part, measure), such as ("det", "gain") or ("test", "spearman")."""
-HEADLINE = ["part", "measure", "value", "low", "high"]
+Metric = tuple[str, str]
+"""(part, metric), such as ("det", "gain") or ("test", "spearman")."""
+HEADLINE = ["part", "metric", "value", "low", "high"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Scored:
     """Tells a result's corpora apart: a task or a split."""
     rows: dict[str, int]
     """Each unit's, by its content."""
-    estimate: Callable[[np.ndarray, int], dict[Measure, Estimate]]
+    estimate: Callable[[np.ndarray, int], dict[Metric, Estimate]]
     """From rows and a seed. Two results that are given the same units in the same order are resampled alike."""
 
 
@@ -50,14 +50,14 @@ def rows_by_key(keys: Iterable[str]) -> dict[str, int]:
 
 
 def means(name: str, items: pd.DataFrame) -> Scored:
-    """`items` has `key`, `part`, `measure`, `sum` and `count`. Items of one key are resampled together."""
+    """`items` has `key`, `part`, `metric`, `sum` and `count`. Items of one key are resampled together."""
     unit, keys = pd.factorize(items["key"])
-    column, measures = pd.factorize(pd.MultiIndex.from_frame(items[["part", "measure"]]))
-    places = np.tile(unit, 2), np.concatenate([column, column + len(measures)])
+    column, metrics = pd.factorize(pd.MultiIndex.from_frame(items[["part", "metric"]]))
+    places = np.tile(unit, 2), np.concatenate([column, column + len(metrics)])
     cells = sparse.csr_array((np.concatenate([items["sum"], items["count"]]).astype(float), places))
 
-    def estimate(rows: np.ndarray, seed: int) -> dict[Measure, Estimate]:
+    def estimate(rows: np.ndarray, seed: int) -> dict[Metric, Estimate]:
         found = resampled_sums(cells[rows], seed).map(lambda sums: ratio(*np.split(sums, 2, axis=-1)))
-        return {measure: Estimate(found.value[i], found.draws[:, i]) for i, measure in enumerate(measures)}
+        return {metric: Estimate(found.value[i], found.draws[:, i]) for i, metric in enumerate(metrics)}
 
     return Scored(name, rows_by_key(keys), estimate)

@@ -11,16 +11,16 @@ from headwise.stats.bootstrap import RESAMPLES, Estimate, content_key, resampled
 from headwise.stats.clustering import NOISE
 from headwise.stats.correlation import resampled_correlations
 from headwise.stats.ranks import kruskal_wallis
-from headwise.studies.comparison.extract import HEADLINE, Extract, Measure, Scored, means, rows_by_key
+from headwise.studies.comparison.extract import HEADLINE, Extract, Metric, Scored, means, rows_by_key
 from headwise.studies.layers.measures import expected_layer, f1
 from headwise.studies.questions.scores import METRICS
 
 
 def _probe(record: Record) -> Extract:
     scores = record.tables["probe_scores"].query("relation == 'all'")
-    headlines = scores.assign(part=scores["signal"], measure="uas", value=scores["accuracy"])
+    headlines = scores.assign(part=scores["signal"], metric="uas", value=scores["accuracy"])
     each = record.tables["sentence_scores"]
-    items = each.assign(part=each["signal"], measure="uas", sum=100 * each["correct"])
+    items = each.assign(part=each["signal"], metric="uas", sum=100 * each["correct"])
     return Extract(record.run, headlines[HEADLINE], [means("", items)])
 
 
@@ -45,7 +45,7 @@ def _task(task: str, table: pd.DataFrame, last: int, reliable: bool) -> Scored:
     seeds = [own for _, own in table.groupby("seed")]
     counts = np.hstack([own[columns].to_numpy() for own in seeds])
 
-    def estimate(rows: np.ndarray, seed: int) -> dict[Measure, Estimate]:
+    def estimate(rows: np.ndarray, seed: int) -> dict[Metric, Estimate]:
         sums = resampled_sums(counts[rows], seed)
         scores = sums.map(lambda flat: f1(flat.reshape(*flat.shape[:-1], len(seeds), last + 1, 3)).mean(-2))
         found = {
@@ -58,12 +58,12 @@ def _task(task: str, table: pd.DataFrame, last: int, reliable: bool) -> Scored:
 
 
 def _scores(record: Record) -> pd.DataFrame:
-    scores = record.tables["scores"].rename(columns={"split": "part", "metric": "measure"})
+    scores = record.tables["scores"].rename(columns={"split": "part"})
     return scores[HEADLINE].sort_values("part", key=lambda parts: parts != "test", kind="stable")
 
 
 def _similarity(record: Record) -> Extract:
-    def estimate(split: str, both: np.ndarray, rows: np.ndarray, seed: int) -> dict[Measure, Estimate]:
+    def estimate(split: str, both: np.ndarray, rows: np.ndarray, seed: int) -> dict[Metric, Estimate]:
         found = resampled_correlations(both[rows, 0], both[rows, 1], seed)
         return {(split, metric): value for metric, value in found.items()}
 
@@ -83,7 +83,7 @@ def _questions(record: Record) -> Extract:
             for context, asked in own.groupby("context")
         }
         own = own.assign(key=own["context"].map(keys), part=split, count=1)
-        scored.append(means(split, pd.concat(own.assign(measure=metric, sum=own[metric]) for metric in METRICS)))
+        scored.append(means(split, pd.concat(own.assign(metric=metric, sum=own[metric]) for metric in METRICS)))
     return Extract(record.run, _scores(record), scored)
 
 
@@ -102,7 +102,7 @@ def _clusters(record: Record) -> Extract:
         rows = rows[(clusters[rows] != NOISE) & ~np.isnan(values[rows])]
         return kruskal_wallis(values[rows], clusters[rows]).effect_size
 
-    def estimate(rows: np.ndarray, seed: int) -> dict[Measure, Estimate]:
+    def estimate(rows: np.ndarray, seed: int) -> dict[Metric, Estimate]:
         draws = np.random.default_rng(seed).choice(rows, (RESAMPLES, len(rows)))
         return {
             (feature, "effect_size"): Estimate(np.array(effect(*own, rows)), np.array([effect(*own, d) for d in draws]))
@@ -113,16 +113,13 @@ def _clusters(record: Record) -> Extract:
     return Extract(record.run, pd.DataFrame(rows, columns=HEADLINE), [Scored("", rows_by_key(keys), estimate)])
 
 
-def _ablate(record: Record) -> Extract:
-    """With the most heads off. Only two runs that sampled the same arcs can be paired."""
-    most = record.run["settings"]["removed"][-1]
-    measure, contrasts = f"over_random_{most}", record.tables["ablation_contrasts"].query(f"removed == {most}")
-    headlines = contrasts.assign(part=contrasts["relation"], measure=measure, value=contrasts["over_random"])
+def ablation(record: Record, most: int) -> Extract:
+    """With `most` heads off. Only two runs that sampled the same arcs can be paired."""
+    metric, contrasts = f"over_random_{most}", record.tables["ablation_contrasts"].query(f"removed == {most}")
+    headlines = contrasts.assign(part=contrasts["relation"], metric=metric, value=contrasts["over_random"])
     arcs = record.tables["arc_losses"].query(f"removed == {most}")
     sampled = arcs.groupby("key")["position"].transform(lambda positions: content_key(sorted(positions)))
-    items = arcs.assign(
-        key=arcs["key"] + sampled, measure=measure, sum=arcs["best_loss"] - arcs["random_loss"], count=1
-    )
+    items = arcs.assign(key=arcs["key"] + sampled, metric=metric, sum=arcs["best_loss"] - arcs["random_loss"], count=1)
     scored = means("", pd.concat([items.assign(part="all"), items.assign(part=items["relation"])]))
     headlines = headlines.sort_values("part", key=lambda parts: parts != "all", kind="stable")
     return Extract(record.run, headlines[HEADLINE], [scored])
@@ -135,5 +132,4 @@ EXTRACTS: dict[str, Callable[[Record], Extract]] = {
     "finetune_questions": _questions,
     "questions": _questions,
     "clusters": _clusters,
-    "ablate": _ablate,
 }

@@ -32,7 +32,7 @@ def extract(record: Record, signal: str, direction: str, seed: int) -> Extract:
         {
             "key": np.array(list(rows_by_key(arcs.keys)), dtype=object)[arcs.sentence],
             "part": np.array(arcs.relations, dtype=object)[arcs.relation],
-            "measure": "gain",
+            "metric": "gain",
             "sum": 100.0 * hit - 100.0 * (arcs.offset == guessed),
             "count": 1,
         }

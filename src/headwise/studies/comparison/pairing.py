@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from headwise.stats.bootstrap import Estimate, content_key
-from headwise.studies.comparison.extract import Extract, Measure, Scored
+from headwise.studies.comparison.extract import Extract, Metric, Scored
 
 SHARED = 0.9
 """The least share of each one's units that makes two corpora the same. Models may skip a few different sentences."""
 ALL_PAIRS_UP_TO = 8
 FEWEST_POINTS = 4
-_DIFFERENCES = ["first", "second", "part", "measure", "count", "left_out", "difference", "low", "high"]
+_DIFFERENCES = ["first_run", "second_run", "part", "metric", "count", "left_out", "difference", "low", "high"]
 
 
 def corpus_groups(extracts: Sequence[Extract]) -> dict[str, list[dict[int, Scored]]]:
@@ -29,6 +29,24 @@ def corpus_groups(extracts: Sequence[Extract]) -> dict[str, list[dict[int, Score
     return groups
 
 
+def corpus_numbers(groups: Mapping[str, list[dict[int, Scored]]], n_runs: int) -> list[int]:
+    """Two runs have one corpus if they share the sentences of every task that both have. A test set outweighs dev."""
+    places: list[dict[str, int]] = [{} for _ in range(n_runs)]
+    for name, own in groups.items():
+        for number, group in enumerate(own):
+            for run in group:
+                places[run][name] = number
+    known: list[dict[str, int]] = []
+    numbers = []
+    for place in places:
+        if "test" in place:
+            place.pop("dev", None)
+        agree = ([other[name] == at for name, at in place.items() if name in other] for other in known)
+        numbers.append(next((number for number, own in enumerate(agree) if own and all(own)), len(known)))
+        known += [place] * (numbers[-1] == len(known))
+    return numbers
+
+
 def _same(one: Scored, other: Scored) -> bool:
     return len(one.rows.keys() & other.rows.keys()) >= SHARED * max(len(one.rows), len(other.rows))
 
@@ -41,7 +59,7 @@ def differences(groups: Mapping[str, list[dict[int, Scored]]], names: Sequence[s
         runs = list(group)
         few = len(runs) <= ALL_PAIRS_UP_TO
         pairs = combinations(runs, 2) if few else sorted({*pairwise(runs), *((runs[0], run) for run in runs[1:])})
-        known: dict[tuple[int, str], dict[Measure, Estimate]] = {}
+        known: dict[tuple[int, str], dict[Metric, Estimate]] = {}
         for pair in pairs:
             one, other = (group[run].rows.keys() for run in pair)
             common = sorted(one & other)
@@ -49,24 +67,24 @@ def differences(groups: Mapping[str, list[dict[int, Scored]]], names: Sequence[s
             for run, key in set(keys) - set(known):
                 known[run, key] = group[run].estimate(np.array([group[run].rows[unit] for unit in common]), seed)
             first, second = (known[key] for key in keys)
-            for measure in (measure for measure in first if measure in second):
-                change = second[measure] - first[measure]
+            for metric in (metric for metric in first if metric in second):
+                change = second[metric] - first[metric]
                 numbers = map(float, (change.value, *change.interval))
-                rows.append((*(names[run] for run in pair), *measure, len(common), len(one ^ other), *numbers))
+                rows.append((*(names[run] for run in pair), *metric, len(common), len(one ^ other), *numbers))
     return pd.DataFrame(rows, columns=_DIFFERENCES).dropna(subset="difference")
 
 
-def correlations(table: pd.DataFrame, over: str, measures: Sequence[str], method: str) -> pd.DataFrame:
+def correlations(table: pd.DataFrame, over: str, metrics: Sequence[str], method: str) -> pd.DataFrame:
     """Between each two runs, over the relations or tasks that both have. Intervals are Fisher's."""
     parts = []
-    for measure in measures:
-        wide = table.pivot(index=over, columns="run", values=measure)[table["run"].unique()]
+    for metric in metrics:
+        wide = table.pivot(index=over, columns="run", values=metric)[table["run"].unique()]
         first, second = np.triu_indices(wide.shape[1], 1)
         present = wide.notna().to_numpy(int)
         count, r = (present.T @ present)[first, second], wide.corr(method, FEWEST_POINTS).to_numpy()[first, second]
         # Ranks vary a little more (Fieller et al. 1957).
         margin = 1.96 * np.sqrt((1.06 if method == "spearman" else 1) / (count - 3).clip(1))
         low, high = (100 * np.tanh(np.arctanh(r.clip(-1 + 1e-12, 1 - 1e-12)) + way * margin) for way in (-1, 1))
-        runs = {"first": wide.columns[first], "second": wide.columns[second], "measure": measure, "count": count}
+        runs = {"first_run": wide.columns[first], "second_run": wide.columns[second], "metric": metric, "count": count}
         parts.append(pd.DataFrame(runs | {"correlation": 100 * r, "low": low, "high": high}))
     return pd.concat(parts).dropna(subset="correlation")

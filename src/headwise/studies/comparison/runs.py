@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from headwise.stats.bootstrap import content_key
+
 _STEP = re.compile(r"[-_/\\]?(?<![a-z])(?:checkpoint|ckpt|step|epoch|iter)[-_]?(\d+)(k\b)?", re.IGNORECASE)
-# These follow from the corpus or the model, or change no number that is compared.
-_INCIDENTAL = {"min_arcs", "profile_sentences", "pattern", "pattern_count", "language", "languages", "may_abstain"}
-_INCIDENTAL |= {"relations", "tasks", "unscored", "heads_of", "templates_sha256", "projection", "every_k", "resilience"}
-_INCIDENTAL |= {"controls", "untrained"}
+# These change no number that is compared.
+_INCIDENTAL = {"min_arcs", "profile_sentences", "pattern", "pattern_count", "relations", "tasks", "projection"}
+_INCIDENTAL |= {"every_k", "resilience", "controls", "untrained", "removed"}
+# These are expected to differ between corpora, but not on one.
+_OF_THE_CORPUS = {"language", "languages", "may_abstain", "unscored", "templates_sha256", "parser", "training data"}
 _SCORED_INPUTS = ("treebank", "test", "pairs", "questions", "dev")
 
 
@@ -27,7 +30,7 @@ def describe(runs: Sequence[Mapping[str, Any]], corpora: Sequence[int]) -> pd.Da
     table["corpus"] += [f" ({n})" if n > 1 else "" for n in other]
 
     facets = table[["model", "revision", "corpus"]].copy()
-    for setting, values in differing_settings(runs).items():
+    for setting, values in differing_settings(runs, same_corpus=True).items():
         if facets.duplicated().any():
             facets[setting] = [f"{setting} {value}" for value in values]
     facets["copy"] = [f"run {n + 1}" if n else "" for n in facets.groupby(list(facets.columns)).cumcount()]
@@ -35,12 +38,21 @@ def describe(runs: Sequence[Mapping[str, Any]], corpora: Sequence[int]) -> pd.Da
     table.insert(0, "run", [_name(row) or model for row, model in zip(telling.values, table["model"], strict=True)])
     series = telling.drop(columns="revision", errors="ignore").values
     table["series"] = [_name(row) or model for row, model in zip(series, table["model"], strict=True)]
-    return table.assign(corpus_number=np.add(corpora, 1), commit=[run["model"]["revision"] or "" for run in runs])
+    return table.assign(corpus_number=np.add(corpora, 1), weights=[run["model"]["weights"] for run in runs])
 
 
-def differing_settings(runs: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
-    settings = [{**run["settings"], "seed": run["seed"], "dtype": run["model"]["dtype"]} for run in runs]
+def differing_settings(runs: Sequence[Mapping[str, Any]], *, same_corpus: bool) -> dict[str, list[str]]:
+    settings = [
+        {**run["settings"], "seed": run["seed"], "dtype": run["model"]["dtype"], "training data": _training_data(run)}
+        for run in runs
+    ]
     ignored = _INCIDENTAL | ({"signal", "direction"} if runs[0]["study"] in ("heads", "probe") else set())
+    # Without --heads, questions takes each model's own.
+    settings = [
+        own | {"heads_of": own.get("heads_of") not in (None, run["model"]["name"])}
+        for own, run in zip(settings, runs, strict=True)
+    ]
+    ignored |= set() if same_corpus else _OF_THE_CORPUS
     names = dict.fromkeys(name for own in settings for name in own if name not in ignored)
     values = {
         name: [json.dumps(own.get(name)).strip('"').replace("null", "none") for own in settings] for name in names
@@ -55,13 +67,20 @@ def curves(runs: pd.DataFrame, headlines: pd.DataFrame) -> pd.DataFrame:
     return ordered.assign(revision=ordered["revision"].replace("", "main")).merge(headlines, on="run")
 
 
+def _training_data(run: Mapping[str, Any]) -> str:
+    """Its size before a model skipped any of it, and its files' content."""
+    inputs = [own for role, own in run["inputs"].items() if role.endswith("train")]
+    found = sorted({(own["records"] + own["skipped"], *own["sha256"].values()) for own in inputs})
+    return f"{sum(own[0] for own in found)} ({content_key(found)[:4]})"
+
+
 def _name(facets: Sequence[str]) -> str:
     return " · ".join(filter(None, facets))
 
 
 def _model(run: Mapping[str, Any]) -> tuple[str, str, float]:
     """A checkpoint's step may be in its revision, or at the end of its name: `run/checkpoint-500`."""
-    name, revision = run["model"]["name"].rstrip("/\\"), run["model"].get("revision_name") or ""
+    name, revision = run["model"]["name"].rstrip("/\\"), run["model"]["revision"] or ""
     found = (
         _STEP.search(revision) if revision else next((m for m in _STEP.finditer(name) if m.end() == len(name)), None)
     )

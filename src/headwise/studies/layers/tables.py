@@ -98,11 +98,16 @@ def sentence_scores(test: Split, seeds: Sequence[int], tallies: Sequence[Tally],
 
 
 def control_scores(real: Estimate, controls: Mapping[str, Estimate]) -> pd.DataFrame:
-    """`gap` is the cumulative probe's F1 less the control's; for the control task, that is the selectivity."""
+    """`difference` is the cumulative probe's F1 less the control's; for the control task, that is the selectivity."""
     layers = range(len(real.value))
     tables = [
         pd.DataFrame(
-            {"control": name, "layer": layers, **scores.columns("f1"), **(real - scores).columns("gap", "gap_")}
+            {
+                "control": name,
+                "layer": layers,
+                **scores.columns("f1"),
+                **(real - scores).columns("difference", "difference_"),
+            }
         )
         for name, scores in controls.items()
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from headwise.corpora.templates import SLOT, Template
-from headwise.corpora.treebank import Tree
+from headwise.corpora.treebank import Tree, is_punctuation
 
 _LONGEST_PHRASE = 8
 _NAME = ("compound", "flat", "fixed")
@@ -96,7 +96,7 @@ class _Syntax:
 
     def _span(self, word: int) -> range:
         """The word's phrase, without punctuation at its ends."""
-        own = [each for each in self._below(word) if each == word or self._tree.relations[each - 1] != "punct"]
+        own = [each for each in self._below(word) if each == word or not is_punctuation(self._tree.relations[each - 1])]
         return range(own[0], own[-1] + 1)
 
     def _slot(self, name: str, governor: int, grandparent: int, answer: set[int]) -> str:

@@ -81,13 +81,13 @@ def feature_tests(labels: np.ndarray, features: Mapping[str, np.ndarray], length
 
 
 def reconstruction(losses: np.ndarray, names: tuple[str, ...], seed: int) -> pd.DataFrame:
-    """For each layer and for `all`. losses: (pair, layer, name). `gain` is the percentage that the own code saves."""
+    """For each layer and for `all`. losses: (pair, layer, name). `saving` is the own code's, in percent."""
     losses = np.concatenate([losses, losses.mean(1, keepdims=True)], axis=1)
     own, shuffled = (losses[..., names.index(name)] for name in ("loss", "shuffled_loss"))
     sums = resampled_sums(np.hstack([shuffled - own, shuffled]), seed)
     gain = sums.map(lambda both: 100 * ratio(*np.split(both, 2, axis=-1)))
     layers = {"layer": [*map(str, range(1, losses.shape[1])), "all"], "count": len(losses)}
-    return pd.DataFrame(layers | dict(zip(names, losses.mean(0).T, strict=True)) | gain.columns("gain"))
+    return pd.DataFrame(layers | dict(zip(names, losses.mean(0).T, strict=True)) | gain.columns("saving"))
 
 
 def _quality(found: Clustering) -> dict[str, float]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.treebank import Treebank, is_punctuation
 from headwise.errors import HeadwiseError
 from headwise.stats.bootstrap import Estimate, content_key, content_order, group_means
 
@@ -111,7 +111,3 @@ class Arcs:
     def mean_by_relation(self, values: np.ndarray, seed: int, where: np.ndarray | None = None) -> Estimate:
         group = self.relation if where is None else np.where(where, self.relation, -1)
         return group_means(values, group, len(self.relations), self.rank, seed)
-
-
-def is_punctuation(relation: str) -> bool:
-    return relation.lower() == "punct"

@@ -41,7 +41,7 @@ def relation_clusters(arcs: Arcs, predictions: np.ndarray, shown: list[int], see
     return {
         "relation_clusters": clusters if layout else pd.DataFrame(columns=["relation", *distances]),
         "relation_layout": pd.DataFrame(layout, columns=["clustering", "relation", "x", "y", "cluster"]),
-        "cluster_agreement": pd.DataFrame(agreements, columns=["clustering", "agree", "count", "by_chance", "p"]),
+        "cluster_agreement": pd.DataFrame(agreements, columns=["clustering", "agree", "count", "chance", "p"]),
     }
 
 

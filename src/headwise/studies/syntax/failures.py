@@ -66,11 +66,11 @@ def failure_factors(arcs: Arcs, factors: Factors, hit: np.ndarray, seed: int) ->
         columns = {
             "relation": arcs.relations,
             "factor": name,
-            "cases": unknowns if name == "unknown" else arcs.counts,
+            "count": unknowns if name == "unknown" else arcs.counts,
             "in_hits": hits.value,
             "in_misses": misses.value,
             **(misses - hits).columns("difference"),
-            "gap": 100 * ratio(difference, lower),
+            "relative_difference": 100 * ratio(difference, lower),
             "notable": notable & (unknowns > NOTABLE_UNKNOWNS) if name == "unknown" else notable,
         }
         tables.append(pd.DataFrame(columns))

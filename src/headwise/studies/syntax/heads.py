@@ -15,7 +15,7 @@ from headwise.studies.syntax import failures, misses
 from headwise.studies.syntax.arcs import Arcs
 from headwise.studies.syntax.clusters import relation_clusters
 from headwise.studies.syntax.profile import Profile
-from headwise.studies.syntax.scores import Scores, best_heads, head_scores, signal_gaps
+from headwise.studies.syntax.scores import Scores, best_heads, head_scores, signal_differences
 from headwise.studies.syntax.shards import Counter, Counts, Shard, plan_shards, shape_of
 from headwise.studies.syntax.views import DIRECTIONS
 
@@ -78,7 +78,7 @@ def analyse_heads(
     return {
         "best_heads": best_heads(scores, causal=model.abilities.causal, seed=seed),
         "head_scores": head_scores(scores),
-        **({"signal_gaps": signal_gaps(scores, seed)} if "norm" in signals else {}),
+        **({"signal_differences": signal_differences(scores, seed)} if "norm" in signals else {}),
         "attention_profile": reading.profile.table(signals),
         **relation_clusters(arcs, scores.of_view(signal, direction)[0], shown, seed),
         "failure_factors": failures.failure_factors(arcs, factors, hit, seed),

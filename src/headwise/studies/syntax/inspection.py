@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from headwise.corpora.treebank import is_punctuation
 from headwise.models.batches import make_batch
 from headwise.models.capture import Attention, gram_matrices, value_norms, watch
 from headwise.models.model import Model
@@ -48,17 +49,17 @@ def inspect_text(model: Model, typed: Typed) -> tuple[dict[str, pd.DataFrame], d
         "spelling": typed.spellings,
         "position": word + 1,
         "word": words[word + 1],
-        "sentence": np.array(typed.sentence)[word],
+        "segment": np.array(typed.sentence)[word],
     }
-    found = cells.assign(word=words[cells["position"]], target=target, target_word=words[target], share=share)
-    return {"pieces": pd.DataFrame(pieces), "targets": found}, arrays
+    found = cells.assign(word=words[cells["position"]], predicted=target, predicted_word=words[target], share=share)
+    return {"pieces": pd.DataFrame(pieces), "arcs": found}, arrays
 
 
 def head_labels(best_heads: pd.DataFrame, head_scores: pd.DataFrame, min_arcs: int) -> pd.DataFrame:
     """A head finds a relation if the best head clearly beats the baseline, and this one is within its interval."""
     keys = ["signal", "direction", "relation"]
     found = best_heads[(best_heads["gain_low"] > 0) & (best_heads["count"] >= min_arcs)]
-    found = found[found["relation"].str.lower() != "punct"]
+    found = found[~found["relation"].map(is_punctuation).astype(bool)]
     rows = head_scores.merge(found[[*keys, "low", "offset_accuracy"]], on=keys)
     rows = rows[(rows["accuracy"] >= rows["low"]) & (rows["accuracy"] > rows["offset_accuracy"])]
     return rows[["signal", "layer", "head", "direction", "relation", "accuracy", "offset_accuracy"]]

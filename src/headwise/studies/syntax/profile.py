@@ -41,7 +41,7 @@ class Looks:
         marks[:, 0, 1] = 1
         for row, index in enumerate(batch.sentences):
             word = pieces[index].word
-            punctuation = np.array([_is_punctuation(text) for text in texts[index]])
+            punctuation = np.array([_is_all_marks(text) for text in texts[index]])
             marks[row, : len(word), 0] = word == SPECIAL
             marks[row, : len(word), 2] = punctuation[word] & (word != SPECIAL)
         self._marks = torch.from_numpy(marks).to(batch.word.device)
@@ -127,5 +127,5 @@ def _entropy(shares: Tensor) -> Tensor:
     return -shares.clamp_min(_TINY).log_().mul_(shares).sum(-1)
 
 
-def _is_punctuation(word: str) -> bool:
+def _is_all_marks(word: str) -> bool:
     return all(unicodedata.category(character).startswith("P") for character in word)

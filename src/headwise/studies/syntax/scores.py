@@ -105,7 +105,7 @@ def best_heads(scores: Scores, *, causal: bool, seed: int) -> pd.DataFrame:
     return pd.concat(views, ignore_index=True)
 
 
-def signal_gaps(scores: Scores, seed: int) -> pd.DataFrame:
+def signal_differences(scores: Scores, seed: int) -> pd.DataFrame:
     """The best head's accuracy by norm less the best head's by attention, on the same arcs."""
     arcs, tables = scores.arcs, []
     for direction in DIRECTIONS:
