@@ -104,11 +104,9 @@ def test_a_search_prunes_chooses_on_dev_and_resumes(model_folder, files, tmp_pat
 
 def test_batches_hold_like_lengths_and_change_with_the_epoch():
     lengths = np.random.default_rng(0).integers(100, size=403)
-    sampler = training.LengthSampler(lengths, 8, 0)
-    first = list(sampler)
-    sampler.set_epoch(1)
+    first, second = (list(training.LengthSampler(lengths, 8, 0, lambda n=epoch: n)) for epoch in (0, 1))
     assert sorted(first) == list(range(403))
-    assert first != list(sampler)
+    assert first != second
     assert np.ptp(lengths[first[:400]].reshape(-1, 8), axis=1).max() < 8
 
 

@@ -61,7 +61,13 @@ def train(
 
     class ByLength(Trainer):
         def _get_train_sampler(self, *_: Any) -> LengthSampler:
-            return LengthSampler([len(pieces) for pieces in examples.pieces], recipe.batch_size, seed)
+            lengths = [len(pieces) for pieces in examples.pieces]
+            return LengthSampler(lengths, recipe.batch_size, seed, lambda: int(self.state.epoch or 0))
+
+        def _load_from_checkpoint(self, checkpoint: str, *_: Any, **__: Any) -> None:
+            """Weights may be saved under their legacy names, which the Trainer's own loading skips in silence."""
+            saved = type(headed.network).from_pretrained(checkpoint, config=headed.network.config)
+            headed.network.load_state_dict(saved.state_dict())
 
         def training_step(self, model: Any, inputs: dict[str, Tensor], *_: Any, **__: Any) -> Tensor:
             """The parts' gradients add up to the whole batch's, so the recipe stays as it is."""
@@ -91,17 +97,15 @@ def train(
 class LengthSampler(torch.utils.data.Sampler):
     """Random batches of like length. The order depends on the seed and the epoch alone, so a resumed run keeps it."""
 
-    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
-        self._lengths, self._batch_size, self._seed, self._epoch = np.array(lengths), batch_size, seed, 0
-
-    def set_epoch(self, epoch: int) -> None:
-        self._epoch = epoch
+    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int, epoch: Callable[[], int]) -> None:
+        """It asks for the epoch, since a Trainer that resumes within one does not always tell its sampler."""
+        self._lengths, self._batch_size, self._seed, self._epoch = np.array(lengths), batch_size, seed, epoch
 
     def __len__(self) -> int:
         return len(self._lengths)
 
     def __iter__(self) -> Iterator[int]:
-        random = np.random.default_rng([self._seed, self._epoch])
+        random = np.random.default_rng([self._seed, self._epoch()])
         whole, rest = np.split(random.permutation(len(self)), [len(self) - len(self) % self._batch_size])
         group = np.arange(len(whole)) // (self._batch_size * _BATCHES_SORTED_TOGETHER)
         batches = whole[np.lexsort((self._lengths[whole], group))].reshape(-1, self._batch_size)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster import hierarchy
+from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
@@ -112,6 +114,9 @@ def _agglomerative(points: np.ndarray, ks: Sequence[int], seed: int) -> list[np.
 def _spectral(points: np.ndarray, ks: Sequence[int], seed: int) -> list[np.ndarray]:
     """One embedding serves every k: k clusters take its first k axes."""
     graph = kneighbors_graph(points, min(_NEIGHBOURS, len(points) // 2), include_self=True)
+    # Each separate part has an eigenvalue of 0, and the solver can miss repeats. Weak links make them differ.
+    firsts = np.unique(csgraph.connected_components(graph, directed=False)[1], return_index=True)[1].astype(np.int32)
+    graph = graph + sparse.csr_matrix((np.full(len(firsts) - 1, 0.1), (firsts[:-1], firsts[1:])), graph.shape)
     axes = spectral_embedding((graph + graph.T) / 2, n_components=max(ks), drop_first=False, random_state=seed)
     return [KMeans(k, n_init=2, random_state=seed).fit_predict(axes[:, :k]) for k in ks]
 

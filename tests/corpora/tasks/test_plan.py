@@ -46,7 +46,7 @@ def test_a_plan_is_read_from_its_own_folder(tmp_path, limit, sizes):
         ('[tasks]\ntrain = "a"', "line 2: 'train' is not a task's table"),
         ("[[tasks]]", "names no task"),
         ("", "names no task"),
-        (b"# \xe9\n", "line 1: .*Save the plan as UTF-8"),
+        (b"# \xe9\n", "line 1: .*Save it as UTF-8"),
     ],
 )
 def test_mistakes_are_named_before_any_corpus_is_read(tmp_path, plan, message):
