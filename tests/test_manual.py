@@ -84,10 +84,9 @@ def test_the_examples_that_need_no_corpus_run(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("data")
-def test_the_notebook_runs_and_shows_its_views(tmp_path, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+def test_the_notebook_runs_and_shows_its_views(tmp_path):
     notebook = nbformat.read(ROOT / "examples/tour.ipynb", 4)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert sum(output.get("data", {}).get("text/html", "").startswith("<iframe") for output in outputs) == 3
-    assert "best head on the other corpora" in outputs[-1]["text"]
+    assert "best head on the other corpora" in "".join(output.get("text", "") for output in outputs)

@@ -1,5 +1,8 @@
 """What headwise raises and warns of when the fault is in the input, not in headwise."""
 
+import sys
+import traceback
+import warnings
 from collections.abc import Collection
 from importlib.util import find_spec
 from numbers import Integral
@@ -51,3 +54,11 @@ def is_out_of_memory(error: BaseException) -> bool:
     """CUDA, MPS and the CPU's allocator each say it in their own way."""
     said = isinstance(error, RuntimeError) and any(x in str(error) for x in ("out of memory", "can't allocate memory"))
     return said or isinstance(error, MemoryError)
+
+
+def warn(message: str) -> None:
+    """The warning points at the user's line, however deep in headwise it arises."""
+    home = str(Path(__file__).parent)
+    frames = enumerate((frame for frame, _ in traceback.walk_stack(sys._getframe())), 1)
+    level = next((level for level, frame in frames if not frame.f_code.co_filename.startswith(home)), 1)
+    warnings.warn(message, HeadwiseWarning, stacklevel=level)

@@ -1,9 +1,6 @@
 """Real weights on real corpora. The figures come from an independent implementation."""
 
-import os
-
 import pytest
-import torch
 
 import headwise
 from headwise.api.heads import DEMO_MODEL
@@ -28,9 +25,7 @@ def mbert(data):
         if "Cannot get the model" not in str(error):
             raise
         pytest.skip(str(error))
-    torch.set_num_threads(min(4, os.cpu_count()))
-    yield model
-    torch.set_num_threads(1)
+    return model
 
 
 def test_mbert_on_spanish_gsd_gives_the_reference_figures(mbert, data):

@@ -16,8 +16,6 @@ from headwise.sweeps.ray_session import on_loopback
 from tests.same import assert_same_result
 from tests.trees import write
 
-pytestmark = pytest.mark.xdist_group("ray")
-
 
 def descendants():
     found = []

@@ -3,7 +3,6 @@
 import json
 import platform
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -16,7 +15,7 @@ import pandas as pd
 
 from headwise.api.result import Result
 from headwise.corpora.corpus import Corpus, refuse_overlap
-from headwise.errors import HeadwiseError, HeadwiseWarning, is_out_of_memory, require_at_least
+from headwise.errors import HeadwiseError, is_out_of_memory, require_at_least, warn
 from headwise.models.checkpoint import Checkpoint
 from headwise.paths import StrPath, as_path
 from headwise.results.folder import check_destination, require_space
@@ -92,7 +91,7 @@ class Run:
         for note in notes:
             if note not in self._notes:
                 self._notes.append(note)
-                warnings.warn(note, HeadwiseWarning, stacklevel=3)
+                warn(note)
 
     def used(self, role: str, corpus: Corpus, unknown_words: int) -> None:
         """Record a corpus as the study saw it, after any sentence was left out."""

@@ -37,7 +37,7 @@ def tree(text):
             {
                 "How did the crew sell two very old sail boats?": "quickly | quickly sold",
                 "How many sail boats does the text mention?": "two",
-                "How old, according to the text?": "very | very old",
+                "How old is it, according to the text?": "very | very old",
                 "What kind of sail boats does the text mention?": "very old | very old sail boats",
             },
         ),

@@ -1,6 +1,5 @@
 """A task from its files."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 
 from headwise.corpora.corpus import refuse_overlap
@@ -11,7 +10,7 @@ from headwise.corpora.tasks.sources import Paths, Source
 from headwise.corpora.tasks.splits import read_split_list
 from headwise.corpora.tasks.task import Task
 from headwise.corpora.text import identity
-from headwise.errors import HeadwiseError, HeadwiseWarning, require_at_least
+from headwise.errors import HeadwiseError, require_at_least, warn
 from headwise.paths import StrPath, as_path
 
 _MOST_LABELS_SHOWN = 30
@@ -84,7 +83,7 @@ def _check_unscored(task: Task, limit: int | None) -> None:
         message = f"The task {task.name!r} has no label {absent[0]!r} to leave unscored. Its labels: {shown}."
         if limit is None:
             raise HeadwiseError(message)
-        warnings.warn(f"{message} The label may lie past the limit.", HeadwiseWarning, stacklevel=3)
+        warn(f"{message} The label may lie past the limit.")
 
 
 def _require_scored_label(task: Task) -> None:
