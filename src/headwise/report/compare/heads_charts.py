@@ -79,7 +79,7 @@ def _depths(gains: pd.DataFrame, depths: pd.DataFrame, runs: list[str]) -> Panel
         dots.mark_circle(color=BLUE, opacity=0.6).encode(x=x, y=y, size=size, description="tip:N"),
         medians.encode(x=x, y=y),
     )
-    return alt.layer(*layers).properties(width=380, height=alt.Step(marks.ROW + 5))
+    return alt.layer(*layers).properties(width=300, height=alt.Step(marks.ROW + 5))
 
 
 def _shared(model: str, shared: pd.DataFrame, relations: list[str]) -> Panel:

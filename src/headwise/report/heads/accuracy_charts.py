@@ -54,6 +54,7 @@ def norm_against_attention(shown: Shown, direction: str) -> Any:
     x = alt.X(
         "difference:Q",
         scale=alt.Scale(domain=[-reach, reach]),
+        axis=alt.Axis(tickCount=6),
         title="← attention is better · points · norm is better →",
     )
     y = marks.rows("relation", shown.relations)
