@@ -142,6 +142,19 @@ def test_what_is_not_its_format_is_called_that(tmp_path, name):
             READERS[name][1](write(tmp_path / "file", content))
 
 
+@pytest.mark.parametrize(("name", "suffix"), [("treebank", "conllu"), ("csv", "CSV"), ("questions", "json")])
+def test_a_folder_is_its_files_and_nothing_else_in_it(tmp_path, name, suffix):
+    text, read = READERS[name]
+    for file, content in (
+        (f"a.{suffix}", text),
+        (f"b.{suffix}.gz", SAVED["gzip"](text)),
+        ("README", "x"),
+        (f"._a.{suffix}", "x"),
+    ):
+        write(tmp_path / "folder" / file, content)
+    assert read(tmp_path / "folder") == 2 * read(tmp_path / "folder" / f"a.{suffix}")
+
+
 @pytest.mark.parametrize(("rows", "read"), [(PAIRS, pairs), (SHEET, sheet)])
 @pytest.mark.parametrize("separator", ",;\t")
 def test_a_table_as_spreadsheets_save_it(tmp_path, rows, read, separator):

@@ -46,6 +46,7 @@ def tree(text):
             "Big/3/amod/ADJ red/3/amod/ADJ cars/6/nsubj/NOUN are/6/aux/AUX often/6/advmod/ADV sold/0/root/VERB",
             {"How often are big red cars sold?": "often | often sold"},
         ),
+        ("es", "Ayer/3/advmod/ADV lo/3/obj/PRON hizo/0/root/VERB|VerbForm=Fin", {"¿Cuándo lo hizo?": "Ayer"}),
         (
             "es",
             "Ayer/3/advmod/ADV se/3/iobj/PRON vendieron/0/root/VERB|VerbForm=Fin casi/5/advmod/ADV cien/6/nummod/NUM "
@@ -80,6 +81,8 @@ def test_a_faulty_template_is_named(tmp_path, line, cause):
 def test_controls_match_on_distance_and_length_and_serve_once():
     distance, length = np.array([1, 1, 6, 1, 1, 3, 1]), np.array([10, 30, 10, 29, 11, 10, 90])
     assert match(np.arange(3), np.arange(3, 7), distance, length, 0 * length) == [(0, 4), (1, 3)]
+    template = np.array([0, 1, 0, 2, 0, 0, 0])
+    assert match(np.arange(3), np.arange(3, 7), distance, length, template) == [(0, 4)]
 
 
 def test_the_difference_is_paired():

@@ -17,8 +17,6 @@ from headwise.studies.syntax.misses import land
 MOST_CASES = 1000
 """Of one relation."""
 _FORBIDDEN = 1e6
-_OTHER_TEMPLATE = 0.5
-"""In the cost of a match, where a word of distance costs 1 and twice the length 0.7."""
 
 
 def choose_cases(
@@ -26,7 +24,7 @@ def choose_cases(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows of the sheet, and for each relation how many cases there were, had a question, and found a match.
 
-    Cases that no template fits are matched too, with empty questions, for a researcher to fill in.
+    The other cases are matched too, with empty questions, for a researcher to fill in.
     """
     arcs, random = Arcs.of(treebank), np.random.default_rng(seed)
     landing, distance, length = land(arcs, predicted), np.abs(arcs.offset), arcs.lengths[arcs.sentence]
@@ -43,7 +41,7 @@ def choose_cases(
         matches = match(asked[0], asked[1], distance, length, kinds)
         taken = [arc for both in matches for arc in both]
         left = [part[~np.isin(part, taken)] for part in (cases[:MOST_CASES], hits)]
-        rest = match(left[0], left[1], distance, length, kinds)
+        rest = match(left[0], left[1], distance, length, 0 * kinds)
         counts.append((relation, len(own), len(hits), len(cases), len(asked[0]), len(matches)))
         for both, questions in [(both, phrased) for both in matches] + [(both, {}) for both in rest]:
             number = str(len(rows) // 2 + 1)
@@ -58,15 +56,17 @@ def choose_cases(
 def match(
     cases: np.ndarray, controls: np.ndarray, distance: np.ndarray, length: np.ndarray, kind: np.ndarray
 ) -> list[tuple[int, int]]:
-    """The closest one-to-one matching. Distances may differ by one word, and lengths by a factor of two."""
+    """The closest one-to-one matching. Distances may differ by one word, and lengths by a factor of two.
+
+    Both get the same template: templates differ in difficulty far more than the groups do, and a head's errors
+    gather in some constructions.
+    """
 
     def gaps(values: np.ndarray) -> np.ndarray:
         return np.abs(values[cases, None] - values[controls])
 
     apart, longer = gaps(distance), gaps(np.log(length))
-    cost = np.where(
-        (apart <= 1) & (longer <= np.log(2.001)), apart + longer + _OTHER_TEMPLATE * (gaps(kind) > 0), _FORBIDDEN
-    )
+    cost = np.where((apart <= 1) & (longer <= np.log(2.001)) & (gaps(kind) == 0), apart + longer, _FORBIDDEN)
     return [
         (cases[i], controls[j]) for i, j in zip(*linear_sum_assignment(cost), strict=True) if cost[i, j] < _FORBIDDEN
     ]

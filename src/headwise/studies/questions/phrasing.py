@@ -106,6 +106,8 @@ class _Syntax:
             return self._below(heads[0], _NOUN_PHRASE) if heads else []
 
         group = sorted([governor, *self._attached(governor, _VERB_GROUP)])
+        clitics = [word for word in self._attached(governor, ["obj"]) if word < governor and self._fits(word, ["PRON"])]
+        clitics = [word for word in clitics if not self._fits(word, ["PronType=.*(Rel|Int).*"])]
         auxiliary = self._attached(governor, ("aux", "cop"))[:1]
         if name in ("lemma", "predicate") and self._attached(governor, ("xcomp", "ccomp", "expl")):
             return ""  # the clause is not whole without them
@@ -113,7 +115,7 @@ class _Syntax:
             lemma = self._tree.lemmas[governor - 1] if self._tree.lemmas else "_"
             return "" if lemma == "_" else f"{lemma} {self._text(self._attached(governor, ['compound:prt']))}".strip()
         if name == "verb":
-            group = sorted({*group, *self._attached(governor, ["xcomp"])})
+            group = sorted({*group, *clitics, *self._attached(governor, ["xcomp"])})
             if not any(self._fits(word, ["VerbForm=Fin"]) for word in group):
                 return ""
         if name == "auxiliary" and any(self._fits(word, [_CLITIC]) for word in auxiliary):
@@ -122,7 +124,7 @@ class _Syntax:
             "governor": self._below(governor, _NAME),
             "grandparent": self._below(grandparent, _NAME) if grandparent else [],
             "subject": phrases(["nsubj"]),
-            "object": phrases(["obj"]),
+            "object": [] if clitics else phrases(["obj"]),
             "auxiliary": auxiliary,
             "verb": group,
             "predicate": [word for word in group if word not in auxiliary],
