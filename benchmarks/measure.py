@@ -12,8 +12,8 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def command(*arguments):
-    """Wall seconds and peak resident gigabytes of `headwise ARGUMENTS`, in a process of its own.
+def command(*arguments, processor_time=False):
+    """Seconds and peak resident gigabytes of `headwise ARGUMENTS`, in a process of its own.
 
     A child's peak starts from its parent's, so call this before anything large is loaded.
     """
@@ -22,7 +22,8 @@ def command(*arguments):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"headwise {arguments[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    taken = usage.ru_utime + usage.ru_stime if processor_time else time.perf_counter() - start
+    return taken, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def one_pass(model, pieces, step=1):

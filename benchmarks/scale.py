@@ -68,7 +68,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
-        os.environ["HEADWISE_CACHE"] = str(home / "cache")
+        os.environ |= {"HEADWISE_CACHE": str(home / "cache"), "OMP_NUM_THREADS": "1"}
         subprocess.run([sys.executable, "-c", MODELS, home], check=True)
         runs = {}
         for times in 1, 10:
@@ -76,7 +76,9 @@ def main():
             write_inputs(options.data, home / str(times), times)
             runs[times] = commands(home / "lm", home / "qa", home / str(times), times)
         for study in options.studies or runs[1]:
-            (time, memory), (longer, more) = (command(*runs[n][study], "--out", home / str(n) / study) for n in runs)
+            (time, memory), (longer, more) = (
+                command(*runs[n][study], "--out", home / str(n) / study, processor_time=True) for n in runs
+            )
             report = (home / "10" / study / "report.html").stat().st_size / 1e6
             print(
                 f"{study:<22}{time:5.0f} s → {longer:4.0f} s ({longer / time:.1f}×)   {memory:.2f} GB → {more:.2f} GB"
