@@ -99,15 +99,17 @@ class Ablation:
     seed: int
 
     def tables(self, rankings: Mapping[str, Ranking], most: int) -> dict[str, pd.DataFrame]:
-        abilities, random = self.headed.model.abilities, np.random.default_rng(self.seed)
-        samples = {name: sample_words(self.arcs, name, most, abilities.causal, random) for name in rankings}
+        abilities = self.headed.model.abilities
+        # A relation's draws do not depend on which others are asked for.
+        random = {name: np.random.default_rng([self.seed, *name.encode()]) for name in rankings}
+        samples = {name: sample_words(self.arcs, name, most, abilities.causal, random[name]) for name in rankings}
         total = sum(len(self.pieces[s]) for chosen, _ in samples.values() for s in self.arcs.sentence[chosen])
         losses, halving = {}, Halving()
         with progress("Switching heads off", total, "pieces") as bar:
             for name, (chosen, words) in samples.items():
                 pieces = [self.pieces[sentence] for sentence in self.arcs.sentence[chosen]]
                 masks = head_masks(
-                    rankings[name].order, self.removed, (abilities.layers, abilities.heads), len(chosen), random
+                    rankings[name].order, self.removed, (abilities.layers, abilities.heads), len(chosen), random[name]
                 )
                 losses[name] = np.zeros((1 + len(masks), *words.shape))
                 for rows in plan_batches(self.headed.model, pieces, _BATCH_PIECES):
