@@ -177,8 +177,13 @@ def test_what_cannot_be_compared_is_refused(results, tmp_path):
     for given, options, message in [
         ([one], {}, "at least two"),
         ([one, headwise.inspect(tiny.model("bert"), "a b")], {}, "heads and inspect cannot"),
-        ([one, tmp_path / "none"], {}, "not a headwise result"),
+        ([one, tmp_path / "none"], {}, "no such folder"),
         ([one, tmp_path / "one"], {"out": tmp_path / "one"}, "would be lost"),
     ]:
         with pytest.raises(HeadwiseError, match=message):
             headwise.compare(given, **options)
+
+
+def test_a_decoder_beside_an_encoder_is_warned_of(results, english):
+    decoder = headwise.heads(tiny.model("gpt2"), english, min_arcs=20)
+    assert any("decoders" in note for note in headwise.compare([results["bert", "en"], decoder]).notes)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace as changed
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,8 @@ def ablate(
     check_view(signal, direction or DIRECTIONS[0])
     require_choice("replace", replace, REPLACEMENTS)
     require_at_least("arcs", arcs, 1)
+    if isinstance(removed, str):
+        raise HeadwiseError(f"removed takes numbers, such as [1, 4, 16], not the text {removed!r}.")
     removed = removed if isinstance(removed, Sequence | np.ndarray) else [removed]
     for k in removed:
         require_at_least("removed", k, 0)
@@ -99,10 +102,11 @@ def ablate(
         means = mean_outputs(loaded, for_choice.pieces[:SENTENCES_FOR_MEANS]) if replace == "mean" else None
     with run.timing("ablation"):
         tables = ablation.Ablation(headed, halves[1], for_loss.pieces, ks, means, seed).tables(rankings, arcs)
-    counts = tables["ablation"].groupby("relation", sort=False)["count"].first()
+    counts = tables["arc_losses"].groupby("relation", sort=False)["key"].nunique()
     if len(few := counts.index[counts < ENOUGH_SENTENCES]):
         run.note(
-            f"The intervals are not to be trusted where under {ENOUGH_SENTENCES} arcs are scored: {', '.join(few)}."
+            f"The intervals are not to be trusted where the arcs are from under {ENOUGH_SENTENCES} sentences: "
+            f"{', '.join(few)}."
         )
     settings = {"relations": names, "removed": [0, *ks], "replace": replace, "arcs": arcs, "signal": signal}
     return run.finish(loaded.describe(), settings | {"direction": direction, "limit": limit}, tables)
@@ -136,16 +140,15 @@ def mask_heads(
     """
     import torch
 
-    from headwise.models.masking import find_sites, masked, mean_outputs
-    from headwise.models.model import Model, core_of
+    from headwise.models.masking import find_sites, masked, mean_outputs, network_of
     from headwise.models.source import source_of
 
-    if not isinstance(model, Model) and not hasattr(model, "base_model"):
+    if (network := network_of(model)) is None:
         raise HeadwiseError("mask_heads takes a model in memory: a transformers model, or what load_model returns.")
-    network = model.network if isinstance(model, Model) else core_of(model)
     sites = find_sites(network)
     off = torch.zeros(1, len(sites.projections), sites.heads, dtype=torch.bool)
-    for head in [heads] if isinstance(heads, str) else heads:
+    is_one = isinstance(heads, str) or (isinstance(heads, tuple) and any(isinstance(x, Integral) for x in heads))
+    for head in [heads] if is_one else heads:
         layer, number = parse_head(head, len(sites.projections), sites.heads)
         off[0, layer - 1, number - 1] = True
     means = None

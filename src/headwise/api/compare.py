@@ -13,8 +13,8 @@ from headwise.paths import StrPath, as_path
 from headwise.progress import progress
 from headwise.results import index
 from headwise.results.folder import study_in, verified_run
-from headwise.stats.bootstrap import ENOUGH_SENTENCES
 from headwise.studies.comparison import heads, pairing, runs
+from headwise.studies.comparison.caveats import caveats
 from headwise.studies.comparison.extract import Extract
 from headwise.studies.comparison.headlines import EXTRACTS, ablation
 from headwise.studies.syntax.views import check_view, choose_signal
@@ -44,10 +44,7 @@ def compare(
     given = [each for item in items for each in _expand(item)]
     if len(given) < 2:
         raise HeadwiseError(f"A comparison needs at least two results, and there are {len(given)}.")
-    if out is not None and any(
-        as_path(out).resolve() == as_path(x).resolve() for x in given if not isinstance(x, Result)
-    ):
-        raise HeadwiseError("--out is one of the results to compare, which would be lost. Choose another.")
+    run.spare(*given)
 
     made = [each.run if isinstance(each, Result) else verified_run(as_path(each)) for each in given]
     extract, settings = _extractor(run, made, signal, direction, seed)
@@ -130,22 +127,7 @@ def _tables(run: Run, extracts: list[Extract], seed: int) -> dict[str, pd.DataFr
         reliable = order.assign(depth=order["depth"].where(order["reliable"]))
         tables["correlations"] = pairing.correlations(reliable, "task", ["depth"], "spearman")
 
-    if described["corpus_number"].nunique() > 1:
-        run.note(
-            "Not all runs were scored on the same corpus, and raw scores on different corpora are not comparable: "
-            "text, size and annotation all differ."
-            + " Gains over the baseline take out only part of that."
-            * ("gains" in tables)
-        )
-    differing = runs.differing_settings([each.run for each in extracts], same_corpus=False)
-    for own in described.groupby("corpus_number").indices.values():
-        differing |= runs.differing_settings([extracts[at].run for at in own], same_corpus=True)
-    if differing:
-        run.note(f"The runs differ in {', '.join(differing)}, which may be the cause of any difference.")
-    if tables["differences"]["left_out"].any():
-        run.note("Some runs lack a few sentences that others have. Differences are on those that both runs have.")
-    if (tables["differences"]["count"] < ENOUGH_SENTENCES).any():
-        run.note(f"The intervals are not to be trusted where under {ENOUGH_SENTENCES} sentences are paired.")
+    run.note(*caveats([each.run for each in extracts], described, tables["differences"]))
     notes = [(name, note) for name, each in zip(names, extracts, strict=True) for note in each.run["notes"]]
     return tables | {"run_notes": pd.DataFrame(notes, columns=["run", "note"])}
 

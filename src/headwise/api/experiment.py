@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 THESIS_RELATIONS = ("amod", "advmod", "nummod")
 
 
+class OnlySheet(HeadwiseError):
+    """The sheet is written, and there is nothing to ask until it is filled in."""
+
+
 @dataclass
 class Experiment:
     trees: Treebank
@@ -99,6 +103,13 @@ class Experiment:
         cases, counts = choose_cases(trees, predicted, relations, self.templates, seed)
         for name, numbers in found.layer_and_head(best).items():
             counts[name] = numbers[[arcs.relations.index(relation) for relation in relations]]
+        if cases.empty:
+            raise HeadwiseError(
+                f"The best heads sent {counts['to_grandparent'].sum():,} arc(s) of {', '.join(relations)} to the "
+                "grandparent, and none has a control. Use a larger treebank, or other relations."
+            )
+        if unasked := [name for name in relations if all(each.relation != name for each in self.templates)]:
+            run.note(f"No template asks about {', '.join(unasked)}, so those cases are listed and not scored.")
         if self.export:
             sheets.write_sheet(cases.to_dict("records"), self.export)
         return self._sheet(trees, cases), {"cases": cases, "case_counts": counts}
@@ -107,13 +118,11 @@ class Experiment:
         rows = {f"{row['match']}-{row['group']}": row for row in cases.to_dict("records") if row["question"]}
         made = [sheets.row_question(row, trees.sentences[0].path, 0) for row in rows.values()]
         if not made:
-            way_out = (
-                f"Fill in {self.export}, and give it as --sheet."
-                if self.export and len(cases)
-                else ("Use a larger treebank with UPOS and features, your own --templates, or --export-sheet.")
-            )
+            cause = f"No template gives a question for any of the {len(cases) // 2:,} matched cases"
+            if self.export:
+                raise OnlySheet(f"{cause}, so nothing was asked. Fill in {self.export}, and give it as --sheet.")
             raise HeadwiseError(
-                f"No template gives a question for any of the {len(cases) // 2:,} matched cases. {way_out}"
+                f"{cause}. Use a larger treebank with UPOS and features, your own --templates, or --export-sheet."
             )
         asked = tuple(question for question in made if isinstance(question, Question))
         return sheets.Sheet(Corpus(trees.name, asked, (), {}), rows)

@@ -62,6 +62,8 @@ def choose_relations(arcs: Arcs, wanted: Sequence[str] | None, corpus: str) -> l
     """Those that are wanted, or else all but punctuation, the most frequent first."""
     usual = [name for name in arcs.relations if not is_punctuation(name)]
     names = list(dict.fromkeys([wanted] if isinstance(wanted, str) else wanted or usual))
+    if "root" in names and "root" not in arcs.relations:
+        raise HeadwiseError("A root has no governor, so root is not a relation that a head can find. Choose another.")
     if unknown := [name for name in names if name not in arcs.relations]:
         raise HeadwiseError(f"{corpus} has no relation {unknown[0]!r}. Its most frequent are {', '.join(usual[:12])}.")
     return names

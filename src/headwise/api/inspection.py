@@ -43,6 +43,7 @@ def inspect(
     run = Run("inspect", out, 0)
     check_view(signal, DIRECTIONS[0])
     wordings = _wordings([text] if other is None else [text, other], pair)
+    run.spare(heads)
     saved = None if heads is None else as_heads_result(heads)
     with run.timing("load"):
         loaded = run.source(model, tokenizer, device, ()).load()

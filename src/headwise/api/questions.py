@@ -13,7 +13,7 @@ from headwise.api.run import Run
 from headwise.corpora import sheets
 from headwise.corpora.questions import Questions
 from headwise.errors import HeadwiseError, require_at_least, require_choice
-from headwise.paths import StrPath
+from headwise.paths import StrPath, as_path
 from headwise.stats.bootstrap import ENOUGH_SENTENCES
 from headwise.studies.questions import scores
 from headwise.studies.questions.metric import LANGUAGES, guess_language
@@ -63,6 +63,9 @@ def questions(
         raise HeadwiseError("Give one of --data, --treebank and --sheet.")
     if treebank is None and (heads or relations or templates or export_sheet):
         raise HeadwiseError("--heads, --relation, --templates and --export-sheet go with --treebank.")
+    run.spare(heads)
+    if export_sheet and out and as_path(export_sheet).resolve().is_relative_to(as_path(out).resolve()):
+        raise HeadwiseError("The sheet cannot be inside --out, which is written whole at the end. Put it beside it.")
     experiment = filled = None
     if treebank is not None:
         trees = as_treebank(treebank, limit)
@@ -70,7 +73,7 @@ def questions(
         experiment = Experiment.of(trees, language, heads, relations, templates, export_sheet)
     else:
         if sheet is not None:
-            filled = sheet if isinstance(sheet, sheets.Sheet) else sheets.load_sheet(sheet, limit=limit)
+            filled = sheet.first(limit) if isinstance(sheet, sheets.Sheet) else sheets.load_sheet(sheet, limit=limit)
         corpus = filled.questions if filled else as_questions(data or (), limit)
         language = choose_language(run, language, [question.context for question in corpus.sentences])
 
@@ -96,10 +99,10 @@ def questions(
         for name in "source", "group", "match":
             answers.insert(1, name, [filled.rows[question][name] for question in answers["id"]])
         tables["group_scores"] = scores.group_scores(answers, seed)
-        if ENOUGH_SENTENCES <= len(answers) < 2 * ENOUGH_SENTENCES:  # fewer have a note already
-            run.note(f"The intervals are not to be trusted: there are only {len(answers) // 2} matches.")
     elif (answers["relation"] != "").any():
         tables["relation_scores"] = scores.relation_scores(answers, seed)
+    if filled and ENOUGH_SENTENCES <= len(answers) < 2 * ENOUGH_SENTENCES:  # fewer have a note already
+        run.note(f"The intervals are not to be trusted: there are only {len(answers) // 2} matches.")
     return run.finish(
         headed.model.describe(), settings | {"may_abstain": asked.may_abstain}, tables | split_contexts(answers)
     )
@@ -108,7 +111,11 @@ def questions(
 def choose_language(run: Run, language: str | None, texts: Sequence[str]) -> str:
     guessed = guess_language(set(texts))
     if language is None and guessed == "other":
-        run.note("The language is not one that MLQA normalises, so articles count as words. --language names it.")
+        known = ", ".join(name for name in LANGUAGES if name != "other")
+        run.note(
+            f"The text is not recognised as one of {known}, so articles count as words in its answers. "
+            "If it is one of them, name it with --language."
+        )
     elif language is not None:
         require_choice("language", language, LANGUAGES)
         if guessed not in (language, "other"):
@@ -121,6 +128,11 @@ def ask(run: Run, role: str, model: "Model", corpus: Questions, max_length: int)
 
     asked = Asked.of(model, corpus, max_length)
     run.used(role, corpus, model.count_unknown([window.pieces for window in asked.windows]))
+    contexts = len({question.context for question in corpus.sentences})
+    if role.endswith(("test", "questions")) and contexts < ENOUGH_SENTENCES <= len(corpus):
+        run.note(
+            f"The intervals are not to be trusted: the questions of {corpus.name} have only {contexts} context(s)."
+        )
     if asked.cut:
         run.note(f"{asked.cut:,} question(s) of {corpus.name} were cut, to leave half of each window to the context.")
     return asked

@@ -1,6 +1,7 @@
 """What every study's function does around the study: check the destination, and record the run."""
 
 import json
+import os
 import platform
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -63,10 +64,20 @@ class Run:
         self.require_space(_BYTES_PER_WORD * sum(corpus.n_words for corpus in scored))
         if isinstance(model, DryRun):
             raise model
+        from headwise.models.masking import switched_off
         from headwise.models.source import source_of
 
         self._source = source_of(model, tokenizer, device)
+        # Fine-tuning trains an unmasked copy.
+        if (off := switched_off(model)) and not self._study.startswith("finetune"):
+            self.note(f"These heads were switched off with mask_heads: {', '.join(off)}.")
         return self._source
+
+    def spare(self, *inputs: object) -> None:
+        """Refuse to save over a result that this run reads."""
+        folders = {as_path(each).resolve() for each in inputs if isinstance(each, str | os.PathLike)}
+        if self._out is not None and as_path(self._out).resolve() in folders:
+            raise HeadwiseError("--out is a result that this run reads, which would be lost. Choose another.")
 
     def require_space(self, n_bytes: int) -> None:
         if self._out is not None:

@@ -99,21 +99,26 @@ def questions(
     max_length: Annotated[int, Option(metavar="N", help="The pieces in one window over a context.")] = 384,
 ) -> None:
     """Do syntax errors show in the model's answers?"""
+    from headwise.api.experiment import OnlySheet
+
     given = data or treebank or sheet or ""
-    shared.run(
-        headwise.questions,
-        model,
-        Path(given).stem if Path(given).exists() else given,
-        data=shared.read(headwise.load_questions, data),
-        treebank=shared.read(headwise.load_treebank, treebank),
-        sheet=shared.read(headwise.load_sheet, sheet),
-        language=language,
-        heads=heads,
-        relations=relation,
-        templates=templates,
-        export_sheet=export_sheet,
-        max_length=max_length,
-    )
+    try:
+        shared.run(
+            headwise.questions,
+            model,
+            Path(given).stem if Path(given).exists() else given,
+            data=shared.read(headwise.load_questions, data),
+            treebank=shared.read(headwise.load_treebank, treebank),
+            sheet=shared.read(headwise.load_sheet, sheet),
+            language=language,
+            heads=heads,
+            relations=relation,
+            templates=templates,
+            export_sheet=export_sheet,
+            max_length=max_length,
+        )
+    except OnlySheet as advice:
+        say("Note: ", advice, "bold yellow", stderr=True)
     if export_sheet:
         say("Sheet: ", export_sheet)
 

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headwise.cells import guard, unguard
@@ -12,7 +12,7 @@ from headwise.corpora.delimited import Row, read_rows
 from headwise.corpora.files import find_files
 from headwise.corpora.questions import Answer, Question, make_question
 from headwise.corpora.text import read_lines
-from headwise.errors import FileError, quote, require_at_least
+from headwise.errors import FileError, HeadwiseError, quote, require_at_least
 from headwise.paths import StrPath
 
 GROUPS = ("grandparent", "control")
@@ -39,6 +39,16 @@ class Sheet:
     questions: Corpus[Question]
     rows: Mapping[str, Mapping[str, str]]
     """Each question's cells, by its ID."""
+
+    def first(self, limit: int | None) -> "Sheet":
+        """The file's first matches, filled in or not."""
+        matches = list(dict.fromkeys(row["match"] for row in self.rows.values()))
+        later = set(matches[limit:] if limit else ())
+        gone = {name for name, row in self.rows.items() if row["match"] in later}
+        if not (kept := tuple(each for each in self.questions.sentences if each.id not in gone)):
+            raise HeadwiseError(f"None of the first {limit} matches of {self.questions.name} is filled in.")
+        skipped = tuple(each for each in self.questions.skipped if each.id not in gone)
+        return Sheet(replace(self.questions, sentences=kept, skipped=skipped), self.rows)
 
 
 def check_new(path: Path) -> None:
@@ -93,6 +103,8 @@ def row_question(row: Mapping[str, str], path: Path, line: int) -> Question | Sk
     name = f"{row['match']}-{row['group']}"
     if row["group"] not in GROUPS or not row["match"] or not row["relation"]:
         return Invalid(name, path, line, f"a row needs its match, its relation, and the group {' or '.join(GROUPS)}")
+    if row["relation"] == "all":
+        return Invalid(name, path, line, "a relation cannot be called 'all', which is the name of the total")
     if not row["question"] and not row["answer"]:
         return Skipped(name, path, line, "it has no question yet")
     if not row["question"] or not row["answer"]:

@@ -18,7 +18,7 @@ from headwise.models.capture import evaluating, watch
 from headwise.models.check import CHECKING, self_check
 from headwise.models.halving import Halving
 from headwise.models.kernels import FastLinear
-from headwise.models.model import Model
+from headwise.models.model import Model, core_of
 from headwise.models.pieces import Pieces
 
 
@@ -39,6 +39,7 @@ class Sites:
 
 
 _KNOWN: WeakKeyDictionary[PreTrainedModel, Sites] = WeakKeyDictionary()
+_MASKS: WeakKeyDictionary[PreTrainedModel, dict[Edit, Tensor]] = WeakKeyDictionary()
 
 
 def find_sites(network: PreTrainedModel) -> Sites:
@@ -85,7 +86,25 @@ def masked(network: PreTrainedModel, off: Tensor, means: Mapping[int, Tensor] | 
         )
 
     with _editing(network, find_sites(network), edit):
-        yield
+        _MASKS.setdefault(network, {})[edit] = off
+        try:
+            yield
+        finally:
+            del _MASKS[network][edit]
+
+
+def network_of(model: Any) -> PreTrainedModel | None:
+    """None unless the model is in memory."""
+    if isinstance(model, Model):
+        return model.network
+    return core_of(model) if hasattr(model, "base_model") else None
+
+
+def switched_off(model: object) -> list[str]:
+    """The names of the heads that are masked right now."""
+    masks = _MASKS.get(network, {}) if (network := network_of(model)) is not None else {}
+    places = {tuple(place) for off in masks.values() for place in off.any(0).nonzero().tolist()}
+    return [f"{layer + 1}-{head + 1}" for layer, head in sorted(places)]
 
 
 def mean_outputs(model: Model, pieces: Sequence[Pieces]) -> dict[int, Tensor]:

@@ -90,6 +90,8 @@ def redraw(folder: Path, drawings: Mapping[str, str]) -> None:
 def verified_run(folder: Path) -> dict[str, Any]:
     """`run.json`, once every data file has matched its checksum."""
     _recover(folder)
+    if not folder.exists():
+        raise FileError(folder, None, "no such folder", "Check the path.")
     if not _is_result(folder):
         raise FileError(folder, None, "this is not a headwise result", "Name the folder that holds run.json.")
     run = _run(folder)

@@ -121,7 +121,10 @@ def _inputs(study: Study, given: Any, shared: Mapping[str, Any], home: Path) -> 
             return [locate(role, each) for each in path]
         if study is STUDIES["layers"] and role not in ("splits", "tasks"):  # these may be patterns
             return relative_to(home, os.fspath(path))
-        return full_name(path) or str(home / as_path(path))
+        try:
+            return full_name(path) or str(home / as_path(path))
+        except HeadwiseError:  # a wrong name is reported later, with the plan's other problems
+            return str(path)
 
     return Inputs(name, {role: locate(role, path) for role, path in files.items()}, options)
 

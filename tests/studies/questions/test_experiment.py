@@ -1,4 +1,5 @@
 import csv
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import transformers
+from typer.testing import CliRunner
 
 import headwise
+from headwise.cli import app
 from headwise.corpora.sheets import load_sheet, row_question
 from headwise.corpora.templates import built_in, load_templates
 from headwise.corpora.treebank import Tree
@@ -130,6 +133,7 @@ def test_from_a_saved_result_to_a_sheet_and_back(model, english, planted_heads, 
     ).all()
     assert (cases.groupby("match")["distance"].agg(np.ptp) <= 1).all()
     assert set(result.tables["answers"]["relation"]) == {"amod"}
+    assert any("No template asks about obj" in note for note in result.notes)
     assert "template-generated" in result.findings[-1]
     with pytest.raises(headwise.HeadwiseError, match="exists"):
         headwise.questions(model, treebank=english, export_sheet=path)
@@ -194,7 +198,63 @@ def test_a_study_inside_a_mask_sees_the_masked_model(tmp_path):
         with headwise.mask_heads(model, heads):
             result = headwise.questions(model, data=data, **options)
         assert "norm" in result.run["model"]["signals"]
+        assert ("These heads were switched off with mask_heads: 1-1, 1-2, 1-3, 1-4." in result.notes) == bool(heads)
         return result.tables["answers"]["predicted"].tolist()
 
     loaded, heads = headwise.load_model(folder), [(1, head) for head in (1, 2, 3, 4)]
     assert answers(loaded, heads) == answers(network, heads, tokenizer=loaded.tokenizer) != answers(loaded, [])
+    with headwise.mask_heads(loaded, (2, 3)):
+        assert "mask_heads: 2-3." in headwise.inspect(loaded, "a b").notes[0]
+
+
+def test_a_limit_cuts_a_loaded_sheet_as_it_cuts_the_file(model, english, planted_heads, tmp_path):
+    path = tmp_path / "sheet.csv"
+    headwise.questions(model, treebank=english, heads=planted_heads[0], export_sheet=path)
+    for sheet in path, load_sheet(path), load_sheet(path, limit=2):
+        assert list(headwise.questions(model, sheet=sheet, limit=2).tables["answers"]["match"]) == list("1122")
+    path.write_bytes(path.read_bytes().replace(b",amod,", b",all,"))
+    with pytest.raises(headwise.HeadwiseError, match="cannot be called 'all'"):
+        load_sheet(path)
+
+
+def test_two_models_are_compared_on_the_gap_between_the_groups(model, english, planted_heads):
+    other = adopt(tiny.network("bert", transformers.AutoModelForQuestionAnswering, seed=1), model.tokenizer)
+    results = [headwise.questions(each, treebank=english, heads=planted_heads[0]) for each in (model, other)]
+    means = [result.tables["answers"].groupby("group")["f1"].mean() for result in results]
+    gaps = [each["grandparent"] - each["control"] for each in means]
+    tables = headwise.compare(results).tables
+    assert gaps[0] != gaps[1]
+    assert list(tables["headlines"].query("metric == 'f1_difference'")["value"]) == pytest.approx(gaps)
+    found = tables["differences"].query("metric == 'f1_difference'")["difference"]
+    assert found.item() == pytest.approx(gaps[1] - gaps[0])
+
+
+def test_without_a_template_the_command_writes_the_sheet_and_succeeds(english, planted_heads, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    planted_heads[0].save("heads")
+    tiny.save(tmp_path / "qa", auto=transformers.AutoModelForQuestionAnswering)
+    trees = Path(english.sentences[0].path)
+    line = ["questions", "qa", "--treebank", str(trees), "--heads", "heads", "--language", "other"]
+    done = CliRunner().invoke(app, [*line, "--export-sheet", "cases.csv"])
+    assert (done.exit_code, "Fill in" in done.output) == (0, True)
+    rows = list(csv.DictReader(Path("cases.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert rows and not any(row["question"] for row in rows)
+
+
+def test_no_input_and_no_work_is_lost_to_the_destination(model, english, planted_heads, tmp_path):
+    planted_heads[0].save(folder := tmp_path / "heads")
+    with pytest.raises(headwise.HeadwiseError, match="would be lost"):
+        headwise.questions(model, treebank=english, heads=folder, out=folder)
+    with pytest.raises(headwise.HeadwiseError, match="would be lost"):
+        headwise.inspect(model, "a b", heads=str(folder), out=folder)
+    with pytest.raises(headwise.HeadwiseError, match="inside --out"):
+        headwise.questions(model, treebank=english, export_sheet=folder / "cases.csv", out=folder)
+    with pytest.raises(headwise.HeadwiseError, match="none has a control"):
+        headwise.questions(model, treebank=english, heads=folder, limit=1, export_sheet=tmp_path / "cases.csv")
+    assert not (tmp_path / "cases.csv").exists()
+
+
+def test_many_questions_on_few_contexts_are_warned_of(model, tmp_path):
+    asked = [{"id": str(n), "question": f"{n}?", "answers": [{"text": "b", "answer_start": 2}]} for n in range(40)]
+    (tmp_path / "q.json").write_text(json.dumps({"data": [{"paragraphs": [{"context": "a b c", "qas": asked}]}]}))
+    assert any("only 1 context" in note for note in headwise.questions(model, data=tmp_path / "q.json").notes)

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
@@ -70,8 +72,8 @@ def test_only_the_one_head_that_writes_anything_matters(english, replace):
     assert result.tables["ablated_heads"][["layer", "head"]].values.tolist() == [[2, 1]]
     change = result.tables["ablation"].query("relation == 'det' and removed == 1").set_index("choice")["loss_change"]
     assert change["random"] == 0
-    assert "under 30 arcs" in result.notes[0]
-    assert "for 0 of 0 relations with enough arcs" in result.findings[1]
+    assert "under 30 sentences: det" in result.notes[0]
+    assert "cannot be judged" in result.findings[0] and "clearly" not in " ".join(result.findings)
     assert abs(change["best"]) > 1e-3
 
 
@@ -93,3 +95,36 @@ def test_a_decoder_from_a_folder(english, tmp_path):
     assert set(result.tables["ablated_heads"]["direction"]) == {"from_governor"}
     with pytest.raises(headwise.HeadwiseError, match="has 12 heads"):
         headwise.ablate(folder, english)
+
+
+@pytest.fixture(scope="module")
+def language_model():
+    return adopt(tiny.network("bert", transformers.AutoModelForMaskedLM), tiny.tokenizer("wordpiece"))
+
+
+def test_a_relations_figures_do_not_depend_on_the_other_relations(english, language_model):
+    alone, second = (
+        headwise.ablate(language_model, english, relations=names, removed=[2], arcs=10).tables["arc_losses"]
+        for names in (["det"], ["nsubj", "det"])
+    )
+    assert alone.values.tolist() == second.query("relation == 'det'").values.tolist()
+
+
+def test_runs_on_other_arcs_or_of_other_models_are_compared_with_caveats(english, language_model):
+    one, other = (
+        headwise.ablate(model, english, relations=["det"], removed=[1], arcs=arcs)
+        for model, arcs in ((language_model, 8), (dataclasses.replace(language_model, name="other"), 20))
+    )
+    notes = " ".join(headwise.compare([one, other]).notes)
+    assert "chose different arcs" in notes and "share their tokenizer" in notes
+    same = headwise.compare([one, one])
+    assert len(same.notes) == 1
+    assert "too few sentences for a verdict" in same.findings[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"removed": "1,2"}, "takes numbers"), ({"relations": ["root"]}, "has no governor")]
+)
+def test_a_mistaken_option_is_explained(english, options, message):
+    with pytest.raises(headwise.HeadwiseError, match=message):
+        headwise.ablate("never loaded", english, **options)

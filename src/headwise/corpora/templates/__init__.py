@@ -29,8 +29,8 @@ def built_in(language: str) -> Path:
     known = {path.stem: path for path in _FOLDER.glob("*.toml")}
     if language not in known:
         raise HeadwiseError(
-            f"There are templates for {' and '.join(sorted(known))}, and the language is {language!r}. Name it with "
-            "--language, give your own --templates, or write the questions by hand after --export-sheet."
+            f"There are templates for {' and '.join(sorted(known))}, and the language is {language!r}. For another "
+            "language, give your own --templates, or write the questions by hand after --export-sheet."
         )
     return known[language]
 

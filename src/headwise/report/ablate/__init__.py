@@ -24,22 +24,31 @@ def findings(record: Record) -> list[str]:
     first = contrasts.loc[fewest].loc["all"]
     verdict = "more than" if overall["low"] > 0 else "less than" if overall["high"] < 0 else "no more clearly than"
     enough = _enough(record)
-    verdict = verdict if "all" in enough else "no more clearly than"
+    heads = f"A relation's {counted(most, 'best head')}"
+    opening = (
+        f"{heads} matter{'s' * (most == 1)} {verdict} random ones from the same layers."
+        if "all" in enough
+        else f"{heads} cannot be judged against random ones: too few sentences are scored."
+    )
     each = each[each.index.isin(enough)]
     needed, specific = each[each["low"] > 0], each[(each["low"] > 0) & (each["specific_low"] > 0)]
     found = [
-        f"A relation's {counted(most, 'best head')} matter{'s' * (most == 1)} {verdict} random ones from the same "
-        f"layers. Switched off, they change the "
-        f"loss on its words by {signed(best['loss_change'], 2)} nats, "
+        f"{opening} Switched off, they change the loss on its words by {signed(best['loss_change'], 2)} nats, "
         f"from {fixed(best['loss'], 2)}, and random heads by "
         f"{signed(random['loss_change'], 2)}: a difference of {signed(overall['over_random'], 2)} "
         f"({between(overall['low'], overall['high'], 2)}).",
-        f"The difference is clearly above 0 for {len(needed)} of {counted(len(each), 'relation')} with enough arcs"
-        + (f": {listing(needed.index, 10)}." if len(needed) else "."),
-        f"The same heads change the loss on other relations' words by {signed(best['other_loss_change'], 2)}. "
-        f"The harm beyond random heads is clearly larger on the relation's own words for "
-        f"{listing(specific.index, 10) or 'no relation'}.",
+        f"The same heads change the loss on other relations' words by {signed(best['other_loss_change'], 2)}.",
     ]
+    if len(each):
+        found.insert(
+            1,
+            f"The difference is clearly above 0 for {len(needed)} of {counted(len(each), 'relation')} with enough arcs"
+            + (f": {listing(needed.index, 10)}." if len(needed) else "."),
+        )
+        found[2] += (
+            " The harm beyond random heads is clearly larger on the relation's own words for "
+            f"{listing(specific.index, 10) or 'no relation'}."
+        )
     if fewest < most:
         found.append(
             f"With only {counted(fewest, 'head')} off, the difference from random heads is "
@@ -50,8 +59,9 @@ def findings(record: Record) -> list[str]:
 
 def _enough(record: Record) -> set[str]:
     """The relations whose intervals can be trusted."""
-    curves = record.tables["ablation"]
-    return set(curves.loc[curves["count"] >= ENOUGH_SENTENCES, "relation"])
+    arcs = record.tables["arc_losses"]
+    sentences = pd.concat([arcs, arcs.assign(relation="all")]).groupby("relation")["key"].nunique()
+    return set(sentences.index[sentences >= ENOUGH_SENTENCES])
 
 
 def content(record: Record) -> Content:

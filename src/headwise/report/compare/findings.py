@@ -49,7 +49,10 @@ def _differences(shown: Shown) -> Iterator[str]:
         sides = set(zip(rows["first_run"].map(model), rows["second_run"].map(model), strict=True))
         if len(rows) == 1:
             verdict = "a clear difference" if widest["clear"] else "no clear difference"
+            verdict = verdict if widest["count"] >= ENOUGH_SENTENCES else "on too few sentences for a verdict"
             yield f"{name}, on the same sentences: {text}, which is {verdict}."
+        elif (rows["count"] < ENOUGH_SENTENCES).all():
+            yield f"{name} is paired on too few sentences for a verdict. The widest difference: {text}."
         elif len(sides) == 1 and len(set(side := sides.pop())) == 2:
             higher, lower = ((rows["clear"] & (way * rows["difference"] > 0)).sum() for way in (1, -1))
             span = between(rows["difference"].min(), rows["difference"].max(), digits(metric))
@@ -136,5 +139,7 @@ def _curves(shown: Shown) -> Iterator[str]:
                 f"{fixed(own['value'][at], digits(metric))} at {own['revision'][at]}"
                 for at in (own.index[0], own.index[-1], own["value"].idxmax())
             )
-            text = f"{title(part, metric)}, over the training of {series}: from {start} to {end}"
+            run = shown.runs[shown.runs["series"] == series].iloc[0]
+            subject = series if run["model"] in series.split(" · ") else f"{run['model']} ({series})"
+            text = f"{title(part, metric)}, over the training of {subject}: from {start} to {end}"
             yield text + ("." if peak in (start, end) else f", with a peak of {peak}.")

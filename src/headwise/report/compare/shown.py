@@ -11,6 +11,7 @@ MOST_PANELS = 12
 _NAMES = METRICS | {
     "gain": "gain over the baseline",
     "uas": "UAS",
+    "f1_difference": "F1, grandparent less control",
     "f1_first": "F1 at layer 0",
     "f1_last": "F1 at the last layer",
     "depth": "relative depth (%)",

@@ -23,7 +23,10 @@ def findings(record: Record) -> list[str]:
             text += f" The strongest arcs of head {settings['head']}, by {settings['signal']}, are {arcs}."
         found.append(text)
     if "labels" in record.tables:
-        relations = select(record.tables["labels"], **view)["relation"].unique()
+        relations = [
+            row.relation + " (from its governor)" * (row.direction == "from_governor")
+            for row in select(record.tables["labels"], **view).itertuples()
+        ]
         found.append(
             f"On {settings['labels_from']}, head {settings['head']} finds {listing(relations, 10) or 'no relation'}."
         )

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from headwise.corpora.sheets import GROUPS
 from headwise.results.record import Record
 from headwise.stats.bootstrap import RESAMPLES, Estimate, content_key, resampled_sums
 from headwise.stats.clustering import NOISE
@@ -83,8 +84,16 @@ def _questions(record: Record) -> Extract:
             for context, asked in own.groupby("context")
         }
         own = own.assign(key=own["context"].map(keys), part=split, count=1)
-        scored.append(means(split, pd.concat(own.assign(metric=metric, sum=own[metric]) for metric in METRICS)))
-    return Extract(record.run, _scores(record), scored)
+        items = [own.assign(metric=metric, sum=own[metric]) for metric in METRICS]
+        if "group" in own:
+            cases, controls = (own[own["group"] == group].set_index("match") for group in GROUPS)
+            items.append(cases.assign(metric="f1_difference", sum=cases["f1"] - controls["f1"]))
+        scored.append(means(split, pd.concat(items)))
+    headlines = _scores(record)
+    if (groups := record.tables.get("group_scores")) is not None:
+        gap = groups.query("relation == 'all' and group == 'difference' and metric == 'f1'")
+        headlines = pd.concat([gap.assign(part="all", metric="f1_difference")[HEADLINE], headlines])
+    return Extract(record.run, headlines, scored)
 
 
 def _clusters(record: Record) -> Extract:
