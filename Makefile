@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+# pip compiles nothing, so what is imported must be cached: the tests start many processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test lint
 
