@@ -64,7 +64,7 @@ def triples(pairs):
         "sep=;\n" + table(";", header=None),
         table(",").encode("utf-8-sig"),
         table("\t").encode("utf-16"),
-        gzip.compress(table(",").encode()),
+        gzip.compress(table(",").encode(), mtime=0),  # the bytes name the test, alike in every worker
         lines("{a}\t{b}\t{s}"),
         lines("news\tsource\t2012test\t000{i}\t{s}\t{a}\t{b}").replace("=1+1", "=1+1\tone\ttwo"),
         "index\tgenre\tsentence1\tsentence2\tscore\n" + lines("{i}\tnews\t{a}\t{b}\t{s}"),
