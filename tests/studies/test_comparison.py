@@ -8,6 +8,7 @@ from scipy import stats
 import headwise
 from headwise import HeadwiseError
 from headwise.corpora.treebank import load_sample
+from headwise.report.compare import findings
 from headwise.studies.comparison import heads, pairing, runs
 from headwise.studies.comparison.extract import Extract, means
 from tests import tiny
@@ -187,3 +188,12 @@ def test_what_cannot_be_compared_is_refused(results, tmp_path):
 def test_a_decoder_beside_an_encoder_is_warned_of(results, english):
     decoder = headwise.heads(tiny.model("gpt2"), english, min_arcs=20)
     assert any("decoders" in note for note in headwise.compare([results["bert", "en"], decoder]).notes)
+
+
+def test_the_findings_claim_no_run_that_lacks_the_relation(results):
+    compared = headwise.compare(list(results.values()))
+    gains = compared.tables["gains"]
+    gains["low"] = np.where(gains["relation"] == "det", 1.0, -1.0)
+    assert "in every run for det," in findings(compared)[0]
+    compared.tables["gains"] = gains.drop(gains.index[gains["relation"] == "det"][0])
+    assert "in every run that has the relation for det," in findings(compared)[0]

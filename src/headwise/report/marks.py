@@ -1,6 +1,6 @@
 """Pieces that several charts share. A `tip` column is what a reader sees on pointing at a mark."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import altair as alt
@@ -62,6 +62,12 @@ BAR = "M-0.2,-1.4H0.2V1.4H-0.2Z"
 def whiskers(table: pd.DataFrame, y: alt.Y, colour: str = BLUE, low: str = "low", high: str = "high") -> alt.Chart:
     rule = alt.Chart(table).mark_rule(color=colour, strokeWidth=3, opacity=0.35, clip=True, aria=False)
     return rule.encode(x=f"{low}:Q", x2=f"{high}:Q", y=y)
+
+
+def common_scale(tables: Iterable[pd.DataFrame]) -> alt.Scale:
+    """One that holds 0 and all the tables' numbers, for panels that are read against each other."""
+    numbers = pd.Series([0.0, *(number for table in tables for number in table.to_numpy(float).flat)])
+    return alt.Scale(domain=[float(numbers.min()), float(numbers.max())], nice=True)
 
 
 def reference(**at: float) -> alt.Chart:

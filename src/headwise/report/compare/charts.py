@@ -22,13 +22,17 @@ def figures(shown: Shown) -> dict[str, Figure]:
     }
     if shown.study in ("heads", "ablate"):
         pairs = list(differences.groupby(["first_run", "second_run"], sort=False))[:6]
-        found["differences_by_relation"] = [_by_relation(shown, own) for _, own in pairs]
+        drawn = [_first_relations(shown, own) for _, own in pairs]
+        scale = marks.common_scale(own[["difference", "low", "high"]] for own in drawn)
+        found["differences_by_relation"] = [_by_relation(own, scale) for own in drawn]
     if shown.study == "layers":
         found["task_order"] = _task_order(shown.table("task_order"))
     return found
 
 
-def _interval_rows(table: pd.DataFrame, row: str, value: str, name: object, *, zero: bool) -> Panel:
+def _interval_rows(
+    table: pd.DataFrame, row: str, value: str, name: object, *, zero: bool, scale: alt.Scale | None = None
+) -> Panel:
     """A dot with its interval for each row, whose label may have several lines. `table` has `low`, `high` and `tip`."""
     y, lines = marks.rows(row, list(table[row]), _WIDE_LABELS), 1 + max(table[row].str.count("\n"), default=0)
     if lines > 1:
@@ -38,7 +42,7 @@ def _interval_rows(table: pd.DataFrame, row: str, value: str, name: object, *, z
             "labelLimit": _WIDE_LABELS,
         }
         y = y.axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, **axis)
-    x = alt.X(f"{value}:Q", title=None, scale=alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
+    x = alt.X(f"{value}:Q", title=None, scale=scale or alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
     dots = marks.dots(table.assign(series="value"), x, y, {"value": (BLUE, "circle")})
     layers = [*[marks.reference(x=0)] * zero, marks.whiskers(table.dropna(subset="low"), y), dots]
     return alt.layer(*layers, title=name).properties(width=220, height=alt.Step(marks.ROW * lines))
@@ -69,13 +73,15 @@ def _differences(rows: pd.DataFrame, part: str, metric: str) -> Panel:
     return _interval_rows(rows, "pair", "difference", title(part, metric), zero=True)
 
 
-def _by_relation(shown: Shown, rows: pd.DataFrame) -> Panel:
+def _first_relations(shown: Shown, rows: pd.DataFrame) -> pd.DataFrame:
     order = [part for part, _ in shown.metrics]
-    rows = rows.sort_values("part", key=lambda parts: parts.map(order.index))[:31].assign(
-        tip=lambda own: _tips(own, "part", "difference", own["metric"].iloc[0])
-    )
+    return rows.sort_values("part", key=lambda parts: parts.map(order.index))[:31]
+
+
+def _by_relation(rows: pd.DataFrame, scale: alt.Scale) -> Panel:
+    rows = rows.assign(tip=_tips(rows, "part", "difference", rows["metric"].iloc[0]))
     name = _contrast(*rows[["first_run", "second_run"]].iloc[0]).split("\n")
-    return _interval_rows(rows, "part", "difference", alt.Title(name, limit=250, fontSize=12), zero=True)
+    return _interval_rows(rows, "part", "difference", alt.Title(name, limit=250, fontSize=12), zero=True, scale=scale)
 
 
 def _curve(curves: pd.DataFrame, part: str, metric: str) -> Panel:

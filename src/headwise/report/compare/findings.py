@@ -72,10 +72,11 @@ def _baseline(shown: Shown) -> Iterator[str]:
     by_relation = (gains["low"] > 0).groupby(gains["relation"], sort=False).agg(["size", "sum"])
     common = by_relation[2 * by_relation["size"] > len(shown.runs)]
     always, never = common.index[common["sum"] == common["size"]], common.index[common["sum"] == 0]
+    every = "every run" if (common["size"][always] == len(shown.runs)).all() else "every run that has the relation"
     if len(common):
         yield (
             f"Of the {counted(len(common), 'relation')} that most runs have, a single head clearly beats the offset "
-            f"baseline in every run for {listing(always, 8) or 'none'}"
+            f"baseline in {every} for {listing(always, 8) or 'none'}"
             + (f", and in no run for {listing(never, 8)}." if len(never) else ".")
         )
 

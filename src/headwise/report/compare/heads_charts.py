@@ -17,13 +17,14 @@ def figures(shown: Shown) -> dict[str, Figure]:
     gains, shared = shown.table("gains"), shown.table("shared_heads")
     frequency = gains.groupby("relation")["count"].agg(["size", "sum"]).sort_values(["size", "sum"], ascending=False)
     relations = list(frequency.index[:MOST_RELATIONS])
+    models = list(shared.groupby("model", sort=False))[:6]
+    means = {str(model): _over_corpora(own, relations) for model, own in models}
+    scale = marks.common_scale(own[["own_gain", "gain"]] for own in means.values())
     return {
         "gains": [_gains(gains[gains["relation"].isin(relations)], relations, shown.names)],
         "scatter": _scatter(gains, *shown.first_pair),
         "depths": [_depths(gains, shown.table("depths"), shown.names)],
-        "shared_heads": [
-            _shared(model, own, relations) for model, own in list(shared.groupby("model", sort=False))[:6]
-        ],
+        "shared_heads": [_shared(model, own, relations, scale) for model, own in means.items()],
     }
 
 
@@ -82,10 +83,13 @@ def _depths(gains: pd.DataFrame, depths: pd.DataFrame, runs: list[str]) -> Panel
     return alt.layer(*layers).properties(width=300, height=alt.Step(marks.ROW + 5))
 
 
-def _shared(model: str, shared: pd.DataFrame, relations: list[str]) -> Panel:
+def _over_corpora(shared: pd.DataFrame, relations: list[str]) -> pd.DataFrame:
     columns = {"own_gain": "mean", "gain": "mean", "same_head": "sum", "run": "size"}
-    rows = shared[shared["relation"].isin(relations)].groupby("relation").agg(columns).reset_index()
-    rows["same"] = [f"{r.same_head} of {r.run}" for r in rows.itertuples()]
+    return shared[shared["relation"].isin(relations)].groupby("relation").agg(columns).reset_index()
+
+
+def _shared(model: str, rows: pd.DataFrame, relations: list[str], scale: alt.Scale) -> Panel:
+    rows = rows.assign(same=[f"{r.same_head} of {r.run}" for r in rows.itertuples()])
     rows["tip"] = [
         f"{r.relation}: {signed(r.own_gain)} with its own head, {signed(r.gain)} with the others'. "
         f"It is the same head in {r.same} corpora."
@@ -101,5 +105,5 @@ def _shared(model: str, shared: pd.DataFrame, relations: list[str]) -> Panel:
         .mark_text(align="left", dx=10, color=GREY, aria=False)
         .encode(x=alt.value(300), y=y, text="same:N")
     )
-    dots = marks.dots(points, alt.X("value:Q", title="Mean gain over the baseline (points)"), y, styles)
+    dots = marks.dots(points, alt.X("value:Q", title="Mean gain over the baseline (points)", scale=scale), y, styles)
     return alt.layer(marks.reference(x=0), dots, counts, title=model).properties(width=300, height=alt.Step(marks.ROW))
