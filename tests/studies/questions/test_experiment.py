@@ -15,6 +15,7 @@ from headwise.corpora.sheets import load_sheet, row_question
 from headwise.corpora.templates import built_in, load_templates
 from headwise.corpora.treebank import Tree
 from headwise.models.loading import adopt
+from headwise.report.questions import findings
 from headwise.studies.questions.cases import match
 from headwise.studies.questions.phrasing import phrase_questions
 from headwise.studies.questions.scores import group_scores
@@ -49,6 +50,7 @@ def tree(text):
             "Big/3/amod/ADJ red/3/amod/ADJ cars/6/nsubj/NOUN are/6/aux/AUX often/6/advmod/ADV sold/0/root/VERB",
             {"How often are big red cars sold?": "often | often sold"},
         ),
+        ("en", "5/2/nummod/NUM '/0/root/NOUN|Number=Plur", {}),
         ("es", "Ayer/3/advmod/ADV lo/3/obj/PRON hizo/0/root/VERB|VerbForm=Fin", {"¿Cuándo lo hizo?": "Ayer"}),
         (
             "es",
@@ -258,3 +260,10 @@ def test_many_questions_on_few_contexts_are_warned_of(model, tmp_path):
     asked = [{"id": str(n), "question": f"{n}?", "answers": [{"text": "b", "answer_start": 2}]} for n in range(40)]
     (tmp_path / "q.json").write_text(json.dumps({"data": [{"paragraphs": [{"context": "a b c", "qas": asked}]}]}))
     assert any("only 1 context" in note for note in headwise.questions(model, data=tmp_path / "q.json").notes)
+
+
+def test_the_verdict_agrees_with_the_interval_as_it_is_printed(model, english, planted_heads):
+    result = headwise.questions(model, treebank=english, heads=planted_heads[0])
+    for high, verdict in [(-1.0, "does worse"), (-0.006, "at the edge"), (1.0, "could be chance")]:
+        result.tables["group_scores"][["count", "low", "high"]] = 99, -17.0, high
+        assert verdict in findings(result)[0]

@@ -49,6 +49,8 @@ def _experiment(record: Record) -> Iterator[str]:
     gap = f1.loc["difference"].loc["all"]
     side = "worse" if gap["high"] < 0 else "better" if gap["low"] > 0 else ""
     verdict = f"so it does {side} where the head errs" if side else "which could be chance"
+    if side and 0 in (round(gap["low"], 1), round(gap["high"], 1)):
+        verdict = "which is at the edge of what chance could give"
     verdict = verdict if gap["count"] >= ENOUGH_SENTENCES else "but so few allow no verdict"
     yield (
         f"Where the best head pointed at the grandparent, the model answers with F1 "
