@@ -35,7 +35,8 @@ def relation_clusters(arcs: Arcs, predictions: np.ndarray, shown: list[int], see
             by_chance, p = chance_agreement(labels, reference, K, seed)
             agreements.append((name, agreement(labels, reference, K), len(shown), by_chance, p))
             # The zero map is a landmark only: it moves no relation and joins no cluster.
-            layout.append((name, ZERO_MAP, *place(points, np.linalg.norm(maps[name], axis=1)), 0))
+            # The fit's later digits depend on the linear algebra library that the process happened to load.
+            layout.append((name, ZERO_MAP, *place(points, np.linalg.norm(maps[name], axis=1)).round(2), 0))
         clusters[name] = labels + 1
         layout += [(name, *row) for row in zip(names, *points.T, labels + 1, strict=True)]
     return {
