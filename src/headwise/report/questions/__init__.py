@@ -44,20 +44,25 @@ def findings(record: Record) -> list[str]:
     return found
 
 
+def _verdict(gap: pd.Series) -> str:
+    if gap["count"] < ENOUGH_SENTENCES:
+        return "but so few allow no verdict"
+    if not (gap["high"] < 0 or gap["low"] > 0):
+        return "which could be chance"
+    if 0 in (round(gap["low"], 1), round(gap["high"], 1)):  # the interval as it is printed
+        return "which is at the edge of what chance could give"
+    return f"so it does {'worse' if gap['high'] < 0 else 'better'} where the head errs"
+
+
 def _experiment(record: Record) -> Iterator[str]:
     f1 = record.tables["group_scores"].query("metric == 'f1'").set_index(["group", "relation"])
     gap = f1.loc["difference"].loc["all"]
-    side = "worse" if gap["high"] < 0 else "better" if gap["low"] > 0 else ""
-    verdict = f"so it does {side} where the head errs" if side else "which could be chance"
-    if side and 0 in (round(gap["low"], 1), round(gap["high"], 1)):
-        verdict = "which is at the edge of what chance could give"
-    verdict = verdict if gap["count"] >= ENOUGH_SENTENCES else "but so few allow no verdict"
     yield (
         f"Where the best head pointed at the grandparent, the model answers with F1 "
         f"{f1.loc[('grandparent', 'all'), 'value']:.1f}; "
         f"where it was right, with {f1.loc[('control', 'all'), 'value']:.1f}. "
         f"Over {gap['count']:,} matches the difference is "
-        f"{signed(gap['value'])} ({between(gap['low'], gap['high'])}), {verdict}."
+        f"{signed(gap['value'])} ({between(gap['low'], gap['high'])}), {_verdict(gap)}."
     )
     parts = [
         f"{signed(row.value)} for {row.Index} "
