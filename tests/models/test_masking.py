@@ -103,34 +103,34 @@ def with_head(architecture):
 
 @each_architecture
 def test_word_losses_are_those_of_the_whole_model_on_one_sentence(architecture, english):
-    headed = language_model(source_of(with_head(architecture), None, None))
+    task_model = language_model(source_of(with_head(architecture), None, None))
     texts, words = [text[:n] for text, n in zip(english.texts, (4, 6), strict=False)], np.array([[1, 3], [2, 4]])
     heads = [[[(3, 2)], [(3, 4)]], [[(1, 1), (2, 2)], [(2, 3)]], [[(2, 1)], [(2, 1)]]]  # by mask and sentence
     masks = torch.zeros(3, 2, 3, 4, dtype=torch.bool)
     for mask, row in np.ndindex(3, 2):
         for layer, head in heads[mask][row]:
             masks[mask, row, layer - 1, head - 1] = True
-    pieces, before = headed.model.align(texts).pieces, hooks(headed.network)
-    found = word_losses(headed, make_batch(headed.model, pieces, [0, 1]), words, masks, None)
-    assert hooks(headed.network) == before
+    pieces, before = task_model.model.align(texts).pieces, hooks(task_model.network)
+    found = word_losses(task_model, make_batch(task_model.model, pieces, [0, 1]), words, masks, None)
+    assert hooks(task_model.network) == before
 
     for mask, row in np.ndindex(4, 2):
-        ids, own = plain.read(headed.model.tokenizer, texts[row])
+        ids, own = plain.read(task_model.model.tokenizer, texts[row])
         shown, shift = ids.clone(), int(architecture in tiny.DECODERS)
         if not shift:
-            shown[0, [at for word in words[row] for at in own[word]]] = headed.model.tokenizer.mask_token_id
+            shown[0, [at for word in words[row] for at in own[word]]] = task_model.model.tokenizer.mask_token_id
         with torch.no_grad():
-            log_p = zeroed(headed.network, heads[mask - 1][row] if mask else [])(shown).logits[0].log_softmax(-1)
+            log_p = zeroed(task_model.network, heads[mask - 1][row] if mask else [])(shown).logits[0].log_softmax(-1)
         expected = [-sum(log_p[at - shift, ids[0, at]] for at in own[word]) for word in words[row]]
         np.testing.assert_allclose(found[mask, row], expected, rtol=1e-4)
 
 
 def test_layers_below_the_first_masked_head_run_once(english):
-    headed, runs = language_model(source_of(with_head("bert"), None, None)), []
-    for number, layer in enumerate(headed.model.network.encoder.layer, 1):
+    task_model, runs = language_model(source_of(with_head("bert"), None, None)), []
+    for number, layer in enumerate(task_model.model.network.encoder.layer, 1):
         layer.intermediate.register_forward_hook(lambda *_, number=number: runs.append(number))
     masks = torch.zeros(2, 1, 3, 4, dtype=torch.bool)
     masks[0, 0, 2, 0] = masks[1, 0, 1, 0] = True
-    batch = make_batch(headed.model, headed.model.align(english.texts[:1]).pieces, [0])
-    word_losses(headed, batch, np.array([[1]]), masks, None)
+    batch = make_batch(task_model.model, task_model.model.align(english.texts[:1]).pieces, [0])
+    word_losses(task_model, batch, np.array([[1]]), masks, None)
     assert runs[-6:] == [1, 2, 3, 3, 2, 3]

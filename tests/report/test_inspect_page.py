@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import headwise
 from headwise import HeadwiseError
 from headwise.models.loading import adopt
-from headwise.models.typed import read_typed
+from headwise.models.typed_text import read_typed
 from headwise.studies.syntax.inspection import head_labels
 from tests import tiny
 

@@ -76,8 +76,8 @@ def ablate(
         from headwise.studies.syntax.heads import read_heads
         from headwise.studies.syntax.scores import Scores
 
-        headed = language_model(source)
-    loaded, abilities = headed.model, headed.model.abilities
+        task_model = language_model(source)
+    loaded, abilities = task_model.model, task_model.model.abilities
     find_sites(loaded.network)
     if ks[-1] > (n_heads := abilities.layers * abilities.heads):
         raise HeadwiseError(f"{loaded.name} has {n_heads} heads, so {ks[-1]} cannot be switched off. Lower --removed.")
@@ -101,7 +101,7 @@ def ablate(
         rankings = {name: ablation.rank_heads(scores, name, signal, directions) for name in names}
         means = mean_outputs(loaded, for_choice.pieces[:SENTENCES_FOR_MEANS]) if replace == "mean" else None
     with run.timing("ablation"):
-        tables = ablation.Ablation(headed, halves[1], for_loss.pieces, ks, means, seed).tables(rankings, arcs)
+        tables = ablation.Ablation(task_model, halves[1], for_loss.pieces, ks, means, seed).tables(rankings, arcs)
     counts = tables["arc_losses"].groupby("relation", sort=False)["key"].nunique()
     if len(few := counts.index[counts < ENOUGH_SENTENCES]):
         run.note(

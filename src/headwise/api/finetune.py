@@ -20,10 +20,10 @@ from headwise.paths import StrPath, as_path
 from headwise.stats.splitting import set_aside
 
 if TYPE_CHECKING:
-    from headwise.models.finetuning import Job, Trial
+    from headwise.models.finetuning import TrainingSetup, Trial
     from headwise.models.model import Model
     from headwise.models.source import Source
-    from headwise.models.task_heads import Headed, Task
+    from headwise.models.task_heads import TaskHead, TaskModel
 
 
 def finetune_similarity(
@@ -75,13 +75,13 @@ def finetune_similarity(
         run.used(role, pairs, loaded.count_unknown(pieces))
         if cut := sum(len(each) > recipe.max_length for each in pieces):
             run.note(f"Cut to {recipe.max_length} pieces: {cut:,} of the {len(pairs):,} {role} pairs.")
-    job = regression.job(source, loaded, splits["train"], splits["dev"], recipe.max_length, int(seed))
+    setup = regression.training_setup(source, loaded, splits["train"], splits["dev"], recipe.max_length, int(seed))
     held_out = {role: pairs for role, pairs in splits.items() if role != "train"}
 
-    def score(headed: "Headed") -> dict[str, pd.DataFrame]:
-        return regression.score_tables(headed, held_out, recipe.max_length, seed)
+    def score(task_model: "TaskModel") -> dict[str, pd.DataFrame]:
+        return regression.score_tables(task_model, held_out, recipe.max_length, seed)
 
-    return train_and_save(run, loaded, REGRESSION, job, recipe, score, {"search": search, "limit": limit})
+    return train_and_save(run, loaded, REGRESSION, setup, recipe, score, {"search": search, "limit": limit})
 
 
 def split_off_dev(train: Corpus[S], seed: int, unit: Callable[[S], str]) -> tuple[Corpus[S], Corpus[S]]:
@@ -99,7 +99,7 @@ def check_search(search: int | None) -> None:
         require_extra("optuna", "--search")
 
 
-def prepare(run: Run, source: "Source", task: "Task", recipe: Recipe, out: StrPath) -> tuple["Model", Recipe]:
+def prepare(run: Run, source: "Source", task: "TaskHead", recipe: Recipe, out: StrPath) -> tuple["Model", Recipe]:
     from headwise.models.task_heads import for_training
 
     folder = source.origin.folder if isinstance(source.origin, Checkpoint) else None
@@ -115,10 +115,10 @@ def prepare(run: Run, source: "Source", task: "Task", recipe: Recipe, out: StrPa
 def train_and_save(
     run: Run,
     loaded: "Model",
-    task: "Task",
-    job: "Job",
+    task: "TaskHead",
+    setup: "TrainingSetup",
     recipe: Recipe,
-    score: Callable[["Headed"], dict[str, pd.DataFrame]],
+    score: Callable[["TaskModel"], dict[str, pd.DataFrame]],
     settings: dict[str, Any],
 ) -> Result:
     from headwise.models.finetuning import best_of, finetuning
@@ -127,7 +127,7 @@ def train_and_save(
 
     with ExitStack() as stack:
         with run.timing("training"):
-            trials = stack.enter_context(finetuning(job, recipe, settings["search"]))
+            trials = stack.enter_context(finetuning(setup, recipe, settings["search"]))
         best = best_of(trials)
         with run.timing("scoring"):
             # From the saved files, so that the scores are those of what the user gets.

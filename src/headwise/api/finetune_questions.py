@@ -15,7 +15,7 @@ from headwise.paths import StrPath
 from headwise.studies.questions.scores import scores
 
 if TYPE_CHECKING:
-    from headwise.models.task_heads import Headed
+    from headwise.models.task_heads import TaskModel
 
 
 def finetune_questions(
@@ -74,12 +74,12 @@ def finetune_questions(
 
     loaded, recipe = prepare(run, source, ANSWERING, recipe, out)
     asked = {role: ask(run, role, loaded, corpus, recipe.max_length) for role, corpus in splits.items()}
-    job = answering.job(source, asked["train"], asked["dev"], languages["dev"], int(seed))
+    setup = answering.training_setup(source, asked["train"], asked["dev"], languages["dev"], int(seed))
 
-    def score(headed: "Headed") -> dict[str, pd.DataFrame]:
-        answers = {role: answering.answers_table(headed, asked[role], languages[role]) for role in held_out}
+    def score(task_model: "TaskModel") -> dict[str, pd.DataFrame]:
+        answers = {role: answering.answers_table(task_model, asked[role], languages[role]) for role in held_out}
         before = (
-            {"test_before": answering.answers_table(job.start(), asked["test"], languages["test"])}
+            {"test_before": answering.answers_table(setup.start(), asked["test"], languages["test"])}
             if test is not None
             else {}
         )
@@ -90,4 +90,4 @@ def finetune_questions(
         }
 
     settings = {"languages": languages, "drop_shared": drop_shared, "search": search, "limit": limit}
-    return train_and_save(run, loaded, ANSWERING, job, recipe, score, settings)
+    return train_and_save(run, loaded, ANSWERING, setup, recipe, score, settings)

@@ -47,7 +47,7 @@ def inspect(
     saved = None if heads is None else as_heads_result(heads)
     with run.timing("load"):
         loaded = run.source(model, tokenizer, device, ()).load()
-        from headwise.models.typed import read_typed
+        from headwise.models.typed_text import read_typed
         from headwise.studies.syntax.inspection import head_labels, inspect_text
     loaded.require_attention()
     described = loaded.describe()

@@ -82,18 +82,18 @@ def questions(
         from headwise.models.task_heads import ANSWERING, trained
         from headwise.studies.questions.answering import answers_table
 
-        headed = trained(source, ANSWERING)
-    run.note(*headed.model.notes)
-    max_length = min(max_length, headed.model.max_pieces or max_length)
+        task_model = trained(source, ANSWERING)
+    run.note(*task_model.model.notes)
+    max_length = min(max_length, task_model.model.max_pieces or max_length)
     settings = {"language": language, "max_length": max_length, "limit": limit}
     tables: dict[str, pd.DataFrame] = {}
     if experiment:
         with run.timing("cases"):
-            filled, tables = experiment.run(run, headed.model, seed)
+            filled, tables = experiment.run(run, task_model.model, seed)
         corpus, settings = filled.questions, settings | experiment.settings
     with run.timing("answers"):
-        asked = ask(run, "questions", headed.model, corpus, max_length)
-        answers = answers_table(headed, asked, language)
+        asked = ask(run, "questions", task_model.model, corpus, max_length)
+        answers = answers_table(task_model, asked, language)
     tables["scores"] = scores.scores(answers, "all", seed)
     if filled:
         for name in "source", "group", "match":
@@ -104,7 +104,7 @@ def questions(
     if filled and ENOUGH_SENTENCES <= len(answers) < 2 * ENOUGH_SENTENCES:  # fewer have a note already
         run.note(f"The intervals are not to be trusted: there are only {len(answers) // 2} matches.")
     return run.finish(
-        headed.model.describe(), settings | {"may_abstain": asked.may_abstain}, tables | split_contexts(answers)
+        task_model.model.describe(), settings | {"may_abstain": asked.may_abstain}, tables | split_contexts(answers)
     )
 
 

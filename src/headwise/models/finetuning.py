@@ -12,7 +12,7 @@ from headwise.errors import HeadwiseError
 from headwise.models.cache import Entry, Shard, digest, require_space
 from headwise.models.loading import quietly
 from headwise.models.recipe import Recipe
-from headwise.models.task_heads import Headed
+from headwise.models.task_heads import TaskModel
 from headwise.models.training import Examples, History, train
 
 SEARCH_SPAN = 4
@@ -22,16 +22,16 @@ _COPIES_ON_DISK = 8
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingSetup:
     key: str
     """Stands for the model and the data."""
     label: str
-    start: Callable[[], Headed]
+    start: Callable[[], TaskModel]
     """The model before training, anew for each trial."""
-    finish: Callable[[Headed], None]
+    finish: Callable[[TaskModel], None]
     """Readies a trained model for saving."""
     examples: Examples
-    score: Callable[[Headed], dict[str, float]]
+    score: Callable[[TaskModel], dict[str, float]]
     """On the dev set."""
     metric: str
     """The score that a search raises."""
@@ -59,51 +59,51 @@ def best_of(trials: list[Trial]) -> Trial:
 
 
 @contextmanager
-def finetuning(job: Job, recipe: Recipe, search: int | None) -> Iterator[list[Trial]]:
+def finetuning(setup: TrainingSetup, recipe: Recipe, search: int | None) -> Iterator[list[Trial]]:
     """The trials. The best one's model is deleted once the block has ended well, so copy it there."""
-    entry = Entry.of(job.key, asdict(recipe), job.seed, search is not None)
-    with entry.filling(job.label):
-        yield _search(job, recipe, entry, search) if search else [_trial(job, recipe, entry, lambda _: True)]
+    entry = Entry.of(setup.key, asdict(recipe), setup.seed, search is not None)
+    with entry.filling(setup.label):
+        yield _search(setup, recipe, entry, search) if search else [_trial(setup, recipe, entry, lambda _: True)]
         if search:  # its histories stay, so that a longer search goes on from them
             return
     entry.remove()
 
 
-def _trial(job: Job, recipe: Recipe, entry: Entry, go_on: Callable[[dict[str, float]], bool]) -> Trial:
+def _trial(setup: TrainingSetup, recipe: Recipe, entry: Entry, go_on: Callable[[dict[str, float]], bool]) -> Trial:
     name = digest(asdict(recipe))
     folder = entry.folder / name
     if done := entry.find(name):
         history = Shard(done).about
         for row in history:
-            if job.metric in row:
+            if setup.metric in row:
                 go_on(row)
     else:
-        headed = job.start()
-        require_space(_COPIES_ON_DISK * sum(parameter.nbytes for parameter in headed.network.parameters()))
-        history = train(headed, job.examples, recipe, job.seed, folder / "work", score=job.score, go_on=go_on)
-        job.finish(headed)
-        _save(headed, folder / "model")
+        task_model = setup.start()
+        require_space(_COPIES_ON_DISK * sum(parameter.nbytes for parameter in task_model.network.parameters()))
+        history = train(task_model, setup.examples, recipe, setup.seed, folder / "work", score=setup.score, go_on=go_on)
+        setup.finish(task_model)
+        _save(task_model, folder / "model")
         entry.write(name, {}, history)
     shutil.rmtree(folder / "work", ignore_errors=True)
-    scores = [row[job.metric] for row in history if job.metric in row]
+    scores = [row[setup.metric] for row in history if setup.metric in row]
     return Trial(recipe, history, folder / "model", scores[-1] if scores else math.nan)
 
 
-def _save(headed: Headed, folder: Path) -> None:
-    backend = headed.model.tokenizer.backend_tokenizer
+def _save(task_model: TaskModel, folder: Path) -> None:
+    backend = task_model.model.tokenizer.backend_tokenizer
     backend.no_truncation()  # the last call's setting would be saved with it
     backend.encode_special_tokens = False
     with quietly():
-        headed.network.save_pretrained(folder)
-        headed.model.tokenizer.save_pretrained(folder)
+        task_model.network.save_pretrained(folder)
+        task_model.model.tokenizer.save_pretrained(folder)
 
 
-def _search(job: Job, recipe: Recipe, entry: Entry, n_trials: int) -> list[Trial]:
+def _search(setup: TrainingSetup, recipe: Recipe, entry: Entry, n_trials: int) -> list[Trial]:
     """Optuna is seeded, so a resumed search asks for the same trials again, and finds those that are done."""
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sampler, pruner = optuna.samplers.TPESampler(seed=job.seed), optuna.pruners.MedianPruner(n_startup_trials=3)
+    sampler, pruner = optuna.samplers.TPESampler(seed=setup.seed), optuna.pruners.MedianPruner(n_startup_trials=3)
     study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
     study.enqueue_trial({"rate": recipe.learning_rate})
     span = recipe.learning_rate / SEARCH_SPAN, min(0.5, recipe.learning_rate * SEARCH_SPAN)
@@ -112,10 +112,10 @@ def _search(job: Job, recipe: Recipe, entry: Entry, n_trials: int) -> list[Trial
         asked = study.ask()
 
         def go_on(row: dict[str, float], asked: optuna.Trial = asked) -> bool:
-            asked.report(row[job.metric], round(row["epoch"]))
+            asked.report(row[setup.metric], round(row["epoch"]))
             return row["epoch"] >= recipe.epochs or not asked.should_prune()
 
-        trial = _trial(job, replace(recipe, learning_rate=asked.suggest_float("rate", *span, log=True)), entry, go_on)
+        trial = _trial(setup, replace(recipe, learning_rate=asked.suggest_float("rate", *span, log=True)), entry, go_on)
         trials.append(trial)
         with warnings.catch_warnings(action="ignore"):
             pruned = optuna.trial.TrialState.PRUNED if trial.pruned else None
@@ -128,7 +128,7 @@ def _search(job: Job, recipe: Recipe, entry: Entry, n_trials: int) -> list[Trial
     if not best.folder.is_dir():  # a longer search found a better one, and deleted it
         for done in entry.folder.glob(f"{best.folder.parent.name}.*.shard"):
             done.unlink()
-        _trial(job, best.recipe, entry, lambda _: True)
+        _trial(setup, best.recipe, entry, lambda _: True)
     if math.isnan(best.score):
         raise HeadwiseError("No trial gave a score on the dev set. Check that its scores differ.")
     return trials

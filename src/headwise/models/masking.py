@@ -15,11 +15,11 @@ from transformers import PreTrainedModel
 from headwise.errors import HeadwiseError
 from headwise.models.batches import PADDING, make_batch, plan_batches
 from headwise.models.capture import evaluating, watch
-from headwise.models.check import CHECKING, self_check
 from headwise.models.halving import Halving
 from headwise.models.kernels import FastLinear
 from headwise.models.model import Model, core_of
 from headwise.models.pieces import Pieces
+from headwise.models.self_check import CHECKING, self_check
 
 
 class Edit(Protocol):

@@ -10,9 +10,9 @@ from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from headwise.errors import HeadwiseError
-from headwise.models.check import Abilities, self_check
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.pieces import Alignment, Pieces, align
+from headwise.models.self_check import Abilities, self_check
 
 _CHECK_WORDS = ("The", "old", "map", "shows", "every", "harbour", ".")
 

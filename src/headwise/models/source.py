@@ -35,7 +35,7 @@ class Source:
     """The checkpoint, or the network in memory with any task head."""
     in_memory: Model | None = None
     """The user's own object, which may differ from its checkpoint by now."""
-    headed: dict[str, Any] = field(default_factory=dict)
+    task_models: dict[str, Any] = field(default_factory=dict)
     """The model with each trained task head that was asked for."""
     require_unchanged: Callable[[], None] = lambda: None
     """Call before keeping any output. Weights are mapped from their files, so a change shows in a running model."""

@@ -58,17 +58,17 @@ def open_stores(
     The disk is checked for all of them before any is filled. If the cache already holds them, no
     model is loaded.
     """
-    jobs: dict[str, _Job] = {}
+    fillers: dict[str, _Filler] = {}
     keys = [[digest(source.fingerprint(), extractor.name, texts) for _, texts in corpora] for source in sources]
     for source, own in zip(sources, keys, strict=True):
         for key, (name, texts) in zip(own, corpora, strict=True):
-            jobs[key] = jobs.get(key) or _Job(key, source, name, texts, extractor)
-    require_space(sum(job.missing_bytes() for job in jobs.values()))
-    stores = {key: job.fill() for key, job in jobs.items()}
+            fillers[key] = fillers.get(key) or _Filler(key, source, name, texts, extractor)
+    require_space(sum(filler.missing_bytes() for filler in fillers.values()))
+    stores = {key: filler.fill() for key, filler in fillers.items()}
     return [[stores[key] for key in own] for own in keys]
 
 
-class _Job:
+class _Filler:
     def __init__(
         self, key: str, source: Source, name: str, texts: Sequence[Sequence[str]], extractor: Extractor
     ) -> None:

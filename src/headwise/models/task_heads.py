@@ -26,7 +26,7 @@ from headwise.progress import progress
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskHead:
     auto: Any
     name: str
     way_out: str = ""
@@ -34,19 +34,19 @@ class Task:
     settings: tuple[tuple[str, Any], ...] = ()
 
 
-REGRESSION = Task(
+REGRESSION = TaskHead(
     hf.AutoModelForSequenceClassification, "regression", settings=(("num_labels", 1), ("problem_type", "regression"))
 )
-ANSWERING = Task(
+ANSWERING = TaskHead(
     hf.AutoModelForQuestionAnswering, "question-answering", "Train one with `headwise finetune questions`."
 )
 _PRETRAINED = "Use the pretrained checkpoint that it was made from."
-MASKED_LM = Task(hf.AutoModelForMaskedLM, "language-model", _PRETRAINED)
-CAUSAL_LM = Task(hf.AutoModelForCausalLM, "language-model", _PRETRAINED)
+MASKED_LM = TaskHead(hf.AutoModelForMaskedLM, "language-model", _PRETRAINED)
+CAUSAL_LM = TaskHead(hf.AutoModelForCausalLM, "language-model", _PRETRAINED)
 
 
 @dataclass(frozen=True)
-class Headed:
+class TaskModel:
     network: hf.PreTrainedModel
     """With the task head."""
     model: Model
@@ -73,57 +73,57 @@ class Headed:
         release_freed_memory()
 
 
-def for_training(source: Source, task: Task, seed: int) -> Headed:
+def for_training(source: Source, task: TaskHead, seed: int) -> TaskModel:
     """A copy in float32. A task head that fits is kept, and any other is replaced by a random one."""
     if isinstance(source.origin, Checkpoint):
-        headed = _load(replace(source.origin, dtype="float32"), task, seed)
+        task_model = _load(replace(source.origin, dtype="float32"), task, seed)
         if source.in_memory:
-            headed.model.network.load_state_dict(source.in_memory.network.state_dict(), strict=False)
+            task_model.model.network.load_state_dict(source.in_memory.network.state_dict(), strict=False)
         # Weights that stayed mapped from their file would follow any change to it.
-        _copy_weights(headed)
+        _copy_weights(task_model)
         source.require_unchanged()
-        return headed
+        return task_model
     with tempfile.TemporaryDirectory() as folder, loading.quietly():
         source.origin.save_pretrained(folder)
         source.load().tokenizer.save_pretrained(folder)
-        headed = _load(Checkpoint(folder, device=str(source.device)), task, seed)
-        _copy_weights(headed)
-    return replace(headed, model=replace(headed.model, name=source.name))
+        task_model = _load(Checkpoint(folder, device=str(source.device)), task, seed)
+        _copy_weights(task_model)
+    return replace(task_model, model=replace(task_model.model, name=source.name))
 
 
-def _copy_weights(headed: Headed) -> None:
-    for parameter in headed.network.parameters():
+def _copy_weights(task_model: TaskModel) -> None:
+    for parameter in task_model.network.parameters():
         parameter.data = parameter.data.clone()
 
 
-def trained(source: Source, task: Task) -> Headed:
+def trained(source: Source, task: TaskHead) -> TaskModel:
     """Never with a random task head."""
-    if task.name in source.headed:
-        return source.headed[task.name]
+    if task.name in source.task_models:
+        return source.task_models[task.name]
     if isinstance(source.origin, Checkpoint):
-        headed = _load(source.origin, task, 0)
+        task_model = _load(source.origin, task, 0)
         if source.in_memory:  # only the task head comes from the checkpoint
-            setattr(headed.network, headed.network.base_model_prefix, source.in_memory.network)
-            headed = replace(headed, model=source.in_memory)
+            setattr(task_model.network, task_model.network.base_model_prefix, source.in_memory.network)
+            task_model = replace(task_model, model=source.in_memory)
     else:
         expected = task.auto._model_mapping.get(type(source.origin.config), ())
-        headed = Headed(source.origin, source.load(), new=not isinstance(source.origin, expected))
-    if headed.new:
+        task_model = TaskModel(source.origin, source.load(), new=not isinstance(source.origin, expected))
+    if task_model.new:
         raise HeadwiseError(f"{source.name} has no trained {task.name} head. {task.way_out}")
-    source.headed[task.name] = headed
-    return headed
+    source.task_models[task.name] = task_model
+    return task_model
 
 
-def language_model(source: Source) -> Headed:
+def language_model(source: Source) -> TaskModel:
     config = loading.load_config(source.origin) if isinstance(source.origin, Checkpoint) else source.origin.config
     masks = type(config) in MASKED_LM.auto._model_mapping and not getattr(config, "is_decoder", False)
-    headed = trained(source, MASKED_LM if masks else CAUSAL_LM)
-    if headed.model.abilities.causal == masks:
+    task_model = trained(source, MASKED_LM if masks else CAUSAL_LM)
+    if task_model.model.abilities.causal == masks:
         raise HeadwiseError(f"The attention of {source.name} does not fit its kind of language-model head.")
-    return headed
+    return task_model
 
 
-def _load(checkpoint: Checkpoint, task: Task, seed: int) -> Headed:
+def _load(checkpoint: Checkpoint, task: TaskHead, seed: int) -> TaskModel:
     name = os.fspath(checkpoint.name)
     config = loading.load_config(checkpoint)
     if config.is_encoder_decoder or (type(config) not in task.auto._model_mapping and not checkpoint.trust_remote_code):
@@ -139,7 +139,7 @@ def _load(checkpoint: Checkpoint, task: Task, seed: int) -> Headed:
         network.config.pad_token_id = tokenizer.pad_token_id
     with loading.quietly():
         model = checked_model(name, network, tokenizer, commit=commit, notes=notes)
-    return Headed(network, model, new=any(not key.startswith(prefix) for key in missing))
+    return TaskModel(network, model, new=any(not key.startswith(prefix) for key in missing))
 
 
 def last_linear(network: hf.PreTrainedModel) -> torch.nn.Linear:

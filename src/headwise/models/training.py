@@ -20,7 +20,7 @@ from headwise.models.halving import Halving
 from headwise.models.loading import quietly
 from headwise.models.pieces import Pieces
 from headwise.models.recipe import Recipe
-from headwise.models.task_heads import Headed
+from headwise.models.task_heads import TaskModel
 from headwise.progress import progress
 
 WARM_UP = 0.1
@@ -43,20 +43,20 @@ class Examples:
 
 
 def train(
-    headed: Headed,
+    task_model: TaskModel,
     examples: Examples,
     recipe: Recipe,
     seed: int,
     folder: Path,
     *,
-    score: Callable[[Headed], dict[str, float]],
+    score: Callable[[TaskModel], dict[str, float]],
     go_on: Callable[[dict[str, float]], bool],
 ) -> History:
     """Train in place, with checkpoints in `folder`. After each epoch `go_on` gets its row of `score`s."""
-    arguments = _arguments(headed.model.device, recipe, seed, folder, len(examples.pieces))
+    arguments = _arguments(task_model.model.device, recipe, seed, folder, len(examples.pieces))
 
     def collate(indices: list[int]) -> dict[str, Tensor]:
-        batch = make_batch(headed.model, examples.pieces, indices, pad_to=_PAD_TO)
+        batch = make_batch(task_model.model, examples.pieces, indices, pad_to=_PAD_TO)
         return batch.inputs | {name: torch.from_numpy(values[indices]) for name, values in examples.targets.items()}
 
     class ByLength(Trainer):
@@ -66,8 +66,8 @@ def train(
 
         def _load_from_checkpoint(self, checkpoint: str, *_: Any, **__: Any) -> None:
             """Weights may be saved under their legacy names, which the Trainer's own loading skips in silence."""
-            saved = type(headed.network).from_pretrained(checkpoint, config=headed.network.config)
-            headed.network.load_state_dict(saved.state_dict())
+            saved = type(task_model.network).from_pretrained(checkpoint, config=task_model.network.config)
+            task_model.network.load_state_dict(saved.state_dict())
 
         def training_step(self, model: Any, inputs: dict[str, Tensor], *_: Any, **__: Any) -> Tensor:
             """The parts' gradients add up to the whole batch's, so the recipe stays as it is."""
@@ -85,12 +85,12 @@ def train(
     halving = Halving()
     whole = sorted(folder.glob("checkpoint-*/whole"), key=lambda mark: int(mark.parent.name.split("-")[1]))
     with quietly(), progress("Training", None, "steps") as bar:
-        watcher = _Watcher(bar, lambda: score(headed), go_on)
+        watcher = _Watcher(bar, lambda: score(task_model), go_on)
         dataset = list(range(len(examples.pieces)))
-        trainer = ByLength(headed.network, arguments, collate, dataset, callbacks=[watcher])
+        trainer = ByLength(task_model.network, arguments, collate, dataset, callbacks=[watcher])
         trainer.remove_callback(PrinterCallback)
         trainer.train(resume_from_checkpoint=str(whole[-1].parent) if whole else None)
-    trainer.accelerator.unwrap_model(headed.network, keep_fp32_wrapper=False)
+    trainer.accelerator.unwrap_model(task_model.network, keep_fp32_wrapper=False)
     return watcher.history
 
 

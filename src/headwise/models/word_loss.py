@@ -15,18 +15,18 @@ from headwise.models.capture import evaluating
 from headwise.models.kernels import FastLinear
 from headwise.models.masking import masked, replaying
 from headwise.models.signals import require_finite
-from headwise.models.task_heads import Headed
+from headwise.models.task_heads import TaskModel
 
 
 def word_losses(
-    headed: Headed, batch: Batch, words: np.ndarray, masks: Sequence[Tensor], means: Mapping[int, Tensor] | None
+    task_model: TaskModel, batch: Batch, words: np.ndarray, masks: Sequence[Tensor], means: Mapping[int, Tensor] | None
 ) -> np.ndarray:
     """The loss in nats, summed over each word's pieces: (1 + mask, sentence, word). The first has every head on.
 
     words: (sentence, word), counted from 0. An encoder sees all their pieces masked at once. A decoder predicts each
     piece from those before it. masks: each (sentence, layer, head), true for the heads to switch off.
     """
-    model, inputs = headed.model, batch.inputs
+    model, inputs = task_model.model, batch.inputs
     row, slot, piece = (batch.word[:, None] == torch.as_tensor(words, device=model.device)[..., None]).nonzero().T
     gold = batch.ids[row, piece]
     if model.abilities.causal:
@@ -48,12 +48,12 @@ def word_losses(
         return torch.cat(chosen)[None], *given[1:]
 
     found, layers = [], list[Any]()
-    vocabulary = headed.network.get_output_embeddings() or torch.nn.Identity()
-    with evaluating(headed.network), vocabulary.register_forward_pre_hook(only_chosen), FastLinear():
+    vocabulary = task_model.network.get_output_embeddings() or torch.nn.Identity()
+    with evaluating(task_model.network), vocabulary.register_forward_pre_hook(only_chosen), FastLinear():
         for off in conditions:
             first = min(off.any(0).any(-1).nonzero().flatten().tolist(), default=off.shape[1])
             with masked(model.network, off, means), replaying(model.network, layers, first), suppress(_Postponed):
-                logits = headed.network(**inputs, return_dict=True).logits
+                logits = task_model.network(**inputs, return_dict=True).logits
                 # Some heads multiply by the embeddings without calling their module.
                 found.append(logits[0] if chosen else logits[row, piece])
     each = torch.stack(

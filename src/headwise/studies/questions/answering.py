@@ -9,10 +9,10 @@ import pandas as pd
 from headwise.corpora.questions import Questions
 from headwise.corpora.sheets import ANSWER_SEPARATOR
 from headwise.models.cache import digest
-from headwise.models.finetuning import Job
+from headwise.models.finetuning import TrainingSetup
 from headwise.models.model import Model
 from headwise.models.source import Source
-from headwise.models.task_heads import ANSWERING, Headed, for_training
+from headwise.models.task_heads import ANSWERING, TaskModel, for_training
 from headwise.models.training import Examples
 from headwise.models.windows import Window, make_windows
 from headwise.studies.questions.metric import score
@@ -35,12 +35,12 @@ class Asked:
         return not all(question.answers for question in self.questions.sentences)
 
 
-def answer(headed: Headed, asked: Asked) -> list[str]:
+def answer(task_model: TaskModel, asked: Asked) -> list[str]:
     """The best span of any window. It is withheld if every window prefers its first piece, which means no answer."""
     questions = asked.questions.sentences
     best, none = [(-np.inf, 0, 0)] * len(questions), np.full(len(questions), np.inf)
     pieces = [window.pieces for window in asked.windows]
-    for batch, (starts, ends) in headed.outputs(pieces, f"Answering {asked.questions.name}"):
+    for batch, (starts, ends) in task_model.outputs(pieces, f"Answering {asked.questions.name}"):
         for index, start, end in zip(batch.sentences, starts.numpy(), ends.numpy(), strict=True):
             window = asked.windows[index]
             best[window.question] = max(best[window.question], window.best_span(start, end))
@@ -52,16 +52,16 @@ def answer(headed: Headed, asked: Asked) -> list[str]:
     ]
 
 
-def answers_table(headed: Headed, asked: Asked, language: str) -> pd.DataFrame:
+def answers_table(task_model: TaskModel, asked: Asked, language: str) -> pd.DataFrame:
     rows = []
-    for question, predicted in zip(asked.questions.sentences, answer(headed, asked), strict=True):
+    for question, predicted in zip(asked.questions.sentences, answer(task_model, asked), strict=True):
         golds = list(dict.fromkeys(gold.text for gold in question.answers))
         texts = question.question, ANSWER_SEPARATOR.join(golds), predicted
         rows.append((question.id, question.relation, *texts, *score(predicted, golds, language), question.context))
     return pd.DataFrame(rows, columns=["id", "relation", "question", "gold", "predicted", *METRICS, "context"])
 
 
-def job(source: Source, train: Asked, dev: Asked, language: str, seed: int) -> Job:
+def training_setup(source: Source, train: Asked, dev: Asked, language: str, seed: int) -> TrainingSetup:
     """Each window is an example. Its target is the first gold answer, or its first piece if it lacks that."""
     targets = []
     for window in train.windows:
@@ -72,7 +72,7 @@ def job(source: Source, train: Asked, dev: Asked, language: str, seed: int) -> J
         [(q.question, q.context, [(a.text, a.start) for a in q.answers]) for q in each.questions.sentences]
         for each in (train, dev)
     ]
-    return Job(
+    return TrainingSetup(
         key=digest(source.fingerprint(), "questions", language, content),
         label=f"fine-tuning {source.name} on {train.questions.name}",
         start=lambda: for_training(source, ANSWERING, seed),
@@ -80,7 +80,7 @@ def job(source: Source, train: Asked, dev: Asked, language: str, seed: int) -> J
         examples=Examples(
             [window.pieces for window in train.windows], {"start_positions": starts, "end_positions": ends}
         ),
-        score=lambda headed: answers_table(headed, dev, language)[list(METRICS)].mean().to_dict(),
+        score=lambda task_model: answers_table(task_model, dev, language)[list(METRICS)].mean().to_dict(),
         metric="f1",
         seed=seed,
     )

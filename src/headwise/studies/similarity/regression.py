@@ -8,12 +8,12 @@ import torch
 
 from headwise.corpora.pairs import Pairs
 from headwise.models.cache import digest
-from headwise.models.finetuning import Job
+from headwise.models.finetuning import TrainingSetup
 from headwise.models.model import Model
 from headwise.models.pairs import encode_pairs
 from headwise.models.pieces import Pieces
 from headwise.models.source import Source
-from headwise.models.task_heads import REGRESSION, Headed, for_training, last_linear
+from headwise.models.task_heads import REGRESSION, TaskModel, for_training, last_linear
 from headwise.models.training import Examples
 from headwise.stats.correlation import correlations, resampled_correlations
 
@@ -29,14 +29,14 @@ def gold(pairs: Pairs) -> np.ndarray:
     return np.array([pair.score for pair in pairs.sentences], dtype=np.float64)
 
 
-def predict(headed: Headed, pieces: Sequence[Pieces], name: str) -> np.ndarray:
+def predict(task_model: TaskModel, pieces: Sequence[Pieces], name: str) -> np.ndarray:
     predicted = np.zeros(len(pieces))
-    for batch, (logits,) in headed.outputs(pieces, f"Scoring {name}"):
+    for batch, (logits,) in task_model.outputs(pieces, f"Scoring {name}"):
         predicted[batch.sentences] = logits[:, 0].numpy()
     return predicted
 
 
-def job(source: Source, model: Model, train: Pairs, dev: Pairs, max_length: int, seed: int) -> Job:
+def training_setup(source: Source, model: Model, train: Pairs, dev: Pairs, max_length: int, seed: int) -> TrainingSetup:
     """Scores are learned in units of their standard deviation, so that one recipe suits 0–5 and 0–100 alike.
 
     The unit is folded into the output layer at the end: the saved model answers on the data's own scale.
@@ -45,27 +45,27 @@ def job(source: Source, model: Model, train: Pairs, dev: Pairs, max_length: int,
     unit = float(scores.std())
 
     @torch.no_grad()
-    def rescale(headed: Headed, factor: float) -> None:
-        for parameter in last_linear(headed.network).parameters():
+    def rescale(task_model: TaskModel, factor: float) -> None:
+        for parameter in last_linear(task_model.network).parameters():
             parameter.mul_(factor)
 
-    def start() -> Headed:
-        headed = for_training(source, REGRESSION, seed)
-        if not headed.new:
-            rescale(headed, 1 / unit)
-        elif (bias := last_linear(headed.network).bias) is not None:
+    def start() -> TaskModel:
+        task_model = for_training(source, REGRESSION, seed)
+        if not task_model.new:
+            rescale(task_model, 1 / unit)
+        elif (bias := last_linear(task_model.network).bias) is not None:
             bias.data.fill_(scores.mean() / unit)
-        return headed
+        return task_model
 
-    def score(headed: Headed) -> dict[str, float]:
-        return correlations(gold(dev), predict(headed, dev_pieces, dev.name))
+    def score(task_model: TaskModel) -> dict[str, float]:
+        return correlations(gold(dev), predict(task_model, dev_pieces, dev.name))
 
     content = [[(pair.first, pair.second, pair.score) for pair in pairs.sentences] for pairs in (train, dev)]
-    return Job(
+    return TrainingSetup(
         key=digest(source.fingerprint(), "similarity", content),
         label=f"fine-tuning {source.name} on {train.name}",
         start=start,
-        finish=lambda headed: rescale(headed, unit),
+        finish=lambda task_model: rescale(task_model, unit),
         examples=Examples(encode(model, train, max_length), {"labels": (scores / unit).astype(np.float32)}),
         score=score,
         metric="spearman",
@@ -73,10 +73,12 @@ def job(source: Source, model: Model, train: Pairs, dev: Pairs, max_length: int,
     )
 
 
-def score_tables(headed: Headed, splits: dict[str, Pairs], max_length: int, seed: int) -> dict[str, pd.DataFrame]:
+def score_tables(
+    task_model: TaskModel, splits: dict[str, Pairs], max_length: int, seed: int
+) -> dict[str, pd.DataFrame]:
     scores, predictions = [], []
     for split, pairs in splits.items():
-        predicted = predict(headed, encode(headed.model, pairs, max_length), pairs.name)
+        predicted = predict(task_model, encode(task_model.model, pairs, max_length), pairs.name)
         for metric, estimate in resampled_correlations(gold(pairs), predicted, seed).items():
             scores.append((split, metric, float(estimate.value), *map(float, estimate.interval)))
         predictions += [

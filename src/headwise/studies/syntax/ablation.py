@@ -13,7 +13,7 @@ from headwise.models.batches import make_batch, plan_batches
 from headwise.models.halving import Halving
 from headwise.models.memory import release_freed_memory
 from headwise.models.pieces import Pieces
-from headwise.models.task_heads import Headed
+from headwise.models.task_heads import TaskModel
 from headwise.models.word_loss import word_losses
 from headwise.progress import progress
 from headwise.stats.bootstrap import Estimate, group_means
@@ -89,7 +89,7 @@ def head_masks(
 
 @dataclass(frozen=True)
 class Ablation:
-    headed: Headed
+    task_model: TaskModel
     arcs: Arcs
     """Of the sentences that are scored."""
     pieces: Sequence[Pieces]
@@ -99,7 +99,7 @@ class Ablation:
     seed: int
 
     def tables(self, rankings: Mapping[str, Ranking], most: int) -> dict[str, pd.DataFrame]:
-        abilities = self.headed.model.abilities
+        abilities = self.task_model.model.abilities
         # A relation's draws do not depend on which others are asked for.
         random = {name: np.random.default_rng([self.seed, *name.encode()]) for name in rankings}
         samples = {name: sample_words(self.arcs, name, most, abilities.causal, random[name]) for name in rankings}
@@ -112,7 +112,7 @@ class Ablation:
                     rankings[name].order, self.removed, (abilities.layers, abilities.heads), len(chosen), random[name]
                 )
                 losses[name] = np.zeros((1 + len(masks), *words.shape))
-                for rows in plan_batches(self.headed.model, pieces, _BATCH_PIECES):
+                for rows in plan_batches(self.task_model.model, pieces, _BATCH_PIECES):
                     losses[name][:, rows] = np.hstack(halving.run(rows, partial(self._losses, pieces, words, masks)))
                     bar.update(sum(len(pieces[row]) for row in rows))
                 losses[name][:, words == NO_WORD] = np.nan
@@ -148,8 +148,8 @@ class Ablation:
         }
 
     def _losses(self, pieces: list[Pieces], words: np.ndarray, masks: list[Tensor], rows: list[int]) -> np.ndarray:
-        batch = make_batch(self.headed.model, pieces, rows)
-        return word_losses(self.headed, batch, words[rows], [mask[rows] for mask in masks], self.means)
+        batch = make_batch(self.task_model.model, pieces, rows)
+        return word_losses(self.task_model, batch, words[rows], [mask[rows] for mask in masks], self.means)
 
     def _by_arc(self, relation: str, chosen: np.ndarray, losses: np.ndarray) -> pd.DataFrame:
         keys = [self.arcs.keys[sentence] for sentence in self.arcs.sentence[chosen]]

@@ -9,11 +9,11 @@ from headwise.models.batches import make_batch
 from headwise.models.capture import Attention, gram_matrices, value_norms, watch
 from headwise.models.model import Model
 from headwise.models.signals import require_finite, to_words
-from headwise.models.typed import Typed
+from headwise.models.typed_text import TypedText
 from headwise.studies.syntax.predictions import predict
 
 
-def inspect_text(model: Model, typed: Typed) -> tuple[dict[str, pd.DataFrame], dict[str, np.ndarray]]:
+def inspect_text(model: Model, typed: TypedText) -> tuple[dict[str, pd.DataFrame], dict[str, np.ndarray]]:
     """The arrays are α as (layer, head, piece, piece) and ‖f(x)‖ as (layer, head, piece)."""
     abilities, batch = model.abilities, make_batch(model, [typed.pieces], [0])
     shape, n = (abilities.layers, abilities.heads), len(typed.pieces)

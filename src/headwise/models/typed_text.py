@@ -19,7 +19,7 @@ _WORD_OR_CHARACTER = regex.compile(_RUN.format(rf"(?:(?!{_UNSPACED})\w)"))
 
 
 @dataclass(frozen=True)
-class Typed:
+class TypedText:
     pieces: Pieces
     """Each special token is a word of its own here, so that every row of a map keeps its sum."""
     spellings: list[str]
@@ -29,7 +29,7 @@ class Typed:
     """Each word's: 1 or 2, or 0 for a special token."""
 
 
-def read_typed(model: Model, texts: Sequence[str]) -> Typed:
+def read_typed(model: Model, texts: Sequence[str]) -> TypedText:
     tokenizer, gap = model.tokenizer, 0
     if len(texts) == 2:
         encoded, gap = tokenise_pairs(tokenizer, [(texts[0], texts[1])], None)
@@ -51,7 +51,9 @@ def read_typed(model: Model, texts: Sequence[str]) -> Typed:
             owners[at] = (number + 1, start, end, text[start:end])
     words = {owner: at for at, owner in enumerate(dict.fromkeys(owners[at] for at in range(len(read))))}
     word = np.array([words[owners[at]] for at in range(len(read))], np.int32)
-    return Typed(Pieces(read.ids, word, read.types), spellings, [own[3] for own in words], [own[0] for own in words])
+    return TypedText(
+        Pieces(read.ids, word, read.types), spellings, [own[3] for own in words], [own[0] for own in words]
+    )
 
 
 def _words_of(text: str, offsets: np.ndarray) -> list[tuple[int, int]]:
