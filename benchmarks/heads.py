@@ -25,7 +25,7 @@ def time_in_process(name, path):
     import torch
 
     from headwise.models.kernels import linear
-    from headwise.studies.syntax.heads import read_heads
+    from headwise.studies.heads.analysis import read_heads
     from tests import plain
 
     model, treebank = headwise.load_model(name, device="cpu"), headwise.load_treebank(path)

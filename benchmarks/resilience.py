@@ -17,7 +17,7 @@ from headwise.models.store import open_stores
 from headwise.studies.probe.features import Split, WordMaps, signal_inputs
 from headwise.studies.probe.probes import AttentionOnly
 from headwise.studies.probe.resilience import masks
-from headwise.studies.probe.single_heads import rank_heads
+from headwise.studies.probe.single_heads import score_single_heads
 from headwise.studies.probe.training import CONVERGED, Trainer
 
 RELATIONS, SAMPLE = 26, 16
@@ -32,7 +32,9 @@ def main():
     treebank, source = headwise.load_treebank(options.treebank), source_of(options.model, None, "cpu")
     [[store]] = open_stores([source], [(treebank.name, treebank.texts)], WordMaps())
     split = Split.of(treebank.without(store.refused), store)
-    rankings = [ranking for ranking in rank_heads(split, split, "norm", "to_governor") if ranking.relation != "punct"]
+    rankings = [
+        ranking for ranking in score_single_heads(split, split, "norm", "to_governor") if ranking.relation != "punct"
+    ]
     allowed = torch.cat([masks(ranking.order, np.arange(len(ranking.order))) for ranking in rankings[:RELATIONS]])
     trainer = Trainer(split, None, signal_inputs("norm"), replace(CONVERGED, max_epochs=1), 0, source.device)
     probe = AttentionOnly(trainer.scale)

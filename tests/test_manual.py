@@ -12,7 +12,7 @@ import typer
 from nbclient import NotebookClient
 
 from headwise import cli
-from headwise.sweeps import studies
+from headwise.sweeps import keys
 from headwise.sweeps.plan import read_plan
 
 ROOT = Path(__file__).parents[1]
@@ -45,7 +45,7 @@ def test_a_command_has_those_flags(line):
 
 
 def test_plans_are_well_formed(monkeypatch):
-    monkeypatch.setattr(studies, "fetch", lambda _: [])
+    monkeypatch.setattr(keys, "fetch", lambda _: [])
     plans = [tomllib.loads(code) for _, code in blocks("toml") if code.startswith("study")]
     assert [len(read_plan(plan, {})) for plan in (*plans, ROOT / "examples/languages.toml")] == [6, 5, 10]
 

@@ -25,6 +25,10 @@ class FileError(HeadwiseError):
         return f"{place}: {self.cause}. {self.way_out}".strip()
 
 
+class NothingToScore(HeadwiseError):
+    """The run has written what the user must fill in first. For a command that is no failure."""
+
+
 class HeadwiseWarning(UserWarning):
     """The run goes on, but its numbers need a caveat."""
 

@@ -2,14 +2,18 @@
 
 import re
 import sys
+from typing import TYPE_CHECKING
 
-from tqdm import tqdm
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def progress(description: str, total: int | None, unit: str) -> tqdm:
+def progress(description: str, total: int | None, unit: str) -> "tqdm":
     """A bar to use as a context manager and to advance with `update`."""
+    from tqdm import tqdm
+
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     # In a log file, each redraw stays for good.
     interval = 0.2 if watched else 30.0
@@ -27,6 +31,8 @@ def progress(description: str, total: int | None, unit: str) -> tqdm:
 
 def announce(text: str) -> None:
     """A line that stays, above any bar."""
+    from tqdm import tqdm
+
     tqdm.write(printable(text), file=sys.stderr)
 
 

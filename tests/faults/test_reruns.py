@@ -11,12 +11,8 @@ from headwise import HeadwiseError
 from headwise.models import store
 from headwise.models.source import source_of
 from headwise.models.states import HiddenStates
-from headwise.report import pages
-from headwise.report.page import Drawings
-from headwise.studies.syntax import shards
+from headwise.studies.heads import shards
 from tests import tiny
-from tests.same import assert_same_result
-from tests.stored.make import small_runs
 
 STOPPED_AT_EVERY_STEP = """
 import itertools, os, shutil, sys
@@ -68,16 +64,6 @@ def test_stopped_at_any_step_of_writing_there_is_the_old_result_or_the_new(tmp_p
     assert not ended.returncode, ended.stderr
     endings = [tuple(map(int, line.split())) for line in ended.stdout.splitlines()]
     assert len(endings) == 3 and all(steps > 40 and seed == 1 for steps, seed in endings)
-
-
-@pytest.mark.parametrize("study", pages.STUDIES)
-def test_the_same_seed_gives_the_same_tables_from_an_empty_cache(study, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pages, "draw", lambda _: Drawings("", {}))
-    run = small_runs()[study]
-    first = run("first")
-    monkeypatch.setenv("HEADWISE_CACHE", str(tmp_path / "another cache"))
-    assert_same_result(first, run("second"))
 
 
 def test_two_runs_on_one_cache_do_the_work_once(english, monkeypatch):

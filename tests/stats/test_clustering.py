@@ -1,10 +1,12 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 from headwise.stats import clustering
-from headwise.studies.similarity.settings import ALGORITHMS
+from headwise.studies.clusters import Algorithm
 
 CENTRES = np.array([[0, 0], [12, 3], [20, -9], [30, 5]])
 
@@ -18,7 +20,7 @@ def blobs(k, n=240):
 def test_every_algorithm_finds_planted_clusters_and_their_number(k, scale):
     points, truth = blobs(k)
     found = clustering.cluster(scale * points, None, 0)
-    assert tuple(found) == ALGORITHMS
+    assert tuple(found) == get_args(Algorithm)
     for name, (chosen, _) in found.items():
         kept = chosen.labels != clustering.NOISE
         assert (chosen.labels[kept] == truth[kept]).all(), name

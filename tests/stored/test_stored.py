@@ -11,16 +11,16 @@ import numpy as np
 import pytest
 
 import headwise
-from headwise.api.result import redraw
-from headwise.report import pages
 from headwise.results import folder as folders
+from headwise.runs.result import redraw
+from headwise.studies import STUDIES
 
 SAVED = sorted(path.parent for path in Path(__file__).parent.glob("v*/*/run.json"))
 each_result = pytest.mark.parametrize("saved", SAVED, ids=lambda path: f"{path.parent.name}/{path.name}")
 
 
 def test_every_study_has_a_result_in_the_current_format():
-    assert {path.name for path in SAVED if path.parent.name == f"v{folders.FORMAT}"} == set(pages.STUDIES)
+    assert {path.name for path in SAVED if path.parent.name == f"v{folders.FORMAT}"} == {*STUDIES, "compare"}
 
 
 @each_result
@@ -44,8 +44,9 @@ def test_it_opens_whole_without_pickle_and_redraws(saved, tmp_path, monkeypatch)
     copy = shutil.copytree(saved, tmp_path / "copy")
     assert redraw(copy).findings and any(copy.glob("figures/*.svg"))
     assert "Findings" in (copy / "report.html").read_text(encoding="utf-8")
-    if result.study not in ("compare", "inspect"):
+    if result.metrics:
         assert len(headwise.compare([saved, copy]).tables["runs"]) == 2
+    assert bool(result.metrics) == (result.study not in ("compare", "inspect"))
     if result.model_files:
         assert headwise.load_model(saved).abilities.layers == 2
 

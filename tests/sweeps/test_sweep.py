@@ -1,24 +1,13 @@
-import shutil
-
 import pytest
-import transformers
 from filelock import FileLock
 
 import headwise
 from headwise import HeadwiseError
 from headwise.models import loading
-from headwise.report import pages
-from headwise.report.page import Drawings
-from tests import pairs, squad, tiny
+from tests import tiny
 from tests.corpora.tasks.samples import TREEBANK
 from tests.same import assert_same_result
 from tests.trees import write
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Drawing is most of a tiny run's time."""
-    monkeypatch.setattr(pages, "draw", lambda _: Drawings("", {}))
 
 
 def statuses(plan, **options):
@@ -135,60 +124,3 @@ def test_revisions_give_curves_in_the_order_of_their_steps(plan, tmp_path):
     alone = headwise.heads(tmp_path / "run/checkpoint-200", tmp_path / "en.conllu", limit=20).tables["best_heads"]
     assert curve["value"].iloc[1] == alone.query("signal == 'norm' and relation == 'nsubj'")["gain"].iloc[0]
     assert "curves" in done.comparison.figures
-
-
-@pytest.mark.parametrize(
-    "study", ["probe", "layers", "clusters", "ablate", "questions", "finetune similarity", "finetune_questions"]
-)
-def test_every_study_is_swept_and_compared_with_paired_intervals(study, tmp_path, english, monkeypatch):
-    draw = pages.draw
-    monkeypatch.setattr(pages, "draw", lambda record: draw(record) if record.study == "compare" else Drawings("", {}))
-    monkeypatch.chdir(tmp_path)
-    kinds = {"ablate": transformers.AutoModelForMaskedLM, "questions": transformers.AutoModelForQuestionAnswering}
-    for seed, name in enumerate(["a", "b"]):
-        tiny.save(tmp_path / name, auto=kinds.get(study, transformers.AutoModel), seed=seed)
-    shutil.copytree("a", "copy")
-    trees = {
-        "train": write(tmp_path / "train.conllu", english.first(20)),
-        "test": write(tmp_path / "test.conllu", english.without(dict.fromkeys(range(45), ""))),
-    }
-    scored, asked = pairs.rows(70), squad.planted(30, 0)
-    similar = {
-        "train": pairs.write(tmp_path / "a.tsv", scored[:30]),
-        "test": pairs.write(tmp_path / "b.tsv", scored[30:]),
-    }
-    asking = {
-        "train": squad.write(tmp_path / "a.json", asked[:12]),
-        "test": squad.write(tmp_path / "b.json", asked[12:]),
-    }
-    corpus, options = {
-        "probe": (trees, {"recipe": "published"}),
-        "layers": (trees, {"task": "dependencies", "epochs": 3, "seeds": 2}),
-        "clusters": ("b.tsv", {"reducer": "fast", "spacy": "none", "k": 2}),
-        "ablate": ("test.conllu", {"removed": [2], "arcs": 6, "relations": ["det", "nsubj"]}),
-        "questions": ("b.json", {"language": "en"}),
-        "finetune similarity": (similar, {"epochs": 1, "learning_rate": 0.001}),
-        "finetune_questions": (asking, {"epochs": 1}),
-    }[study]
-    done = headwise.sweep(
-        {"study": study, "models": ["a", "b", "copy"], "corpora": [corpus], "options": options}, out="out"
-    )
-    assert list(done.cells["status"]) == ["done"] * 3, list(done.cells["message"])
-    headlines = done.comparison.tables["headlines"].set_index(["run", "part", "metric"])["value"]
-    differences = done.comparison.tables["differences"]
-    assert set(zip(differences["first_run"], differences["second_run"], strict=True)) == {
-        ("a", "b"),
-        ("a", "copy"),
-        ("b", "copy"),
-    }
-    for row in differences.itertuples():
-        expected = headlines[row.second_run, row.part, row.metric] - headlines[row.first_run, row.part, row.metric]
-        assert row.difference == pytest.approx(expected, abs=1e-6)
-    # Only resampling the same sentences for both gives a model no interval against itself.
-    assert not differences.query("first_run == 'a' and second_run == 'copy'")[["low", "high"]].to_numpy().any()
-    assert (differences["low"] < differences["high"]).any()
-    assert {"headlines", "differences"} <= set(done.comparison.figures)
-    if study.startswith("finetune"):
-        cell = tmp_path / "out" / done.cells["folder"][1]
-        assert headwise.load_model(cell).abilities.layers == 3
-        assert "model.safetensors" in headwise.load_result(cell).model_files

@@ -1,27 +1,36 @@
-"""Arguments → one API call → a short summary."""
+"""Arguments → one call of the library → a short summary. The commands follow from the studies' declarations."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import typer
 
 import headwise
-from headwise.cli import behaviour, housekeeping, layers, several, similarity, syntax
+from headwise.cli import commands, housekeeping
+from headwise.cli.flags import command
 from headwise.cli.terminal import reporting_problems
+from headwise.options import options_of
+from headwise.studies import STUDIES
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_START, _STUDIES, _MANY, _KEEP = "Start here", "Studies", "Many runs", "Housekeeping"
-for panel, commands in {
-    _START: (syntax.demo, syntax.inspect),
-    _STUDIES: (syntax.heads, syntax.probe, layers.layers, similarity.clusters, behaviour.questions, behaviour.ablate),
-    _MANY: (several.sweep, several.compare),
-    _KEEP: (housekeeping.report, housekeeping.cache),
-}.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
-finetune = typer.Typer(no_args_is_help=True, help="Train a model for similarity or for questions.")
-finetune.command("similarity")(similarity.finetune)
-finetune.command("questions")(behaviour.finetune)
-app.add_typer(finetune, name="finetune", rich_help_panel=_STUDIES)
+_groups = {"finetune": typer.Typer(no_args_is_help=True, help="Train a model for similarity or for questions.")}
+
+
+def _add(function: Callable, run: Callable, panel: str) -> None:
+    app.command(function.__name__, rich_help_panel=panel)(command(options_of(function).values(), run, function.__doc__))
+
+
+_add(headwise.demo, partial(commands.run_and_summarise, headwise.demo), "Start here")
+for study in STUDIES.values():
+    group, _, name = (study.command or study.name).rpartition(" ")
+    _groups.get(group, app).command(name, rich_help_panel=study.panel)(commands.study_command(study))
+_add(headwise.sweep, commands.sweep, "Many runs")
+_add(headwise.compare, partial(commands.run_and_summarise, headwise.compare), "Many runs")
+for function in housekeeping.report, housekeeping.cache:
+    app.command(rich_help_panel="Housekeeping")(function)
+for name, subcommands in _groups.items():
+    app.add_typer(subcommands, name=name, rich_help_panel="Studies")
 
 
 def _print_version(wanted: bool) -> None:

@@ -6,12 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from headwise.cli.terminal import say, summarise
+from headwise.paths import cache_folder
+from headwise.runs.result import redraw
 
 
 def report(folder: Annotated[Path, Argument(metavar="DIR", help="A saved result.")]) -> None:
     """Draw a saved result's report and figures again."""
-    from headwise.api.result import redraw
-
     summarise(redraw(folder), folder)
 
 
@@ -19,7 +19,6 @@ def cache(clear: Annotated[bool, Option("--clear", help="Delete the cached featu
     """Show or clear the cache of features and hidden states."""
     from headwise.corpora.named.fetch import downloads_folder
     from headwise.models.cache import Entry, entries
-    from headwise.paths import cache_folder
 
     say("Cache: ", cache_folder())
     total = 0

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table
@@ -13,16 +13,14 @@ from rich.text import Text
 
 from headwise.errors import HeadwiseError, HeadwiseWarning
 from headwise.progress import printable
-
-if TYPE_CHECKING:
-    from headwise.api.result import Result
+from headwise.runs.result import Result
 
 
 def say(label: str, text: object, style: str = "bold", *, stderr: bool = False) -> None:
     Console(stderr=stderr, soft_wrap=True).print(Text.assemble((label, style), _plain(str(text))))
 
 
-def summarise(result: "Result", folder: Path) -> None:
+def summarise(result: Result, folder: Path) -> None:
     findings = Table.grid(padding=(0, 1))
     for finding in result.findings:
         findings.add_row("•", _plain(finding))

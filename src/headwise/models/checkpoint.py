@@ -3,11 +3,13 @@
 import os
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
+from typing import Annotated, Literal, get_args
 
 from headwise.errors import HeadwiseError, require_choice
+from headwise.options import Option
 from headwise.paths import StrPath, as_path
 
-DTYPES = ("float32", "bfloat16", "float16")
+Dtype = Literal["float32", "bfloat16", "float16"]
 
 
 @dataclass(frozen=True)
@@ -17,22 +19,18 @@ class Checkpoint:
     A study loads it only once its inputs have passed their checks, and not at all if the cache
     holds what it needs.
 
-    Attributes:
-        device: `cpu`, `cuda`, `cuda:1`, `mps`…; by default the best one present. A study's own `device` wins.
-        dtype: `float32` whatever the checkpoint was saved in, or `bfloat16` or `float16`.
-        revision: a branch, tag or commit on the hub, or a subfolder of the folder, such as `checkpoint-500`.
-        trust_remote_code: allow the checkpoint to run its own Python code.
+    `device` is `cpu`, `cuda`, `cuda:1`, `mps`…; by default the best one present. A study's own `device` wins.
     """
 
     name: StrPath
     _: KW_ONLY
     device: str | None = None
-    dtype: str = "float32"
-    revision: str | None = None
-    trust_remote_code: bool = False
+    dtype: Annotated[Dtype, Option("The precision to run in, whatever it was saved in.", panel="Model")] = "float32"
+    revision: Annotated[str | None, Option("A branch, tag or commit on the hub, or a subfolder.", panel="Model")] = None
+    trust_remote_code: Annotated[bool, Option("Let the model run its own code.", panel="Model")] = False
 
     def __post_init__(self) -> None:
-        require_choice("dtype", self.dtype, DTYPES)
+        require_choice("dtype", self.dtype, get_args(Dtype))
 
     @property
     def folder(self) -> Path | None:

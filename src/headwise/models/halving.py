@@ -2,13 +2,17 @@
 
 import gc
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import torch
 
 from headwise.errors import is_out_of_memory
-from headwise.progress import announce
+from headwise.models.batches import Batch, make_batch, plan_batches
+from headwise.models.memory import release_freed_memory
+from headwise.models.model import Model
+from headwise.models.pieces import Pieces
+from headwise.progress import announce, progress
 
 T = TypeVar("T")
 
@@ -34,3 +38,13 @@ class Halving:
             gc.collect()
             torch.cuda.empty_cache()
             announce(f"Out of memory: going on with each batch in {self._parts} parts.")
+
+
+def run_batches(model: Model, pieces: Sequence[Pieces], work: Callable[[Batch], T], description: str) -> Iterator[T]:
+    """What `work` gives for each batch of the sentences, under a progress bar."""
+    halving = Halving()
+    with progress(description, sum(map(len, pieces)), "pieces") as bar:
+        for indices in plan_batches(model, pieces):
+            yield from halving.run(indices, lambda part: work(make_batch(model, pieces, part)))
+            bar.update(sum(len(pieces[index]) for index in indices))
+    release_freed_memory()

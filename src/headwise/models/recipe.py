@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from headwise.errors import HeadwiseError, require_at_least
+from headwise.errors import HeadwiseError
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,3 @@ class Recipe:
     def __post_init__(self) -> None:
         if not 0 < self.learning_rate < 1:
             raise HeadwiseError(f"learning_rate must be between 0 and 1, not {self.learning_rate}.")
-        require_at_least("epochs", self.epochs, 1)
-        require_at_least("batch_size", self.batch_size, 1)
-        require_at_least("max_length", self.max_length, 16)

@@ -12,17 +12,15 @@ from torch import Tensor
 
 from headwise.errors import HeadwiseError
 from headwise.models import loading
-from headwise.models.batches import Batch, make_batch, plan_batches
+from headwise.models.batches import Batch
 from headwise.models.capture import evaluating
 from headwise.models.checkpoint import Checkpoint
-from headwise.models.halving import Halving
+from headwise.models.halving import run_batches
 from headwise.models.kernels import FastLinear
-from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model, checked_model
 from headwise.models.pieces import Pieces
 from headwise.models.signals import require_finite
 from headwise.models.source import Source
-from headwise.progress import progress
 
 
 @dataclass(frozen=True)
@@ -57,20 +55,14 @@ class TaskModel:
     def outputs(self, pieces: Sequence[Pieces], description: str) -> Iterator[tuple[Batch, list[Tensor]]]:
         """Each batch with what the task head gives for it."""
 
-        def run(indices: list[int]) -> tuple[Batch, list[Tensor]]:
-            batch = make_batch(self.model, pieces, indices)
+        def run(batch: Batch) -> tuple[Batch, list[Tensor]]:
             with evaluating(self.network), FastLinear():
                 found = self.network(**batch.inputs, return_dict=True)
             logits = [value.float().cpu() for name, value in found.items() if name.endswith("logits")]
             require_finite(logits[0], self.model)
             return batch, logits
 
-        halving = Halving()
-        with progress(description, sum(map(len, pieces)), "pieces") as bar:
-            for indices in plan_batches(self.model, pieces):
-                yield from halving.run(indices, run)
-                bar.update(sum(len(pieces[index]) for index in indices))
-        release_freed_memory()
+        return run_batches(self.model, pieces, run, description)
 
 
 def for_training(source: Source, task: TaskHead, seed: int) -> TaskModel:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from headwise.corpora.sheets import ANSWER_SEPARATOR
-from headwise.report.page import embedded_size
+from headwise.report.page import Budget
 
 MOST_BYTES = 3_000_000
 _AROUND = 300
@@ -15,7 +15,7 @@ _AROUND = 300
 def wrong_answers(answers: pd.DataFrame, contexts: pd.DataFrame) -> dict[str, Any]:
     """Answers that are no exact match, or a sample of them. The worst come first."""
     texts, wrong = contexts.set_index("context")["text"], answers[answers["exact_match"] == 0]
-    rows, size = [], 0
+    rows = []
     for row in wrong.sample(frac=1, random_state=0).itertuples():
         text = texts[row.context]
         at = max(0, text.find(row.gold.split(ANSWER_SEPARATOR)[0] or row.predicted))
@@ -23,8 +23,4 @@ def wrong_answers(answers: pd.DataFrame, contexts: pd.DataFrame) -> dict[str, An
         passage = "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
         kind = " · ".join(filter(None, [row.relation, getattr(row, "group", "")]))
         rows.append([kind, row.question, row.gold, row.predicted, round(row.f1), passage])
-        size += embedded_size(rows[-1])
-        if size > MOST_BYTES:
-            rows.pop()
-            break
-    return {"wrong": sorted(rows, key=lambda row: row[4]), "allWrong": len(wrong)}
+    return {"wrong": sorted(Budget(MOST_BYTES).fill(rows), key=lambda row: row[4]), "allWrong": len(wrong)}

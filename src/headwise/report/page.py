@@ -1,10 +1,15 @@
-"""A study's template, findings and figures → one page that needs nothing else."""
+"""A study's template, findings and figures → one page that needs nothing else.
+
+A study hands over its `page` package: `findings(record)`, `content(record)`, and `page.html.j2` with its scripts.
+"""
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
 
 import jinja2
 import numpy as np
@@ -13,6 +18,8 @@ from jinja2.utils import htmlsafe_json_dumps
 from headwise.report import svg, wording
 from headwise.report.theme import RAMP
 from headwise.results.record import Record
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,8 @@ class Content:
     """For the template."""
     data: Mapping[str, Any]
     """For the page's scripts."""
+    template: Path | None = None
+    """One that extends the page's own."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +45,20 @@ class Drawings:
         return {"report.html": self.html, **{f"figures/{name}.svg": text for name, text in self.figures.items()}}
 
 
-def embedded_size(value: object) -> int:
-    """The bytes that a value takes in a page's data, with all that HTML would read escaped."""
-    return len(htmlsafe_json_dumps(value, separators=(",", ":")))
+class Budget:
+    """The bytes that are left for a page's data."""
+
+    def __init__(self, n_bytes: float) -> None:
+        self.left = n_bytes
+
+    def take(self, value: object) -> bool:
+        """Whether it still fits, with all that HTML would read escaped. If so, its bytes are spent."""
+        size = len(htmlsafe_json_dumps(value, separators=(",", ":")))
+        self.left -= size if (fits := size <= self.left) else 0
+        return fits
+
+    def fill(self, values: Iterable[T]) -> list[T]:
+        return [value for value in values if self.take(value)]
 
 
 def packed(array: np.ndarray) -> list[Any]:
@@ -46,19 +66,30 @@ def packed(array: np.ndarray) -> list[Any]:
     return [array.itemsize, base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()]
 
 
-def compose(record: Record, findings: list[str], content: Content) -> Drawings:
-    panels = {
-        name: [svg.render(chart, f"{name}-{index}") for index, chart in enumerate(figure)]
-        for name, figure in content.figures.items()
-        if figure
-    }
+def findings(record: Record, page: ModuleType) -> list[str]:
+    sentences = page.findings(record)
+    if skipped := len(record.tables["skipped"]):
+        unit = next(corpus["unit"] for corpus in record.run["inputs"].values() if corpus["skipped"])
+        sentences.append(f"Left out: {wording.counted(skipped, unit)}, listed with the reasons in tables/skipped.csv.")
+    return sentences
+
+
+def draw(record: Record, page: ModuleType) -> Drawings:
+    with svg.charting():
+        content: Content = page.content(record)
+        panels = {
+            name: [svg.render(chart, f"{name}-{index}") for index, chart in enumerate(figure)]
+            for name, figure in content.figures.items()
+            if figure
+        }
+    template = content.template or Path(page.__path__[0], "page.html.j2")
     html = (
-        _environment()
-        .get_template(f"templates/{record.study}.html.j2")
+        _environment(*page.__path__, template.parent)
+        .get_template(template.name)
         .render(
             run=record.run,
             tables=record.tables,
-            findings=findings,
+            findings=findings(record, page),
             panels=panels,
             ramp=RAMP,
             data={"ramp": RAMP, **content.data},
@@ -69,9 +100,9 @@ def compose(record: Record, findings: list[str], content: Content) -> Drawings:
     return Drawings(html.encode(errors="replace").decode(), {name: svg.join(parts) for name, parts in panels.items()})
 
 
-def _environment() -> jinja2.Environment:
+def _environment(*folders: Path | str) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("headwise.report", "."),
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

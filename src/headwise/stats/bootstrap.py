@@ -11,8 +11,6 @@ import numpy as np
 from scipy import sparse
 
 RESAMPLES = 1000
-ENOUGH_SENTENCES = 30
-"""Resampling fewer than these gives intervals that are much too narrow."""
 _BLOCK = 50
 
 

@@ -1,9 +1,14 @@
 """Pearson's and Spearman's correlations, times 100 as similarity benchmarks give them."""
 
+from collections.abc import Sequence
+
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
 from headwise.stats.bootstrap import RESAMPLES, Estimate, ratio
+
+_FEWEST_POINTS = 4
 
 
 def correlations(x: np.ndarray, y: np.ndarray) -> dict[str, float]:
@@ -27,3 +32,19 @@ def _pearson(x: np.ndarray, y: np.ndarray) -> float:
         return float("nan")
     x, y = x - x.mean(), y - y.mean()
     return float(100 * ratio(x @ y, np.sqrt((x @ x) * (y @ y))))
+
+
+def between_runs(table: pd.DataFrame, over: str, metrics: Sequence[str], method: str) -> pd.DataFrame:
+    """Between each two runs, over the relations or tasks that both have. Intervals are Fisher's."""
+    parts = []
+    for metric in metrics:
+        wide = table.pivot(index=over, columns="run", values=metric)[table["run"].unique()]
+        first, second = np.triu_indices(wide.shape[1], 1)
+        present = wide.notna().to_numpy(int)
+        count, r = (present.T @ present)[first, second], wide.corr(method, _FEWEST_POINTS).to_numpy()[first, second]
+        # Ranks vary a little more (Fieller et al. 1957).
+        margin = 1.96 * np.sqrt((1.06 if method == "spearman" else 1) / (count - 3).clip(1))
+        low, high = (100 * np.tanh(np.arctanh(r.clip(-1 + 1e-12, 1 - 1e-12)) + way * margin) for way in (-1, 1))
+        runs = {"first_run": wide.columns[first], "second_run": wide.columns[second], "metric": metric, "count": count}
+        parts.append(pd.DataFrame(runs | {"correlation": 100 * r, "low": low, "high": high}))
+    return pd.concat(parts).dropna(subset="correlation")

@@ -8,7 +8,7 @@ SHARE = 0.1
 MOST = 1000
 
 
-def set_aside(sentences: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def set_aside(sentences: np.ndarray | range, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The sentences to train on, and a random tenth (1,000 at most) to stop on."""
     if len(sentences) < 2:
         raise HeadwiseError("Training needs at least two annotated sentences, so that one can be set aside.")

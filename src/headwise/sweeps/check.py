@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from headwise.api.run import DryRun, result_bytes
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.text import checksum
 from headwise.errors import HeadwiseError, HeadwiseWarning
@@ -16,8 +15,11 @@ from headwise.models.cache import digest
 from headwise.models.checkpoint import Checkpoint
 from headwise.progress import progress
 from headwise.results.folder import check_destination
+from headwise.runs.inputs import corpora_in
+from headwise.runs.run import DryRun, result_bytes
+from headwise.studies import STUDIES
+from headwise.sweeps.keys import file_keys
 from headwise.sweeps.plan import Cell
-from headwise.sweeps.studies import FILE_OPTIONS, STUDIES, corpora_in
 
 _MOST_PROBLEMS = 10
 
@@ -70,16 +72,16 @@ def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:
 
 def inputs_digest(cell: Cell, arguments: dict[str, Any]) -> str:
     """By content. Options at their defaults are left out, so that a new option leaves finished cells finished."""
-    defaults, found = STUDIES[cell.study].defaults, dict[str, Any]()
+    study, found = STUDIES[cell.study], dict[str, Any]()
     for name, value in arguments.items():
         if corpora := corpora_in(value):
             found[name] = [digest(_content(corpus)) for corpus in corpora]
             found["task names"] = [(task.name, sorted(task.unscored)) for task in value] if name == "tasks" else None
-        elif name in FILE_OPTIONS and value is not None:
+        elif name in file_keys(study) and value is not None:
             found[name] = [checksum(file) for file in files_in(Path(value))]
-        elif digest(value) != digest(defaults[name]):
+        elif digest(value) != digest(study.options[name].default):
             found[name] = value
-    reading = {name: value for name, value in cell.inputs.options.items() if name not in defaults and value}
+    reading = {name: value for name, value in cell.inputs.options.items() if name not in arguments and value}
     return digest(found, reading)
 
 
@@ -89,19 +91,19 @@ def files_in(path: Path) -> list[Path]:
 
 def _content(corpus: Corpus) -> list[Any]:
     """One file gives other targets for another kind of task, and other words in another encoding."""
-    targets = [[(t.spans, t.labels) for t in getattr(each, "targets", ())] for each in corpus.sentences]
-    return [list(corpus.checksums.values()), [each.id for each in corpus.sentences], corpus.texts, targets]
+    targets = [[(t.spans, t.labels) for t in getattr(record, "targets", ())] for record in corpus.sentences]
+    return [list(corpus.checksums.values()), [record.id for record in corpus.sentences], corpus.texts, targets]
 
 
 def _inputs(cell: Cell) -> tuple[str, int, int]:
     study = STUDIES[cell.study]
-    arguments = study.read(cell.inputs.files, cell.inputs.options)
+    arguments = cell.arguments()
     # The notes come again with the real run.
     with tempfile.TemporaryDirectory() as out, warnings.catch_warnings(), suppress(DryRun):
         warnings.simplefilter("ignore", HeadwiseWarning)
-        study.function(DryRun(), **arguments, out=out if cell.study.startswith("finetune") else None)
+        study.function(DryRun(), **arguments, out=out if study.saves_model else None)
     words = sum(corpus.n_words for value in arguments.values() for corpus in corpora_in(value))
-    return inputs_digest(cell, arguments), words, result_bytes(words if cell.study == "heads" else 0)
+    return inputs_digest(cell, arguments), words, result_bytes(words if study.saves_words else 0)
 
 
 def _model(checkpoint: Checkpoint) -> str:

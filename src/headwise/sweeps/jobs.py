@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from headwise.errors import HeadwiseError
+from headwise.studies import STUDIES
 from headwise.sweeps.check import Checked, inputs_digest
-from headwise.sweeps.studies import STUDIES
 from headwise.sweeps.worker import Failure, Finished, Job, failure
 
 SHARDED_FROM = 15_000
@@ -32,7 +32,7 @@ class Jobs:
             checked = self._waiting.popleft()
             cell = checked.cell
             try:
-                arguments = STUDIES[cell.study].read(cell.inputs.files, cell.inputs.options)
+                arguments = cell.arguments()
                 if inputs_digest(cell, arguments) != checked.inputs:
                     raise HeadwiseError(
                         f"{cell.inputs.name} has changed since the plan was checked. Run the sweep again."
@@ -48,7 +48,7 @@ class Jobs:
             return
         if isinstance(outcome, Finished | Failure):
             self._shards.pop(folder, None)
-            self._ready = deque(each for each in self._ready if each.checked is not job.checked)
+            self._ready = deque(other for other in self._ready if other.checked is not job.checked)
             self._ended(job.checked, outcome)
         elif job.step == "split":
             self._shards[folder] = job.arguments | {"counted": []}, len(outcome)
@@ -61,4 +61,4 @@ class Jobs:
 
 
 def _is_large(checked: Checked) -> bool:
-    return checked.cell.study == "heads" and checked.words >= SHARDED_FROM
+    return STUDIES[checked.cell.study].sharded and checked.words >= SHARDED_FROM

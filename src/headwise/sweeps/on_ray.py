@@ -10,10 +10,11 @@ from typing import Any
 import ray
 
 from headwise.errors import HeadwiseError
+from headwise.studies import STUDIES
 from headwise.sweeps.check import files_in
 from headwise.sweeps.jobs import Jobs
+from headwise.sweeps.keys import file_keys
 from headwise.sweeps.ray_session import connected
-from headwise.sweeps.studies import FILE_OPTIONS
 from headwise.sweeps.worker import Failure, Job, Worker
 
 RETRIES = 2
@@ -46,7 +47,7 @@ class Parcel:
 
 
 def layout(nodes: Sequence[dict[str, float]], most: int | None, wanted: int | None, gpu: bool) -> tuple[int, int, int]:
-    """From each node's resources: the workers, and the CPUs and GPUs of each.
+    """From cpus_each node's resources: the workers, and the CPUs and GPUs of each.
 
     One for each GPU; or else one for each CPU, as far as memory goes, since processes use cores better than threads.
     """
@@ -57,10 +58,12 @@ def layout(nodes: Sequence[dict[str, float]], most: int | None, wanted: int | No
     cpus = [int(node["CPU"]) for node in usable]
     room = [_room(node, gpus, by_memory=not wanted) for node in usable]
     workers = min(filter(None, (sum(room), wanted, most)))
-    each = min(cpu // own for cpu, own in zip(cpus, room, strict=True))
-    while not gpus and sum(min(own, cpu // (each + 1)) for cpu, own in zip(cpus, room, strict=True)) >= workers:
-        each += 1
-    return workers, each, gpus
+    cpus_each = min(cpu // places for cpu, places in zip(cpus, room, strict=True))
+    while (
+        not gpus and sum(min(places, cpu // (cpus_each + 1)) for cpu, places in zip(cpus, room, strict=True)) >= workers
+    ):
+        cpus_each += 1
+    return workers, cpus_each, gpus
 
 
 def _room(node: dict[str, float], gpus: int, *, by_memory: bool) -> int:
@@ -121,7 +124,9 @@ def _packer() -> Callable[[Job], Job]:
     def pack(job: Job) -> Job:
         checkpoint = job.checked.cell.checkpoint
         try:
-            paths = [job.arguments[name] for name in FILE_OPTIONS if job.arguments.get(name)]
+            paths = [
+                job.arguments[name] for name in file_keys(STUDIES[job.checked.cell.study]) if job.arguments.get(name)
+            ]
             files = {path: Parcel.of(Path(path), files_in(Path(path))) for path in paths}
             parcel = model(checkpoint)
         except (OSError, HeadwiseError):  # gone since the check: the worker will say so

@@ -13,13 +13,16 @@ from headwise.corpora.tasks.sources import relative_to
 from headwise.corpora.toml import read_toml
 from headwise.errors import FileError, HeadwiseError, quote, require_choice
 from headwise.models.checkpoint import Checkpoint
+from headwise.options import fits, options_of
 from headwise.paths import StrPath, as_path
-from headwise.sweeps.studies import FILE_OPTIONS, STUDIES, Study, fits
+from headwise.runs.declaration import Study
+from headwise.studies import STUDIES
+from headwise.sweeps.keys import corpus_keys, file_keys, files_of, kinds_of, option_keys, read_arguments
 
 _SHAPE = 'A plan has study = "heads", models = ["…"] and corpora = ["…"], and may end with [options].'
 _TOP = {"study": str, "models": list, "corpora": list, "options": dict}
-_MODEL = {"name": StrPath, "label": str, "revision": str, "revisions": Sequence[str], "corpora": list, "dtype": str}
-_MODEL |= {"trust_remote_code": bool}
+_MODEL = {"name": StrPath, "label": str, "revisions": Sequence[str], "corpora": list}
+_MODEL |= kinds_of(options_of(Checkpoint))
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ class Cell:
     """The plan's own name for the model, if it gives one."""
     inputs: Inputs
     folder: str = ""
+
+    def arguments(self) -> dict[str, Any]:
+        return read_arguments(STUDIES[self.study], self.inputs.files, self.inputs.options)
 
     @property
     def model(self) -> str:
@@ -63,13 +69,13 @@ def _cells(plan: Mapping[str, Any], home: Path, overrides: Mapping[str, Any]) ->
     if not plan.get("study") or not plan.get("models"):
         raise HeadwiseError(f"The plan has no {'models' if plan.get('study') else 'study'}. {_SHAPE}")
     name = re.sub("[ -]", "_", plan["study"].lower())
-    require_choice("study", name, STUDIES)
+    require_choice("study", name, [study.name for study in STUDIES.values() if study.metrics])
     study, options = STUDIES[name], plan.get("options", {})
-    _check("[options]", options, study.kinds)
+    _check("[options]", options, kinds_of(option_keys(study)))
 
-    def corpora(given: Sequence[Any]) -> list[Inputs]:
-        own = [_inputs(study, each, options, home) for each in given]
-        return [replace(each, options=each.options | dict(overrides)) for each in own]
+    def corpora(entries: Sequence[Any]) -> list[Inputs]:
+        listed = [_inputs(study, entry, options, home) for entry in entries]
+        return [replace(inputs, options=inputs.options | dict(overrides)) for inputs in listed]
 
     shared, cells = corpora(plan.get("corpora", ())), []
     for model in plan["models"]:
@@ -77,10 +83,12 @@ def _cells(plan: Mapping[str, Any], home: Path, overrides: Mapping[str, Any]) ->
         _check("A model", table, _MODEL)
         if not table.get("name"):
             raise HeadwiseError("A model has no name.")
-        if not (own := corpora(table["corpora"]) if "corpora" in table else shared):
+        if not (model_corpora := corpora(table["corpora"]) if "corpora" in table else shared):
             raise HeadwiseError(f"The model {table['name']} has no corpora. {_SHAPE}")
         cells += [
-            Cell(name, each, table.get("label", ""), inputs) for each in _checkpoints(table, home) for inputs in own
+            Cell(name, checkpoint, table.get("label", ""), inputs)
+            for checkpoint in _checkpoints(table, home)
+            for inputs in model_corpora
         ]
     return _with_folders(cells)
 
@@ -96,30 +104,28 @@ def _checkpoints(table: Mapping[str, Any], home: Path) -> Iterator[Checkpoint]:
         raise HeadwiseError(f"The model {name} is a folder here, but paths in a plan start from the plan's own folder.")
     for revision in revisions or [None]:
         yield Checkpoint(
-            name, revision=revision, **{key: table[key] for key in ("dtype", "trust_remote_code") if key in table}
+            name, **{key: table[key] for key in options_of(Checkpoint) if key in table} | {"revision": revision}
         )
 
 
 def _inputs(study: Study, given: Any, shared: Mapping[str, Any], home: Path) -> Inputs:
     if not isinstance(given, dict | str | os.PathLike):
         raise HeadwiseError(f"A corpus is a path or a name in quotes, or a table, not {quote(str(given))}.")
-    table = given if isinstance(given, dict) else study.files_of(given)
-    paths = dict.fromkeys(study.roles, StrPath | Sequence[StrPath]) | dict.fromkeys(
-        {"splits", "tasks"} & {*study.roles}, StrPath
-    )
-    _check("A corpus", table, {"label": str, **paths, **study.kinds})
-    if not (files := {role: table[role] for role in study.roles if table.get(role)}):
-        raise HeadwiseError(f"A corpus names no file. Its keys for files are {', '.join(study.roles)}.")
-    options = {**shared, **{key: value for key, value in table.items() if key in study.kinds}}
-    options |= {key: str((home / as_path(options[key])).absolute()) for key in FILE_OPTIONS if key in options}
+    table = given if isinstance(given, dict) else files_of(study, given)
+    roles = corpus_keys(study)
+    _check("A corpus", table, {"label": str, **kinds_of(roles | option_keys(study))})
+    if not (files := {role: table[role] for role in roles if table.get(role)}):
+        raise HeadwiseError(f"A corpus names no file. Its keys for files are {', '.join(roles)}.")
+    options = {**shared, **{key: value for key, value in table.items() if key in option_keys(study)}}
+    options |= {key: str((home / as_path(options[key])).absolute()) for key in file_keys(study) if key in options}
     main = files.get("test") or next(iter(files.values())) if isinstance(given, dict) else given
     main = main[0] if isinstance(main, list | tuple) else main
     name = table.get("label") or (str(main) if parse_name(main) else Path(Path(main).name.removesuffix(".gz")).stem)
 
     def locate(role: str, path: Any) -> Any:
         if isinstance(path, list | tuple):
-            return [locate(role, each) for each in path]
-        if study is STUDIES["layers"] and role not in ("splits", "tasks"):  # these may be patterns
+            return [locate(role, item) for item in path]
+        if roles[role].path == "pattern":
             return relative_to(home, os.fspath(path))
         try:
             return full_name(path) or str(home / as_path(path))

@@ -10,25 +10,24 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from headwise.api.heads import run_heads
-from headwise.api.result import Result
 from headwise.errors import HeadwiseError, HeadwiseWarning
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.memory import release_freed_memory
-from headwise.report import pages
+from headwise.report import page
 from headwise.results import folder as folders
 from headwise.results.record import Record
+from headwise.runs.run import Counted
+from headwise.studies import STUDIES
 from headwise.sweeps.check import Checked
-from headwise.sweeps.studies import FILE_OPTIONS, STUDIES
+from headwise.sweeps.keys import file_keys
 
 if TYPE_CHECKING:
     from headwise.models.source import Source
-    from headwise.studies.syntax.shards import Counter
 
 
 @dataclass(frozen=True)
 class Job:
-    """`split` gives the shards of a `heads` cell, `count` one shard's counts, and `run` a cell's result."""
+    """`split` gives the shards of a cell, `count` one shard's counts, and `run` a cell's result."""
 
     step: str
     checked: Checked
@@ -61,7 +60,7 @@ class Worker:
     def __init__(self, device: str | None, threads: int | None = None) -> None:
         self._device, self._threads = device, threads
         self._kept: tuple[Checkpoint, Source] | None = None
-        self._counter: Counter | None = None
+        self._counter: Any = None
         self._copy: tempfile.TemporaryDirectory | None = None
 
     def do(self, job: Job) -> Any:
@@ -77,27 +76,24 @@ class Worker:
             release_freed_memory()
 
     def _split(self, job: Job, source: "Source") -> Any:
-        from headwise.studies.syntax.heads import split_reading
-
-        return split_reading(source.load(), job.arguments["treebank"], job.arguments["seed"])
+        return STUDIES[job.checked.cell.study].module("shards").split(source.load(), job.arguments)
 
     def _count(self, job: Job, source: "Source") -> Any:
-        from headwise.studies.syntax.shards import Counter
-
-        self._counter = self._counter or Counter(source.load())
+        self._counter = self._counter or STUDIES[job.checked.cell.study].module("shards").Counter(source.load())
         counts = self._counter.count(job.arguments["shard"])
         source.require_unchanged()
         return counts
 
     def _run(self, job: Job, source: "Source") -> Finished:
         cell, arguments = job.checked.cell, dict(job.arguments)
-        function: Callable[..., Result] = run_heads if "counted" in arguments else STUDIES[cell.study].function
+        study = STUDIES[cell.study]
+        model = Counted(source, arguments.pop("counted")) if "counted" in arguments else source
         with tempfile.TemporaryDirectory() as scratch:
-            for name in FILE_OPTIONS:
+            for name in file_keys(study):
                 if arguments.get(name) in job.files:
                     arguments[name] = job.files[arguments[name]](Path(scratch, name))
-            out = Path(scratch, "result") if cell.study.startswith("finetune") else None
-            result = function(source, **arguments, tokenizer=None, device=None, out=out)
+            out = Path(scratch, "result") if study.saves_model else None
+            result = study.function(model, **arguments, out=out)
             run = {
                 **result.run,
                 "model": {**result.run["model"], "name": os.fspath(cell.checkpoint.name)},
@@ -105,7 +101,7 @@ class Worker:
             }
             record = Record(run, result.tables, result.arrays, result.files)
             model_files = {name: path.read_bytes() for name, path in result.model_files.items()}
-        return Finished(record, pages.draw(record).files, model_files)
+        return Finished(record, page.draw(record, study.module("page")).files, model_files)
 
     def _source(self, job: Job) -> "Source":
         import torch

@@ -10,16 +10,16 @@ import transformers
 from typer.testing import CliRunner
 
 import headwise
+from headwise.answering.scores import group_scores
 from headwise.cli import app
 from headwise.corpora.sheets import load_sheet, row_question
 from headwise.corpora.templates import built_in, load_templates
 from headwise.corpora.treebank import Tree
 from headwise.models.loading import adopt
-from headwise.report.questions import findings
 from headwise.studies.questions.cases import match
+from headwise.studies.questions.page import findings
 from headwise.studies.questions.phrasing import phrase_questions
-from headwise.studies.questions.scores import group_scores
-from headwise.studies.syntax.arcs import Arcs
+from headwise.syntax.arcs import Arcs
 from tests import squad, tiny
 
 

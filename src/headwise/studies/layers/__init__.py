@@ -1,1 +1,85 @@
-"""Edge probing across layers (Tenney et al. 2019)."""
+"""`headwise layers`: edge probing (Tenney et al. 2019)."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from headwise.errors import HeadwiseError
+from headwise.options import Option
+from headwise.paths import StrPath
+from headwise.runs import arguments as shared
+from headwise.runs.declaration import DEPTH, Metric, study
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+from headwise.studies.layers.tasks import as_tasks, read_tasks, readable
+
+if TYPE_CHECKING:
+    from headwise.corpora.tasks import Task
+
+CONTROLS = ("control_task", "code_length", "untrained", "single_layer")
+
+
+@study(Metric("f1_first", "F1 at layer 0", minor=True), Metric("f1_last", "F1 at the last layer"), DEPTH)
+def layers(
+    model: shared.Model,
+    tasks: Annotated[
+        "Task | Sequence[Task] | StrPath", Option("From load_task, or a TOML file that names them.", reader=read_tasks)
+    ],
+    *,
+    seeds: Annotated[int, Option("Train N times, from --seed upwards, and average.", least=1)] = 1,
+    epochs: Annotated[
+        int | None, Option("Passes of the probes over --train.", unset="8; up to 30 on a small task", least=1)
+    ] = None,
+    lexical: Annotated[bool, Option("Layer 0 without position embeddings.")] = False,
+    rescale: Annotated[
+        bool | None, Option("Scale all layers to one size before mixing.", unset="if they are far apart")
+    ] = None,
+    control_task: Annotated[bool, Option("Selectivity against random labels.", panel="Controls")] = False,
+    code_length: Annotated[bool, Option("Online code length.", panel="Controls")] = False,
+    untrained: shared.Untrained = False,
+    single_layer: Annotated[bool, Option("Probes on each layer alone.", panel="Controls")] = False,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    limit: shared.Limit = None,
+    seed: shared.Seed = 0,
+    out: shared.Out = None,
+) -> Result:
+    """At which depth is each linguistic task solved?"""
+    import pandas as pd
+
+    run = Run("layers", locals())
+    asked = zip(CONTROLS, (control_task, code_length, untrained, single_layer), strict=True)
+    controls = [name for name, wanted in asked if wanted]
+    chosen = as_tasks(tasks, limit)
+    for task in chosen:
+        run.check_splits(task.splits, f" of {task.name}")
+        if len({target.labels for example in task.train.sentences for target in example.targets}) < 2:
+            raise HeadwiseError(
+                f"Every training target of {task.name!r} has the same label: there is nothing to learn."
+            )
+
+    with run.timing("pass"):
+        source = run.source(*(task.test for task in chosen))
+        from headwise.models.states import HiddenStates
+        from headwise.models.store import open_stores
+        from headwise.studies.layers.study import Plan, is_uneven, study_task
+        from headwise.studies.layers.training import Recipe
+
+        sources = [source, source.untrained(seed)] if "untrained" in controls else [source]
+        corpora = [(corpus.name, corpus.texts) for task in chosen for corpus in task.splits.values()]
+        stores = open_stores(sources, corpora, HiddenStates(lexical))
+    first = stores[0][0]
+    run.note(*first.model["notes"])
+    remaining = [iter(of_model) for of_model in stores]
+    by_task = [[{role: next(of_model) for role in task.splits} for of_model in remaining] for task in chosen]
+    chosen = [readable(task, of_task[0], run) for task, of_task in zip(chosen, by_task, strict=True)]
+    if rescale is None and is_uneven(first):
+        rescale = True
+        run.note("The layers' states differ widely in size, so each layer was scaled to one size before mixing.")
+
+    plan = Plan(range(seed, seed + seeds), Recipe(epochs), controls, source.device, bool(rescale))
+    with run.timing("probes"):
+        found = [study_task(task, plan, *of_task) for task, of_task in zip(chosen, by_task, strict=True)]
+    tables = {name: pd.concat([of_task[name] for of_task in found], ignore_index=True) for name in found[0]}
+    unscored = {task.name: sorted(task.unscored) for task in chosen if task.unscored}
+    settings = {"tasks": [task.name for task in chosen], "unscored": unscored, "controls": controls}
+    return run.finish(first.model, tables, settings | {"rescale": plan.rescale, "probe_dtype": plan.dtype})

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from headwise.stats.bootstrap import ENOUGH_SENTENCES, RESAMPLES, Estimate, content_key, ratio, resampled_sums
+from headwise.stats import ENOUGH_SENTENCES
+from headwise.stats.bootstrap import RESAMPLES, Estimate, content_key, ratio, resampled_sums
 from headwise.studies.layers import measures
 from headwise.studies.layers.batches import Split
 from headwise.studies.layers.labels import Labels

@@ -1,1 +1,94 @@
-"""How much of the tree do all heads hold together? (Clark et al. 2019; Quiñones 2021, 3.1.2 and chapter 7.)"""
+"""`headwise probe`: trees from a weighted sum of all heads (Clark et al. 2019; Quiñones 2021, chapter 7)."""
+
+from typing import Annotated, Any, Literal
+
+from headwise.errors import HeadwiseError
+from headwise.options import Option
+from headwise.runs import arguments as shared
+from headwise.runs.declaration import Metric, study
+from headwise.runs.inputs import TreebankLike, as_treebank
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+from headwise.syntax.views import choose_signal
+
+
+@study(Metric("uas", "UAS", unit="%"), named_after="test")
+def probe(
+    model: shared.Model,
+    *,
+    train: Annotated[
+        TreebankLike, shared.corpus(as_treebank, "The treebank to train on, such as ud:Spanish-GSD/train.")
+    ],
+    test: Annotated[TreebankLike, shared.corpus(as_treebank, "The treebank to score on.")],
+    dev: Annotated[
+        "TreebankLike | None", shared.corpus(as_treebank, "Data for early stopping.", unset=shared.A_TENTH)
+    ] = None,
+    recipe: Annotated[Literal["converged", "published"], Option("published trains for one epoch.")] = "converged",
+    untrained: shared.Untrained = False,
+    resilience: Annotated[bool, Option("Retrain without each relation's k best heads.")] = False,
+    every_k: Annotated[bool, Option("Resilience at every k, not only 0-10, 20, 30….")] = False,
+    signal: shared.Signal = None,
+    direction: shared.Direction = "to_governor",
+    min_arcs: shared.MinArcs = None,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    limit: shared.Limit = None,
+    seed: shared.Seed = 0,
+    out: shared.Out = None,
+) -> Result:
+    """How much of the tree do all heads hold together, and is it spread out?
+
+    Both signals are probed. `signal` and `direction` set the view in which single heads are ranked.
+    """
+    from headwise.studies.probe.decoding import as_conllu
+    from headwise.syntax.arcs import Arcs
+
+    run = Run("probe", locals())
+    if recipe == "published" and dev is not None:
+        raise HeadwiseError("The published recipe trains for one epoch and has no use for --dev. Leave one out.")
+    treebanks = run.read()
+    for role, treebank in treebanks.items():
+        Arcs.of(treebank).frequent(min_arcs if min_arcs and role == "train" else 1)
+    run.check_splits(treebanks)
+
+    with run.timing("pass"):
+        source = run.source(treebanks["test"])
+        from headwise.models.store import open_stores
+        from headwise.studies.probe.features import Split, WordMaps
+        from headwise.studies.probe.study import ProbeStudy
+
+        sources = [source, source.untrained(seed)] if untrained else [source]
+        stores = open_stores(sources, [(treebank.name, treebank.texts) for treebank in treebanks.values()], WordMaps())
+    description = stores[0][0].model
+    signal = choose_signal(signal, description)
+    run.note(*description["notes"])
+    for role, store in zip(treebanks, stores[0], strict=True):
+        treebanks[role] = treebanks[role].without(store.refused)
+        run.used(role, treebanks[role], store.unknown_words)
+
+    splits = [dict(zip(treebanks, map(Split.of, treebanks.values(), of_model), strict=True)) for of_model in stores]
+    probes, *controls = (
+        ProbeStudy(
+            split["train"], split["test"], split.get("dev"), recipe == "published", direction, seed, source.device
+        )
+        for split in splits
+    )
+    arcs = probes.train.arcs
+    min_arcs = min_arcs or arcs.default_min_arcs()
+    with run.timing("probes"):
+        for probed in description["signals"]:
+            probes.probe(probed)
+            for control in controls:
+                probes.control(control, probed)
+        probes.baselines()
+    if resilience or every_k:
+        with run.timing("resilience"):
+            probes.resilience(signal, [arcs.relations[index] for index in arcs.frequent(min_arcs)], every_k=every_k)
+    if probes.unconverged:
+        run.note(f"Training was still gaining at its last epoch on: {', '.join(dict.fromkeys(probes.unconverged))}.")
+    if recipe == "published":
+        run.note("One epoch does not converge on a small treebank, and can understate a signal by several points.")
+
+    chosen = {"resilience": resilience or every_k, "signal": signal, "min_arcs": min_arcs}
+    files = {f"trees/{name}.conllu": as_conllu(treebanks["test"], found) for name, found in probes.trees.items()}
+    return run.finish(description, probes.tables, chosen, files=files)

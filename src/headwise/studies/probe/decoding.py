@@ -3,7 +3,11 @@
 networkx has the algorithm too, but in pure Python on edge objects, and with no single-root constraint.
 """
 
+from dataclasses import replace
+
 import numpy as np
+
+from headwise.corpora.treebank import Treebank, format_tree
 
 
 def best_tree(scores: np.ndarray) -> np.ndarray:
@@ -44,3 +48,15 @@ def _cycle(governor: np.ndarray) -> list[int]:
         if walked_from[node] == start:
             return path[path.index(node) :]
     return []
+
+
+def as_conllu(treebank: Treebank, governors: np.ndarray) -> str:
+    """The probes give no labels, so every arc but the root's is `dep`."""
+    remaining = iter(governors.tolist())
+    texts = []
+    for tree in treebank.sentences:
+        predicted = tuple(next(remaining) for _ in tree.words)
+        texts.append(
+            format_tree(replace(tree, governors=predicted, relations=tuple("dep" if g else "root" for g in predicted)))
+        )
+    return "".join(texts)

@@ -15,8 +15,8 @@ from headwise.models.pieces import Pieces
 from headwise.models.signals import SignalReader, require_finite, to_words
 from headwise.models.states import embeddings
 from headwise.models.store import Store
-from headwise.studies.syntax.arcs import Arcs
-from headwise.studies.syntax.predictions import predict
+from headwise.syntax.arcs import Arcs
+from headwise.syntax.predictions import predict
 
 ENDS = 2
 """A map's first rows and columns stand for the first and the last special token; the words follow."""

@@ -14,7 +14,7 @@ from torch import Tensor
 from headwise.stats.bootstrap import Estimate, ratio, resampled_sums
 from headwise.studies.probe.features import ENDS, Split, random_inputs
 from headwise.studies.probe.probes import AttentionOnly
-from headwise.studies.probe.single_heads import Ranking
+from headwise.studies.probe.single_heads import SingleHeads
 from headwise.studies.probe.training import Trainer
 
 
@@ -31,7 +31,7 @@ def masks(order: np.ndarray, ks: np.ndarray) -> Tensor:
 
 
 def resilience(
-    trainer: Trainer, test: Split, rankings: Sequence[Ranking], *, every_k: bool
+    trainer: Trainer, test: Split, rankings: Sequence[SingleHeads], *, every_k: bool
 ) -> tuple[pd.DataFrame, bool]:
     """The curves, and whether every probe converged."""
     n_heads = len(rankings[0].order)

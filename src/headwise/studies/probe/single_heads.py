@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwise.studies.probe.features import Split
-from headwise.studies.syntax.scores import count_hits
-from headwise.studies.syntax.views import DIRECTIONS
+from headwise.syntax.scores import best_first, count_hits
+from headwise.syntax.views import DIRECTIONS
 
 
 @dataclass(frozen=True)
-class Ranking:
+class SingleHeads:
     """One relation that both sets have."""
 
     relation: str
@@ -29,16 +29,16 @@ class Ranking:
     offset_accuracy: float
 
 
-def rank_heads(train: Split, test: Split, signal: str, direction: str) -> list[Ranking]:
+def score_single_heads(train: Split, test: Split, signal: str, direction: str) -> list[SingleHeads]:
     on_train, on_test, way = (_predictions(train, signal), _predictions(test, signal), DIRECTIONS.index(direction))
     rankings = []
     for index, relation in enumerate(train.arcs.relations):
         if relation in test.arcs.relations:
             entries = test.arcs.members[test.arcs.relations.index(relation)]
-            order = np.argsort(-count_hits(on_train[:, way], train.arcs, train.arcs.members[index]), kind="stable")
+            order = best_first(count_hits(on_train[:, way], train.arcs, train.arcs.members[index]))
             accuracy = 100 * count_hits(on_test, test.arcs, entries)[:, order] / len(entries)
             offset = int(train.arcs.baseline_offsets[index])
-            ranking = Ranking(
+            ranking = SingleHeads(
                 relation=relation,
                 train_count=int(train.arcs.counts[index]),
                 entries=entries,

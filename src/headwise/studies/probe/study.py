@@ -13,9 +13,9 @@ from headwise.studies.probe.decoding import best_tree
 from headwise.studies.probe.features import ENDS, Inputs, Split, offset_inputs, random_inputs, signal_inputs
 from headwise.studies.probe.probes import AttentionAndWords, AttentionOnly, Probe
 from headwise.studies.probe.resilience import resilience
-from headwise.studies.probe.single_heads import Ranking, rank_heads
+from headwise.studies.probe.single_heads import SingleHeads, score_single_heads
 from headwise.studies.probe.training import CONVERGED, PUBLISHED, Fit, Trainer
-from headwise.studies.syntax.views import DIRECTIONS
+from headwise.syntax.views import DIRECTIONS
 
 _CENTRE_SENTENCES = 1000
 
@@ -88,8 +88,8 @@ class ProbeStudy:
             train, dev = (replace(train, sentences=part) for part in set_aside(train.sentences, self.seed))
         return Trainer(train, dev, inputs, CONVERGED, self.seed, self.device)
 
-    def _rankings(self, signal: str) -> list[Ranking]:
-        return rank_heads(self.train, self.test, signal, self.direction)
+    def _rankings(self, signal: str) -> list[SingleHeads]:
+        return score_single_heads(self.train, self.test, signal, self.direction)
 
     def _attention_only(self, trainer: Trainer, name: str) -> tuple[Probe, Fit, np.ndarray]:
         probe = AttentionOnly(trainer.scale)
@@ -129,7 +129,7 @@ class ProbeStudy:
     def _compare(self, name: str, signal: str, hits: np.ndarray, fit: Fit) -> None:
         self._add("probe_comparison", self._scores(hits).assign(epochs=fit.epochs[0]), probe=name, signal=signal)
 
-    def _against_heads(self, hits: np.ndarray, rankings: list[Ranking]) -> pd.DataFrame:
+    def _against_heads(self, hits: np.ndarray, rankings: list[SingleHeads]) -> pd.DataFrame:
         arcs, head_hits = self.test.arcs, np.zeros_like(hits)
         for ranking in rankings:
             head_hits[ranking.entries] = ranking.best_hits

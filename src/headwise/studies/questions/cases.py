@@ -11,8 +11,7 @@ from headwise.corpora.sheets import ANSWER_SEPARATOR, COLUMNS, GROUPS
 from headwise.corpora.templates import Template
 from headwise.corpora.treebank import Treebank
 from headwise.studies.questions.phrasing import Phrased, phrase_questions
-from headwise.studies.syntax.arcs import Arcs
-from headwise.studies.syntax.misses import land
+from headwise.syntax.arcs import Arcs
 
 MOST_CASES = 1000
 """Of one relation."""
@@ -27,7 +26,7 @@ def choose_cases(
     The other cases are matched too, with empty questions, for a researcher to fill in.
     """
     arcs, random = Arcs.of(treebank), np.random.default_rng(seed)
-    landing, distance, length = land(arcs, predicted), np.abs(arcs.offset), arcs.lengths[arcs.sentence]
+    landing, distance, length = arcs.landings(predicted), np.abs(arcs.offset), arcs.lengths[arcs.sentence]
     in_sentence = cache(lambda sentence: phrase_questions(treebank.sentences[sentence], templates))
     rows: list[dict[str, object]] = []
     counts = []

@@ -1,0 +1,69 @@
+"""What each kind of command does with its options: one call of the library, and a short summary."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import typer
+
+import headwise
+from headwise.cli.destination import destination
+from headwise.cli.flags import command
+from headwise.cli.terminal import say, summarise
+from headwise.errors import NothingToScore
+from headwise.models.checkpoint import Checkpoint
+from headwise.options import options_of
+from headwise.runs.declaration import Study
+from headwise.runs.inputs import corpora_in
+
+
+def study_command(study: Study) -> Callable[..., None]:
+    # Training is always in float32.
+    loading = [option for name, option in options_of(Checkpoint).items() if name != "dtype" or not study.saves_model]
+    return command([*study.options.values(), *loading], partial(_run_study, study), study.function.__doc__)
+
+
+def _run_study(study: Study, typed: dict[str, Any]) -> None:
+    arguments = study.arguments(typed)
+    model = Checkpoint(typed["model"], **{name: typed[name] for name in options_of(Checkpoint) if name in typed})
+    names = study.name.partition("_")[0], typed["model"], *_corpus_name(study, typed, arguments)
+    try:
+        with destination(typed.get("out"), *names) as folder:
+            summarise(study.function(**arguments | {"model": model, "out": folder}), folder)
+    except NothingToScore as advice:
+        say("Note: ", advice, "bold yellow", stderr=True)
+    if study.saves_model:
+        say("Model: ", folder)
+    for name, option in study.options.items():
+        if option.path == "output" and name != "out" and name in typed:
+            say(f"{name.rpartition('_')[2].capitalize()}: ", typed[name])
+
+
+def _corpus_name(study: Study, typed: dict[str, Any], arguments: dict[str, Any]) -> list[str]:
+    """For the name of a new folder."""
+    for name in [study.named_after] if study.named_after else arguments:
+        if isinstance(arguments[name], list) and corpora_in(arguments[name]):  # tasks, perhaps named in one file
+            return [Path(typed[name]).stem if name in typed else arguments[name][0].name]
+        if corpora := corpora_in(arguments[name]):
+            return [corpora[0].name]
+    return []
+
+
+def run_and_summarise(function: Callable[..., Any], typed: dict[str, Any]) -> None:
+    """For `demo` and `compare`, which load no model of the user's."""
+    with destination(typed.get("out"), function.__name__, *filter(None, [typed.get("language")])) as folder:
+        summarise(function(**typed | {"out": folder}), folder)
+
+
+def sweep(typed: dict[str, Any]) -> None:
+    done = headwise.sweep(**typed)
+    if done.comparison:
+        summarise(done.comparison, done.folder / "comparison")
+    counts = ", ".join(f"{n} {status}" for status, n in done.cells["status"].value_counts().items())
+    say("Cells: ", f"{counts}, listed in {done.folder / 'sweep.csv'}")
+    failed = done.cells[done.cells["status"] == "failed"]
+    for cell in failed.itertuples():
+        say("Failed: ", f"{cell.model} on {cell.corpus}: {cell.message}", "bold red", stderr=True)
+    if len(failed):
+        raise typer.Exit(1)

@@ -1,0 +1,63 @@
+"""Options → a Typer command."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from headwise.errors import HeadwiseError
+from headwise.options import Option
+
+
+def command(options: Iterable[Option], run: Callable[[dict[str, Any]], None], help: str | None) -> Callable[..., None]:
+    """`run` gets the options that have a value, by their names in Python."""
+    by_name = {option.name: option for option in options}
+
+    def call(**typed: Any) -> None:
+        run({name: _value(by_name[name], value) for name, value in typed.items() if value not in (None, [])})
+
+    parameters = [_parameter(option) for option in by_name.values()]
+    vars(call)["__signature__"] = inspect.Signature(parameters)
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    call.__doc__ = (help or "").partition("\n")[0]
+    return call
+
+
+def flag_of(option: Option) -> str:
+    return "--" + (option.flag or option.name).replace("_", "-")
+
+
+def _parameter(option: Option) -> inspect.Parameter:
+    kind: Any = next((kind for kind in (bool, int, float) if kind in option.kinds and not option.several), str)
+    default = None if option.unset else option.default
+    if option.several == "commas" and default:
+        default = ",".join(map(str, default))
+    metavar = option.metavar or "|".join(option.choices) or {int: "N", str: "FILE" if option.path else "NAME"}.get(kind)
+    if option.positional and not option.flag:
+        declared = typer.Argument(metavar=metavar, help=option.help)
+    else:
+        # A switch that is off by default needs no way to be turned off.
+        negated = f"/--no-{flag_of(option)[2:]}" if kind is bool and default is not False else ""
+        declared = typer.Option(
+            flag_of(option) + negated,
+            metavar=metavar,
+            help=option.help,
+            show_default=option.unset or True,
+            rich_help_panel=option.panel or None,
+        )
+    kind = list[str] if option.several == "repeated" else kind
+    annotation: Any = Annotated[kind | None, declared]
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _value(option: Option, typed: Any) -> Any:
+    if option.several != "commas":
+        return typed
+    if Sequence[int] not in option.kinds:
+        return typed.split(",")
+    if not all(number.strip().isdecimal() for number in typed.split(",")):
+        raise HeadwiseError(
+            f"{flag_of(option)} takes whole numbers with commas between them, such as 1,4,16, not {typed!r}."
+        )
+    return [int(number) for number in typed.split(",")]

@@ -1,0 +1,38 @@
+"""What stands in the way of comparing runs."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from headwise.comparison.runs import differing_settings
+from headwise.runs.comparing import StudyComparison
+from headwise.stats import ENOUGH_SENTENCES
+
+
+def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: pd.DataFrame) -> Iterator[str]:
+    runs, corpus = comparison.runs, described["corpus_number"]
+    if corpus.nunique() > 1:
+        yield (
+            "Not all runs were scored on the same corpus, and raw scores on different corpora are not comparable: "
+            "text, size and annotation all differ." + comparison.across_corpora
+        )
+    if comparison.sample and (corpus.groupby(pd.Series(map(_treebank, runs))).nunique() > 1).any():
+        chosen, flags = comparison.sample
+        yield f"Runs that chose different {chosen} from one treebank count as two corpora. To pair them, use {flags}."
+    if len({run["model"]["causal"] for run in runs}) > 1:
+        yield "Some models are decoders, which see only earlier words. That alone sets their scores apart."
+    differing = differing_settings(comparison, runs, same_corpus=False)
+    for places in described.groupby("corpus_number").indices.values():
+        differing |= differing_settings(comparison, [runs[at] for at in places], same_corpus=True)
+    if differing:
+        yield f"The runs differ in {', '.join(differing)}, which may be the cause of any difference."
+    if differences["left_out"].any():
+        yield "Some runs lack a few sentences that others have. Differences are on those that both runs have."
+    if (differences["count"] < ENOUGH_SENTENCES).any():
+        yield f"The intervals are not to be trusted where under {ENOUGH_SENTENCES} sentences are paired."
+
+
+def _treebank(run: Mapping[str, Any]) -> str | None:
+    treebank = run["inputs"].get("treebank")
+    return treebank and " ".join([treebank["name"], *treebank["sha256"].values()])

@@ -1,0 +1,19 @@
+"""The page of `headwise compare`."""
+
+from dataclasses import replace
+
+from headwise.comparison.page.charts import figures
+from headwise.comparison.page.findings import findings as findings
+from headwise.report.page import Content
+from headwise.results.record import Record
+from headwise.runs.compared import ComparedRuns
+
+
+def content(record: Record) -> Content:
+    compared = ComparedRuns(record)
+    added = (
+        compared.study.module("page.comparison").content(compared)
+        if compared.comparison.has_page
+        else Content({}, {}, {})
+    )
+    return replace(added, figures={**figures(compared), **added.figures}, values={"compared": compared, **added.values})

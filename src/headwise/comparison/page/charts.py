@@ -1,0 +1,107 @@
+"""What every comparison draws: headlines, paired differences and curves over training."""
+
+import altair as alt
+import pandas as pd
+
+from headwise.report import marks
+from headwise.report.svg import Figure, Panel
+from headwise.report.theme import BLUE, SERIES
+from headwise.report.wording import estimate
+from headwise.runs.compared import MOST_PANELS, MOST_RUNS, ComparedRuns
+
+_WIDE_LABELS = 260
+
+
+def figures(compared: ComparedRuns) -> dict[str, Figure]:
+    differences, curves = compared.table("differences"), compared.tables["curves"]
+    paired = [metric for metric in compared.main if metric in compared.metrics_of(differences)]
+    found: dict[str, Figure] = {
+        "headlines": [_headline(compared, *metric) for metric in compared.main[:MOST_PANELS]],
+        "differences": [_differences(compared, *metric) for metric in paired[:MOST_PANELS]],
+        "curves": [_curve(compared, *metric) for metric in compared.metrics_of(curves)[:MOST_PANELS]],
+    }
+    if compared.comparison.by_relation:
+        pairs = list(differences.groupby(["first_run", "second_run"], sort=False))[:6]
+        drawn = [_first_relations(compared, own) for _, own in pairs]
+        scale = marks.common_scale(own[["difference", "low", "high"]] for own in drawn)
+        found["differences_by_relation"] = [_by_relation(compared, own, scale) for own in drawn]
+    return found
+
+
+def _interval_rows(
+    table: pd.DataFrame, row: str, value: str, name: object, *, zero: bool, scale: alt.Scale | None = None
+) -> Panel:
+    """A dot with its interval for each row, whose label may have several lines. `table` has `low`, `high` and `tip`."""
+    y, lines = marks.rows(row, list(table[row]), _WIDE_LABELS), 1 + max(table[row].str.count("\n"), default=0)
+    if lines > 1:
+        axis: dict = {
+            "labelExpr": "split(datum.value, '\\n')",
+            "labelOffset": -6 * (lines - 1),
+            "labelLimit": _WIDE_LABELS,
+        }
+        y = y.axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, **axis)
+    x = alt.X(f"{value}:Q", title=None, scale=scale or alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
+    dots = marks.dots(table.assign(series="value"), x, y, {"value": (BLUE, "circle")})
+    layers = [*[marks.reference(x=0)] * zero, marks.whiskers(table.dropna(subset="low"), y), dots]
+    return alt.layer(*layers, title=name).properties(width=220, height=alt.Step(marks.ROW * lines))
+
+
+def _tips(table: pd.DataFrame, label: str, value: str, digits: int) -> list[str]:
+    rows = table[[label, value, "low", "high"]].itertuples(index=False)
+    return [f"{name}: {estimate(x, low, high, digits)}" for name, x, low, high in rows]
+
+
+def _headline(compared: ComparedRuns, part: str, metric: str) -> Panel:
+    rows = compared.of("headlines", part, metric)
+    rows = rows.assign(tip=_tips(rows, "run", "value", compared.digits(metric)))
+    return _interval_rows(
+        rows, "run", "value", compared.title(part, metric), zero=compared.study.metric(metric).contrast
+    )
+
+
+def _contrast(first: str, second: str) -> str:
+    """`b − a` on two lines, with what the two names share said once."""
+    one, other = first.split(" · "), second.split(" · ")
+    common = [facet for facet in one if facet in other]
+    sides = [" · ".join(facet for facet in own if facet not in common) for own in (other, one)]
+    return f"{' · '.join(common)}: {sides[0]}\n− {sides[1]}" if common and all(sides) else f"{second}\n− {first}"
+
+
+def _differences(compared: ComparedRuns, part: str, metric: str) -> Panel:
+    rows = compared.of("differences", part, metric)[:MOST_RUNS].assign(
+        pair=lambda own: list(map(_contrast, own["first_run"], own["second_run"]))
+    )
+    rows = rows.assign(tip=_tips(rows, "pair", "difference", compared.digits(metric)))
+    return _interval_rows(rows, "pair", "difference", compared.title(part, metric), zero=True)
+
+
+def _first_relations(compared: ComparedRuns, rows: pd.DataFrame) -> pd.DataFrame:
+    order = [part for part, _ in compared.metrics]
+    return rows.sort_values("part", key=lambda parts: parts.map(order.index))[:31]
+
+
+def _by_relation(compared: ComparedRuns, rows: pd.DataFrame, scale: alt.Scale) -> Panel:
+    rows = rows.assign(tip=_tips(rows, "part", "difference", compared.digits(rows["metric"].iloc[0])))
+    name = _contrast(*rows[["first_run", "second_run"]].iloc[0]).split("\n")
+    return _interval_rows(rows, "part", "difference", alt.Title(name, limit=250, fontSize=12), zero=True, scale=scale)
+
+
+def _curve(compared: ComparedRuns, part: str, metric: str) -> Panel:
+    curves = compared.tables["curves"]
+    styles = dict(zip(curves["series"].unique(), SERIES, strict=False))
+    rows = curves[(curves["part"] == part) & (curves["metric"] == metric) & curves["series"].isin(list(styles))]
+    rows = rows.assign(tip=_tips(rows, "run", "value", compared.digits(metric)))
+    axis = alt.Axis(title=None, labelAngle=-40, labelOverlap=True, labelLimit=110)
+    x = alt.X("revision:N", scale=alt.Scale(domain=list(curves["revision"].unique())), axis=axis)
+    y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False))
+    lines = [
+        layer
+        for series, own in rows.groupby("series", sort=False)
+        for layer in (
+            marks.band(own.dropna(subset="low"), x, styles[series][0]),
+            alt.Chart(own).mark_line(color=styles[series][0], strokeWidth=1.5, aria=False).encode(x=x, y=y),
+        )
+    ]
+    return alt.layer(
+        *lines, marks.dots(rows, x, y, styles, columns=1), title=compared.title(part, metric), width=280, height=150
+    )

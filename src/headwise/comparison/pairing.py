@@ -1,0 +1,73 @@
+"""Which runs were scored on the same corpus, and how two runs differ."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+import pandas as pd
+
+from headwise.runs.comparing import Extract, Headline, Scored
+from headwise.stats.bootstrap import Estimate, content_key
+
+SHARED = 0.9
+"""The least share of each one's units that makes two corpora the same. Models may skip a few different sentences."""
+ALL_PAIRS_UP_TO = 8
+_DIFFERENCES = ["first_run", "second_run", "part", "metric", "count", "left_out", "difference", "low", "high"]
+
+
+def corpus_groups(extracts: Sequence[Extract]) -> dict[str, list[dict[int, Scored]]]:
+    """For each task or split, the runs (by index) in groups that were scored on the same corpus."""
+    groups: dict[str, list[dict[int, Scored]]] = {}
+    for index, each in enumerate(extracts):
+        for scored in each.scored:
+            known = groups.setdefault(scored.name, [])
+            group = next((group for group in known if _same(scored, next(iter(group.values())))), None)
+            if group is None:
+                known.append(group := {})
+            group[index] = scored
+    return groups
+
+
+def corpus_numbers(groups: Mapping[str, list[dict[int, Scored]]], n_runs: int) -> list[int]:
+    """Two runs have one corpus if they share the sentences of every task that both have. A test set outweighs dev."""
+    places: list[dict[str, int]] = [{} for _ in range(n_runs)]
+    for name, own in groups.items():
+        for number, group in enumerate(own):
+            for run in group:
+                places[run][name] = number
+    known: list[dict[str, int]] = []
+    numbers = []
+    for place in places:
+        if "test" in place:
+            place.pop("dev", None)
+        agree = ([other[name] == at for name, at in place.items() if name in other] for other in known)
+        numbers.append(next((number for number, own in enumerate(agree) if own and all(own)), len(known)))
+        known += [place] * (numbers[-1] == len(known))
+    return numbers
+
+
+def _same(one: Scored, other: Scored) -> bool:
+    return len(one.rows.keys() & other.rows.keys()) >= SHARED * max(len(one.rows), len(other.rows))
+
+
+def differences(groups: Mapping[str, list[dict[int, Scored]]], names: Sequence[str], seed: int) -> pd.DataFrame:
+    """The second run less the first, on the units that both have. In a large group, each run meets only the first
+    and the one before it."""
+    rows = []
+    for group in (group for own in groups.values() for group in own):
+        runs = list(group)
+        few = len(runs) <= ALL_PAIRS_UP_TO
+        pairs = combinations(runs, 2) if few else sorted({*pairwise(runs), *((runs[0], run) for run in runs[1:])})
+        known: dict[tuple[int, str], dict[Headline, Estimate]] = {}
+        for pair in pairs:
+            one, other = (group[run].rows.keys() for run in pair)
+            common = sorted(one & other)
+            keys = [(run, content_key(common)) for run in pair]
+            for run, key in set(keys) - set(known):
+                known[run, key] = group[run].estimate(np.array([group[run].rows[unit] for unit in common]), seed)
+            first, second = (known[key] for key in keys)
+            for metric in (metric for metric in first if metric in second):
+                change = second[metric] - first[metric]
+                numbers = map(float, (change.value, *change.interval))
+                rows.append((*(names[run] for run in pair), *metric, len(common), len(one ^ other), *numbers))
+    return pd.DataFrame(rows, columns=_DIFFERENCES).dropna(subset="difference")

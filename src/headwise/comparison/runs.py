@@ -1,0 +1,95 @@
+"""What to call each run, and its place in a model's training."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from headwise.runs.comparing import StudyComparison
+from headwise.stats.bootstrap import content_key
+
+_STEP = re.compile(r"[-_/\\]?(?<![a-z])(?:checkpoint|ckpt|step|epoch|iter)[-_]?(\d+)(k\b)?", re.IGNORECASE)
+_SCORED_INPUTS = ("treebank", "test", "pairs", "questions", "dev")
+
+
+def describe(comparison: StudyComparison, corpora: Sequence[int]) -> pd.DataFrame:
+    """`corpora` numbers each run's corpus by its content. `series` is the run's name without its revision."""
+    runs = comparison.runs
+    rows = [(*_model(run), _corpus(run), run["model"]["layers"], run["model"]["heads"]) for run in runs]
+    table = pd.DataFrame(rows, columns=["model", "revision", "step", "corpus", "layers", "heads"])
+    short = table["model"].map(lambda name: PurePath(name).name or name)
+    table["model"] = short.where(table.groupby(short)["model"].transform("nunique") == 1, table["model"])
+    other = pd.Series(corpora).groupby(table["corpus"]).rank(method="dense").astype(int)
+    table["corpus"] += [f" ({n})" if n > 1 else "" for n in other]
+
+    facets = table[["model", "revision", "corpus"]].copy()
+    for setting, values in differing_settings(comparison, runs, same_corpus=True).items():
+        if facets.duplicated().any():
+            facets[setting] = [f"{setting} {value}" for value in values]
+    facets["copy"] = [f"run {n + 1}" if n else "" for n in facets.groupby(list(facets.columns)).cumcount()]
+    telling = facets.loc[:, facets.nunique() > 1]
+    table.insert(0, "run", [_name(row) or model for row, model in zip(telling.values, table["model"], strict=True)])
+    series = telling.drop(columns="revision", errors="ignore").values
+    table["series"] = [_name(row) or model for row, model in zip(series, table["model"], strict=True)]
+    return table.assign(corpus_number=np.add(corpora, 1), weights=[run["model"]["weights"] for run in runs])
+
+
+def differing_settings(
+    comparison: StudyComparison, runs: Sequence[Mapping[str, Any]], *, same_corpus: bool
+) -> dict[str, list[str]]:
+    settings = [
+        comparison.settings(run)
+        | {"seed": run["seed"], "dtype": run["model"]["dtype"], "training data": _training_data(run)}
+        for run in runs
+    ]
+    ignored = () if same_corpus else (*comparison.of_the_corpus, "training data")
+    values = {
+        name: [json.dumps(of_run.get(name)).strip('"').replace("null", "none") for of_run in settings]
+        for name in dict.fromkeys(name for of_run in settings for name in of_run if name not in ignored)
+    }
+    return {name: texts for name, texts in values.items() if len(set(texts)) > 1}
+
+
+def curves(runs: pd.DataFrame, headlines: pd.DataFrame) -> pd.DataFrame:
+    """The headlines of each series of revisions, by their steps. Those that name no step come last."""
+    revised = runs[runs.groupby("series")["revision"].transform("nunique") > 1]
+    ordered = revised.sort_values("step", kind="stable")[["run", "series", "revision", "step"]]
+    return ordered.assign(revision=ordered["revision"].replace("", "main")).merge(headlines, on="run")
+
+
+def _training_data(run: Mapping[str, Any]) -> str:
+    """Its size before a model skipped any of it, and its files' content."""
+    inputs = [corpus for role, corpus in run["inputs"].items() if role.endswith("train")]
+    found = sorted({(corpus["records"] + corpus["skipped"], *corpus["sha256"].values()) for corpus in inputs})
+    return f"{sum(corpus[0] for corpus in found)} ({content_key(found)[:4]})"
+
+
+def _name(facets: Sequence[str]) -> str:
+    return " · ".join(filter(None, facets))
+
+
+def _model(run: Mapping[str, Any]) -> tuple[str, str, float]:
+    """A checkpoint's step may be in its revision, or at the end of its name: `run/checkpoint-500`."""
+    name, revision = run["model"]["name"].rstrip("/\\"), run["model"]["revision"] or ""
+    found = (
+        _STEP.search(revision) if revision else next((m for m in _STEP.finditer(name) if m.end() == len(name)), None)
+    )
+    if found and not revision:
+        name, revision = name[: found.start()] or "model", found[0].lstrip("-_/\\")
+    step = int(found[1]) * (1000 if found[2] else 1) if found else np.nan
+    return run.get("cell", {}).get("label") or name, revision, step
+
+
+def _corpus(run: Mapping[str, Any]) -> str:
+    if "cell" in run:
+        return run["cell"]["corpus"]
+    for kind in _SCORED_INPUTS:
+        if names := list(
+            dict.fromkeys(corpus["name"] for role, corpus in run["inputs"].items() if role.endswith(kind))
+        ):
+            return names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
+    return ""

@@ -1,0 +1,50 @@
+"""From what was given as results to the tables that every comparison has."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from headwise.comparison import pairing
+from headwise.comparison.caveats import caveats
+from headwise.comparison.runs import curves, describe
+from headwise.errors import FileError, HeadwiseError
+from headwise.paths import StrPath, as_path
+from headwise.results import index
+from headwise.results.folder import study_in
+from headwise.runs.comparing import Extract, StudyComparison, stacked
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+from headwise.studies import STUDIES
+
+
+def results_in(item: Result | StrPath) -> Iterator[Result | StrPath]:
+    if isinstance(item, Result) or not (folder := as_path(item)).is_dir() or (folder / "run.json").exists():
+        yield item
+    elif (cells := index.finished(folder)) is not None:
+        yield from cells
+    elif inside := [path for path in sorted(folder.glob("[!.]*")) if study_in(path) not in (None, "compare")]:
+        yield from inside
+    else:
+        raise FileError(folder, None, "this is not a headwise result, and holds none", "Check the path.")
+
+
+def comparison_of(runs: Sequence[Mapping[str, Any]], seed: int, **view: str | None) -> StudyComparison:
+    name, *others = dict.fromkeys(run["study"] for run in runs)
+    if others or name not in STUDIES or not STUDIES[name].metrics:
+        kinds = " and ".join([name, *others])
+        raise HeadwiseError(f"Results of {kinds} cannot be compared. Give results of one study on a corpus.")
+    return STUDIES[name].module("comparison").Comparison(runs, seed, **view)
+
+
+def comparison_tables(run: Run, comparison: StudyComparison, extracts: list[Extract]) -> dict[str, pd.DataFrame]:
+    groups = pairing.corpus_groups(extracts)
+    described = describe(comparison, pairing.corpus_numbers(groups, len(extracts)))
+    by_name = dict(zip(described["run"], extracts, strict=True))
+    tables = {"runs": described, "headlines": stacked({name: extract.headlines for name, extract in by_name.items()})}
+    tables["differences"] = pairing.differences(groups, list(by_name), comparison.seed)
+    tables["curves"] = curves(described, tables["headlines"])
+    tables |= comparison.tables(described, by_name)
+    run.note(*comparison.notes, *caveats(comparison, described, tables["differences"]))
+    notes = [(name, note) for name, extract in by_name.items() for note in extract.run["notes"]]
+    return tables | {"run_notes": pd.DataFrame(notes, columns=["run", "note"])}

@@ -1,0 +1,55 @@
+"""The arguments that studies share, each with its type and its help. Importing this module is cheap."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+from headwise.options import Option
+from headwise.paths import StrPath
+from headwise.runs.inputs import TreebankLike, as_treebank
+from headwise.syntax import views
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
+
+    from headwise.models.checkpoint import Checkpoint
+    from headwise.models.model import Model as LoadedModel
+
+ModelLike: TypeAlias = "StrPath | Checkpoint | LoadedModel | PreTrainedModel"
+
+
+def corpus(reader: Callable[..., Any], help: str, metavar: str = "", unset: str = "") -> Option:
+    return Option(help, path="corpus", reader=reader, metavar=metavar, unset=unset)
+
+
+def relations(unset: str, panel: str = "") -> Option:
+    text = "A relation such as amod. Repeat it for several."
+    return Option(text, unset=unset, flag="relation", several="repeated", panel=panel)
+
+
+Model = Annotated[ModelLike, Option("A name on the Hugging Face hub, or a folder.", metavar="MODEL")]
+Device = Annotated[str | None, Option("cpu, cuda or mps.", unset="the best one", panel="Model")]
+Limit = Annotated[int | None, Option("Use only the first N records of each input.", least=1, panel="Input")]
+Seed = Annotated[int, Option("Seed for folds, samples and training.", least=0)]
+OUT = Option("Folder for the result.", metavar="DIR", unset="a new one in headwise-results", path="output")
+Out = Annotated[StrPath | None, OUT]
+
+Treebank = Annotated[
+    TreebankLike,
+    corpus(as_treebank, "A CoNLL-U file, a folder of them, or a name such as ud:Spanish-GSD/dev.", "TREEBANK"),
+]
+Signal = Annotated[views.Signal | None, Option("The signal by which heads are chosen.", unset="norm")]
+Direction = Annotated[views.Direction, Option("The direction in which heads are chosen.")]
+MinArcs = Annotated[
+    int | None, Option("Show relations with at least N arcs.", unset="100; fewer on a small corpus", least=1)
+]
+Untrained = Annotated[bool, Option("The same model with random weights.", panel="Controls")]
+
+A_TENTH = "a tenth of --train"
+LearningRate = Annotated[float, Option("The rate at its peak.", metavar="RATE", panel="Training")]
+Epochs = Annotated[int, Option("Passes over the training data.", least=1, panel="Training")]
+BatchSize = Annotated[int, Option("Examples in a step, over all GPUs.", least=1, panel="Training")]
+MaxLength = Annotated[int, Option("The most pieces in one input.", least=16, panel="Training")]
+MixedPrecision = Annotated[bool, Option("Half precision where it is faster. Scores are in float32.", panel="Training")]
+Search = Annotated[
+    int | None, Option("Try N learning rates, and keep the best on dev.", least=1, extra="optuna", panel="Training")
+]

@@ -1,0 +1,117 @@
+"""What a study gives to `compare`: the little that is kept of each result, so that hundreds of them fit in memory."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from headwise.errors import HeadwiseError
+from headwise.results.record import Record
+from headwise.stats.bootstrap import Estimate, ratio, resampled_sums
+
+Headline = tuple[str, str]
+"""(part, metric), such as ("det", "gain") or ("test", "spearman")."""
+HEADLINE = ["part", "metric", "value", "low", "high"]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The scores of a corpus's units of resampling: sentences, pairs or contexts."""
+
+    name: str
+    """Tells a result's corpora apart: a task or a split."""
+    rows: dict[str, int]
+    """Each unit's, by its content."""
+    estimate: Callable[[np.ndarray, int], dict[Headline, Estimate]]
+    """From rows and a seed. Two results that are given the same units in the same order are resampled alike."""
+
+
+@dataclass(frozen=True)
+class Extract:
+    run: Mapping[str, Any]
+    headlines: pd.DataFrame
+    scored: list[Scored]
+    table: pd.DataFrame | None = None
+    """What the study's own comparison needs."""
+    maps: Mapping[str, np.ndarray] | None = None
+    """Each relation's score for every head."""
+
+
+class StudyComparison:
+    """A study's `comparison` module has a subclass, `Comparison`, which gives at least `headlines` and `scored`."""
+
+    by_relation: ClassVar[bool] = False
+    """Its parts are `all` and the relations."""
+    has_page: ClassVar[bool] = False
+    """Its `page` package has a `comparison` module with `findings` and `content` of its own."""
+    incidental: ClassVar[tuple[str, ...]] = ()
+    """Settings that change no number that is compared."""
+    of_the_corpus: ClassVar[tuple[str, ...]] = ()
+    """Settings that are expected to differ between corpora, but not on one."""
+    sample: ClassVar[tuple[str, str] | None] = None
+    """What each run draws from its treebank, and the flags that make two runs draw the same."""
+    across_corpora: ClassVar[str] = ""
+    """Added to the caveat that scores on different corpora are not comparable."""
+
+    def __init__(self, runs: Sequence[Mapping[str, Any]], seed: int = 0, **view: str | None) -> None:
+        """`view`: the `signal` and `direction` that were asked for."""
+        if any(view.values()):
+            raise HeadwiseError("--signal and --direction go with results of heads.")
+        self.runs, self.seed, self.view = runs, seed, view
+        self.notes: list[str] = []
+
+    def headlines(self, record: Record) -> pd.DataFrame:
+        """With the columns of HEADLINE, the most important row first."""
+        raise NotImplementedError
+
+    def scored(self, record: Record) -> list[Scored]:
+        raise NotImplementedError
+
+    def extract(self, record: Record) -> Extract:
+        return Extract(record.run, self.headlines(record)[HEADLINE], self.scored(record))
+
+    def settings(self, run: Mapping[str, Any]) -> dict[str, Any]:
+        """Those in which two runs should agree."""
+        return {name: value for name, value in run["settings"].items() if name not in self.incidental}
+
+    def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
+        """The study's own, from the `runs` table and each run's extract by its name."""
+        return {}
+
+
+def stacked(by_run: Mapping[str, pd.DataFrame | None]) -> pd.DataFrame:
+    return pd.concat(by_run, names=["run"]).reset_index("run")
+
+
+def split_scores(record: Record) -> pd.DataFrame:
+    """Headlines from a `scores` table, the test set first."""
+    scores = record.tables["scores"].rename(columns={"split": "part"})
+    return scores[HEADLINE].sort_values("part", key=lambda parts: parts != "test", kind="stable")
+
+
+def rows_by_key(keys: Iterable[str]) -> dict[str, int]:
+    """A unit that occurs twice counts twice."""
+    rows: dict[str, int] = {}
+    seen: Counter[str] = Counter()
+    for row, key in enumerate(keys):
+        seen[key] += 1
+        rows[f"{key}#{seen[key]}"] = row
+    return rows
+
+
+def means(name: str, items: pd.DataFrame) -> Scored:
+    """`items` has `key`, `part`, `metric`, `sum` and `count`. Items of one key are resampled together."""
+    unit, keys = pd.factorize(items["key"])
+    column, metrics = pd.factorize(pd.MultiIndex.from_frame(items[["part", "metric"]]))
+    places = np.tile(unit, 2), np.concatenate([column, column + len(metrics)])
+    cells = sparse.csr_array((np.concatenate([items["sum"], items["count"]]).astype(float), places))
+
+    def estimate(rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
+        found = resampled_sums(cells[rows], seed).map(lambda sums: ratio(*np.split(sums, 2, axis=-1)))
+        return {metric: Estimate(found.value[i], found.draws[:, i]) for i, metric in enumerate(metrics)}
+
+    return Scored(name, rows_by_key(keys), estimate)

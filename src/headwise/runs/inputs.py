@@ -1,0 +1,88 @@
+"""The forms in which a study takes its corpora. A path is read, and a corpus that is read already is passed on.
+
+Importing this module is cheap: each reader is imported when it is needed.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+from headwise.errors import HeadwiseError
+from headwise.options import Option
+from headwise.paths import StrPath
+from headwise.runs.result import Result, load_result
+
+if TYPE_CHECKING:
+    from headwise.corpora.corpus import Corpus
+    from headwise.corpora.pairs import Pairs
+    from headwise.corpora.questions import Questions
+    from headwise.corpora.treebank import Treebank
+
+TreebankLike: TypeAlias = "StrPath | Sequence[StrPath] | Treebank"
+PairsLike: TypeAlias = "StrPath | Sequence[StrPath] | Pairs"
+QuestionsLike: TypeAlias = "StrPath | Sequence[StrPath] | Questions"
+
+Columns = Annotated[
+    Sequence[str | int] | None,
+    Option(
+        "The table's columns, by header or number, if they are ambiguous.",
+        metavar="FIRST,SECOND,SCORE",
+        several="commas",
+        panel="Input",
+    ),
+]
+
+
+def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "Treebank":
+    from headwise.corpora.treebank import Tree, load_treebank
+
+    return _as_corpus(treebank, limit, Tree, load_treebank, options)
+
+
+def as_pairs(pairs: PairsLike, limit: int | None, *, columns: Columns = None, **options: Any) -> "Pairs":
+    from headwise.corpora.pairs import Pair, load_pairs
+
+    return _as_corpus(pairs, limit, Pair, load_pairs, options | {"columns": columns})
+
+
+def as_questions(questions: QuestionsLike, limit: int | None, **options: Any) -> "Questions":
+    from headwise.corpora.questions import Question, load_questions
+
+    return _as_corpus(questions, limit, Question, load_questions, options)
+
+
+def _as_corpus(source: Any, limit: int | None, kind: type, load: Callable[..., "Corpus"], options: dict) -> "Corpus":
+    from headwise.corpora.corpus import Corpus
+
+    if not isinstance(source, Corpus):
+        return load(source, limit=limit, **options)
+    if not isinstance(source.sentences[0], kind):
+        raise HeadwiseError(f"{source.name} was not read as {kind.__name__.lower()}s. Read it with {load.__name__}.")
+    return source.first(limit)
+
+
+def corpora_in(argument: Any) -> "list[Corpus]":
+    """Those that an argument holds: itself, a sheet's questions, or the splits of a list of tasks."""
+    from headwise.corpora.corpus import Corpus
+    from headwise.corpora.sheets import Sheet
+    from headwise.corpora.tasks import Task
+
+    if isinstance(argument, list):
+        return [corpus for task in argument if isinstance(task, Task) for corpus in task.splits.values()]
+    return [argument.questions] if isinstance(argument, Sheet) else [argument] if isinstance(argument, Corpus) else []
+
+
+def as_heads_result(result: StrPath | Result) -> Result:
+    saved = result if isinstance(result, Result) else load_result(result)
+    if saved.study != "heads":
+        raise HeadwiseError(f"--heads needs a result of `headwise heads`, not of `{saved.study}`.")
+    return saved
+
+
+def parse_head(head: object, layers: int, heads: int) -> tuple[int, int]:
+    """From `"7-5"` or `(7, 5)`."""
+    name = "-".join(map(str, head)) if isinstance(head, tuple | list) else str(head)
+    layer, number = map(int, name.split("-")) if re.fullmatch(r"\d{1,9}-\d{1,9}", name) else (0, 0)
+    if not (1 <= layer <= layers and 1 <= number <= heads):
+        raise HeadwiseError(f"There is no head {name!r}. They run from 1-1 to {layers}-{heads}.")
+    return layer, number

@@ -1,0 +1,239 @@
+"""What every study's function does around its method: check the destination, get the model, and record the run.
+
+Importing this module is cheap.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from headwise.errors import HeadwiseError, is_out_of_memory, warn
+from headwise.models.checkpoint import Checkpoint
+from headwise.options import options_of
+from headwise.paths import as_path
+from headwise.runs.declaration import study_named
+from headwise.runs.result import Result
+from headwise.stats import ENOUGH_SENTENCES
+
+if TYPE_CHECKING:
+    from headwise.corpora.corpus import Corpus
+    from headwise.models.source import Source
+
+_LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
+_MANY_UNKNOWN = 0.01
+_RESULT_BYTES, _BYTES_PER_WORD = 10 * 10**6, 700
+"""Enough for the largest result, that of `heads` on a base model."""
+
+
+class DryRun(Exception):
+    """Given as the model, it is raised where the study would load one: after every check of its inputs."""
+
+
+@dataclass(frozen=True)
+class Counted:
+    """Given as the model, it brings the study's pass with it, as a sweep's workers made it in shards."""
+
+    source: Source
+    counts: Sequence[Any]
+
+
+def result_bytes(words: int) -> int:
+    return _RESULT_BYTES + _BYTES_PER_WORD * words
+
+
+def possible_leaks(splits: Mapping[str, Corpus]) -> list[tuple[str, str]]:
+    """Each split that is scored, with each that the model has met before it."""
+    every = ("test", "train"), ("test", "dev"), ("dev", "train")
+    return [(scored, role) for scored, role in every if scored in splits and role in splits]
+
+
+class Run:
+    def __init__(self, study: str, arguments: Mapping[str, Any]) -> None:
+        """`arguments`: the function's `locals()` as it begins."""
+        from headwise.results.folder import check_destination
+
+        self._study, self._arguments = study_named(study), dict(arguments)
+        self.out = None if arguments["out"] is None else as_path(arguments["out"])
+        if self.out:
+            check_destination(self.out, study)
+        self._options = options_of(self._study.function)
+        self.spare(*(arguments[name] for name, option in self._options.items() if option.path == "file"))
+        self._started = datetime.now(UTC)
+        self._timings: dict[str, float] = {}
+        self._notes: list[str] = []
+        self._inputs: dict[str, dict[str, Any]] = {}
+        self._skipped: list[tuple[object, ...]] = []
+        self._source: Source | None = None
+        self.counts: Sequence[Any] | None = None
+
+    def read(self) -> dict[str, Any]:
+        """Each corpus that was given, by its argument's name."""
+        paths = {name: option for name, option in self._options.items() if self._arguments[name] is not None}
+        return {
+            name: o.reader(self._arguments[name], self._arguments["limit"]) for name, o in paths.items() if o.reader
+        }
+
+    def source(self, *scored: Corpus) -> Source:
+        """The first step that needs torch, which takes seconds to import. So it comes after the inputs have passed."""
+        self.require_space(_BYTES_PER_WORD * sum(corpus.n_words for corpus in scored))
+        model = self._arguments["model"]
+        if isinstance(model, DryRun):
+            raise model
+        if isinstance(model, Counted):
+            self.counts, model = model.counts, model.source
+        from headwise.models.masking import switched_off
+        from headwise.models.source import source_of
+
+        self._source = source_of(model, self._arguments["tokenizer"], self._arguments["device"])
+        # Fine-tuning trains an unmasked copy.
+        if (off := switched_off(model)) and not self._study.saves_model:
+            self.note(f"These heads were switched off with mask_heads: {', '.join(off)}.")
+        return self._source
+
+    def spare(self, *inputs: object) -> None:
+        """Refuse to save over a result that this run reads."""
+        folders = {as_path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike)}
+        if self.out and self.out.resolve() in folders:
+            raise HeadwiseError("--out is a result that this run reads, which would be lost. Choose another.")
+
+    def require_space(self, n_bytes: int) -> None:
+        from headwise.results.folder import require_space
+
+        if self.out:
+            require_space(self.out, _RESULT_BYTES + n_bytes)
+
+    @contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            raise HeadwiseError(
+                f"The memory ran out in the step {step!r}. Use another --device, a smaller model or, "
+                "except to train, --dtype bfloat16."
+            ) from error
+        self._timings[step] = round(self._timings.get(step, 0) + time.perf_counter() - start, 2)
+
+    def note(self, *notes: str) -> None:
+        """A caveat goes into the result, and out at once as a warning."""
+        for note in notes:
+            if note not in self._notes:
+                self._notes.append(note)
+                warn(note)
+
+    def used(self, role: str, corpus: Corpus, unknown_words: int) -> None:
+        """Record a corpus as the study saw it, after any sentence was left out."""
+        self._inputs[role] = {
+            "name": corpus.name,
+            "unit": corpus.unit,
+            "records": len(corpus),
+            "words": corpus.n_words,
+            "unknown_words": unknown_words,
+            "skipped": len(corpus.skipped),
+            "limit": corpus.limit,
+            "sha256": dict(corpus.checksums),
+        }
+        self._skipped += [(s.id, s.line, s.reason, str(s.path), role) for s in corpus.skipped]
+        if skipped := len(corpus.skipped):
+            first = corpus.skipped[0]
+            where = f" at line {first.line}" if first.line else ""
+            total = skipped + len(corpus) + corpus.set_aside
+            self.note(
+                f"Skipped {skipped:,} of {total:,} {corpus.unit}s of {corpus.name}, the first{where} "
+                f"because {first.reason}."
+            )
+        if role.endswith(("treebank", "test", "questions")) and len(corpus) < ENOUGH_SENTENCES:
+            self.note(
+                f"The intervals are not to be trusted: only {len(corpus)} {corpus.unit}(s) of {corpus.name} are scored."
+            )
+        if (share := unknown_words / corpus.n_words) >= _MANY_UNKNOWN:
+            self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
+
+    def check_splits(self, splits: Mapping[str, Corpus], of_task: str = "") -> None:
+        """Refuse to train or stop on the test set, and note records that the splits share."""
+        from headwise.corpora.corpus import refuse_overlap
+
+        refuse_overlap(splits)
+        for scored, role in possible_leaks(splits):
+            corpus, seen = splits[scored], set(splits[role].texts)
+            shared = sum(text in seen for text in corpus.texts)
+            if role == "dev" and shared == len(corpus):
+                raise HeadwiseError(
+                    f"--dev holds the test {corpus.unit}s, and training must not stop on those. Leave it out."
+                )
+            if shared:
+                self.note(
+                    f"{shared:,} of the {len(corpus):,} {scored} {corpus.unit}s{of_task} also occur in the {role} set."
+                )
+
+    def set_dev_aside(self, splits: dict[str, Corpus], unit: Callable[[Any], str]) -> None:
+        """From the training set, if none was given. Records of the same `unit` stay together."""
+        from headwise.stats.splitting import set_aside
+
+        if "dev" not in splits:
+            train, units = splits["train"], list(dict.fromkeys(map(unit, splits["train"].sentences)))
+            drawn = {units[index] for index in set_aside(range(len(units)), self._arguments["seed"])[1]}
+            kept, aside = (tuple(r for r in train.sentences if (unit(r) in drawn) == side) for side in (False, True))
+            splits["train"] = replace(train, sentences=kept, set_aside=len(aside))
+            splits["dev"] = replace(train, name=f"a part of {train.name}", sentences=aside, skipped=())
+
+    def check_parts(self, splits: Mapping[str, Corpus], name: str, parts: Callable[[Any], Iterable[str]]) -> None:
+        """Note how many scored records have a part, such as a sentence or a paragraph, that was trained on."""
+        scored = "test" if "test" in splits else "dev"
+        corpus, seen = splits[scored], {part for record in splits["train"].sentences for part in parts(record)}
+        if shared := sum(not seen.isdisjoint(parts(record)) for record in corpus.sentences):
+            self.note(
+                f"{shared:,} of the {len(corpus):,} {scored} {corpus.unit}s have a {name} that is in the train set."
+            )
+
+    def finish(
+        self, model: Mapping[str, Any], tables: Mapping[str, Any], chosen: Mapping[str, Any], **more: Any
+    ) -> Result:
+        """The options are recorded as settings, with what the study has `chosen` laid over them.
+
+        `more`: the `arrays`, `files` and `model_files` of a `Record`.
+        """
+        from importlib.metadata import version
+
+        import pandas as pd
+
+        from headwise.results.tables import tidy
+
+        if self._source:
+            self._source.require_unchanged()
+            origin = self._source.origin
+            model = {**model, "revision": origin.revision if isinstance(origin, Checkpoint) else None}
+        plain = [name for name, option in self._options.items() if not (option.path or option.positional)]
+        run = {
+            "study": self._study.name,
+            "started": self._started.isoformat(timespec="seconds"),
+            "seed": self._arguments.get("seed", 0),
+            "settings": {name: self._arguments[name] for name in plain if name not in ("device", "seed")}
+            | dict(chosen),
+            "model": dict(model),
+            "inputs": self._inputs,
+            "notes": self._notes,
+            "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
+            "seconds": self._timings,
+        }
+        # As it will be loaded, with NumPy's numbers as Python's.
+        run = json.loads(
+            json.dumps(run, default=lambda value: value.tolist() if hasattr(value, "tolist") else list(value))
+        )
+        skipped = pd.DataFrame(self._skipped, columns=["sentence", "line", "reason", "file", "input"])
+        result = Result(run, {name: tidy(table) for name, table in {**tables, "skipped": skipped}.items()}, **more)
+        run["metrics"] = result.metrics
+        if self.out:
+            result.save(self.out)
+            more.get("model_files", {}).update({name: self.out.resolve() / name for name in result.model_files})
+        return result

@@ -1,0 +1,98 @@
+"""`headwise ablate`: switch off a relation's best heads, and see what its words then cost to predict."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal
+
+from headwise.errors import HeadwiseError, require_at_least
+from headwise.options import Option
+from headwise.runs import arguments as shared
+from headwise.runs.declaration import Metric, study
+from headwise.runs.inputs import as_treebank
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+from headwise.stats import ENOUGH_SENTENCES
+from headwise.syntax.views import Direction, choose_signal
+
+HARM = Metric("over_random_{}", "harm over random, {} off", unit="nats", higher_is_better=None, digits=2, contrast=True)
+DEFAULT_RELATIONS = 10
+SENTENCES_FOR_MEANS = 100
+
+
+@study(HARM)
+def ablate(
+    model: shared.Model,
+    treebank: shared.Treebank,
+    *,
+    relations: Annotated[Sequence[str] | None, shared.relations("the ten most frequent")] = None,
+    removed: Annotated[
+        int | Sequence[int], Option("How many best heads to switch off.", metavar="K,K…", several="commas")
+    ] = (1, 2, 4, 8, 16),
+    replace: Annotated[Literal["zero", "mean"], Option("What a head then gives.")] = "zero",
+    arcs: Annotated[int, Option("Arcs to score for each relation.", least=1)] = 100,
+    signal: shared.Signal = None,
+    direction: Annotated[
+        Direction | None, Option("How heads are ranked.", unset="to_governor; in a decoder, the better")
+    ] = None,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    limit: shared.Limit = None,
+    seed: shared.Seed = 0,
+    out: shared.Out = None,
+) -> Result:
+    """Does the model need the heads that find a relation?
+
+    The model must have its language-model head.
+    """
+    from headwise.syntax.arcs import Arcs
+    from headwise.syntax.halves import split_for_choice
+    from headwise.syntax.scores import Scores
+
+    run = Run("ablate", locals())
+    if isinstance(removed, str):
+        raise HeadwiseError(f"removed takes numbers, such as [1, 4, 16], not the text {removed!r}.")
+    removed = removed if isinstance(removed, Iterable) else [removed]
+    for k in removed:
+        require_at_least("removed", k, 0)
+    if not (ks := sorted({int(k) for k in removed} - {0})):
+        raise HeadwiseError("--removed needs a number above 0.")
+    trees = as_treebank(treebank, limit)
+    wanted = Arcs.of(trees).choose(relations, trees.name)
+
+    with run.timing("load"):
+        source = run.source()
+        from headwise.models.masking import find_sites, mean_outputs
+        from headwise.models.task_heads import language_model
+        from headwise.studies.ablate import ablation
+        from headwise.syntax.predictions import predict_corpus
+
+        task_model = language_model(source)
+    loaded, abilities = task_model.model, task_model.model.abilities
+    find_sites(loaded.network)
+    if ks[-1] > (n_heads := abilities.layers * abilities.heads):
+        raise HeadwiseError(f"{loaded.name} has {n_heads} heads, so {ks[-1]} cannot be switched off. Lower --removed.")
+    signal = choose_signal(signal, loaded.describe())
+    run.note(*loaded.notes)
+    choosing, scored = split_for_choice(trees.without(loaded.align(trees.texts).refused), seed)
+    for_choice, for_loss = loaded.align(choosing.texts), loaded.align(scored.texts)
+    run.used("choosing", choosing, int(for_choice.unknown.sum()))
+    run.used("treebank", scored, int(for_loss.unknown.sum()))
+    halves = Arcs.of(choosing), Arcs.of(scored)
+    names = [name for name in wanted if all(name in half.relations for half in halves)]
+    if not names or (relations and len(names) < len(wanted)):
+        raise HeadwiseError(f"{trees.name} has too few arcs of a relation to choose heads on some and score others.")
+    names = names if relations else names[:DEFAULT_RELATIONS]
+
+    with run.timing("choosing"):
+        scores = Scores.of(halves[0], abilities.signals, predict_corpus(loaded, for_choice.pieces), seed)
+        directions = ablation.directions_for(direction, abilities.causal)
+        rankings = {name: scores.ranking(name, signal, directions) for name in names}
+        means = mean_outputs(loaded, for_choice.pieces[:SENTENCES_FOR_MEANS]) if replace == "mean" else None
+    with run.timing("ablation"):
+        tables = ablation.Ablation(task_model, halves[1], for_loss.pieces, ks, means, seed).tables(rankings, arcs)
+    counts = tables["arc_losses"].groupby("relation", sort=False)["key"].nunique()
+    if len(few := counts.index[counts < ENOUGH_SENTENCES]):
+        run.note(
+            f"The intervals are not to be trusted where the arcs are from under {ENOUGH_SENTENCES} sentences: "
+            f"{', '.join(few)}."
+        )
+    return run.finish(loaded.describe(), tables, {"relations": names, "removed": [0, *ks], "signal": signal})

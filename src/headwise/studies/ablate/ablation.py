@@ -1,0 +1,164 @@
+"""Does the model need the heads that find a relation? Switch them off, and see what its words cost to predict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from headwise.models.batches import make_batch, plan_batches
+from headwise.models.halving import Halving
+from headwise.models.memory import release_freed_memory
+from headwise.models.pieces import Pieces
+from headwise.models.task_heads import TaskModel
+from headwise.models.word_loss import word_losses
+from headwise.progress import progress
+from headwise.stats.bootstrap import Estimate, group_means
+from headwise.syntax.arcs import Arcs
+from headwise.syntax.scores import Ranking
+from headwise.syntax.views import DIRECTIONS
+
+NO_WORD = -9
+"""No piece has this for its word."""
+_BATCH_PIECES = 400
+"""A relation's few sentences differ much in length, and a larger batch would be mostly padding."""
+
+
+def directions_for(direction: str | None, causal: bool) -> Sequence[str]:
+    """In a decoder only the later word can attend, and which end that is depends on the relation."""
+    return [direction] if direction else DIRECTIONS if causal else DIRECTIONS[:1]
+
+
+def sample_words(
+    arcs: Arcs, relation: str, most: int, causal: bool, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Arcs of the relation, and for each (its word, another relation's word in the same sentence), from 0.
+
+    An encoder has both masked in one pass, so the other is no neighbour of the first, in the text or in the tree.
+    """
+    index = arcs.relations.index(relation)
+    scored = np.maximum(arcs.position, arcs.governor) if causal else arcs.position
+    chosen, words = np.sort(random.permutation(arcs.members[index])[:most]), []
+    for arc in chosen:
+        sentence = arcs.sentence[arc]
+        around = np.arange(arcs.starts[sentence], arcs.starts[sentence] + arcs.lengths[sentence])
+        others = around[(arcs.relation[around] >= 0) & ~arcs.punctuation[around]]
+        others = others[~np.isin(scored[others], scored[around[arcs.relation[around] == index]])]
+        if not causal:
+            linked = (arcs.position[others] == arcs.governor[arc]) | (arcs.governor[others] == arcs.position[arc])
+            others = others[~linked & (np.abs(scored[others] - scored[arc]) > 1)]
+        words.append((scored[arc] - 1, scored[random.choice(others)] - 1 if len(others) else NO_WORD))
+    return chosen, np.array(words)
+
+
+def head_masks(
+    order: np.ndarray, removed: Sequence[int], shape: tuple[int, int], n: int, random: np.random.Generator
+) -> list[Tensor]:
+    """For each k, the k best heads and then as many random ones: each (sentence, layer, head).
+
+    Every sentence has its own draw, with as many heads from each layer as the best have, and none of the best
+    unless the layer has too few others.
+    """
+    lots, masks = random.random((n, *shape)), []
+    for k in removed:
+        best = np.isin(np.arange(shape[0] * shape[1]), order[:k]).reshape(shape)
+        drawn = (lots + best).argsort(-1).argsort(-1) < best.sum(-1, keepdims=True)
+        masks += [torch.from_numpy(best).expand(n, -1, -1), torch.from_numpy(drawn)]
+    return masks
+
+
+@dataclass(frozen=True)
+class Ablation:
+    task_model: TaskModel
+    arcs: Arcs
+    """Of the sentences that are scored."""
+    pieces: Sequence[Pieces]
+    removed: Sequence[int]
+    """Each k above 0."""
+    means: Mapping[int, Tensor] | None
+    seed: int
+
+    def tables(self, rankings: Mapping[str, Ranking], most: int) -> dict[str, pd.DataFrame]:
+        abilities = self.task_model.model.abilities
+        # A relation's draws do not depend on which others are asked for.
+        random = {name: np.random.default_rng([self.seed, *name.encode()]) for name in rankings}
+        samples = {name: sample_words(self.arcs, name, most, abilities.causal, random[name]) for name in rankings}
+        total = sum(len(self.pieces[s]) for chosen, _ in samples.values() for s in self.arcs.sentence[chosen])
+        losses, halving = {}, Halving()
+        with progress("Switching heads off", total, "pieces") as bar:
+            for name, (chosen, words) in samples.items():
+                pieces = [self.pieces[sentence] for sentence in self.arcs.sentence[chosen]]
+                masks = head_masks(
+                    rankings[name].order, self.removed, (abilities.layers, abilities.heads), len(chosen), random[name]
+                )
+                losses[name] = np.zeros((1 + len(masks), *words.shape))
+                for rows in plan_batches(self.task_model.model, pieces, _BATCH_PIECES):
+                    losses[name][:, rows] = np.hstack(halving.run(rows, partial(self._losses, pieces, words, masks)))
+                    bar.update(sum(len(pieces[row]) for row in rows))
+                losses[name][:, words == NO_WORD] = np.nan
+                release_freed_memory()
+        by_arc = pd.concat(self._by_arc(name, chosen, losses[name][..., 0]) for name, (chosen, _) in samples.items())
+        sentences = {name: self.arcs.rank[chosen] for name, (chosen, _) in samples.items()}
+        losses["all"], sentences["all"] = (
+            np.concatenate(list(losses.values()), 1),
+            np.concatenate(list(sentences.values())),
+        )
+        curves, contrasts = zip(
+            *(summarise(name, losses[name], sentences[name], self.removed, self.seed) for name in losses), strict=True
+        )
+        heads = [
+            (name, ranking.direction, rank + 1, *np.add(divmod(head, abilities.heads), 1), ranking.accuracy[rank])
+            for name, ranking in rankings.items()
+            for rank, head in enumerate(ranking.order[: max(self.removed)])
+        ]
+        ranked = pd.DataFrame(heads, columns=["relation", "direction", "rank", "layer", "head", "accuracy"])
+        tables = {"ablation": pd.concat(curves), "ablation_contrasts": pd.concat(contrasts)}
+        return tables | {"ablated_heads": ranked, "arc_losses": by_arc}
+
+    def _losses(self, pieces: list[Pieces], words: np.ndarray, masks: list[Tensor], rows: list[int]) -> np.ndarray:
+        batch = make_batch(self.task_model.model, pieces, rows)
+        return word_losses(self.task_model, batch, words[rows], [mask[rows] for mask in masks], self.means)
+
+    def _by_arc(self, relation: str, chosen: np.ndarray, losses: np.ndarray) -> pd.DataFrame:
+        keys = [self.arcs.keys[sentence] for sentence in self.arcs.sentence[chosen]]
+        arcs = pd.DataFrame({"relation": relation, "key": keys, "position": self.arcs.position[chosen]})
+        return pd.concat(
+            arcs.assign(removed=k, loss=losses[0], best_loss=best, random_loss=random)
+            for k, best, random in zip(self.removed, losses[1::2], losses[2::2], strict=True)
+        )
+
+
+def summarise(
+    relation: str, losses: np.ndarray, sentence: np.ndarray, removed: Sequence[int], seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """losses: (1 + 2 × k, arc, own and other word), as `head_masks` orders them."""
+    changes = (losses[1:] - losses[0]).reshape(len(removed), 2, *losses.shape[1:])
+    changes = np.concatenate([0 * changes[:1], changes])
+    unit, ks = np.unique(sentence, return_inverse=True)[1], [0, *removed]
+
+    def mean(values: np.ndarray) -> Estimate:
+        """Of (k, arc), for each k."""
+        group = np.where(np.isnan(values), -1, np.arange(len(ks))[:, None])
+        return group_means(values.ravel(), group.ravel(), len(ks), np.tile(unit, len(ks)), seed)
+
+    about = {"relation": relation, "removed": ks}
+    curves = [
+        pd.DataFrame(
+            about
+            | {"choice": choice}
+            | mean(changes[:, index, :, 0]).columns("loss_change")
+            | mean(changes[:, index, :, 1]).columns("other_loss_change", "other_")
+            | {"count": losses.shape[1], "loss": losses[0, :, 0].mean()}
+        )
+        for index, choice in enumerate(("best", "random"))
+    ]
+    excess = changes[:, 0] - changes[:, 1]
+    contrasts = (
+        about
+        | mean(excess[..., 0]).columns("over_random")
+        | mean(excess[..., 0] - excess[..., 1]).columns("specific", "specific_")
+    )
+    return pd.concat(curves), pd.DataFrame(contrasts)

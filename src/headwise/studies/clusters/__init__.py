@@ -1,0 +1,81 @@
+"""`headwise clusters`: clusters of attention on sentence pairs (Ledesma et al. 2024)."""
+
+from typing import Annotated, Any, Literal
+
+from headwise.errors import HeadwiseError
+from headwise.options import Option
+from headwise.paths import StrPath
+from headwise.runs import arguments as shared
+from headwise.runs.declaration import DEPTH, Metric, study
+from headwise.runs.inputs import PairsLike, as_pairs
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+
+FEWEST_PAIRS = 20
+Algorithm = Literal["kmeans", "dbscan", "agglomerative", "spectral", "gaussian_mixture"]
+
+
+@study(Metric("effect_size", "largest ε²", unit="share of variance", higher_is_better=None, digits=2), DEPTH)
+def clusters(
+    model: shared.Model,
+    pairs: Annotated[
+        PairsLike, shared.corpus(as_pairs, "Sentence pairs: a table or JSONL, or a name such as stsb:en/test.", "PAIRS")
+    ],
+    *,
+    reducer: Annotated[Literal["autoencoder", "fast"], Option("fast needs no training.")] = "autoencoder",
+    dimensions: Annotated[int, Option("The numbers that a layer's attention is reduced to.", least=2, most=32)] = 2,
+    projection: Annotated[Literal["pca", "tsne"], Option("How more than two are drawn.")] = "pca",
+    algorithm: Annotated[Algorithm, Option("The one for the findings. All five run in any case.")] = "kmeans",
+    k: Annotated[int | None, Option("Clusters in a layer.", unset="by consensus", least=2, most=20)] = None,
+    remove_length: Annotated[bool, Option("Take length out before clustering.")] = False,
+    parses: Annotated[StrPath | None, Option("The sentences' trees, in CoNLL-U.", path="file")] = None,
+    spacy: Annotated[
+        str | None, Option("A pipeline to parse with, or none.", unset="en_core_web_sm, if installed")
+    ] = None,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    limit: shared.Limit = None,
+    seed: shared.Seed = 0,
+    out: shared.Out = None,
+) -> Result:
+    """What does each layer's attention group sentence pairs by?"""
+    from headwise.studies.clusters.features import pair_features, parse_pairs
+    from headwise.studies.clusters.tables import cluster_tables, idle_codes, reconstruction, without_length
+
+    run = Run("clusters", locals())
+    corpus = as_pairs(pairs, limit)
+    _require_pairs(len(corpus), k, dimensions)
+    with run.timing("parses"):
+        parser, labels = parse_pairs(run, corpus, parses, spacy)
+
+    with run.timing("pass"):
+        source = run.source(corpus)
+        from headwise.models.store import open_stores
+        from headwise.studies.clusters import reducers, steps
+
+        texts = [(pair.first, pair.second) for pair in corpus.sentences]
+        extractor = steps.Statistics() if reducer == "fast" else steps.Steps()
+        [[store]] = open_stores([source], [(corpus.name, texts)], extractor)
+    corpus = corpus.without(store.refused)
+    _require_pairs(len(corpus), k, dimensions)
+    run.note(*store.model["notes"])
+    run.used("pairs", corpus, store.unknown_words)
+    features, pattern = pair_features(run, corpus, reducers.lengths_of(store), labels)
+
+    tables = {"pairs": features}
+    with run.timing("codes"):
+        if reducer == "fast":
+            codes = reducers.fast_codes(store, dimensions)
+        else:
+            found = reducers.autoencoder_codes(store, dimensions, seed, source.device)
+            codes, tables["reconstruction"] = (found["codes"], reconstruction(found["losses"], reducers.LOSSES, seed))
+            run.note(*idle_codes(tables["reconstruction"]))
+    with run.timing("clusters"):
+        codes = without_length(codes, features["length"].to_numpy()) if remove_length else codes.copy()
+        tables |= cluster_tables(codes, features, algorithm, k, projection, seed)
+    return run.finish(store.model, tables, {"parser": parser, **pattern}, arrays={"codes": codes})
+
+
+def _require_pairs(n: int, k: int | None, dimensions: int) -> None:
+    if n < (fewest := max(FEWEST_PAIRS, 2 * max(k or 0, dimensions))):
+        raise HeadwiseError(f"Clustering needs at least {fewest} pairs with these settings, and there are {n}.")

@@ -1,0 +1,13 @@
+"""The page of `headwise clusters`."""
+
+from headwise.report.page import Content
+from headwise.results.record import Record
+from headwise.studies.clusters.page.charts import figures
+from headwise.studies.clusters.page.explorer import explorer_data
+from headwise.studies.clusters.page.findings import findings as findings
+from headwise.studies.clusters.page.results import ALGORITHMS, ClusterResults
+
+
+def content(record: Record) -> Content:
+    results = ClusterResults(record)
+    return Content(figures(results), {"results": results, "algorithms": ALGORITHMS}, explorer_data(results))

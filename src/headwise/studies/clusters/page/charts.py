@@ -1,0 +1,120 @@
+"""The charts of `headwise clusters`."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from headwise.report import marks
+from headwise.report.svg import Figure, Panel
+from headwise.report.theme import BLUE, GREY, INK, ORANGE, PALE, RAMP
+from headwise.studies.clusters.page.results import CLUSTER_COLOURS, FEATURES, ClusterResults
+
+POINTS = 4800
+"""In the saved scatter plots, over all layers."""
+_SIZE = {"width": 330, "height": 190}
+
+
+def figures(results: ClusterResults) -> dict[str, Figure]:
+    effects = results.effects(results.tests).dropna(subset="effect_size")
+    effects = effects[["layer", "feature", "row", "effect_size", "clear", "chance"]]
+    return {
+        "effect_map": [_effect_map(results, effects)] if len(effects) else [],
+        "effects": [_effect(results, name, own) for name, own in effects.groupby("feature", sort=False)],
+        "scatter": [_scatter(results)],
+        "boxes": [_boxes(results, name) for name in results.features],
+        "quality": _quality(results),
+        "reconstruction": [_reconstruction(results)] if "reconstruction" in results.record.tables else [],
+    }
+
+
+def _effect_map(results: ClusterResults, effects: pd.DataFrame) -> Panel:
+    effects = effects.assign(
+        text=[f"{row.effect_size:.2f}" if row.clear else f"({row.effect_size:.2f})" for row in effects.itertuples()],
+        ink=np.where(effects["effect_size"] > 0.5, "white", INK),
+    )
+    axis = alt.Axis(labelAngle=0, ticks=False, domain=False)
+    x, y = alt.X("layer:O", title="Layer", axis=axis), alt.Y("row:N", title=None, sort=results.rows, axis=axis)
+    scale = alt.Scale(domain=np.linspace(0, 1, len(RAMP)).tolist(), range=RAMP, interpolate="rgb")
+    colour = alt.Color("effect_size:Q", scale=scale, legend=alt.Legend(title="ε² (in brackets: not significant)"))
+    cells = alt.Chart(effects, width=alt.Step(40), height=alt.Step(28)).encode(x=x, y=y)
+    text = cells.mark_text(aria=False).encode(text="text:N", color=alt.Color("ink:N", scale=None))
+    return alt.layer(cells.mark_rect(stroke="white", aria=False).encode(color=colour), text).resolve_scale(
+        color="independent"
+    )
+
+
+def _effect(results: ClusterResults, feature: str, effects: pd.DataFrame) -> Panel:
+    colour, shape = FEATURES[feature]
+    effects = effects.assign(series=np.where(effects["row"] == feature, "all pairs", "at fixed length"))
+    effects["tip"] = [f"Layer {row.layer}, {row.row}: ε² {row.effect_size:.3f}" for row in effects.itertuples()]
+    x, y = marks.layer_axis(1, results.layers), alt.Y("effect_size:Q", title="ε²", scale=alt.Scale(domain=[0, 1]))
+    styles = {"all pairs": (colour, shape)} | ({} if feature == "length" else {"at fixed length": (INK, "cross")})
+    line = alt.Chart(effects).mark_line(color=PALE, aria=False).encode(x=x, y=y, detail="series:N")
+    chance = marks.reference(y=float(effects["chance"].mean()))
+    return alt.layer(chance, line, marks.dots(effects, x, y, styles), title=feature, width=290, height=190)
+
+
+def _cluster_colour(results: ClusterResults) -> alt.Color:
+    found = sorted(results.codes["cluster"].unique().tolist())
+    colours = [CLUSTER_COLOURS[(label - 1) % len(CLUSTER_COLOURS)] if label else PALE for label in found]
+    return alt.Color("cluster:N", scale=alt.Scale(domain=found, range=colours), legend=alt.Legend(title="Cluster"))
+
+
+def _by_layer(chart: Panel, columns: int) -> Panel:
+    header = alt.Header(title=None, labelExpr="'Layer ' + datum.value")
+    return chart.facet(alt.Facet("layer:O", header=header), columns=columns)
+
+
+def _scatter(results: ClusterResults) -> Panel:
+    sample = results.pairs["pair"].sample(min(len(results.pairs), POINTS // results.layers), random_state=0)
+    points = results.codes.loc[results.codes["pair"].isin(sample), ["layer", "x", "y", "cluster"]]
+    free = alt.Scale(zero=False, nice=False, padding=5)
+    dots = alt.Chart(points, width=170, height=170, view=alt.ViewBackground(stroke=PALE))
+    dots = dots.mark_circle(size=12, opacity=0.7, aria=False).encode(
+        x=alt.X("x:Q", axis=None, scale=free), y=alt.Y("y:Q", axis=None, scale=free), color=_cluster_colour(results)
+    )
+    return _by_layer(dots, 4).resolve_scale(x="independent", y="independent")
+
+
+def _boxes(results: ClusterResults, feature: str) -> Panel:
+    levels = {"low": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "high": 0.95}
+    groups = results.codes[results.codes["cluster"] > 0].groupby(["layer", "cluster"])[feature]
+    boxes = pd.DataFrame({name: groups.quantile(level) for name, level in levels.items()}).dropna().reset_index()
+    base = alt.Chart().encode(x=alt.X("cluster:O", title=None, axis=alt.Axis(labelAngle=0)))
+    y = alt.Y("low:Q", title=feature, scale=alt.Scale(zero=False))
+    parts = [
+        base.mark_rule(color=GREY, aria=False).encode(y=y, y2="high:Q"),
+        base.mark_bar(size=9, aria=False).encode(y="q1:Q", y2="q3:Q", color=_cluster_colour(results).legend(None)),
+        base.mark_tick(size=9, color="white", thickness=2, opacity=1, aria=False).encode(y="median:Q"),
+    ]
+    return _by_layer(alt.layer(*parts, data=boxes, width=100, height=110), 4).resolve_scale(x="independent")
+
+
+def _quality(results: ClusterResults) -> Figure:
+    quality, panels = results.quality.dropna(), []
+    titles = {
+        "silhouette": "Silhouette (higher is tighter)",
+        "davies_bouldin": "Davies-Bouldin (lower is tighter)",
+        "calinski_harabasz": "Calinski-Harabasz (higher is tighter)",
+    }
+    for name, title in titles.items() if len(quality) else ():
+        tips = [f"Layer {row.layer}: {getattr(row, name):,.2f} with k = {row.k}" for row in quality.itertuples()]
+        chart = alt.Chart(quality.assign(tip=tips), title=title, width=280, height=150)
+        x, y = marks.layer_axis(1, results.layers), alt.Y(f"{name}:Q", title=None)
+        point = chart.mark_circle(color=BLUE, size=60, opacity=1).encode(x=x, y=y, description="tip:N")
+        panels.append(chart.mark_line(color=PALE, aria=False).encode(x=x, y=y) + point)
+    return panels
+
+
+def _reconstruction(results: ClusterResults) -> Panel:
+    table = results.record.tables["reconstruction"].iloc[:-1].astype({"layer": int})
+    series = {
+        "the pair's own code": ("loss", BLUE, [1, 0]),
+        "the code of another pair as long": ("shuffled_loss", ORANGE, [5, 3]),
+        "no code: the mean of each kind of step": ("kind_loss", GREY, [1, 3]),
+    }
+    for column, *_ in series.values():
+        table[column] = 100 * table[column] / table["mean_loss"]
+    y = alt.Y("value:Q", title="Loss (% of the variance)", scale=alt.Scale(domainMin=0))
+    lines = marks.columns_as_lines(table, "layer", marks.layer_axis(1, results.layers), y, series, legend=True)
+    return alt.layer(lines, marks.reference(y=100), **_SIZE)

@@ -1,0 +1,43 @@
+"""The parts of a `clusters` result that its findings, charts and page share."""
+
+import math
+
+import pandas as pd
+
+from headwise.report.theme import BLUE, GREEN, INK, ORANGE, PURPLE, RED, SKY
+from headwise.results.record import Record
+
+ALGORITHMS = {
+    "kmeans": "k-means",
+    "dbscan": "DBSCAN",
+    "agglomerative": "agglomerative",
+    "spectral": "spectral",
+    "gaussian_mixture": "Gaussian mixture",
+}
+FEATURES = {"similarity": (BLUE, "circle"), "length": (ORANGE, "diamond"), "structure": (GREEN, "square")}
+CLUSTER_COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK, "#c9bd1f"]
+SIGNIFICANT = math.log10(0.05)
+
+
+class ClusterResults:
+    def __init__(self, record: Record) -> None:
+        self.record, self.settings = record, record.run["settings"]
+        self.pairs, self.codes, self.tests = (record.tables[name] for name in ("pairs", "codes", "cluster_tests"))
+        self.layers = record.run["model"]["layers"]
+        self.algorithm = ALGORITHMS[self.settings["algorithm"]]
+        self.features = [name for name in FEATURES if self.pairs[name].nunique() > 1]
+        quality = record.tables["cluster_quality"]
+        self.chosen = quality[quality["chosen"]]
+        self.quality = self.chosen[self.chosen["algorithm"] == self.settings["algorithm"]]
+
+    def effects(self, tests: pd.DataFrame) -> pd.DataFrame:
+        """One row for each cell of the map of effects, with the tests at fixed length as rows of their own."""
+        measures = ["effect_size", "log10_p_holm", "chance"]
+        fixed = tests[tests["feature"] != "length"].drop(columns=measures)
+        fixed = fixed.rename(columns={f"fixed_length_{name}": name for name in measures})
+        rows = pd.concat([tests.assign(row=tests["feature"]), fixed.assign(row=fixed["feature"] + " at fixed length")])
+        return rows.assign(clear=rows["log10_p_holm"] < SIGNIFICANT).reset_index(drop=True)
+
+    @property
+    def rows(self) -> list[str]:
+        return [name + end for name in self.features for end in ("", " at fixed length")[: 1 + (name != "length")]]

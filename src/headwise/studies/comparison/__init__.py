@@ -1,1 +1,0 @@
-"""Several saved results of one study, set side by side."""

@@ -1,0 +1,87 @@
+"""`headwise finetune questions`, by the recipe of Devlin et al. (2019) and Quiñones (2021)."""
+
+from typing import Annotated, Any
+
+from headwise.answering import EXACT_MATCH, F1, Language
+from headwise.answering.metric import choose_language
+from headwise.models.recipe import Recipe
+from headwise.options import Option
+from headwise.paths import StrPath
+from headwise.runs import arguments as shared
+from headwise.runs.declaration import study
+from headwise.runs.inputs import QuestionsLike, as_questions
+from headwise.runs.result import Result
+from headwise.runs.run import Run, possible_leaks
+
+
+@study(F1, EXACT_MATCH, command="finetune questions", saves_model=True)
+def finetune_questions(
+    model: shared.Model,
+    *,
+    train: Annotated[QuestionsLike, shared.corpus(as_questions, "Questions to train on, in SQuAD's format.")],
+    out: Annotated[StrPath, shared.OUT],
+    dev: Annotated[
+        "QuestionsLike | None", shared.corpus(as_questions, "Data to score after each epoch.", unset=shared.A_TENTH)
+    ] = None,
+    test: Annotated["QuestionsLike | None", shared.corpus(as_questions, "Questions to score before and after.")] = None,
+    language: Language = None,
+    drop_shared: Annotated[bool, Option("Do not train on paragraphs of --dev or --test.")] = False,
+    learning_rate: shared.LearningRate = 5e-5,
+    epochs: shared.Epochs = 3,
+    batch_size: shared.BatchSize = 32,
+    max_length: shared.MaxLength = 384,
+    mixed_precision: shared.MixedPrecision = True,
+    search: shared.Search = None,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    limit: shared.Limit = None,
+    seed: shared.Seed = 0,
+) -> Result:
+    """Train a model to find the answer to a question in a context.
+
+    A copy is trained, and saved in `out` with the result. transformers loads that folder, and so does every study.
+    """
+    import pandas as pd
+
+    from headwise.answering.scores import scores
+    from headwise.corpora.questions import shared_ids, without_shared
+
+    run = Run("finetune_questions", locals())
+    recipe = Recipe("adamw", learning_rate, epochs, batch_size, max_length, mixed_precision)
+    splits = run.read()
+    for scored, role in possible_leaks(splits):
+        if drop_shared:
+            splits[role] = without_shared(splits[role], splits[scored])
+        elif n_shared := len(shared_ids(splits[role], splits[scored])):
+            run.note(
+                f"{n_shared:,} of the {len(splits[scored]):,} {scored} questions have the ID of a {role} question, "
+                "so their scores are too high. --drop-shared leaves those out."
+            )
+    run.set_dev_aside(splits, lambda question: question.context)
+    run.check_splits(splits)
+    run.check_parts(splits, "paragraph", lambda question: [question.context])
+    held_out = [role for role in ("dev", "test") if role in splits]
+    languages = {role: choose_language(run, language, [q.context for q in splits[role].sentences]) for role in held_out}
+
+    source = run.source()
+    from headwise.answering.answers import answers_table, ask, split_contexts
+    from headwise.models.task_heads import ANSWERING, TaskModel
+    from headwise.runs.finetuning import prepare, train_and_save
+    from headwise.studies.finetune_questions.training import training_setup
+
+    loaded, recipe = prepare(run, source, ANSWERING, recipe)
+    asked = {role: ask(run, role, loaded, corpus, recipe.max_length) for role, corpus in splits.items()}
+    setup = training_setup(source, asked["train"], asked["dev"], languages["dev"], seed)
+
+    def score(task_model: TaskModel) -> dict[str, pd.DataFrame]:
+        answers = {role: answers_table(task_model, asked[role], languages[role]) for role in held_out}
+        before = (
+            {"test_before": answers_table(setup.start(), asked["test"], languages["test"])} if test is not None else {}
+        )
+        together = pd.concat(answers, names=["split"]).reset_index("split")
+        return {
+            "scores": pd.concat(scores(table, split, seed) for split, table in (answers | before).items()),
+            **split_contexts(together),
+        }
+
+    return train_and_save(run, loaded, ANSWERING, setup, recipe, score, search, {"languages": languages})

@@ -1,0 +1,65 @@
+"""`headwise finetune similarity`, by the recipe of Ledesma et al. (2024)."""
+
+from typing import Annotated, Any
+
+from headwise.models.recipe import Recipe
+from headwise.paths import StrPath
+from headwise.runs import arguments as shared
+from headwise.runs.declaration import Metric, study
+from headwise.runs.inputs import PairsLike, as_pairs
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+
+
+@study(Metric("spearman", "Spearman"), Metric("pearson", "Pearson"), command="finetune similarity", saves_model=True)
+def finetune_similarity(
+    model: shared.Model,
+    *,
+    train: Annotated[PairsLike, shared.corpus(as_pairs, "Scored pairs to train on.")],
+    out: Annotated[StrPath, shared.OUT],
+    dev: Annotated[
+        "PairsLike | None", shared.corpus(as_pairs, "Data to score after each epoch.", unset=shared.A_TENTH)
+    ] = None,
+    test: Annotated["PairsLike | None", shared.corpus(as_pairs, "Pairs to score at the end.")] = None,
+    learning_rate: shared.LearningRate = 3.1e-5,
+    epochs: shared.Epochs = 5,
+    batch_size: shared.BatchSize = 32,
+    max_length: shared.MaxLength = 128,
+    mixed_precision: shared.MixedPrecision = True,
+    search: shared.Search = None,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    limit: shared.Limit = None,
+    seed: shared.Seed = 0,
+) -> Result:
+    """Train a model to score how similar two sentences are.
+
+    A copy is trained, and saved in `out` with the result. transformers loads that folder, and so does every study.
+    """
+    from headwise.corpora.pairs import scored
+
+    run = Run("finetune_similarity", locals())
+    recipe = Recipe("rmsprop", learning_rate, epochs, batch_size, max_length, mixed_precision)
+    splits = {role: scored(pairs) for role, pairs in run.read().items()}
+    run.set_dev_aside(splits, lambda pair: pair.id)
+    run.check_splits(splits)
+    run.check_parts(splits, "sentence", lambda pair: (pair.first, pair.second))
+
+    source = run.source()
+    from headwise.models.task_heads import REGRESSION, TaskModel
+    from headwise.runs.finetuning import prepare, train_and_save
+    from headwise.studies.finetune_similarity import regression
+
+    loaded, recipe = prepare(run, source, REGRESSION, recipe)
+    for role, pairs in splits.items():
+        pieces = regression.encode(loaded, pairs, None)
+        run.used(role, pairs, loaded.count_unknown(pieces))
+        if cut := sum(len(pair) > recipe.max_length for pair in pieces):
+            run.note(f"Cut to {recipe.max_length} pieces: {cut:,} of the {len(pairs):,} {role} pairs.")
+    setup = regression.training_setup(source, loaded, splits["train"], splits["dev"], recipe.max_length, seed)
+    held_out = {role: pairs for role, pairs in splits.items() if role != "train"}
+
+    def score(task_model: TaskModel) -> dict[str, Any]:
+        return regression.score_tables(task_model, held_out, recipe.max_length, seed)
+
+    return train_and_save(run, loaded, REGRESSION, setup, recipe, score, search, {})

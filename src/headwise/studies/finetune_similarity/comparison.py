@@ -1,0 +1,29 @@
+"""Fine-tunings for similarity side by side."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from headwise.results.record import Record
+from headwise.runs.comparing import Headline, Scored, StudyComparison, rows_by_key, split_scores
+from headwise.stats.bootstrap import Estimate, content_key
+from headwise.stats.correlation import resampled_correlations
+
+
+class Comparison(StudyComparison):
+    def headlines(self, record: Record) -> pd.DataFrame:
+        return split_scores(record)
+
+    def scored(self, record: Record) -> list[Scored]:
+        def estimate(split: str, both: np.ndarray, rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
+            found = resampled_correlations(both[rows, 0], both[rows, 1], seed)
+            return {(split, metric): value for metric, value in found.items()}
+
+        scored = []
+        for split, pairs in reversed(list(record.tables["predictions"].groupby("split"))):
+            keys = map(content_key, pairs["first"], pairs["second"], pairs["gold"])
+            scored.append(
+                Scored(split, rows_by_key(keys), partial(estimate, split, pairs[["gold", "predicted"]].to_numpy()))
+            )
+        return scored

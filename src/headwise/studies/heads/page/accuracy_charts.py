@@ -1,0 +1,68 @@
+"""Best heads against the baseline, norm against attention, and the knowledge maps."""
+
+from typing import Any
+
+import altair as alt
+
+from headwise.report import marks
+from headwise.report.svg import Figure
+from headwise.report.theme import BLUE, GREY, INK, ORANGE, RED
+from headwise.report.wording import between, signed
+from headwise.studies.heads.page.results import HeadsResults
+
+
+def figures(results: HeadsResults) -> dict[str, Figure]:
+    found: dict[str, Figure] = {}
+    for signal, direction in results.views:
+        found[f"best_heads_{signal}_{direction}"] = [best_heads(results, signal, direction)]
+        found[f"knowledge_maps_{signal}_{direction}"] = [knowledge_maps(results, signal, direction)]
+        if signal == "norm":
+            found[f"norm_against_attention_{direction}"] = [norm_against_attention(results, direction)]
+    return found
+
+
+def best_heads(results: HeadsResults, signal: str, direction: str) -> Any:
+    best = results.best(signal, direction)
+    best["tip"] = [
+        f"{row.relation}: head {row.name} finds {row.accuracy:.1f}% ({between(row.low, row.high)}) "
+        f"of {row.count:,} arcs, "
+        f"{row.held_out_accuracy:.1f}% held out. Offset {signed(row.offset, 0)} finds {row.offset_accuracy:.1f}%."
+        for row in best.itertuples()
+    ]
+    series = {
+        "Most common offset": ("offset_accuracy", INK, marks.BAR),
+        "Held out": ("held_out_accuracy", ORANGE, "diamond"),
+        "Best head": ("accuracy", BLUE, "circle"),
+    }
+    if results.model["causal"]:
+        series = {"Decoder's ceiling": ("ceiling", RED, "triangle-left"), **series}
+    y = marks.rows("relation", results.relations)
+    names = alt.Chart(best).mark_text(align="left", dx=10, color=GREY, aria=False)
+    return alt.layer(
+        marks.whiskers(best, y),
+        marks.columns_as_dots(best, "Governors found (%)", y, series),
+        names.encode(x=alt.datum(100), y=y, text="name:N"),
+    ).properties(width=370, height=alt.Step(marks.ROW + 3))
+
+
+def norm_against_attention(results: HeadsResults, direction: str) -> Any:
+    gaps = results.table("signal_differences", direction=direction).assign(series="difference")
+    gaps["tip"] = [
+        f"{row.relation}: {signed(row.difference)} points ({between(row.low, row.high)})" for row in gaps.itertuples()
+    ]
+    reach = max(1, gaps[["low", "high"]].abs().max().max())
+    x = alt.X(
+        "difference:Q",
+        scale=alt.Scale(domain=[-reach, reach]),
+        axis=alt.Axis(tickCount=6),
+        title="← attention is better · points · norm is better →",
+    )
+    y = marks.rows("relation", results.relations)
+    layers = (marks.reference(x=0), marks.whiskers(gaps, y), marks.dots(gaps, x, y, {"difference": (BLUE, "circle")}))
+    return alt.layer(*layers).properties(width=370, height=alt.Step(marks.ROW - 2))
+
+
+def knowledge_maps(results: HeadsResults, signal: str, direction: str) -> Any:
+    cells = results.table("head_scores", signal=signal, direction=direction)[["relation", "layer", "head", "accuracy"]]
+    maps = marks.head_grid(cells, 132, marks.accuracy_colour(), tips=False)
+    return maps.facet(alt.Facet("relation:N", sort=results.relations, title=None), columns=6)

@@ -1,0 +1,109 @@
+"""Gains of relations × runs, two runs against each other, the best heads' depth, and heads that languages share."""
+
+import altair as alt
+import pandas as pd
+
+from headwise.report import marks, scatter
+from headwise.report.svg import Figure, Panel
+from headwise.report.theme import BLUE, GREY, INK, ORANGE, RED
+from headwise.report.wording import estimate, fixed, signed
+from headwise.runs.compared import ComparedRuns
+
+MOST_RELATIONS = 30
+_NUMBERED_RUNS = 30
+
+
+def figures(compared: ComparedRuns) -> dict[str, Figure]:
+    gains, shared = compared.table("gains"), compared.table("shared_heads")
+    frequency = gains.groupby("relation")["count"].agg(["size", "sum"]).sort_values(["size", "sum"], ascending=False)
+    relations = list(frequency.index[:MOST_RELATIONS])
+    models = list(shared.groupby("model", sort=False))[:6]
+    means = {str(model): _over_corpora(own, relations) for model, own in models}
+    scale = marks.common_scale(own[["own_gain", "gain"]] for own in means.values())
+    return {
+        "gains": [_gains(gains[gains["relation"].isin(relations)], relations, compared.names)],
+        "scatter": _scatter(gains, *compared.names[:2]),
+        "depths": [_depths(gains, compared.table("depths"), compared.names)],
+        "shared_heads": [_shared(model, own, relations, scale) for model, own in means.items()],
+    }
+
+
+def _gains(gains: pd.DataFrame, relations: list[str], runs: list[str]) -> Panel:
+    cells = gains[["run", "relation", "gain"]].assign(
+        clear=gains["low"] > 0, text=gains["gain"].map(lambda x: fixed(x, 0))
+    )
+    cells["tip"] = [
+        f"{r.run}, {r.relation}: head {r.layer}-{r.head} finds {r.held_out_accuracy:.1f}% of {r.count:,} arcs, and the "
+        f"baseline {r.offset_accuracy:.1f}%. Gain {estimate(r.gain, r.low, r.high)}."
+        for r in gains.itertuples()
+    ]
+    axis = alt.Axis(title=None, orient="top", labelAngle=-45, ticks=False, domain=False)
+    x = alt.X("relation:N", scale=alt.Scale(domain=relations), axis=axis)
+    y = marks.rows("run", runs, 260).axis(title=None, ticks=False, domain=False, labelLimit=260)
+    scale = alt.Scale(domain=[-50, 0, 50], range=[RED, "#f4f4f1", BLUE], clamp=True, interpolate="rgb")
+    colour = alt.Color("gain:Q", scale=scale, legend=alt.Legend(title="Gain (points)", values=[-50, 0, 50]))
+    base = alt.Chart(cells).encode(x=x, y=y)
+    layers = [base.mark_rect(stroke="white").encode(color=colour, description="tip:N")]
+    numbered = len(runs) <= _NUMBERED_RUNS
+    for clear in (True, False) if numbered else ():
+        numbers = alt.Chart(cells[cells["clear"] == clear]).mark_text(
+            aria=False, fontWeight="bold" if clear else "normal", fontSize=10
+        )
+        ink = alt.condition("abs(datum.gain) > 36", alt.value("white"), alt.value(INK))
+        layers.append(numbers.encode(x=x, y=y, text="text:N", color=ink))
+    return alt.layer(*layers).properties(width=alt.Step(27), height=alt.Step(24 if numbered else 14))
+
+
+def _scatter(gains: pd.DataFrame, first: str, second: str) -> Figure:
+    wide = gains.pivot(index="relation", columns="run", values="held_out_accuracy")[[first, second]].dropna()
+    points = wide.set_axis(["x", "y"], axis=1).reset_index().assign(series="relation")[: 2 * MOST_RELATIONS]
+    if not len(points):
+        return []
+    points["tip"] = [f"{r.relation}: {r.x:.1f}% and {r.y:.1f}%" for r in points.itertuples()]
+    x, y = marks.percent("x", f"{first} (%)"), marks.percent("y", f"{second} (%)", alt.Y)
+    diagonal = alt.Chart(pd.DataFrame({"x": [0, 100], "y": [0, 100]})).mark_line(
+        color=GREY, strokeDash=[4, 3], aria=False
+    )
+    dots = marks.dots(points, x, y, {"relation": (BLUE, "circle")})
+    layers = diagonal.encode(x=x, y=y), dots, scatter.labelled(points, "relation", 400, 100)
+    return [alt.layer(*layers, width=400, height=400)]
+
+
+def _depths(gains: pd.DataFrame, depths: pd.DataFrame, runs: list[str]) -> Panel:
+    heads = gains[gains["low"] > 0].groupby(["run", "layer", "depth"])["relation"].agg(list).reset_index()
+    heads["tip"] = [f"{r.run}, layer {r.layer}: {', '.join(r.relation)}" for r in heads.itertuples()]
+    x, y = marks.percent("depth", "Layer, as a share of the depth (%)"), marks.rows("run", runs, 260)
+    size = alt.Size("n:Q", scale=alt.Scale(domain=[0, 10], range=[0, 330], clamp=True), legend=None)
+    dots = alt.Chart(heads.assign(n=heads["relation"].map(len)).drop(columns="relation"))
+    medians = alt.Chart(depths.dropna()).mark_tick(color=INK, thickness=2, size=18, opacity=1, aria=False)
+    layers = (
+        dots.mark_circle(color=BLUE, opacity=0.6).encode(x=x, y=y, size=size, description="tip:N"),
+        medians.encode(x=x, y=y),
+    )
+    return alt.layer(*layers).properties(width=300, height=alt.Step(marks.ROW + 5))
+
+
+def _over_corpora(shared: pd.DataFrame, relations: list[str]) -> pd.DataFrame:
+    columns = {"own_gain": "mean", "gain": "mean", "same_head": "sum", "run": "size"}
+    return shared[shared["relation"].isin(relations)].groupby("relation").agg(columns).reset_index()
+
+
+def _shared(model: str, rows: pd.DataFrame, relations: list[str], scale: alt.Scale) -> Panel:
+    rows = rows.assign(same=[f"{r.same_head} of {r.run}" for r in rows.itertuples()])
+    rows["tip"] = [
+        f"{r.relation}: {signed(r.own_gain)} with its own head, {signed(r.gain)} with the others'. "
+        f"It is the same head in {r.same} corpora."
+        for r in rows.itertuples()
+    ]
+    styles = {"Own best head": (BLUE, "circle"), "Best on the others": (ORANGE, "diamond")}
+    points = pd.concat(
+        [rows.assign(series=name, value=rows[c]) for name, c in zip(styles, ("own_gain", "gain"), strict=True)]
+    )
+    y = marks.rows("relation", [name for name in relations if name in set(rows["relation"])])
+    counts = (
+        alt.Chart(rows)
+        .mark_text(align="left", dx=10, color=GREY, aria=False)
+        .encode(x=alt.value(300), y=y, text="same:N")
+    )
+    dots = marks.dots(points, alt.X("value:Q", title="Mean gain over the baseline (points)", scale=scale), y, styles)
+    return alt.layer(marks.reference(x=0), dots, counts, title=model).properties(width=300, height=alt.Step(marks.ROW))

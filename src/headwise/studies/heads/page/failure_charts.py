@@ -1,0 +1,118 @@
+"""When the best heads miss, and where they point then."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from headwise.report import marks
+from headwise.report.svg import Figure
+from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, RED, SKY
+from headwise.report.wording import between, signed
+from headwise.studies.heads.page.results import FACTORS, LANDINGS, HeadsResults
+
+FARTHEST = 12
+"""Longer offsets share the histogram's outer bars."""
+
+_ODDS = (1 / 8, 16)
+
+
+def figures(results: HeadsResults) -> dict[str, Figure]:
+    model = results.table("failure_model")
+    return {
+        "failure_model": [odds(results, factor) for factor in FACTORS if (model["factor"] == factor).any()],
+        "common_offsets": [common_offsets(results)],
+        "offset_histograms": [histogram(results, relation) for relation in results.relations],
+        "landings": [landings(results)] if results.table("landings")["count"].any() else [],
+    }
+
+
+def odds(results: HeadsResults, factor: str) -> Any:
+    rows = results.table("failure_model", factor=factor)
+    rows = rows.assign(
+        tip=[
+            f"{r.relation}: odds of a miss × {r.odds_ratio:.2f} ({between(r.low, r.high, 2)})"
+            for r in rows.itertuples()
+        ],
+        series=["More misses" if r.low > 1 else "Fewer" if r.high < 1 else "Unclear" for r in rows.itertuples()],
+    )
+    scale = alt.Scale(type="log", domain=_ODDS, clamp=True, nice=False)
+    x = alt.X(
+        "odds_ratio:Q", scale=scale, axis=alt.Axis(title="Odds of a miss, ×", values=[0.25, 1, 4, 16], format="~g")
+    )
+    y = marks.rows("relation", list(results.table("failure_model")["relation"].unique()))
+    styles = {"More misses": (RED, "triangle-right"), "Fewer": (BLUE, "triangle-left"), "Unclear": (GREY, "circle")}
+    layers = marks.reference(x=1), marks.whiskers(rows, y, GREY), marks.dots(rows, x, y, styles, columns=3)
+    return alt.layer(*layers).properties(width=230, height=alt.Step(marks.ROW), title=FACTORS[factor].capitalize())
+
+
+def common_offsets(results: HeadsResults) -> Any:
+    table, y = results.table("distance_scores"), marks.rows("relation", results.relations)
+    styles = {"Five most common offsets": ("common", BLUE, "circle"), "The rest": ("uncommon", ORANGE, "diamond")}
+    parts, layers = [], []
+    for name, (kind, colour, _) in styles.items():
+        part = table.rename(
+            columns={f"{kind}_{column}": f"own_{column}" for column in ("accuracy", "count", "low", "high")}
+        )
+        part = part[part["own_count"] > 0]
+        tips = [
+            f"{r.relation}: {r.own_accuracy:.1f}% ({between(r.own_low, r.own_high)}) of {r.own_count:,} arcs"
+            for r in part.itertuples()
+        ]
+        parts.append(part[["relation", "own_accuracy"]].assign(series=name, tip=tips))
+        layers.append(marks.whiskers(part, y, colour, "own_low", "own_high"))
+    x = marks.percent("own_accuracy", "Governors found by the best head (%)")
+    points = marks.dots(pd.concat(parts), x, y, {name: style[1:] for name, style in styles.items()})
+    return alt.layer(*layers, points).properties(width=320, height=alt.Step(marks.ROW))
+
+
+def histogram(results: HeadsResults, relation: str) -> Any:
+    rows = results.table("offset_scores", relation=relation)
+    bars = rows.groupby(rows["offset"].clip(-FARTHEST, FARTHEST))[["correct", "count"]].sum().reset_index()
+    bars["accuracy"] = 100 * bars["correct"] / bars["count"]
+    bars["tip"] = [
+        f"Offset {signed(r.offset, 0)}{' or beyond' * (abs(r.offset) == FARTHEST)}: "
+        f"{r.correct:,} of {r.count:,} found ({r.accuracy:.0f}%)"
+        for r in bars.itertuples()
+    ]
+    scale = alt.Scale(domain=[-FARTHEST - 1, FARTHEST + 1], nice=False)
+    return (
+        alt.Chart(bars, width=200, height=70, title=relation[:30])
+        .mark_bar(size=6.5, stroke=GREY, strokeWidth=0.5)
+        .encode(
+            x=alt.X("offset:Q", scale=scale, axis=alt.Axis(title="Offset", values=[-10, -5, 0, 5, 10], grid=False)),
+            y=alt.Y("count:Q", axis=alt.Axis(title="Arcs", tickCount=2, format="~s", tickMinStep=1, minExtent=30)),
+            color=marks.accuracy_colour(legend=relation == results.relations[0]),
+            description="tip:N",
+        )
+    )
+
+
+def landings(results: HeadsResults) -> Any:
+    table, baseline = results.table("landings"), "(offset baseline)"
+    rows = table.query("count > 0")
+    tips = [
+        f"{r.relation}: {r.count:,} on {LANDINGS[r.landing]}, {r.share:.1f}% ({between(r.low, r.high)})"
+        for r in rows.itertuples()
+    ]
+    guessed = table.groupby("landing")["baseline_count"].sum().loc[lambda counts: counts > 0]
+    by_offset = [
+        {"relation": baseline, "landing": name, "share": share, "tip": f"Baseline: {share:.1f}% on {LANDINGS[name]}"}
+        for name, share in (100 * guessed / guessed.sum()).items()
+    ]
+    rows = pd.concat([rows.assign(tip=tips), pd.DataFrame(by_offset)])
+    rows["order"] = rows["landing"].map(list(LANDINGS).index)
+    colours = dict(zip(LANDINGS, (RED, SKY, GREEN, PURPLE, PALE, INK), strict=True))
+    return (
+        alt.Chart(rows, width=320, height=alt.Step(marks.ROW))
+        .mark_bar(stroke="white", strokeWidth=1)
+        .encode(
+            x=marks.percent("share", "Share of the relation's misses (%)"),
+            y=marks.rows("relation", [*results.relations, baseline]),
+            color=marks.key(
+                {name: colour for name, colour in colours.items() if name in set(rows["landing"])}, "landing"
+            ),
+            order="order:Q",
+            description="tip:N",
+        )
+    )

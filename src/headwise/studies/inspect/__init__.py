@@ -1,0 +1,80 @@
+"""`headwise inspect`: every head on one sentence."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from headwise.options import Option
+from headwise.paths import StrPath
+from headwise.runs import arguments as shared
+from headwise.runs.declaration import study
+from headwise.runs.inputs import as_heads_result, parse_head
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+from headwise.syntax.views import choose_signal
+
+
+@study(panel="Start here")
+def inspect(
+    model: shared.Model,
+    text: Annotated[str, Option("A sentence, in quotation marks. It is read as typed.", metavar="TEXT")],
+    other: Annotated[str | None, Option("Another wording, to stand beside it.", metavar="OTHER")] = None,
+    *,
+    pair: Annotated[
+        str | Sequence[str] | None,
+        Option("A second sentence to read with it. Give two for two wordings.", metavar="TEXT", several="repeated"),
+    ] = None,
+    heads: Annotated[
+        StrPath | Result | None, Option("A result of heads, to label each head.", metavar="DIR", path="file")
+    ] = None,
+    head: Annotated[
+        str | tuple[int, int] | None, Option("The head to open on, and to draw for a paper.", metavar="7-5")
+    ] = None,
+    signal: shared.Signal = None,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    out: shared.Out = None,
+) -> Result:
+    """What happens in this one sentence?
+
+    By default the page opens on a labelled head, or else on the one that attends most to other words.
+    """
+    import pandas as pd
+
+    from headwise.studies.inspect.choices import as_wordings, check_same_model, telling_head
+
+    run = Run("inspect", locals())
+    wordings = as_wordings([text] if other is None else [text, other], pair)
+    saved = None if heads is None else as_heads_result(heads)
+    with run.timing("load"):
+        loaded = run.source().load()
+        from headwise.models.typed_text import read_typed
+        from headwise.studies.inspect.inspection import head_labels, inspect_text
+    loaded.require_attention()
+    described = loaded.describe()
+    signal = choose_signal(signal, described)
+    chosen = None if head is None else parse_head(head, described["layers"], described["heads"])
+    run.note(*loaded.notes)
+    typed = [read_typed(loaded, texts) for texts in wordings]
+    if unknown := loaded.count_unknown([wording.pieces for wording in typed]):
+        run.note(f"The tokenizer does not know all of the text: the unknown token stands in {unknown} time(s).")
+    run.require_space(sum(4 * described["layers"] * described["heads"] * len(wording.pieces) ** 2 for wording in typed))
+
+    tables: dict[str, pd.DataFrame] = {}
+    if saved:
+        check_same_model(run, saved.run["model"], described)
+        tables["labels"] = head_labels(
+            saved.tables["best_heads"], saved.tables["head_scores"], saved.run["settings"]["min_arcs"]
+        )
+    with run.timing("pass"):
+        found = {number: inspect_text(loaded, wording) for number, wording in enumerate(typed, 1)}
+    for name in "pieces", "arcs":
+        by_wording = {number: parts[name] for number, (parts, _) in found.items()}
+        tables[name] = pd.concat(by_wording, names=["wording"]).reset_index("wording")
+    arrays = {f"{name}_{number}": array for number, (_, maps) in found.items() for name, array in maps.items()}
+    settings = {
+        "wordings": wordings,
+        "signal": signal,
+        "head": "-".join(map(str, chosen or telling_head(tables, signal))),
+        "labels_from": saved and saved.run["inputs"]["treebank"]["name"],
+    }
+    return run.finish(described, tables, settings, arrays=arrays)

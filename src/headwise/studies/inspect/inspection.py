@@ -1,0 +1,65 @@
+"""Every head on one text."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from headwise.corpora.treebank import is_punctuation
+from headwise.models.batches import make_batch
+from headwise.models.capture import Attention, gram_matrices, value_norms, watch
+from headwise.models.model import Model
+from headwise.models.signals import require_finite, to_words
+from headwise.models.typed_text import TypedText
+from headwise.syntax.predictions import predict
+
+
+def inspect_text(model: Model, typed: TypedText) -> tuple[dict[str, pd.DataFrame], dict[str, np.ndarray]]:
+    """The arrays are α as (layer, head, piece, piece) and ‖f(x)‖ as (layer, head, piece)."""
+    abilities, batch = model.abilities, make_batch(model, [typed.pieces], [0])
+    shape, n = (abilities.layers, abilities.heads), len(typed.pieces)
+    arrays = {"attention": np.zeros((*shape, n, n), np.float32)}
+    if "norm" in abilities.signals:
+        arrays["value_norms"] = np.zeros((*shape, n), np.float32)
+    real, membership, targets = np.flatnonzero(typed.sentence), batch.membership(), []
+
+    def observe(attention: Attention) -> None:
+        maps = [attention.weights.float()]
+        arrays["attention"][attention.layer] = maps[0][0].cpu().numpy()
+        if attention.projection is not None:
+            norms = value_norms(attention.values, gram_matrices(attention.projection, abilities.heads))
+            arrays["value_norms"][attention.layer] = norms[0].cpu().numpy()
+            maps.append(maps[0] * norms[:, :, None])
+        require_finite(maps[-1], model)
+        words = to_words(torch.stack(maps), membership)[:, 0].cpu()
+        shares = 100 * words / words.sum(-1, keepdim=True).clamp_min(1e-30)
+        target = predict(words[..., real, :][..., real])[0]
+        share = shares[..., real, :].gather(-1, torch.from_numpy(real)[target - 1][..., None])[..., 0]
+        targets.append((target.numpy(), (share * (target > 0)).numpy()))
+
+    watch(model.network, batch.inputs, observe, layers=abilities.layers, projection="value_norms" in arrays)
+    target, share = (np.stack(own, axis=1).ravel() for own in zip(*targets, strict=True))
+    cells = pd.MultiIndex.from_product(
+        [abilities.signals, *(range(1, size + 1) for size in shape), real + 1],
+        names=["signal", "layer", "head", "position"],
+    ).to_frame(index=False)
+    target, words = np.append(0, real + 1)[target], np.array(["", *typed.words], dtype=object)
+    word = typed.pieces.word
+    pieces = {
+        "piece": range(1, n + 1),
+        "spelling": typed.spellings,
+        "position": word + 1,
+        "word": words[word + 1],
+        "segment": np.array(typed.sentence)[word],
+    }
+    found = cells.assign(word=words[cells["position"]], predicted=target, predicted_word=words[target], share=share)
+    return {"pieces": pd.DataFrame(pieces), "arcs": found}, arrays
+
+
+def head_labels(best_heads: pd.DataFrame, head_scores: pd.DataFrame, min_arcs: int) -> pd.DataFrame:
+    """A head finds a relation if the best head clearly beats the baseline, and this one is within its interval."""
+    keys = ["signal", "direction", "relation"]
+    found = best_heads[(best_heads["gain_low"] > 0) & (best_heads["count"] >= min_arcs)]
+    found = found[~found["relation"].map(is_punctuation).astype(bool)]
+    rows = head_scores.merge(found[[*keys, "low", "offset_accuracy"]], on=keys)
+    rows = rows[(rows["accuracy"] >= rows["low"]) & (rows["accuracy"] > rows["offset_accuracy"])]
+    return rows[["signal", "layer", "head", "direction", "relation", "accuracy", "offset_accuracy"]]

@@ -1,0 +1,64 @@
+"""Results of `layers` side by side, with depth relative to each model's layers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from headwise.results.record import Record
+from headwise.runs.comparing import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key, stacked
+from headwise.stats.bootstrap import Estimate, resampled_sums
+from headwise.stats.correlation import between_runs
+from headwise.studies.layers import CONTROLS
+from headwise.studies.layers.measures import expected_layer, f1
+
+
+class Comparison(StudyComparison):
+    has_page = True
+    incidental = ("tasks", "controls", *CONTROLS)
+    of_the_corpus = ("unscored",)
+
+    def headlines(self, record: Record) -> pd.DataFrame:
+        last, rows = record.run["model"]["layers"], []
+        ends = record.tables["layer_scores"].set_index(["task", "layer"])[["f1", "low", "high"]]
+        for row in _depths(record).itertuples():
+            rows += [(row.task, "f1_first", *ends.loc[row.task, 0]), (row.task, "f1_last", *ends.loc[row.task, last])]
+            rows += [(row.task, "depth", row.depth, row.low, row.high)] if row.reliable else []
+        return pd.DataFrame(rows, columns=HEADLINE)
+
+    def extract(self, record: Record) -> Extract:
+        depths, last = _depths(record), record.run["model"]["layers"]
+        by_task = dict(list(record.tables["sentence_scores"].groupby("task")))
+        scored = [_task(row.task, by_task[row.task], last, row.reliable) for row in depths.itertuples()]
+        return Extract(record.run, self.headlines(record), scored, depths)
+
+    def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
+        order = stacked({name: extract.table for name, extract in extracts.items()})
+        reliable = order.assign(depth=order["depth"].where(order["reliable"]))
+        return {"task_order": order, "correlations": between_runs(reliable, "task", ["depth"], "spearman")}
+
+
+def _depths(record: Record) -> pd.DataFrame:
+    summary, last = record.tables["layer_summary"], record.run["model"]["layers"]
+    depth, low, high = 100 * summary[["expected_layer", "expected_low", "expected_high"]].to_numpy().T / last
+    table = summary[["task", "expected_layer", "reliable"]].assign(
+        depth=depth, low=low, high=high, center_depth=100 * summary["center_of_gravity"] / last
+    )
+    return table.assign(rank=table["depth"].where(table["reliable"]).rank())
+
+
+def _task(task: str, table: pd.DataFrame, last: int, reliable: bool) -> Scored:
+    columns = [name for layer in range(last + 1) for name in (f"correct_{layer}", f"predicted_{layer}", "count")]
+    seeds = [of_seed for _, of_seed in table.groupby("seed")]
+    counts = np.hstack([of_seed[columns].to_numpy() for of_seed in seeds])
+
+    def estimate(rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
+        sums = resampled_sums(counts[rows], seed)
+        scores = sums.map(lambda flat: f1(flat.reshape(*flat.shape[:-1], len(seeds), last + 1, 3)).mean(-2))
+        found = {
+            (task, "f1_first"): scores.map(lambda f: f[..., 0]),
+            (task, "f1_last"): scores.map(lambda f: f[..., -1]),
+        }
+        return found | ({(task, "depth"): scores.map(lambda f: 100 * expected_layer(f) / last)} if reliable else {})
+
+    return Scored(task, rows_by_key(seeds[0]["key"]), estimate)

@@ -1,0 +1,143 @@
+"""Tenney et al.'s two figures, the scores behind them, and the controls."""
+
+from collections.abc import Callable
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from headwise.report import marks
+from headwise.report.relations import select
+from headwise.report.svg import Figure
+from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE
+from headwise.report.wording import between, fixed, signed
+from headwise.results.record import Record
+from headwise.studies.layers.page.findings import by_depth
+
+MOST_LABELS = 12
+_CONTROLS = {
+    "single_layer": ("That layer alone", GREEN, [6, 2]),
+    "untrained": ("Untrained model", ORANGE, [3, 2]),
+    "control_task": ("Random labels", GREY, [1, 2]),
+}
+
+
+def figures(record: Record) -> dict[str, Figure]:
+    tasks = list(by_depth(record)["task"])
+
+    def each(chart: Callable[[Record, str, bool], Any]) -> Figure:
+        return [chart(record, task, task == tasks[0]) for task in tasks]
+
+    return {
+        "summary": [summary(record)],
+        "weights_and_gains": each(weights_and_gains),
+        "f1_by_layer": each(f1_by_layer),
+        "f1_by_label": each(f1_by_label),
+        "code_length": each(code_length) if "code_length" in record.tables else [],
+    }
+
+
+def _size(record: Record) -> dict[str, int]:
+    """Of one task's panel: larger when there are few."""
+    return {"width": 440, "height": 170} if len(record.tables["layer_summary"]) < 3 else {"width": 290, "height": 130}
+
+
+def summary(record: Record) -> Any:
+    rows, last = by_depth(record), record.run["model"]["layers"]
+    y = marks.rows("task", list(rows["task"]))
+    measures = {
+        "Expected layer": (rows[rows["reliable"]], "expected_layer", "expected", PURPLE, "diamond", -5),
+        "Centre of gravity": (rows, "center_of_gravity", "center", BLUE, "circle", 5),
+    }
+    x = (
+        marks.layer_axis(0, last)
+        .scale(domain=[0, last], nice=False, clamp=True)
+        .axis(title="Layer", format="d", tickCount=min(last, 12))
+    )
+    middle = (
+        alt.Chart(pd.DataFrame({"layer": [last / 2]})).mark_rule(color=GREY, strokeDash=[4, 3], aria=False).encode(x=x)
+    )
+    layers = [middle]
+    styles = {name: (colour, shape) for name, (_, _, _, colour, shape, _) in measures.items()}
+    for name, (own, column, prefix, colour, _, shift) in measures.items():
+        points = own[["task"]].assign(
+            series=name, layer=own[column], low=own[f"{prefix}_low"], high=own[f"{prefix}_high"]
+        )
+        points["tip"] = [
+            f"{r.task}, {name.lower()}: {r.layer:.2f}" + f" ({between(r.low, r.high, 2)})" * pd.notna(r.low)
+            for r in points.itertuples()
+        ]
+        for chart in marks.whiskers(points.dropna(), y, colour), marks.dots(points, x, y, styles):
+            layers.append(chart.encode(yOffset=alt.value(17 + shift)))
+    return alt.layer(*layers).properties(width=370, height=34 * len(rows))
+
+
+def weights_and_gains(record: Record, task: str, legend: bool) -> Any:
+    rows, about = (select(record.tables["layer_scores"], task=task), select(by_depth(record), task=task).iloc[0])
+    total = rows["delta"].abs().sum() or 1
+    weights = rows[["layer"]].assign(
+        series="Mixing weight",
+        value=100 * rows["mix_weight"],
+        tip=[f"Layer {r.layer}: weight {r.mix_weight:.1%}" for r in rows.itertuples()],
+    )
+    gains = rows[["layer"]].assign(
+        series="Differential score",
+        value=100 * rows["delta"] / total,
+        tip=[
+            f"Layer {r.layer}: F1 {signed(r.delta, 2)} ({between(r.delta_low, r.delta_high, 2)})"
+            for r in rows.itertuples()
+        ],
+    )
+    bars = pd.concat([weights.assign(layer=weights["layer"] - 0.2), gains.assign(layer=gains["layer"] + 0.2).dropna()])
+    x = marks.layer_axis(0, len(rows) - 1)
+    even = pd.DataFrame({"value": [100 / len(rows)]})
+    y = alt.Y("value:Q", axis=alt.Axis(title="Share (%)", tickCount=4, minExtent=24), stack=None)
+    colour = marks.key({"Mixing weight": BLUE, "Differential score": PURPLE}, legend=legend)
+    subtitle = f"K(s) = {fixed(about['k_mix'], 2)}, K(Δ) = {fixed(about['k_delta'], 2)}"
+    return alt.layer(
+        alt.Chart(bars)
+        .mark_bar(size=0.38 * _size(record)["width"] / len(rows))
+        .encode(x=x, y=y, color=colour, description="tip:N"),
+        alt.Chart(even).mark_rule(color=INK, strokeDash=[4, 3], strokeWidth=0.7, aria=False).encode(y=y),
+    ).properties(**_size(record), title=alt.Title(task[:40], subtitle=subtitle))
+
+
+def f1_by_layer(record: Record, task: str, legend: bool) -> Any:
+    rows = select(record.tables["layer_scores"], task=task)
+    rows = rows.assign(lexical=rows["f1"].iloc[0])
+    series = {"Layers up to this one": ("f1", BLUE, [1, 0]), "Embeddings alone": ("lexical", INK, [5, 3])}
+    for control, (name, colour, dashes) in _CONTROLS.items():
+        if control in record.run["settings"]["controls"]:
+            rows[control] = select(record.tables["control_scores"], task=task, control=control)["f1"].to_numpy()
+            series[name] = control, colour, dashes
+    rows["tip"] = [f"Layers 0 to {r.layer}: F1 {r.f1:.1f} ({between(r.low, r.high)})" for r in rows.itertuples()]
+    x = marks.layer_axis(0, len(rows) - 1)
+    y = alt.Y("value:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title="F1", tickCount=4, minExtent=24))
+    return alt.layer(
+        marks.columns_as_lines(rows, "layer", x, y, series, legend=legend),
+        marks.band(rows, x),
+        alt.Chart(rows).mark_circle(color=BLUE, size=32, opacity=1).encode(x=x, y="f1:Q", description="tip:N"),
+    ).properties(**_size(record), title=task[:40])
+
+
+def f1_by_label(record: Record, task: str, legend: bool) -> Any:
+    rows = select(record.tables["label_scores"], task=task, scored=True).query("count > 0")
+    first, last = (select(rows, layer=layer).set_index("label") for layer in (0, rows["layer"].max()))
+    table = last.assign(first=first["f1"]).nlargest(MOST_LABELS, "count").reset_index()
+    table["tip"] = [f"{r.label}, {r.count:,} targets: F1 {r.first:.1f} → {r.f1:.1f}" for r in table.itertuples()]
+    y = marks.rows("label", list(table["label"]))
+    series = {"Embeddings": ("first", INK, marks.BAR), "All layers": ("f1", BLUE, "circle")}
+    layers = marks.whiskers(table, y, BLUE, "first", "f1"), marks.columns_as_dots(table, "F1", y, series)
+    return alt.layer(*layers).properties(width=_size(record)["width"] - 70, height=alt.Step(marks.ROW), title=task[:40])
+
+
+def code_length(record: Record, task: str, legend: bool) -> Any:
+    rows = select(record.tables["code_length"], task=task)
+    tips = [f"Layers 0 to {r.layer}: {r.bits:,.0f} bits, {r.compression:.2f} times shorter" for r in rows.itertuples()]
+    y = alt.Y("compression:Q", axis=alt.Axis(title="Compression, ×", tickCount=4))
+    line = alt.Chart(rows.assign(tip=tips)).encode(x=marks.layer_axis(0, len(rows) - 1), y=y)
+    layers = (
+        line.mark_line(color=BLUE, aria=False),
+        line.mark_circle(color=BLUE, opacity=1).encode(description="tip:N"),
+    )
+    return alt.layer(*layers, marks.reference(y=1)).properties(**_size(record), title=task[:40])

@@ -1,0 +1,18 @@
+"""Results of `probe` side by side."""
+
+import pandas as pd
+
+from headwise.results.record import Record
+from headwise.runs.comparing import Scored, StudyComparison, means
+
+
+class Comparison(StudyComparison):
+    incidental = ("min_arcs", "every_k", "resilience", "untrained", "signal", "direction")
+
+    def headlines(self, record: Record) -> pd.DataFrame:
+        scores = record.tables["probe_scores"].query("relation == 'all'")
+        return scores.assign(part=scores["signal"], metric="uas", value=scores["accuracy"])
+
+    def scored(self, record: Record) -> list[Scored]:
+        sentences = record.tables["sentence_scores"]
+        return [means("", sentences.assign(part=sentences["signal"], metric="uas", sum=100 * sentences["correct"]))]

@@ -1,0 +1,12 @@
+"""The page of `headwise probe`."""
+
+from headwise.report.page import Content
+from headwise.results.record import Record
+from headwise.studies.probe.page.charts import figures
+from headwise.studies.probe.page.findings import findings as findings
+from headwise.studies.probe.page.results import ProbeResults
+
+
+def content(record: Record) -> Content:
+    results = ProbeResults(record)
+    return Content(figures(results), {"results": results}, {})

@@ -1,0 +1,134 @@
+"""The probes against their baselines, their weights, and the resilience curves."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from headwise.report import marks, scatter
+from headwise.report.svg import Figure
+from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALE, SIGNALS
+from headwise.report.wording import between, signed
+from headwise.studies.probe.page.results import PROBES, ProbeResults
+
+_SCATTER = 380
+_MOST_TIPS = 1200
+"""A map of more heads than this has no tooltips, to keep the page small."""
+
+
+def figures(results: ProbeResults) -> dict[str, Figure]:
+    tables = results.record.tables
+    weights = tables["probe_weights"]
+    found: dict[str, Figure] = {
+        "uas": [uas(results)],
+        "probe_weights": [
+            weight_map(rows, f"{signal}, {direction}", weights["standardised_weight"].abs().max() or 1)
+            for (signal, direction), rows in weights.groupby(["signal", "direction"], sort=False)
+        ],
+    }
+    if results.relations:
+        found |= {"probe_by_relation": [by_relation(results)], "probe_against_heads": [against_heads(results)]}
+    if "resilience" in tables:
+        found["resilience"] = [resilience(results, relation) for relation in results.relations]
+    return found
+
+
+def uas(results: ProbeResults) -> Any:
+    rows = results.overall.assign(
+        name=results.overall["probe"].map(PROBES), series=results.overall["signal"].replace("", "no signal")
+    )
+    rows["tip"] = [f"{r.name}, {r.series}: {r.accuracy:.1f}% ({between(r.low, r.high)})" for r in rows.itertuples()]
+    rows["shift"] = rows["series"].map({"attention": -1, "norm": 1}).fillna(0)
+    y = marks.rows("name", [name for name in PROBES.values() if name in set(rows["name"])])
+    styles = {
+        name: style for name, style in {**SIGNALS, "no signal": (GREY, "square")}.items() if name in set(rows["series"])
+    }
+    points = marks.dots(rows, marks.percent("accuracy", "UAS: governors found (%)"), y, styles, columns=3)
+    apart = alt.YOffset("shift:Q", scale=alt.Scale(domain=[-3, 3]))
+    layers = (chart.encode(yOffset=apart) for chart in (marks.whiskers(rows, y, GREY), points))
+    return alt.layer(*layers).properties(width=320, height=34 * rows["name"].nunique())
+
+
+def by_relation(results: ProbeResults) -> Any:
+    scores, heads = (
+        results.table("probe_scores", signal=results.signal),
+        results.table("probe_against_heads", signal=results.signal),
+    )
+    tips = [
+        f"{r.relation}, {r.count:,} arcs: probe {r.probe_accuracy:.1f}%, "
+        f"head {r.layer}-{r.head} {r.head_accuracy:.1f}%, offset {signed(r.offset, 0)} {r.offset_accuracy:.1f}%"
+        for r in heads.itertuples()
+    ]
+    series = {
+        "Most common offset": ("offset_accuracy", INK, marks.BAR),
+        "Best head": ("head_accuracy", ORANGE, "diamond"),
+        "Probe": ("probe_accuracy", BLUE, "circle"),
+    }
+    y = marks.rows("relation", results.relations)
+    points = marks.columns_as_dots(heads.assign(tip=tips), "Governors found (%)", y, series)
+    return alt.layer(marks.whiskers(scores, y), points).properties(width=370, height=alt.Step(marks.ROW))
+
+
+def against_heads(results: ProbeResults) -> Any:
+    rows = results.table("probe_against_heads", signal=results.signal)
+    rows = rows.assign(
+        x=rows["head_accuracy"],
+        y=rows["probe_accuracy"],
+        series=["Probe better" if r.low > 0 else "Head better" if r.high < 0 else "Unclear" for r in rows.itertuples()],
+        tip=[
+            f"{r.relation}: probe less head {signed(r.difference)} ({between(r.low, r.high)})"
+            for r in rows.itertuples()
+        ],
+    )
+    styles = {
+        "Probe better": (BLUE, "triangle-up"),
+        "Head better": (ORANGE, "triangle-down"),
+        "Unclear": (GREY, "circle"),
+    }
+    diagonal = alt.Chart(pd.DataFrame({"x": [0, 100], "y": [0, 100]})).mark_line(color=PALE, aria=False)
+    x, y = marks.percent("x", "Best head (%)"), marks.percent("y", "Probe (%)", alt.Y)
+    layers = (
+        diagonal.encode(x=x, y=y),
+        scatter.labelled(rows, "relation", _SCATTER, 100),
+        marks.dots(rows, x, y, styles, columns=3),
+    )
+    return alt.layer(*layers).properties(width=_SCATTER, height=_SCATTER)
+
+
+def weight_map(rows: pd.DataFrame, title: str, largest: float) -> Any:
+    tips = [f"Head {r.layer}-{r.head}: {signed(r.standardised_weight, 3)}" for r in rows.itertuples()]
+    scale = alt.Scale(domain=[-largest, 0, largest], range=["#b35806", "#ffffff", "#053061"], interpolate="rgb")
+    colour = alt.Color("standardised_weight:Q", scale=scale, legend=alt.Legend(title=None, format=".2~r"))
+    cells = marks.head_grid(rows.assign(tip=tips), 205, colour, tips=len(rows) <= _MOST_TIPS)
+    return cells.properties(title=title)
+
+
+def resilience(results: ProbeResults, relation: str) -> Any:
+    rows = results.table("resilience", relation=relation)
+    series = {
+        "Probe": ("probe_accuracy", BLUE, [1, 0]),
+        "Best head left": ("best_head_accuracy", ORANGE, [1, 0]),
+        "… in the other direction": ("reverse_head_accuracy", ORANGE, [2, 2]),
+        "Most common offset": ("offset_accuracy", INK, [5, 3]),
+        "Random inputs": ("random_input_accuracy", GREY, [1, 2]),
+    }
+    x = alt.X(
+        "removed:Q",
+        scale=alt.Scale(nice=False),
+        axis=alt.Axis(title="Best heads removed", grid=False, tickCount=5, format="d"),
+    )
+    y = marks.percent("value", "Found (%)", alt.Y)
+    curves = marks.columns_as_lines(rows, "removed", x, y, series, legend=relation == results.relations[0])
+    shades = [_stretches(rows, x, "distributed", "one way"), _stretches(rows, x, "distributed_both_ways", "both ways")]
+    return alt.layer(*shades, marks.band(rows, x), curves).properties(width=185, height=120, title=relation[:30])
+
+
+def _stretches(rows: pd.DataFrame, x: alt.X, column: str, name: str) -> alt.Chart:
+    """Shades the k at which `column` holds. Each measured k stands for half the way to its neighbours."""
+    ks = rows["removed"].to_numpy()
+    edges = np.concatenate([ks[:1], (ks[:-1] + ks[1:]) / 2, ks[-1:]])
+    runs = np.flatnonzero(np.diff(rows[column].to_numpy(int), prepend=0, append=0)).reshape(-1, 2)
+    tips = [f"Spread out, read {name}, at k = {ks[start]} to {ks[end - 1]}" for start, end in runs]
+    stretches = pd.DataFrame(edges[runs], columns=["removed", "end"]).assign(tip=tips)
+    return alt.Chart(stretches).mark_rect(color=GREEN, opacity=0.13).encode(x=x, x2="end:Q", description="tip:N")

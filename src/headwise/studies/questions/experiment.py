@@ -1,0 +1,132 @@
+"""`headwise questions --treebank`: from a treebank and its best heads to the questions to ask."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from headwise.corpora import sheets
+from headwise.corpora.corpus import Corpus
+from headwise.corpora.questions import Question
+from headwise.corpora.templates import Template, built_in, load_templates
+from headwise.corpora.text import checksum
+from headwise.corpora.treebank import Treebank
+from headwise.errors import HeadwiseError, NothingToScore
+from headwise.paths import StrPath, as_path
+from headwise.runs.inputs import as_heads_result
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+from headwise.studies.questions.cases import choose_cases
+from headwise.syntax.arcs import Arcs
+from headwise.syntax.scores import Scores
+from headwise.syntax.views import choose_signal
+
+if TYPE_CHECKING:
+    from headwise.models.model import Model
+
+THESIS_RELATIONS = ("amod", "advmod", "nummod")
+
+
+@dataclass
+class Experiment:
+    trees: Treebank
+    templates: list[Template]
+    relations: list[str]
+    heads: Result | None
+    export: Path | None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        trees: Treebank,
+        language: str,
+        heads: StrPath | Result | None,
+        relations: Sequence[str] | None,
+        templates: StrPath | None,
+        export: StrPath | None,
+    ) -> "Experiment":
+        if export is not None:
+            sheets.check_new(as_path(export))
+        try:
+            path = built_in(language) if templates is None else as_path(templates)
+        except HeadwiseError:
+            if export is None or templates is not None:
+                raise
+            path = None
+        loaded = load_templates(path) if path else []
+        arcs = Arcs.of(trees)
+        asked_about = dict.fromkeys([template.relation for template in loaded] or THESIS_RELATIONS)
+        usual = [name for name in asked_about if name in arcs.relations]
+        if not (relations or usual):
+            raise HeadwiseError(f"{trees.name} has no arc of a relation that the templates ask about.")
+        saved = None if heads is None else as_heads_result(heads)
+        if saved is not None:
+            _require_same_trees(saved, trees)
+        names = arcs.choose(relations or usual, trees.name)
+        settings = {"relations": names, "templates_sha256": path and checksum(path)}
+        return cls(trees, loaded, names, saved, None if export is None else as_path(export), settings)
+
+    def run(self, run: Run, model: "Model", seed: int) -> tuple[sheets.Sheet, dict[str, pd.DataFrame]]:
+        from headwise.syntax.predictions import predict_corpus
+
+        if self.heads is None:
+            alignment = model.align(self.trees.texts)
+            trees, described, view = self.trees.without(alignment.refused), model.describe(), {}
+            predictions, unknown = predict_corpus(model, alignment.pieces), alignment.unknown.sum()
+        else:
+            words, described, view = self.heads.tables["words"], self.heads.run["model"], self.heads.run["settings"]
+            known, reason = set(words["sentence"]), "the result of heads does not hold it"
+            trees = self.trees.without(
+                {i: reason for i, tree in enumerate(self.trees.sentences) if tree.id not in known}
+            )
+            places = words.groupby("sentence").indices
+            rows = np.concatenate([places[tree.id] for tree in trees.sentences])
+            predictions, unknown = self.heads.arrays["predictions"][rows], words["unknown"].to_numpy()[rows].sum()
+        run.used("treebank", trees, int(unknown))
+        signal, direction = choose_signal(view.get("signal"), described), view.get("direction", "to_governor")
+        self.settings |= {"heads_of": described["name"], "signal": signal, "direction": direction}
+        arcs = Arcs.of(trees)
+        found = Scores.of(arcs, tuple(described["signals"]), predictions, seed)
+        best, predicted = found.best(signal, direction)
+        relations = arcs.choose(self.relations, trees.name)
+        cases, counts = choose_cases(trees, predicted, relations, self.templates, seed)
+        for name, numbers in found.layer_and_head(best).items():
+            counts[name] = numbers[[arcs.relations.index(relation) for relation in relations]]
+        if cases.empty:
+            raise HeadwiseError(
+                f"The best heads sent {counts['to_grandparent'].sum():,} arc(s) of {', '.join(relations)} to the "
+                "grandparent, and none has a control. Use a larger treebank, or other relations."
+            )
+        if unasked := [name for name in relations if all(template.relation != name for template in self.templates)]:
+            run.note(f"No template asks about {', '.join(unasked)}, so those cases are listed and not scored.")
+        if self.export:
+            sheets.write_sheet(cases.to_dict("records"), self.export)
+        return self._sheet(trees, cases), {"cases": cases, "case_counts": counts}
+
+    def _sheet(self, trees: Treebank, cases: pd.DataFrame) -> sheets.Sheet:
+        rows = {f"{row['match']}-{row['group']}": row for row in cases.to_dict("records") if row["question"]}
+        made = [sheets.row_question(row, trees.sentences[0].path, 0) for row in rows.values()]
+        if not made:
+            cause = f"No template gives a question for any of the {len(cases) // 2:,} matched cases"
+            if self.export:
+                raise NothingToScore(f"{cause}, so nothing was asked. Fill in {self.export}, and give it as --sheet.")
+            raise HeadwiseError(
+                f"{cause}. Use a larger treebank with UPOS and features, your own --templates, or --export-sheet."
+            )
+        asked = tuple(question for question in made if isinstance(question, Question))
+        return sheets.Sheet(Corpus(trees.name, asked, (), {}), rows)
+
+
+def _require_same_trees(saved: Result, trees: Treebank) -> None:
+    words = saved.tables["words"].groupby("sentence")[["word", "governor", "relation"]].agg(tuple)
+    theirs = dict(zip(words.index, words.itertuples(index=False, name=None), strict=True))
+    shared = [tree for tree in trees.sentences if tree.id in theirs]
+    if not shared or any(theirs[tree.id] != (tree.words, tree.governors, tree.relations) for tree in shared):
+        raise HeadwiseError(
+            f"The result given as --heads is of {saved.run['inputs']['treebank']['name']}, "
+            f"whose trees differ from those of {trees.name}."
+        )

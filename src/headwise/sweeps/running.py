@@ -1,0 +1,134 @@
+"""A sweep from its plan to its comparison."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from headwise.comparison import compare
+from headwise.errors import FileError, HeadwiseError
+from headwise.paths import StrPath, as_path
+from headwise.progress import announce, progress
+from headwise.results import folder as folders
+from headwise.results import index
+from headwise.runs.result import Result
+from headwise.sweeps.check import Checked, check_cells
+from headwise.sweeps.jobs import Jobs
+from headwise.sweeps.plan import read_plan
+from headwise.sweeps.worker import Failure, Finished, Worker, failure
+
+COMPARISON = "comparison"
+OnRay = tuple[str | None, int | None]
+"""The cluster's address, and the number of workers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """In a notebook it shows its comparison."""
+
+    folder: Path
+    cells: pd.DataFrame
+    """Each one's model, corpus, folder, message, and status: `done`, `kept` from an earlier run, or `failed`."""
+    comparison: Result | None
+    """Of the finished cells, if there are two."""
+
+    def _repr_html_(self) -> str:
+        return self.cells.to_html(index=False) + (self.comparison._repr_html_() if self.comparison else "")
+
+
+def run_sweep(
+    plan: StrPath | Mapping[str, Any], out: StrPath, overrides: dict[str, int], device: str | None, on_ray: OnRay | None
+) -> Sweep:
+    folder = as_path(out)
+    if folder.exists() and (not folder.is_dir() or folders.study_in(folder)):
+        raise FileError(
+            folder, None, "this is a file or a single result, not a sweep's folder", "Choose another --out."
+        )
+    index.finished(folder)
+    folders.check_destination(folder / COMPARISON, "compare")
+    checked = check_cells(read_plan(plan, overrides), folder)
+    if not (on_ray and on_ray[0]):
+        from headwise.models.devices import pick_device
+
+        pick_device(device)
+    with _holding(folder):
+        cells = _run(checked, folder, device, on_ray)
+        done = index.finished(folder) or []
+        if len(done) > 1:
+            return Sweep(folder, cells, compare(done, seed=overrides.get("seed", 0), out=folder / COMPARISON))
+        if (folder / COMPARISON).exists():
+            names = (folder / f"outdated-{COMPARISON}-{n}" for n in count(1))
+            (folder / COMPARISON).rename(next(name for name in names if not name.exists()))
+        return Sweep(folder, cells, None)
+
+
+def _run(checked: Sequence[Checked], folder: Path, device: str | None, on_ray: OnRay | None) -> pd.DataFrame:
+    rows = [
+        (
+            entry.cell.model,
+            entry.cell.inputs.name,
+            entry.cell.folder,
+            "kept" if _is_kept(entry, folder) else "waiting",
+            "",
+        )
+        for entry in checked
+    ]
+    cells = pd.DataFrame(rows, columns=list(index.COLUMNS))
+    todo = [entry for entry, status in zip(checked, cells["status"], strict=True) if status == "waiting"]
+    folders.require_space(folder / COMPARISON, sum(entry.result_bytes for entry in todo))
+    index.write(folder, cells)
+    # Model by model, so that entry is loaded once; the largest corpus first, so that workers end together.
+    models = list(dict.fromkeys(entry.cell.checkpoint for entry in todo))
+    todo.sort(key=lambda entry: (models.index(entry.cell.checkpoint), -entry.words))
+
+    with progress("Sweeping", sum(entry.words for entry in todo), "words") as bar:
+
+        def ended(entry: Checked, outcome: Finished | Failure) -> None:
+            if isinstance(outcome, Finished):
+                try:
+                    outcome.save(folder / entry.cell.folder)
+                except HeadwiseError as error:
+                    outcome = failure(error)
+            status = ("failed", outcome.message) if isinstance(outcome, Failure) else ("done", "")
+            cells.loc[cells["folder"] == entry.cell.folder, ["status", "message"]] = status
+            index.write(folder, cells)
+            announce(f"[{(cells['status'] != 'waiting').sum()}/{len(cells)}] {entry.cell}: {status[0]}")
+            bar.update(entry.words)
+
+        jobs = Jobs(todo, ended)
+        if on_ray and todo:
+            from headwise.sweeps.on_ray import run_on_ray
+
+            run_on_ray(jobs, *on_ray, device)
+        else:
+            worker = Worker(device)
+            while job := jobs.take(shard=False):
+                jobs.follow(job, worker.do(job))
+    return cells
+
+
+def _is_kept(entry: Checked, folder: Path) -> bool:
+    """Whole, and made from the same model, corpus and options."""
+    try:
+        cell = folders.verified_run(folder / entry.cell.folder).get("cell", {})
+    except HeadwiseError:
+        return False
+    return (cell.get("key"), cell.get("corpus")) == (entry.key, entry.cell.inputs.name)
+
+
+@contextmanager
+def _holding(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        held = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout as error:
+        raise FileError(folder, None, "another sweep is running in it", "Wait, or choose another --out.") from error
+    except OSError as error:
+        raise FileError(folder, None, f"it cannot be written ({error.strerror})", "Choose another --out.") from error
+    with held:
+        yield

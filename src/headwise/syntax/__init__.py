@@ -1,0 +1,1 @@
+"""What the studies of syntax in heads share: arcs, the predictions of heads, and their scores."""

@@ -1,0 +1,43 @@
+"""The fixtures for tests of pages."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking", "--disable-quic"]
+        )
+
+
+@pytest.fixture
+def open_page(browser, tmp_path):
+    """Opens HTML offline. The test fails on any console message, script error or request for another file."""
+    context, problems = browser.new_context(offline=True), []
+
+    def open_page(html, width=1280):
+        path = tmp_path / "report.html"
+        path.write_text(html, encoding="utf-8")
+        page = context.new_page()
+        page.set_viewport_size({"width": width, "height": 800})
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    context.close()
+    assert not problems
+
+
+HOSTILE = ["</script>", "{{x}}", "<img/src=x/onerror=alert(1)>", "=1+1", "NA"]
+"""Users' text that must stay text."""

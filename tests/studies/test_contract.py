@@ -1,0 +1,103 @@
+"""What every listed study does, on the example in its tests' folder."""
+
+import contextlib
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import headwise
+from headwise import cli
+from headwise.cli.flags import flag_of
+from headwise.report import page
+from headwise.runs.result import redraw
+from headwise.studies import STUDIES
+from tests.examples import example
+from tests.pages import check_page
+from tests.same import assert_same_result
+
+
+@pytest.fixture(scope="module", params=STUDIES)
+def saved(request, tmp_path_factory):
+    """The study, its example's arguments, and their result, in a working folder that holds all the files."""
+    study = STUDIES[request.param]
+    with contextlib.chdir(tmp_path_factory.mktemp(study.name)):
+        arguments = example(study.name, ["a", "b"])
+        yield study, arguments, study.function("a", **arguments, out="out")
+
+
+def test_it_is_exported_and_every_option_is_explained(saved):
+    study, _, result = saved
+    assert getattr(headwise, study.name) is study.function and result.study == study.name
+    assert all(option.help.endswith(".") for option in study.options.values())
+
+
+def test_it_loads_whole_and_redraws_the_same(saved):
+    *_, result = saved
+    loaded = headwise.load_result("out")
+    assert_same_result(result, loaded)
+    assert (loaded.run, loaded.files) == (result.run, result.files)
+    Path("out/report.html").unlink()
+    redraw("out")
+    assert Path("out/report.html").read_text(encoding="utf-8") == result.html
+
+
+def test_its_page(saved, open_page):
+    check_page(saved[-1], open_page)
+
+
+def test_its_metrics_are_declared_and_saved(saved):
+    study, _, result = saved
+    assert json.loads(Path("out/run.json").read_text())["metrics"] == result.metrics
+    assert bool(result.metrics) == bool(study.metrics)
+    assert all(study.metric(name.rpartition("/")[2]).label for name in result.metrics)
+
+
+def test_its_command_gives_the_same_tables_from_an_empty_cache(saved, monkeypatch, undrawn):
+    study, arguments, result = saved
+    words = ["headwise", *(study.command or study.name).split(), "a", "--out", "again"]
+    for name, value in arguments.items():
+        option, values = study.options[name], value if isinstance(value, list) else [value]
+        for typed in [",".join(map(str, values))] if option.several == "commas" else values:
+            words += [flag_of(option)] * (not option.positional) + [str(typed)] * (typed is not True)
+    monkeypatch.setattr(sys, "argv", words)
+    with pytest.raises(SystemExit, match=r"^0$"):
+        cli.main()
+    again = headwise.load_result("again")
+    assert_same_result(result, again)
+    assert again.run["settings"] == result.run["settings"]
+
+
+def test_it_is_swept_and_compared_with_paired_intervals(saved, monkeypatch, open_page):
+    study, arguments, result = saved
+    plan = {"study": study.name, "models": ["a", "b"], "corpora": [arguments]}
+    if not study.metrics:
+        with pytest.raises(headwise.HeadwiseError, match="study must be one of"):
+            headwise.sweep(plan, out="sweep")
+        return
+    with monkeypatch.context() as patch:
+        patch.setattr(page, "draw", lambda *_: page.Drawings("", {}))
+        cells = headwise.sweep(plan, out="sweep").cells
+    assert list(cells["status"]) == ["done"] * 2, list(cells["message"])
+    first, second = (Path("sweep", folder) for folder in cells["folder"])
+    assert_same_result(result, headwise.load_result(first))
+    if study.saves_model:
+        assert headwise.load_model(second).abilities.layers == 3
+
+    comparison = headwise.compare([first, second, shutil.copytree(first, "copy")])
+    a, b, copy = comparison.tables["runs"]["run"]
+    headlines = comparison.tables["headlines"].set_index(["run", "part", "metric"])["value"]
+    differences = comparison.tables["differences"]
+    pairs = set(zip(differences["first_run"], differences["second_run"], strict=True))
+    assert pairs == {(a, b), (a, copy), (b, copy)}
+    for row in differences.itertuples():
+        expected = headlines[row.second_run, row.part, row.metric] - headlines[row.first_run, row.part, row.metric]
+        assert row.difference == pytest.approx(expected, abs=1e-6)
+    assert list(headlines[a].dropna()) == pytest.approx(list(result.metrics.values()))
+    # Only resampling the same sentences for both gives a model no interval against itself.
+    assert not differences.query("first_run == @a and second_run == @copy")[["low", "high"]].to_numpy().any()
+    assert (differences["low"] < differences["high"]).any()
+    assert {"headlines", "differences"} <= set(comparison.figures)
+    check_page(comparison, open_page)
