@@ -10,6 +10,7 @@ import json
 import math
 import shutil
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,12 +19,16 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 
 from headwise.errors import HeadwiseError
 from headwise.paths import cache_folder
 
 _SPARE_BYTES = 200 * 10**6
 _ENTRIES = "entry-" + "[0-9a-f]" * 32
+# Unfinished writes, ours and safetensors', and shards in the format of version 0.1.
+_LEFTOVERS = ("*.draft", ".tmp*", "*.shard")
 
 
 def digest(*parts: object) -> str:
@@ -46,40 +51,40 @@ class Entry:
             with self._lock():
                 self.folder.mkdir(exist_ok=True)
                 (self.folder / "label").write_text(json.dumps(label))
-                for draft in self.folder.glob("*.draft"):
-                    draft.unlink()
+                for leftover in [path for pattern in _LEFTOVERS for path in self.folder.glob(pattern)]:
+                    leftover.unlink()
                 yield
-        except OSError as error:
+        except (OSError, SafetensorError) as error:
             raise HeadwiseError(
-                f"The cache in {self.folder.parent} cannot be written ({error.strerror or error}). "
+                f"The cache in {self.folder.parent} cannot be written ({getattr(error, 'strerror', '') or error}). "
                 "Free some space, or set HEADWISE_CACHE to another folder."
             ) from error
 
     def find(self, name: str) -> Path | None:
         """The shard, if it is there and intact."""
-        for path in self.folder.glob(f"{name}.*.shard"):
-            if path.name == f"{name}.{_checksum(path)}.shard":
+        for path in self.folder.glob(f"{name}.*.safetensors"):
+            if path.name == f"{name}.{_checksum(path)}.safetensors":
                 return path
             path.unlink()
         return None
 
     def write(self, name: str, arrays: Mapping[str, np.ndarray], about: Any = None) -> Path:
-        """A shard is a line of JSON, then the arrays' bytes, each at a multiple of 64."""
-        layout, size = {}, 0
+        """Arrays of one type are joined into one tensor, since opening a file takes time for each tensor in it."""
+        ends, layout = Counter[str](), {}
         for key, array in arrays.items():
-            layout[key] = (array.dtype.str, array.shape, size)
-            size += _aligned(array.nbytes)
-        header = json.dumps({"about": about, "arrays": layout}).encode()
+            layout[key] = (array.dtype.name, array.shape, ends[array.dtype.name])
+            ends[array.dtype.name] += array.size
+        tensors = {kind: np.concatenate([x for x in arrays.values() if x.dtype == kind], axis=None) for kind in ends}
         draft = self.folder / f"{name}.draft"
-        with draft.open("wb") as file:
-            file.write(header.ljust(_aligned(len(header) + 1) - 1) + b"\n")
-            for array in arrays.values():
-                file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-                file.write(bytes(_aligned(array.nbytes) - array.nbytes))
-        path = draft.replace(self.folder / f"{name}.{_checksum(draft)}.shard")
-        for earlier in set(self.folder.glob(f"{name}.*.shard")) - {path}:
-            earlier.unlink()
+        save_file(tensors | {"index": np.frombuffer(json.dumps([about, layout]).encode(), np.uint8)}, draft)
+        path = draft.replace(self.folder / f"{name}.{_checksum(draft)}.safetensors")
+        self.discard(name, but=path)
         return path
+
+    def discard(self, name: str, but: Path | None = None) -> None:
+        for path in self.folder.glob(f"{name}.*.safetensors"):
+            if path != but:
+                path.unlink()
 
     def label(self) -> str:
         """What the entry holds, for a person."""
@@ -103,21 +108,21 @@ class Entry:
 
 
 class Shard:
-    """A shard's arrays. Each read maps the file anew, so nothing stays in memory once it is dropped."""
+    """A shard's arrays. Each read copies one and closes the file, so nothing stays open or in memory."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with path.open("rb") as file:
-            header = json.loads(file.readline())
-            self._start = file.tell()
-        self._layout = header["arrays"]
-        self.about = header["about"]
+        with safe_open(path, "np") as file:
+            self.about, self._layout = json.loads(file.get_tensor("index").tobytes())
         self.names = list(self._layout)
 
     def __getitem__(self, key: str) -> np.ndarray:
-        dtype, shape, offset = self._layout[key]
+        kind, shape, start = self._layout[key]
+        if not (size := math.prod(shape)):
+            return np.empty(shape, kind)
         try:
-            return np.asarray(np.memmap(self._path, dtype, "c", self._start + offset, math.prod(shape))).reshape(shape)
+            with safe_open(self._path, "np") as file:
+                return file.get_slice(kind)[start : start + size].reshape(shape)
         except FileNotFoundError as error:
             raise HeadwiseError("The cache was cleared during this run. Run it again.") from error
 
@@ -129,7 +134,7 @@ def remembered(
     entry = Entry.of(*key)
     with entry.filling(label):
         shard = Shard(entry.find("all") or entry.write("all", *compute()))
-        return {name: shard[name].copy() for name in shard.names}, shard.about
+        return {name: shard[name] for name in shard.names}, shard.about
 
 
 def entries() -> list[Entry]:
@@ -144,10 +149,6 @@ def require_space(n_bytes: int) -> None:
             f"{free / 1e9:.1f} GB free. Run `headwise cache --clear`, "
             "set HEADWISE_CACHE to a larger disk, or use --limit."
         )
-
-
-def _aligned(size: int) -> int:
-    return -(-size // 64) * 64
 
 
 def _checksum(path: Path) -> str:

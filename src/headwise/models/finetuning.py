@@ -126,8 +126,7 @@ def _search(setup: TrainingSetup, recipe: Recipe, entry: Entry, n_trials: int) -
                     shutil.rmtree(other.folder)
     best = best_of(trials)
     if not best.folder.is_dir():  # a longer search found a better one, and deleted it
-        for done in entry.folder.glob(f"{best.folder.parent.name}.*.shard"):
-            done.unlink()
+        entry.discard(best.folder.parent.name)
         _trial(setup, best.recipe, entry, lambda _: True)
     if math.isnan(best.score):
         raise HeadwiseError("No trial gave a score on the dev set. Check that its scores differ.")

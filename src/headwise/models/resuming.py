@@ -17,7 +17,7 @@ class SavedState:
         """The step reached and its tensors; (0, {}) if nothing was saved."""
         if path := self._entry.find("state"):
             shard = Shard(path)
-            return shard.about, {name: torch.tensor(shard[name]) for name in shard.names}
+            return shard.about, {name: torch.from_numpy(shard[name]) for name in shard.names}
         return 0, {}
 
     def save(self, step: int, tensors: Mapping[str, Tensor]) -> None:
