@@ -18,7 +18,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from headwise.models.kernels import FastLinear
+from headwise.models.kernels import FastLinear, bound_kernel_caches
 
 _PRODUCTS = ("matmul", "__matmul__", "bmm")
 
@@ -107,6 +107,7 @@ def watch(
 @contextmanager
 def evaluating(network: PreTrainedModel, *, eager: bool = False) -> Iterator[None]:
     """Dropout, gradients and the key-value cache off, and all put back after: it may be the user's object."""
+    bound_kernel_caches()
     config = network.config
     modes = [(module, module.training) for module in network.modules()]
     wanted: dict[str, object] = {"use_cache": False} if hasattr(config, "use_cache") else {}

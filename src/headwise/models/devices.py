@@ -3,10 +3,12 @@
 import torch
 
 from headwise.errors import HeadwiseError
+from headwise.models.kernels import bound_kernel_caches
 
 
 def pick_device(name: str | None) -> torch.device:
     """The named device, or the best one present."""
+    bound_kernel_caches()
     present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
     if name is None or name == "auto":
         return torch.device(next(kind for kind, count in present.items() if count))

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,11 +20,24 @@ _ONEDNN = (
 )
 # With fewer outputs than this, a product is bound by memory and gains nothing from a kernel of its own.
 _LEAST_OUTPUTS = 32
+_CACHE_SIZES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256", "LRU_CACHE_CAPACITY": "256"}
+_ENVIRONMENT, _THREAD = threading.Lock(), threading.local()
 
-# oneDNN keeps a kernel of 0.6 MB for each shape that it has met, up to 1,024 of them, which made memory
-# grow with the corpus. Its two caches can be sized only through the environment, before their first use.
-for _variable in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
-    os.environ.setdefault(_variable, "256")
+
+def bound_kernel_caches() -> None:
+    """oneDNN keeps a kernel of 0.6 MB for each shape that it has met, up to 1,024, so memory would grow with the
+    corpus. Its caches read their sizes from the environment at a thread's first product, which is made here."""
+    if _ONEDNN and not vars(_THREAD):
+        _THREAD.bounded = True
+        with _ENVIRONMENT:
+            unset = {name: size for name, size in _CACHE_SIZES.items() if name not in os.environ}
+            os.environ.update(unset)
+            try:
+                square = torch.ones(64, 64, dtype=torch.float32, device="cpu")
+                linear(square, square), square.bfloat16() @ square.bfloat16()
+            finally:
+                for name in unset:
+                    del os.environ[name]
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -31,6 +45,7 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     tracked = torch.is_grad_enabled() and (inputs.requires_grad or weight.requires_grad)
     suits = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32 and len(weight) >= _LEAST_OUTPUTS
     if _ONEDNN and suits and not tracked:
+        bound_kernel_caches()
         return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return functional.linear(inputs, weight, bias)
 
