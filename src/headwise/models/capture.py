@@ -18,6 +18,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from headwise.errors import HeadwiseError
 from headwise.models.kernels import FastLinear, bound_kernel_caches
 
 _PRODUCTS = ("matmul", "__matmul__", "bmm")
@@ -112,6 +113,9 @@ def evaluating(network: PreTrainedModel, *, eager: bool = False) -> Iterator[Non
     modes = [(module, module.training) for module in network.modules()]
     wanted: dict[str, object] = {"use_cache": False} if hasattr(config, "use_cache") else {}
     if eager:
+        # The public `set_attn_implementation` passes over models that choose their attention in their own way.
+        if not hasattr(config, "_attn_implementation"):
+            raise HeadwiseError("This version of transformers hides how attention is computed. Install an older one.")
         wanted["_attn_implementation"] = "eager"
     before = {name: getattr(config, name) for name in wanted}
     try:

@@ -23,6 +23,8 @@ def training_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware multiplies it natively; emulated, it is far slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
+    elif hasattr(torch.cpu, "get_capabilities"):
+        native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    else:  # older versions of torch have only a private name for it
         native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return torch.bfloat16 if native else torch.float32

@@ -106,12 +106,12 @@ def _seeded(seed: int) -> Iterator[None]:
 @contextmanager
 def quietly() -> Iterator[None]:
     """transformers reports every unused task head; what matters of that goes into the model's notes."""
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     # Only transformers' own bar: the hub's, for downloads, should stay.
-    logging._tqdm_active = False
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
-        logging._tqdm_active = bars
+        logging.set_tqdm_hook(hook)

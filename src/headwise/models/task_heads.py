@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +26,8 @@ from headwise.models.source import Source
 @dataclass(frozen=True)
 class TaskHead:
     auto: Any
+    classes: Mapping[type, Any]
+    """The class that `auto` builds for each class of configuration."""
     name: str
     way_out: str = ""
     """What to do about a checkpoint without this task head."""
@@ -33,14 +35,20 @@ class TaskHead:
 
 
 REGRESSION = TaskHead(
-    hf.AutoModelForSequenceClassification, "regression", settings=(("num_labels", 1), ("problem_type", "regression"))
+    hf.AutoModelForSequenceClassification,
+    hf.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
+    "regression",
+    settings=(("num_labels", 1), ("problem_type", "regression")),
 )
 ANSWERING = TaskHead(
-    hf.AutoModelForQuestionAnswering, "question-answering", "Train one with `headwise finetune questions`."
+    hf.AutoModelForQuestionAnswering,
+    hf.MODEL_FOR_QUESTION_ANSWERING_MAPPING,
+    "question-answering",
+    "Train one with `headwise finetune questions`.",
 )
 _PRETRAINED = "Use the pretrained checkpoint that it was made from."
-MASKED_LM = TaskHead(hf.AutoModelForMaskedLM, "language-model", _PRETRAINED)
-CAUSAL_LM = TaskHead(hf.AutoModelForCausalLM, "language-model", _PRETRAINED)
+MASKED_LM = TaskHead(hf.AutoModelForMaskedLM, hf.MODEL_FOR_MASKED_LM_MAPPING, "language-model", _PRETRAINED)
+CAUSAL_LM = TaskHead(hf.AutoModelForCausalLM, hf.MODEL_FOR_CAUSAL_LM_MAPPING, "language-model", _PRETRAINED)
 
 
 @dataclass(frozen=True)
@@ -98,7 +106,7 @@ def trained(source: Source, task: TaskHead) -> TaskModel:
             setattr(task_model.network, task_model.network.base_model_prefix, source.in_memory.network)
             task_model = replace(task_model, model=source.in_memory)
     else:
-        expected = task.auto._model_mapping.get(type(source.origin.config), ())
+        expected = task.classes.get(type(source.origin.config), ())
         task_model = TaskModel(source.origin, source.load(), new=not isinstance(source.origin, expected))
     if task_model.new:
         raise HeadwiseError(f"{source.name} has no trained {task.name} head. {task.way_out}")
@@ -108,7 +116,7 @@ def trained(source: Source, task: TaskHead) -> TaskModel:
 
 def language_model(source: Source) -> TaskModel:
     config = loading.load_config(source.origin) if isinstance(source.origin, Checkpoint) else source.origin.config
-    masks = type(config) in MASKED_LM.auto._model_mapping and not getattr(config, "is_decoder", False)
+    masks = type(config) in MASKED_LM.classes and not getattr(config, "is_decoder", False)
     task_model = trained(source, MASKED_LM if masks else CAUSAL_LM)
     if task_model.model.abilities.causal == masks:
         raise HeadwiseError(f"The attention of {source.name} does not fit its kind of language-model head.")
@@ -118,7 +126,7 @@ def language_model(source: Source) -> TaskModel:
 def _load(checkpoint: Checkpoint, task: TaskHead, seed: int) -> TaskModel:
     name = os.fspath(checkpoint.name)
     config = loading.load_config(checkpoint)
-    if config.is_encoder_decoder or (type(config) not in task.auto._model_mapping and not checkpoint.trust_remote_code):
+    if config.is_encoder_decoder or (type(config) not in task.classes and not checkpoint.trust_remote_code):
         raise HeadwiseError(f"{name} is a {config.model_type} model, which takes no {task.name} head here.")
     options = {"ignore_mismatched_sizes": True, **dict(task.settings)}
     network, tokenizer, commit, missing = loading.load_parts(checkpoint, task.auto, seed, **options)
