@@ -47,7 +47,7 @@ class Block:
 
     def rows(self) -> list[Row]:
         """Every row, ranges and empty nodes included."""
-        return [self._row(number, text) for number, text in self.lines]
+        return [self.row(number, text) for number, text in self.lines]
 
     def words(self) -> list[Row]:
         """The rows of syntactic words, checked to be numbered 1, 2, 3…"""
@@ -68,7 +68,7 @@ class Block:
         if missing := [column for column in columns if column not in self.columns]:
             raise FileError(self.path, self.line, f"'# global.columns' names no {' or '.join(missing)} column")
 
-    def _row(self, number: int, text: str) -> Row:
+    def row(self, number: int, text: str) -> Row:
         fields = [field.strip(" ") for field in text.split("\t")]
         if len(fields) < len(self.columns):
             cause = f"{len(fields)} tab-separated column(s) where {len(self.columns)} are needed"

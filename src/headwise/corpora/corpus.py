@@ -1,14 +1,25 @@
 """What every corpus has, whatever its annotation: sentences, their origin, and what was left out."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations, islice
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, combinations, islice, pairwise
 from pathlib import Path
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from headwise.corpora.limits import MAX_WORDS, TOO_LONG
 from headwise.corpora.text import checksum, identity
 from headwise.errors import FileError, HeadwiseError, require_at_least
+
+
+class Token(NamedTuple):
+    """A stretch of the written text. It stands for the syntactic words `words[start:end]`: `del` for `de`, `el`."""
+
+    form: str
+    start: int
+    end: int
+    space_after: bool
+    space: str = " "
+    """The white space that follows, if any does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,10 +31,28 @@ class Sentence:
     path: Path
     line: int
     words: tuple[str, ...]
+    tokens: tuple[Token, ...] = field(default=(), kw_only=True)
+    """The sentence as it was written. Empty where the file says nothing of its spacing."""
 
     @property
     def n_words(self) -> int:
         return len(self.words)
+
+    @property
+    def written(self) -> tuple[str, tuple[tuple[int, int], ...]]:
+        """The text, and each word's characters in it. Words that do not spell their token all get the whole token."""
+        text = gap = ""
+        spans: list[tuple[int, int]] = []
+        for token in self.tokens or [Token(word, index, index + 1, True) for index, word in enumerate(self.words)]:
+            start = len(text) + len(gap)
+            text += gap + token.form
+            gap = token.space if token.space_after else ""
+            words = self.words[token.start : token.end]
+            if [*map(str.lower, "".join(words))] == [*map(str.lower, token.form)]:
+                spans += pairwise(accumulate(map(len, words), initial=start))
+            else:
+                spans += [(start, len(text))] * len(words)
+        return text, tuple(spans)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus, Sentence, gather
 from headwise.corpora.files import find_files, full_name
 from headwise.corpora.limits import MAX_DEPTH, TOO_DEEP
+from headwise.corpora.spacing import read_tokens, with_tokens
 from headwise.errors import FileError, quote, require_choice
 from headwise.paths import StrPath
 
@@ -78,13 +79,14 @@ def parse_tree(block: conllu.Block, words: list[conllu.Row]) -> Tree:
         tuple(sys.intern(word.fields.get(name, "_")) for word in words) for name in ("FORM", "DEPREL", "LEMMA")
     )
     tags = tuple(sys.intern(f"{word.fields.get('UPOS', '_')}|{word.fields.get('FEATS', '_')}") for word in words)
-    return Tree(block.id, block.path, block.line, forms, tuple(governors), relations, lemmas, tags)
+    tokens = read_tokens(block, words)
+    return Tree(block.id, block.path, block.line, forms, tuple(governors), relations, lemmas, tags, tokens=tokens)
 
 
 def format_tree(tree: Tree) -> str:
     arcs = enumerate(zip(tree.words, tree.governors, tree.relations, strict=True), 1)
-    rows = ({"ID": i, "FORM": word, "HEAD": to, "DEPREL": relation} for i, (word, to, relation) in arcs)
-    return conllu.format_sentence({"sent_id": tree.id, "text": " ".join(tree.words)}, rows)
+    rows = [{"ID": i, "FORM": word, "HEAD": to, "DEPREL": relation} for i, (word, to, relation) in arcs]
+    return conllu.format_sentence({"sent_id": tree.id, "text": tree.written[0]}, with_tokens(rows, tree.tokens))
 
 
 def _check_depths(block: conllu.Block, words: list[conllu.Row], governors: list[int]) -> None:

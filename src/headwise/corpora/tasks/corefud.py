@@ -11,6 +11,7 @@ from pathlib import Path
 from headwise.corpora.conllu import Block, Row, parse_blocks, read_blocks
 from headwise.corpora.corpus import Sentence, Skipped
 from headwise.corpora.limits import MAX_MENTIONS
+from headwise.corpora.spacing import read_tokens
 from headwise.corpora.spans import Example, Span, Target
 from headwise.errors import FileError, quote
 
@@ -33,7 +34,7 @@ class Mentions(Sentence):
     mentions: tuple[Mention, ...]
 
     def with_targets(self, targets: Iterable[Target]) -> Example:
-        return Example(self.id, self.path, self.line, self.words, tuple(targets))
+        return Example(self.id, self.path, self.line, self.words, tuple(targets), tokens=self.tokens)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +92,7 @@ def _parse(headers: Mapping[int, _Header], block: Block, words: list[Row]) -> Me
     if len(mentions) > MAX_MENTIONS:
         raise FileError(block.path, block.line, f"the sentence has more than {MAX_MENTIONS} mentions")
     forms = tuple(word.fields["FORM"] for word in words)
-    return Mentions(block.id, block.path, block.line, forms, tuple(mentions))
+    return Mentions(block.id, block.path, block.line, forms, tuple(mentions), tokens=read_tokens(block, words))
 
 
 def _brackets(block: Block, row: Row) -> list[tuple[str, str, str]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from headwise.corpora.conllu import Block, Row
 from headwise.corpora.corpus import Skipped
+from headwise.corpora.spacing import read_tokens
 from headwise.corpora.spans import Example, Span, Target
 
 Record = Example | Skipped
@@ -25,4 +26,4 @@ def by_span(labelled: Iterable[tuple[Span, str]]) -> tuple[Target, ...]:
 
 def conllu_example(block: Block, words: list[Row], targets: Iterable[Target]) -> Example:
     forms = tuple(word.fields["FORM"] for word in words)
-    return Example(block.id, block.path, block.line, forms, tuple(targets))
+    return Example(block.id, block.path, block.line, forms, tuple(targets), tokens=read_tokens(block, words))
