@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from headwise.stats.correlation import correlations
-from headwise.stats.ranks import chi2_log10_p, holm, kruskal_wallis, mann_whitney_u, rank_r_squared
+from headwise.stats.ranks import chi2_log10_p, kruskal_wallis, mann_whitney_u, rank_r_squared
+from headwise.stats.verdicts import holm
 
 
 def sample(k, n=200, shift=0.3, seed=0):

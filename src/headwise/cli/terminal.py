@@ -14,6 +14,7 @@ from rich.text import Text
 from headwise.errors import HeadwiseError, HeadwiseWarning
 from headwise.progress import printable
 from headwise.runs.result import Result
+from headwise.stats import MEANING_OF_CLEARLY
 
 
 def say(label: str, text: object, style: str = "bold", *, stderr: bool = False) -> None:
@@ -25,6 +26,8 @@ def summarise(result: Result, folder: Path) -> None:
     for finding in result.findings:
         findings.add_row("•", _plain(finding))
     Console().print("", findings, "")
+    if any("clear" in finding for finding in result.findings):
+        Console().print(Text(MEANING_OF_CLEARLY, "dim"), "")
     say("Report: ", folder / "report.html")
 
 

@@ -18,6 +18,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from headwise.report import svg, wording
 from headwise.report.theme import RAMP
 from headwise.results.record import Record
+from headwise.stats import MEANING_OF_CLEARLY
 
 T = TypeVar("T")
 
@@ -92,6 +93,7 @@ def draw(record: Record, page: ModuleType) -> Drawings:
             findings=findings(record, page),
             panels=panels,
             ramp=RAMP,
+            meaning_of_clearly=MEANING_OF_CLEARLY,
             data={"ramp": RAMP, **content.data},
             **content.values,
         )

@@ -5,6 +5,7 @@ import json
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,11 @@ class Estimate:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "All-NaN slice")
             low, high = np.nanpercentile(self.draws, [2.5, 97.5], axis=0).reshape(2, *self.value.shape)
-        return low, high
+        # After a choice the value is made otherwise than the draws, and can fall outside them.
+        return np.minimum(low, self.value), np.maximum(high, self.value)
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value + other.value, self.draws + other.draws)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.draws - other.draws)
@@ -51,15 +56,19 @@ def content_key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=np.generic.item).encode()).hexdigest()[:16]
 
 
+@lru_cache(maxsize=1)
+def resample_counts(n: int, seed: int) -> np.ndarray:
+    """(resample, sentence): how often each is drawn."""
+    random = np.random.default_rng(seed)
+    blocks = (random.integers(n, size=(_BLOCK, n)) for _ in range(RESAMPLES // _BLOCK))
+    return np.stack([np.bincount(row, minlength=n).astype(np.uint8) for block in blocks for row in block])
+
+
 def resampled_sums(by_sentence: np.ndarray | sparse.sparray, seed: int) -> Estimate:
     """The column sums of a (sentence, column) matrix."""
-    n = by_sentence.shape[0]
-    random = np.random.default_rng(seed)
-    draws = []
-    for _ in range(RESAMPLES // _BLOCK):
-        times = np.stack([np.bincount(row, minlength=n) for row in random.integers(n, size=(_BLOCK, n))])
-        draws.append(times.astype(np.float64) @ by_sentence)
-    return Estimate(np.asarray(by_sentence.sum(axis=0), dtype=np.float64), np.concatenate(draws))
+    blocks = np.split(resample_counts(by_sentence.shape[0], seed), RESAMPLES // _BLOCK)
+    draws = np.concatenate([times.astype(np.float64) @ by_sentence for times in blocks])
+    return Estimate(np.asarray(by_sentence.sum(axis=0), dtype=np.float64), draws)
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

@@ -71,11 +71,3 @@ def chi2_log10_p(statistic: float, freedom: int) -> float:
     if freedom % 2:
         terms.append(math.log(2) + special.log_ndtr(-math.sqrt(statistic)))
     return min(0.0, float(special.logsumexp(terms)) / math.log(10))
-
-
-def holm(log10_p: np.ndarray) -> np.ndarray:
-    """Holm's correction for multiple tests. NaN is no test, and stays."""
-    order = np.argsort(log10_p)[: np.isfinite(log10_p).sum()]
-    corrected = np.full(len(log10_p), np.nan)
-    corrected[order] = np.maximum.accumulate(log10_p[order] + np.log10(np.arange(len(order), 0, -1))).clip(max=0)
-    return corrected

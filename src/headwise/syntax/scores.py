@@ -1,14 +1,13 @@
 """Each head's accuracy for each relation, and the heads in the order of that accuracy."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from headwise.stats.choosing import FOLDS, assign_folds
 from headwise.syntax.arcs import Arcs
-from headwise.syntax.views import DIRECTIONS
+from headwise.syntax.views import DIRECTIONS, directions_in
 
-FOLDS = 10
 _CHUNK = 4096
 
 
@@ -50,23 +49,28 @@ class Scores:
 
     @classmethod
     def of(cls, arcs: Arcs, signals: tuple[str, ...], predictions: np.ndarray, seed: int) -> "Scores":
-        fold = np.random.default_rng(seed).permutation(len(arcs.starts))[arcs.rank] % FOLDS
+        fold = assign_folds(len(arcs.starts), seed)[arcs.rank]
         flat = predictions.reshape(*predictions.shape[:3], -1)
         hits = [[count_hits(flat, arcs, rows[fold[rows] == f]) for rows in arcs.members] for f in range(FOLDS)]
         return cls(arcs, signals, predictions, fold, np.array(hits))
 
     def of_view(self, signal: str, direction: str) -> tuple[np.ndarray, np.ndarray]:
-        """Predictions (word, head) and hits (fold, relation, head) in one signal and direction."""
-        s, d = self.signals.index(signal), DIRECTIONS.index(direction)
-        return self.predictions.reshape(*self.predictions.shape[:3], -1)[:, s, d], self.hits[:, :, s, d]
+        """Predictions (word, head) and hits (fold, relation, head) in one signal and direction.
 
-    def ranking(self, relation: str, signal: str, directions: Sequence[str]) -> Ranking:
-        """In whichever of the directions has the best head."""
+        With `best`, every head stands twice: all of them in the first direction, and then in the second.
+        """
+        s, d = self.signals.index(signal), slice(None) if direction == "best" else DIRECTIONS.index(direction)
+        return self.predictions[:, s, d].reshape(len(self.arcs), -1), self.hits[:, :, s, d].reshape(
+            *self.hits.shape[:2], -1
+        )
+
+    def ranking(self, relation: str, signal: str, direction: str) -> Ranking:
+        """With `best`, in the direction that has the best head."""
         index = self.arcs.relations.index(relation)
-        hits = {direction: self.of_view(signal, direction)[1][:, index].sum(0) for direction in directions}
-        direction = max(hits, key=lambda name: hits[name].max())
-        order = best_first(hits[direction])
-        return Ranking(direction, order, 100 * hits[direction][order] / self.arcs.counts[index])
+        hits = {way: self.of_view(signal, way)[1][:, index].sum(0) for way in directions_in(direction)}
+        way = max(hits, key=lambda name: hits[name].max())
+        order = best_first(hits[way])
+        return Ranking(way, order, 100 * hits[way][order] / self.arcs.counts[index])
 
     def best(self, signal: str, direction: str) -> tuple[np.ndarray, np.ndarray]:
         """Each relation's best head (the first of equals), and for each word that head's prediction."""
@@ -81,5 +85,9 @@ class Scores:
         return predictions[np.arange(len(self.arcs)), chosen[self.fold, self.arcs.relation]]
 
     def layer_and_head(self, number: np.ndarray) -> dict[str, np.ndarray]:
-        layer, head = np.divmod(number, self.predictions.shape[-1])
+        layer, head = np.divmod(number % self.hits.shape[-1], self.predictions.shape[-1])
         return {"layer": layer + 1, "head": head + 1}
+
+    def direction_of(self, number: np.ndarray, direction: str) -> np.ndarray:
+        """Of heads that are numbered as in `of_view`."""
+        return np.array(directions_in(direction), dtype=object)[number // self.hits.shape[-1]]

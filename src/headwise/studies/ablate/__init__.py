@@ -11,7 +11,7 @@ from headwise.runs.inputs import as_treebank
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 from headwise.stats import ENOUGH_SENTENCES
-from headwise.syntax.views import Direction, choose_signal
+from headwise.syntax.views import Direction, choose_direction, choose_signal
 
 HARM = Metric("over_random_{}", "harm over random, {} off", unit="nats", higher_is_better=None, digits=2, contrast=True)
 DEFAULT_RELATIONS = 10
@@ -84,8 +84,9 @@ def ablate(
 
     with run.timing("choosing"):
         scores = Scores.of(halves[0], abilities.signals, predict_corpus(loaded, for_choice.pieces), seed)
-        directions = ablation.directions_for(direction, abilities.causal)
-        rankings = {name: scores.ranking(name, signal, directions) for name in names}
+        rankings = {
+            name: scores.ranking(name, signal, choose_direction(direction, loaded.describe())) for name in names
+        }
         means = mean_outputs(loaded, for_choice.pieces[:SENTENCES_FOR_MEANS]) if replace == "mean" else None
     with run.timing("ablation"):
         tables = ablation.Ablation(task_model, halves[1], for_loss.pieces, ks, means, seed).tables(rankings, arcs)

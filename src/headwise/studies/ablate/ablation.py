@@ -19,17 +19,11 @@ from headwise.progress import progress
 from headwise.stats.bootstrap import Estimate, group_means
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Ranking
-from headwise.syntax.views import DIRECTIONS
 
 NO_WORD = -9
 """No piece has this for its word."""
 _BATCH_PIECES = 400
 """A relation's few sentences differ much in length, and a larger batch would be mostly padding."""
-
-
-def directions_for(direction: str | None, causal: bool) -> Sequence[str]:
-    """In a decoder only the later word can attend, and which end that is depends on the relation."""
-    return [direction] if direction else DIRECTIONS if causal else DIRECTIONS[:1]
 
 
 def sample_words(

@@ -10,7 +10,8 @@ from headwise.progress import progress
 from headwise.stats.bootstrap import ratio, resampled_sums
 from headwise.stats.clustering import NOISE, Clustering, cluster
 from headwise.stats.layout import principal_axes, tsne
-from headwise.stats.ranks import RankTest, holm, kruskal_wallis, mann_whitney_u, rank_r_squared
+from headwise.stats.ranks import RankTest, kruskal_wallis, mann_whitney_u, rank_r_squared
+from headwise.stats.verdicts import holm
 
 FEATURES = ("similarity", "length", "structure")
 _LENGTH_DEGREE = 3
