@@ -54,9 +54,23 @@ def quote(text: str, most: int = 40) -> str:
     return repr(text if len(text) <= most else text[:most] + "…")
 
 
+_OUT_OF_MEMORY = (
+    "out of memory",  # CUDA, MPS
+    "can't allocate memory",  # the CPU's allocator
+    "not enough memory",  # the same on Windows
+    "paging file is too small",
+    "cannot allocate memory",  # mapping a file
+    "bad_alloc",
+    "bad allocation",
+    "alloc_failed",  # cuBLAS, cuDNN
+    "allocation_failed",
+    "invalid buffer size",  # MPS, for one tensor that is too large
+    "insufficient memory",
+)
+
+
 def is_out_of_memory(error: BaseException) -> bool:
-    """CUDA, MPS and the CPU's allocator each say it in their own way."""
-    said = isinstance(error, RuntimeError) and any(x in str(error) for x in ("out of memory", "can't allocate memory"))
+    said = isinstance(error, RuntimeError | OSError) and any(words in str(error).lower() for words in _OUT_OF_MEMORY)
     return said or isinstance(error, MemoryError)
 
 

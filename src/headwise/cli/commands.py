@@ -19,8 +19,9 @@ from headwise.runs.inputs import corpora_in
 
 
 def study_command(study: Study) -> Callable[..., None]:
-    # Training is always in float32.
-    loading = [option for name, option in options_of(Checkpoint).items() if name != "dtype" or not study.saves_model]
+    # Training is always in float32, on one device.
+    unused = ("dtype", "device_map", "max_memory") if study.saves_model else ()
+    loading = [option for name, option in options_of(Checkpoint).items() if name not in unused]
     return command([*study.options.values(), *loading], partial(_run_study, study), study.function.__doc__)
 
 

@@ -10,7 +10,7 @@ positions, fused or grouped projections and shared layers all stay the model's o
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from transformers import PreTrainedModel
 
 from headwise.errors import HeadwiseError
 from headwise.models.kernels import FastLinear, bound_kernel_caches
+from headwise.models.networks import blocks_of, submodels
 
 _PRODUCTS = ("matmul", "__matmul__", "bmm")
 
@@ -29,13 +30,13 @@ class Attention:
     """One layer's attention on one batch."""
 
     layer: int
-    """Counted from 0."""
+    """Its place among the layers with attention, from 0. `Abilities.layer_numbers` gives its number."""
     weights: Tensor
     """α: (batch, head, query, key)."""
     values: Tensor
     """x W_V + b_V: (batch, head, key, head size)."""
     projection: Tensor | None = None
-    """W_O: (model size, head × head size). None where it was not asked for."""
+    """W_O: (model size, head × head size). None where it was not asked for. It may be on another device."""
 
 
 class Watcher(FastLinear):
@@ -44,7 +45,7 @@ class Watcher(FastLinear):
     def __init__(self, shape: Sequence[int], observe: Callable[[Attention], None], *, projection: bool) -> None:
         super().__init__()
         self._shape, self._observe, self._wants_projection = shape, observe, projection
-        self._layers_seen = 0
+        self.layers_seen = 0
         self._after_softmax = False
         self._waiting: Attention | None = None
 
@@ -52,10 +53,26 @@ class Watcher(FastLinear):
         name = getattr(func, "__name__", "")
         if name == "softmax":
             self._after_softmax = True
+        elif name in _PRODUCTS and len(args) == 2 and args[1].ndim == 2 and args[0].ndim > 1 and not kwargs:
+            return self.project(args[0], args[1].T)  # a linear layer written as x @ W.T
         elif self._after_softmax and name in _PRODUCTS and len(args) == 2:
             self._after_softmax = False
             self._saw_product(*args)
+        elif name == "einsum" and len(args) == 3:
+            return self._einsum(*args)
         return func(*args, **kwargs)
+
+    def _einsum(self, equation: str, left: Tensor, right: Tensor) -> Tensor:
+        """The same two steps, where a model writes them with named axes."""
+        first, second = (equation.replace(" ", "").partition("->")[0] + ",").split(",")[:2]
+        output = equation.partition("->")[2].strip()
+        if self._after_softmax and len(first) == len(second) == 4:
+            self._after_softmax = False
+            if len(size := set(second) - set(first)) == 1 and first[2] not in second:
+                self._saw_product(left, torch.einsum(f"{second}->{first[:2]}{first[3]}{size.pop()}", right))
+        elif len(first) == 4 and second[1:] == first[2:] and output == first[:2] + second[:1] and self.layers_seen:
+            return self.project(left.flatten(2), right.flatten(1))
+        return torch.einsum(equation, left, right)
 
     def project(self, inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         self._after_softmax = False  # a softmax before a linear layer routes experts; it is no attention
@@ -73,8 +90,8 @@ class Watcher(FastLinear):
         values = values.reshape(batch, -1, n, values.shape[-1])
         if values.shape[1] != weights.shape[1]:
             values = values.repeat_interleave(weights.shape[1] // values.shape[1], dim=1)
-        attention = Attention(self._layers_seen, weights, values)
-        self._layers_seen += 1
+        attention = Attention(self.layers_seen, weights, values)
+        self.layers_seen += 1
         if self._wants_projection:
             self._waiting = attention
         else:
@@ -96,7 +113,9 @@ def watch(
     """Run the network up to the attention of its last layer, showing each layer's to `observe`."""
 
     def observe_and_stop(attention: Attention) -> None:
-        observe(attention)
+        # The layers of a large model may be on several devices.
+        device = inputs["input_ids"].device
+        observe(replace(attention, weights=attention.weights.to(device), values=attention.values.to(device)))
         if attention.layer + 1 == layers:
             raise _LastLayerSeen
 
@@ -105,31 +124,67 @@ def watch(
         network(**inputs)
 
 
+def hidden_states(network: PreTrainedModel, inputs: dict[str, Tensor]) -> list[Tensor]:
+    """The embeddings and each layer's output, as the model gives them: each (batch, piece, size)."""
+    ids, around_first = inputs["input_ids"], list[Any]()
+    with ExitStack() as stack:
+        for block in blocks_of(network)[:1]:
+            stack.enter_context(block.register_forward_hook(lambda _, args, out: around_first.extend([args, out])))
+        states = list(network(**inputs, output_hidden_states=True).hidden_states or ())
+    if states and around_first and states[0] is around_first[1] and states[0] is not around_first[0][0]:
+        # State-space models leave out the embeddings, and give the last layer both before and after its norm.
+        states = [around_first[0][0], *states[:-2], states[-1]]
+    # Of several residual streams, the first is the one that the layers read.
+    states = [state[0] if state.ndim == 4 and state.shape[1:3] == ids.shape else state for state in states]
+    return [state.to(ids.device) for state in states] if all(state.ndim == 3 for state in states) else []
+
+
 @contextmanager
 def evaluating(network: PreTrainedModel, *, eager: bool = False) -> Iterator[None]:
     """Dropout, gradients and the key-value cache off, and all put back after: it may be the user's object."""
     bound_kernel_caches()
-    config = network.config
-    modes = [(module, module.training) for module in network.modules()]
-    wanted: dict[str, object] = {"use_cache": False} if hasattr(config, "use_cache") else {}
+    wanted: dict[str, object] = {"use_cache": False, "return_dict": True}
     if eager:
         # The public `set_attn_implementation` passes over models that choose their attention in their own way.
-        if not hasattr(config, "_attn_implementation"):
+        if not hasattr(network.config, "_attn_implementation"):
             raise HeadwiseError("This version of transformers hides how attention is computed. Install an older one.")
         wanted["_attn_implementation"] = "eager"
-    before = {name: getattr(config, name) for name in wanted}
+    modes, models = [(module, module.training) for module in network.modules()], submodels(network)
+    before = [
+        (model.config, name, getattr(model.config, name))
+        for model in models
+        for name in wanted
+        if hasattr(model.config, name)
+    ]
     try:
         for module, _ in modes:
             module.training = False
-        for name, value in wanted.items():
-            setattr(config, name, value)
-        with torch.no_grad():
+        for config, name, _ in before:
+            setattr(config, name, wanted[name])
+        with torch.no_grad(), _full_attention(models):
             yield
     finally:
-        for name, value in before.items():
+        for config, name, value in before:
             setattr(config, name, value)
         for module, training in modes:
             module.training = training
+
+
+@contextmanager
+def _full_attention(models: list[PreTrainedModel]) -> Iterator[None]:
+    """On meeting a short text, a model with block-sparse attention rebuilds its layers for good. Here it is undone."""
+    sparse = [model for model in models if getattr(model, "attention_type", None) == "block_sparse"]
+    parts = [part for model in sparse for part in model.modules() if hasattr(part, "set_attention_type")]
+    children = [(part, dict(part.named_children())) for part in parts]
+    try:
+        for model in sparse:
+            with torch.random.fork_rng(devices=[]):
+                model.set_attention_type("original_full")
+        yield
+    finally:
+        for part, modules in children:
+            for name, value in (modules | {"attention_type": "block_sparse"}).items():
+                setattr(part, name, value)
 
 
 def gram_matrices(projection: Tensor, heads: int) -> Tensor:
@@ -141,4 +196,4 @@ def gram_matrices(projection: Tensor, heads: int) -> Tensor:
 def value_norms(values: Tensor, gram: Tensor) -> Tensor:
     """‖f(x)‖ = sqrt(v G v^T), without building f(x) = v W: (batch, head, key)."""
     values = values.float()
-    return ((values @ gram) * values).sum(-1).clamp_min(0).sqrt()
+    return ((values @ gram.to(values.device)) * values).sum(-1).clamp_min(0).sqrt()

@@ -2,7 +2,7 @@
 
 import torch
 
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, warn
 from headwise.models.kernels import bound_kernel_caches
 
 
@@ -10,6 +10,13 @@ def pick_device(name: str | None) -> torch.device:
     """The named device, or the best one present."""
     bound_kernel_caches()
     present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
+    # torch counts the GPUs that the system lists, even where it cannot start them.
+    if present["cuda"] and name != "cpu" and not torch.cuda.is_available():
+        present["cuda"] = 0
+        cause = "This machine has a GPU that torch cannot use, most likely because its driver is too old for this torch"
+        if str(name).lower().startswith("cuda"):
+            raise HeadwiseError(f"{cause}. Update the driver, install a torch built for it, or use --device cpu.")
+        warn(f"{cause}. The CPU is used.")
     if name is None or name == "auto":
         return torch.device(next(kind for kind, count in present.items() if count))
     kind, _, index = str(name).lower().partition(":")

@@ -8,55 +8,73 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from transformers import (
-    AutoConfig,
-    AutoModel,
-    AutoTokenizer,
-    PretrainedConfig,
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-)
+import transformers as hf
+from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 
 from headwise.errors import HeadwiseError
+from headwise.models.adapters import adapter_of
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.devices import pick_device
-from headwise.models.hub import commit_of, explain
+from headwise.models.hub import commit_of, fetch
 from headwise.models.model import Model, checked_model
+from headwise.models.networks import is_spread, unwrapped
+from headwise.models.weights import load_weights, seeded
 
 
 def load(checkpoint: Checkpoint) -> Model:
-    network, tokenizer, commit, missing = load_parts(checkpoint, AutoModel, 0)
+    """With the task head that it was saved with, so that no study has to load the weights again."""
+    config, tokenizer = load_config(checkpoint), load_tokenizer(checkpoint)
+    builder = _saved_class(config, remote=checkpoint.trust_remote_code)
     with quietly():
-        notes = missing_weights(missing)
-        model = checked_model(os.fspath(checkpoint.name), network, tokenizer, commit=commit, notes=notes)
-    return replace(model, origin=checkpoint)
+        if adapter := adapter_of(checkpoint):
+            weights = adapter.load(adapter.trained_class(config) or builder, config)
+        else:
+            weights = load_weights(checkpoint, builder, 0)
+        name, commit = os.fspath(checkpoint.name), commit_of(checkpoint)
+        model = checked_model(name, weights.network, tokenizer, commit=commit, notes=weights.notes)
+    if hasattr(model.network, "set_attention_type"):  # for good, or `evaluating` would do it for every batch
+        model.network.set_attention_type("original_full")
+    # An encoder-decoder's decoder is let go.
+    keeps_head = not (weights.random_head or weights.network.config.is_encoder_decoder)
+    return replace(model, origin=checkpoint, with_heads=[weights.network] * keeps_head)
 
 
-def load_parts(
-    checkpoint: Checkpoint, auto: Any, seed: int, **settings: Any
-) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, str | None, list[str]]:
-    """The network as the class `auto` builds it, the tokenizer, the commit, and the weights left random."""
-    device, commit, dtype = pick_device(checkpoint.device), commit_of(checkpoint), getattr(torch, checkpoint.dtype)
-    with quietly(), _seeded(seed):  # weights that the checkpoint lacks must come out the same each time
-        network, found = _fetch(auto, checkpoint, dtype=dtype, weights_only=True, output_loading_info=True, **settings)
-        tokenizer = _fetch(AutoTokenizer, checkpoint)
-    missing = [*found["missing_keys"], *(key for key, *_ in found["mismatched_keys"])]
-    return network.to(device), tokenizer, commit, missing
+def _saved_class(config: PretrainedConfig, *, remote: bool) -> Any:
+    """The class that the checkpoint was saved from. One saved for pretraining is taken as a language model."""
+    name = next(iter(config.architectures or ()), "")
+    if remote and (own_code := getattr(config, "auto_map", None)):
+        autos = [auto for auto, path in own_code.items() if auto.startswith("AutoModel") and path.endswith(f".{name}")]
+        return getattr(hf, next(iter(autos), "AutoModel"), hf.AutoModel)
+    saved = getattr(hf, name, None)
+    if getattr(saved, "config_class", None) is type(config) and not name.endswith("ForPreTraining"):
+        return saved
+    if not config.is_encoder_decoder:
+        for classes in hf.MODEL_FOR_MASKED_LM_MAPPING, hf.MODEL_FOR_CAUSAL_LM_MAPPING:
+            if type(config) in classes:
+                return classes[type(config)]
+    return hf.AutoModel
 
 
 def load_config(checkpoint: Checkpoint) -> PretrainedConfig:
-    commit_of(checkpoint)  # its message for a wrong name is the clearer one
-    return _fetch(AutoConfig, checkpoint)
+    """Of an adapter, its base model's."""
+    adapter = adapter_of(checkpoint)
+    with quietly():
+        return fetch(hf.AutoConfig, adapter.base if adapter else checkpoint)
 
 
-def _fetch(auto: Any, checkpoint: Checkpoint, **options: Any) -> Any:
-    source, revision = (checkpoint.folder, None) if checkpoint.folder else (checkpoint.name, checkpoint.revision)
-    options |= {"revision": revision, "trust_remote_code": checkpoint.trust_remote_code}
-    try:
-        return auto.from_pretrained(source, **options)
-    except Exception as error:  # the hub, json, safetensors and torch each raise their own
-        raise explain(checkpoint, error) from error
+def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
+    """An adapter that was saved without one has its base model's."""
+    adapter = adapter_of(checkpoint)
+    with quietly():
+        if adapter is None:
+            return fetch(hf.AutoTokenizer, checkpoint)
+        try:
+            return fetch(hf.AutoTokenizer, checkpoint)
+        except HeadwiseError:
+            if checkpoint.folder and any(checkpoint.folder.glob("tokenizer*")):
+                raise
+            return fetch(hf.AutoTokenizer, adapter.base)
 
 
 def adopt(network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase | None) -> Model:
@@ -64,43 +82,37 @@ def adopt(network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase | None) -
         raise HeadwiseError(f"A model is a name, a folder or a transformers model, not {type(network).__name__}.")
     if tokenizer is None:
         raise HeadwiseError("A model in memory needs its tokenizer: pass tokenizer=…")
+    whole = unwrapped(network)
     with quietly():
-        model = checked_model(network.name_or_path or type(network).__name__, network, tokenizer)
-    return replace(model, origin=network)
+        model = checked_model(whole.name_or_path or type(whole).__name__, whole, tokenizer)
+    return replace(model, origin=network, with_heads=[whole])
 
 
 def move(model: Model, device: str | None) -> Model:
     """The user's own network stays where it is: another device gets a copy."""
     if device is None or torch.empty(0, device=pick_device(device)).device == model.device:
         return model
-    network, origin = copy.deepcopy((model.network, model.origin))
-    origin = (
-        replace(origin, device=device) if isinstance(origin, Checkpoint) else origin and origin.to(pick_device(device))
-    )
-    return replace(model, network=network.to(pick_device(device)), origin=origin)
+    if is_spread(model.network):
+        raise HeadwiseError(f"{model.name} is offloaded or on several devices, and cannot be moved. Drop device=.")
+    network, origin, with_heads = copy.deepcopy((model.network, model.origin, model.with_heads))
+    for part in network, *with_heads:
+        part.to(pick_device(device))
+    if isinstance(origin, Checkpoint):
+        origin = replace(origin, device=device)
+    return replace(model, network=network, origin=origin, with_heads=with_heads)
 
 
 def untrained(model: Model, seed: int) -> Model:
     """The same architecture and tokenizer with random weights."""
-    with quietly(), _seeded(seed):
-        network = type(model.network)(copy.deepcopy(model.network.config))
-    network = network.to(model.device, model.network.dtype)
-    return replace(model, name=f"{model.name} (untrained)", network=network, notes=(), origin=network)
-
-
-def missing_weights(keys: list[str]) -> tuple[str, ...]:
-    # The pooler sits above the last layer, and many checkpoints leave it out.
-    missing = sorted(key for key in keys if not key.startswith("pooler."))
-    if not missing:
-        return ()
-    return (f"The checkpoint lacks {len(missing)} of the weights, such as {missing[0]}; they were left random.",)
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
+    usual = torch.get_default_dtype()
+    try:
+        torch.set_default_dtype(model.network.dtype)  # or a large model would be built in float32 first
+        with quietly(), seeded(seed, torch.device("cpu")):
+            network = type(model.network)(copy.deepcopy(model.network.config))
+    finally:
+        torch.set_default_dtype(usual)
+    network, name = network.to(model.device), f"{model.name} (untrained)"
+    return replace(model, name=name, network=network, notes=(), origin=network, with_heads=[network])
 
 
 @contextmanager

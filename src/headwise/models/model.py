@@ -1,16 +1,18 @@
 """A network and its tokenizer, with what the self-check found out about them."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, is_out_of_memory
 from headwise.models.checkpoint import Checkpoint
+from headwise.models.networks import core_of, device_of, with_values
 from headwise.models.pieces import Alignment, Pieces, align
 from headwise.models.self_check import Abilities, self_check
 
@@ -30,19 +32,35 @@ class Model:
     notes: tuple[str, ...] = ()
     """Caveats that go with every result from this model."""
     origin: Checkpoint | PreTrainedModel | None = None
-    """Where its task head is, if it has one."""
+    """What it was loaded from, or the user's own object."""
+    with_heads: list[PreTrainedModel] = field(default_factory=list, compare=False)
+    """`network` under each trained task head that has been loaded."""
 
     def __repr__(self) -> str:
-        return f"<{self.name} on {self.device}: {self.abilities.layers} layers × {self.abilities.heads} heads>"
+        return f"<{self.name} on {self.device}: {self.depth} layers × {self.abilities.heads} heads>"
 
     @property
     def device(self) -> torch.device:
-        return self.network.device
+        return device_of(self.network)
+
+    @property
+    def depth(self) -> int:
+        """How many layers it has, with attention or without."""
+        return self.abilities.depth
+
+    @property
+    def width(self) -> int:
+        return self.network.config.hidden_size
+
+    @property
+    def vocabulary_size(self) -> int:
+        return self.network.get_input_embeddings().weight.shape[0]
 
     @property
     def pad_id(self) -> int:
-        # Padding is masked out, so any ID serves where the tokenizer has none.
-        return self.tokenizer.pad_token_id or 0
+        # Padding is masked out, so any ID serves where the tokenizer has none that the model knows.
+        pad_id = self.tokenizer.pad_token_id or 0
+        return pad_id if pad_id < self.vocabulary_size else 0
 
     @property
     def max_pieces(self) -> int | None:
@@ -60,7 +78,7 @@ class Model:
         return alignment
 
     def require_known(self, inputs: Sequence[Pieces]) -> None:
-        known = self.network.get_input_embeddings().weight.shape[0]
+        known = self.vocabulary_size
         if any(pieces.ids.max() >= known for pieces in inputs):
             raise HeadwiseError(f"The tokenizer has pieces that {self.name} lacks. Use the model's own tokenizer.")
 
@@ -82,9 +100,10 @@ class Model:
         return {
             "name": self.name,
             "commit": self.commit,
-            "weights": self._weights_digest(),
+            "weights": self._weights_digest,
             "architecture": self.network.config.model_type,
-            "layers": self.abilities.layers or self.network.config.num_hidden_layers,
+            "layers": self.depth,
+            "attention_layers": list(self.abilities.layer_numbers),
             "heads": self.abilities.heads,
             "causal": self.abilities.causal,
             "signals": list(self.abilities.signals),
@@ -93,19 +112,18 @@ class Model:
             "notes": list(self.notes),
         }
 
+    @cached_property
     def _weights_digest(self) -> str:
-        """Of a sample of every parameter: enough to tell two trainings apart, whatever they are called."""
-        found = hashlib.sha256()
+        """Of a sample of every parameter: enough to tell two trainings apart, whatever they are called.
+
+        Each study takes its own copy of a `Model`, so weights that changed between two studies are sampled anew.
+        """
+        digest = hashlib.sha256()
         for name, parameter in self.network.named_parameters():
             if not name.startswith("pooler."):
-                values = parameter.detach().flatten()
-                found.update(values[:: max(1, len(values) // 61)].float().cpu().numpy().tobytes())
-        return found.hexdigest()[:16]
-
-
-def core_of(network: PreTrainedModel) -> PreTrainedModel:
-    """Without its task head, and of an encoder-decoder only the encoder."""
-    return network.base_model.get_encoder() if network.config.is_encoder_decoder else network.base_model
+                values = with_values(self.network, name, parameter).flatten()
+                digest.update(values[:: max(1, len(values) // 61)].float().cpu().numpy().tobytes())
+        return digest.hexdigest()[:16]
 
 
 def checked_model(
@@ -125,12 +143,24 @@ def checked_model(
         raise HeadwiseError(f"{name} has no vocabulary. Save its tokenizer in the same folder as the model.")
     if network.config.is_encoder_decoder:
         notes = (*notes, "Only the model's encoder is studied.")
+    elif network.config.get_text_config() is not network.config:
+        notes = (*notes, "Only the model's language model is studied.")
     network = core_of(network)
     model = Model(name, network, tokenizer, Abilities(), commit, notes)
     try:
         abilities = self_check(network, model.check_sentence(), model.pad_id)
-    except (TypeError, ValueError, IndexError, AttributeError, RuntimeError) as error:
+    except (TypeError, ValueError, LookupError, AttributeError, RuntimeError, AssertionError) as error:
+        if is_out_of_memory(error):
+            raise
         raise HeadwiseError(f"{name} does not run on text from its tokenizer: {error}") from error
+    return replace(model, abilities=abilities, notes=(*notes, *_caveats(abilities)))
+
+
+def _caveats(abilities: Abilities) -> Iterator[str]:
+    if 0 < abilities.layers < abilities.depth:
+        numbers = ", ".join(map(str, abilities.layer_numbers))
+        yield f"Of the model's {abilities.depth} layers, only these have attention heads: {numbers}."
+    if abilities.sinks:
+        yield "The model's heads can attend to a learned sink. Shares are of the attention that goes to pieces."
     if abilities.signals == ("attention",):
-        notes = (*notes, f"The norm signal cannot be had from this model: {abilities.why_not}.")
-    return replace(model, abilities=abilities, notes=notes)
+        yield f"The norm signal cannot be had from this model: {abilities.why_not}."

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -13,14 +13,16 @@ import torch
 
 from headwise.errors import HeadwiseError
 from headwise.models import loading
+from headwise.models.adapters import adapter_of
 from headwise.models.cache import digest
 from headwise.models.capture import evaluating
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.devices import pick_device
 from headwise.models.hub import commit_of
 from headwise.models.model import Model
+from headwise.models.networks import with_values
 
-_MODEL_FILES = ("*.json", "*.txt", "*.model", "*.py", "*.safetensors", "pytorch_model*.bin")
+_MODEL_FILES = ("*.json", "*.txt", "*.model", "*.py", "*.jinja", "*.codes", "*.spm", "*.safetensors", "*_model*.bin")
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,6 @@ class Source:
     """The checkpoint, or the network in memory with any task head."""
     in_memory: Model | None = None
     """The user's own object, which may differ from its checkpoint by now."""
-    task_models: dict[str, Any] = field(default_factory=dict)
-    """The model with each trained task head that was asked for."""
     require_unchanged: Callable[[], None] = lambda: None
     """Call before keeping any output. Weights are mapped from their files, so a change shows in a running model."""
 
@@ -70,7 +70,7 @@ def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
             checkpoint,
             require_unchanged=_watch(checkpoint),
         )
-    loaded = loading.move(model if isinstance(model, Model) else loading.adopt(model, tokenizer), device)
+    loaded = loading.move(replace(model) if isinstance(model, Model) else loading.adopt(model, tokenizer), device)
     return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)), loaded.origin, loaded)
 
 
@@ -83,6 +83,8 @@ def model_files(checkpoint: Checkpoint) -> list[Path]:
 
 def content_of(checkpoint: Checkpoint) -> str:
     content = [commit_of(checkpoint)]
+    if adapter := adapter_of(checkpoint):
+        content.append(content_of(adapter.base))
     for path in model_files(checkpoint):
         with path.open("rb") as file:
             content += [path.name, hashlib.file_digest(file, "sha256").hexdigest()]
@@ -97,7 +99,8 @@ def _watch(checkpoint: Checkpoint) -> Callable[[], None]:
         if state() != before:
             raise HeadwiseError(f"The files of {checkpoint.name} changed during this run. Run it again.")
 
-    files = model_files(checkpoint)
+    adapter = adapter_of(checkpoint) if checkpoint.folder else None
+    files = model_files(checkpoint) + (model_files(adapter.base) if adapter else [])
     before = state()
     return require_unchanged
 
@@ -109,7 +112,8 @@ def _of_weights(model: Model) -> str:
         output = model.network(input_ids=model.check_sentence())[0]
     for name, tensor in {**model.network.state_dict(), "the output": output}.items():
         weights.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
-        weights.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+        values = with_values(model.network, name, tensor)
+        weights.update(values.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     settings = model.network.config.to_json_string(), model.tokenizer.backend_tokenizer.to_str()
     return digest(weights.hexdigest(), settings, *_libraries())
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from headwise.errors import HeadwiseError
 from headwise.models.batches import Batch
-from headwise.models.capture import evaluating
+from headwise.models.capture import evaluating, hidden_states
 from headwise.models.kernels import FastLinear
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
@@ -35,14 +35,14 @@ class HiddenStates:
         return "hidden states with a lexical layer 0" if self.lexical else "hidden states"
 
     def size(self, model: Model, pieces: Pieces) -> int:
-        return 2 * (model.describe()["layers"] + 1) * int(pieces.per_word().sum()) * model.network.config.hidden_size
+        return 2 * (model.depth + 1) * int(pieces.per_word().sum()) * model.width
 
     def reader(self, model: Model) -> Callable[[Batch], list[dict[str, np.ndarray]]]:
         return partial(self._read, model)
 
     def _read(self, model: Model, batch: Batch) -> list[dict[str, np.ndarray]]:
         with evaluating(model.network), FastLinear():
-            layers = list(model.network(**batch.inputs, output_hidden_states=True).hidden_states or ())
+            layers = hidden_states(model.network, batch.inputs)
             if len(layers) < 2 or any(layer.shape[:2] != batch.ids.shape for layer in layers):
                 raise HeadwiseError(f"{model.name} does not give a hidden state for each piece and layer.")
             if self.lexical:

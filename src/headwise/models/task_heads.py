@@ -1,5 +1,6 @@
 """A model together with the layer that turns its states into answers."""
 
+import copy
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,15 +13,19 @@ from torch import Tensor
 
 from headwise.errors import HeadwiseError
 from headwise.models import loading
+from headwise.models.adapters import adapter_of
 from headwise.models.batches import Batch
 from headwise.models.capture import evaluating
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.halving import run_batches
+from headwise.models.hub import commit_of
 from headwise.models.kernels import FastLinear
 from headwise.models.model import Model, checked_model
+from headwise.models.networks import core_of, path_of
 from headwise.models.pieces import Pieces
 from headwise.models.signals import require_finite
 from headwise.models.source import Source
+from headwise.models.weights import load_weights
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,9 @@ class TaskHead:
     way_out: str = ""
     """What to do about a checkpoint without this task head."""
     settings: tuple[tuple[str, Any], ...] = ()
+
+    def is_on(self, network: hf.PreTrainedModel) -> bool:
+        return not network.config.is_encoder_decoder and isinstance(network, self.classes.get(type(network.config), ()))
 
 
 REGRESSION = TaskHead(
@@ -49,6 +57,9 @@ ANSWERING = TaskHead(
 _PRETRAINED = "Use the pretrained checkpoint that it was made from."
 MASKED_LM = TaskHead(hf.AutoModelForMaskedLM, hf.MODEL_FOR_MASKED_LM_MAPPING, "language-model", _PRETRAINED)
 CAUSAL_LM = TaskHead(hf.AutoModelForCausalLM, hf.MODEL_FOR_CAUSAL_LM_MAPPING, "language-model", _PRETRAINED)
+MULTIMODAL_LM = TaskHead(
+    hf.AutoModelForImageTextToText, hf.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING, "language-model", _PRETRAINED
+)
 
 
 @dataclass(frozen=True)
@@ -65,8 +76,8 @@ class TaskModel:
 
         def run(batch: Batch) -> tuple[Batch, list[Tensor]]:
             with evaluating(self.network), FastLinear():
-                found = self.network(**batch.inputs, return_dict=True)
-            logits = [value.float().cpu() for name, value in found.items() if name.endswith("logits")]
+                output = self.network(**batch.inputs, return_dict=True)
+            logits = [value.float().cpu() for name, value in output.items() if name.endswith("logits")]
             require_finite(logits[0], self.model)
             return batch, logits
 
@@ -75,71 +86,92 @@ class TaskModel:
 
 def for_training(source: Source, task: TaskHead, seed: int) -> TaskModel:
     """A copy in float32. A task head that fits is kept, and any other is replaced by a random one."""
-    if isinstance(source.origin, Checkpoint):
-        task_model = _load(replace(source.origin, dtype="float32"), task, seed)
+    origin = source.origin
+    if isinstance(origin, Checkpoint) and origin.is_spread:
+        raise HeadwiseError("A model is trained on one device. Drop --device-map and --max-memory.")
+    if isinstance(origin, Checkpoint) and not adapter_of(origin):
+        # On the CPU first, so that a new task head is the same on every device.
+        task_model = _load(replace(origin, dtype="float32", device="cpu"), task, seed)
         if source.in_memory:
             task_model.model.network.load_state_dict(source.in_memory.network.state_dict(), strict=False)
         # Weights that stayed mapped from their file would follow any change to it.
-        _copy_weights(task_model)
+        _copy_weights(task_model, source.device)
         source.require_unchanged()
         return task_model
+    _require_support(source.name, _config(source), task, remote=True)
+    model = source.load()
+    whole = (model.with_heads or [model.network])[0]
+    if hasattr(origin, "merge_and_unload"):  # a PEFT model
+        whole = copy.deepcopy(origin).merge_and_unload()
     with tempfile.TemporaryDirectory() as folder, loading.quietly():
-        source.origin.save_pretrained(folder)
-        source.load().tokenizer.save_pretrained(folder)
-        task_model = _load(Checkpoint(folder, device=str(source.device)), task, seed)
-        _copy_weights(task_model)
+        whole.save_pretrained(folder)
+        model.tokenizer.save_pretrained(folder)
+        task_model = _load(Checkpoint(folder, device="cpu"), task, seed)
+        _copy_weights(task_model, source.device)
     return replace(task_model, model=replace(task_model.model, name=source.name))
 
 
-def _copy_weights(task_model: TaskModel) -> None:
+def _copy_weights(task_model: TaskModel, device: torch.device) -> None:
     for parameter in task_model.network.parameters():
         parameter.data = parameter.data.clone()
+    task_model.network.to(device)
 
 
 def trained(source: Source, task: TaskHead) -> TaskModel:
     """Never with a random task head."""
-    if task.name in source.task_models:
-        return source.task_models[task.name]
-    if isinstance(source.origin, Checkpoint):
-        task_model = _load(source.origin, task, 0)
-        if source.in_memory:  # only the task head comes from the checkpoint
-            setattr(task_model.network, task_model.network.base_model_prefix, source.in_memory.network)
-            task_model = replace(task_model, model=source.in_memory)
-    else:
-        expected = task.classes.get(type(source.origin.config), ())
-        task_model = TaskModel(source.origin, source.load(), new=not isinstance(source.origin, expected))
-    if task_model.new:
+    _require_support(source.name, _config(source), task, remote=True)
+    model = source.load()
+    if not any(map(task.is_on, model.with_heads)) and isinstance(source.origin, Checkpoint):
+        # The checkpoint may hold a task head that its configuration does not name. Only that is taken from it.
+        adapter = adapter_of(source.origin)
+        task_model = _load(adapter.base if adapter else source.origin, task, 0)
+        if not task_model.new:
+            owner, _, name = path_of(core_of(task_model.network), task_model.network).rpartition(".")
+            setattr(task_model.network.get_submodule(owner), name, model.network)
+            model.with_heads.append(task_model.network)
+    if (network := next(filter(task.is_on, model.with_heads), None)) is None:
         raise HeadwiseError(f"{source.name} has no trained {task.name} head. {task.way_out}")
-    source.task_models[task.name] = task_model
-    return task_model
+    return TaskModel(network, model, new=False)
 
 
 def language_model(source: Source) -> TaskModel:
-    config = loading.load_config(source.origin) if isinstance(source.origin, Checkpoint) else source.origin.config
+    config = _config(source)
     masks = type(config) in MASKED_LM.classes and not getattr(config, "is_decoder", False)
-    task_model = trained(source, MASKED_LM if masks else CAUSAL_LM)
+    task = MASKED_LM if masks else CAUSAL_LM
+    if not masks and type(config) in MULTIMODAL_LM.classes and not config.is_encoder_decoder:
+        task = CAUSAL_LM if any(map(CAUSAL_LM.is_on, source.load().with_heads)) else MULTIMODAL_LM
+    task_model = trained(source, task)
     if task_model.model.abilities.causal == masks:
         raise HeadwiseError(f"The attention of {source.name} does not fit its kind of language-model head.")
     return task_model
 
 
+def _config(source: Source) -> hf.PretrainedConfig:
+    if source.in_memory and source.in_memory.with_heads:
+        return source.in_memory.with_heads[0].config
+    return loading.load_config(source.origin) if isinstance(source.origin, Checkpoint) else source.origin.config
+
+
+def _require_support(name: str, config: hf.PretrainedConfig, task: TaskHead, *, remote: bool) -> None:
+    has_own_code = remote and getattr(config, "auto_map", None)
+    if config.is_encoder_decoder or (type(config) not in task.classes and not has_own_code):
+        raise HeadwiseError(f"{name} is a {config.model_type} model, which takes no {task.name} head here.")
+
+
 def _load(checkpoint: Checkpoint, task: TaskHead, seed: int) -> TaskModel:
     name = os.fspath(checkpoint.name)
-    config = loading.load_config(checkpoint)
-    if config.is_encoder_decoder or (type(config) not in task.classes and not checkpoint.trust_remote_code):
-        raise HeadwiseError(f"{name} is a {config.model_type} model, which takes no {task.name} head here.")
-    options = {"ignore_mismatched_sizes": True, **dict(task.settings)}
-    network, tokenizer, commit, missing = loading.load_parts(checkpoint, task.auto, seed, **options)
-    prefix = f"{network.base_model_prefix}."
-    notes = loading.missing_weights([key.removeprefix(prefix) for key in missing if key.startswith(prefix)])
-    if task is REGRESSION and tokenizer.pad_token is None:
-        # A decoder's regressor reads the last piece that is not padding, so it must know which is.
-        tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
-    if task is REGRESSION and tokenizer.pad_token_id is not None:
-        network.config.pad_token_id = tokenizer.pad_token_id
+    _require_support(name, loading.load_config(checkpoint), task, remote=checkpoint.trust_remote_code)
+    tokenizer = loading.load_tokenizer(checkpoint)
     with loading.quietly():
-        model = checked_model(name, network, tokenizer, commit=commit, notes=notes)
-    return TaskModel(network, model, new=any(not key.startswith(prefix) for key in missing))
+        weights = load_weights(checkpoint, task.auto, seed, **dict(task.settings))
+        model = checked_model(name, weights.network, tokenizer, commit=commit_of(checkpoint), notes=weights.notes)
+    if task is REGRESSION:
+        # A decoder's regressor reads the last piece that is not padding, so it must know which is.
+        if tokenizer.pad_token is None or tokenizer.pad_token_id >= model.vocabulary_size:
+            tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
+        if tokenizer.pad_token_id is not None:
+            weights.network.config.get_text_config().pad_token_id = tokenizer.pad_token_id
+    return TaskModel(weights.network, model, new=weights.random_head)
 
 
 def last_linear(network: hf.PreTrainedModel) -> torch.nn.Linear:

@@ -13,9 +13,14 @@ from headwise.errors import HeadwiseError
 from headwise.models.batches import Batch
 from headwise.models.capture import evaluating
 from headwise.models.kernels import FastLinear
-from headwise.models.masking import masked, replaying
+from headwise.models.masking import masked
 from headwise.models.signals import require_finite
+from headwise.models.sites import replaying
 from headwise.models.task_heads import TaskModel
+
+_MOST_LOGITS = 2**26
+"""How many are made at once, unless a single pass has more."""
+_ROWS_UPCAST = 32
 
 
 def word_losses(
@@ -39,15 +44,16 @@ def word_losses(
         )
 
     conditions, chosen = [torch.zeros_like(masks[0]), *masks], list[Tensor]()
+    piece_losses, layers = list[Tensor](), list[Any]()
+    passes_at_once = _MOST_LOGITS // max(1, len(gold) * model.vocabulary_size)
 
-    def only_chosen(_: Any, given: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        # A large vocabulary costs as much as all the layers, so it is applied once, to the chosen pieces of all passes.
-        chosen.append(given[0][row, piece])
-        if len(chosen) < len(conditions):
+    def only_chosen(_: Any, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        # A large vocabulary costs as much as all the layers, so it gets only the chosen pieces, of many passes at once.
+        chosen.append(args[0][row.to(args[0].device), piece.to(args[0].device)])
+        if len(chosen) < min(passes_at_once, len(conditions) - len(piece_losses)):
             raise _Postponed
-        return torch.cat(chosen)[None], *given[1:]
+        return torch.cat(chosen)[None], *args[1:]
 
-    found, layers = [], list[Any]()
     vocabulary = task_model.network.get_output_embeddings() or torch.nn.Identity()
     with evaluating(task_model.network), vocabulary.register_forward_pre_hook(only_chosen), FastLinear():
         for off in conditions:
@@ -55,13 +61,20 @@ def word_losses(
             with masked(model.network, off, means), replaying(model.network, layers, first), suppress(_Postponed):
                 logits = task_model.network(**inputs, return_dict=True).logits
                 # Some heads multiply by the embeddings without calling their module.
-                found.append(logits[0] if chosen else logits[row, piece])
-    each = torch.stack(
-        [cross_entropy(own.float(), gold, reduction="none") for own in torch.cat(found).split(len(gold))]
-    )
-    require_finite(each, model)
-    losses = torch.zeros(len(conditions), words.size).index_add_(1, (row * words.shape[1] + slot).cpu(), each.cpu())
+                logits = logits[0] if chosen else logits[row.to(logits.device), piece.to(logits.device)]
+                piece_losses += [_losses(of_pass, gold) for of_pass in logits.split(len(gold))]
+                chosen.clear()
+                del logits
+    by_piece = torch.stack(piece_losses)
+    require_finite(by_piece, model)
+    losses = torch.zeros(len(conditions), words.size).index_add_(1, (row * words.shape[1] + slot).cpu(), by_piece.cpu())
     return losses.reshape(-1, *words.shape).double().numpy()
+
+
+def _losses(logits: Tensor, gold: Tensor) -> Tensor:
+    """In float32, a few rows at a time, on the device that made the logits."""
+    parts = zip(logits.split(_ROWS_UPCAST), gold.to(logits.device).split(_ROWS_UPCAST), strict=True)
+    return torch.cat([cross_entropy(rows.float(), answers, reduction="none") for rows, answers in parts])
 
 
 class _Postponed(Exception):

@@ -40,7 +40,8 @@ def mask_heads(
     """
     import torch
 
-    from headwise.models.masking import find_sites, masked, mean_outputs, network_of
+    from headwise.models.masking import masked, mean_outputs, network_of
+    from headwise.models.sites import find_sites
     from headwise.models.source import source_of
 
     if (network := network_of(model)) is None:

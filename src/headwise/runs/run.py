@@ -120,7 +120,7 @@ class Run:
                 raise
             raise HeadwiseError(
                 f"The memory ran out in the step {step!r}. Use another --device, a smaller model or, "
-                "except to train, --dtype bfloat16."
+                "except to train, --dtype bfloat16 or --device-map auto."
             ) from error
         self._timings[step] = round(self._timings.get(step, 0) + time.perf_counter() - start, 2)
 

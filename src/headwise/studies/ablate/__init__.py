@@ -60,7 +60,8 @@ def ablate(
 
     with run.timing("load"):
         source = run.source()
-        from headwise.models.masking import find_sites, mean_outputs
+        from headwise.models.masking import mean_outputs
+        from headwise.models.sites import find_sites
         from headwise.models.task_heads import language_model
         from headwise.studies.ablate import ablation
         from headwise.syntax.predictions import predict_corpus

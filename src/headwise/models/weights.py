@@ -1,0 +1,133 @@
+"""Build a checkpoint's network, and make sure that its weights are the checkpoint's."""
+
+import re
+import shutil
+import tempfile
+import weakref
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from transformers import PreTrainedModel
+
+from headwise.errors import HeadwiseError
+from headwise.models.checkpoint import Checkpoint
+from headwise.models.devices import pick_device
+from headwise.models.hub import fetch
+from headwise.models.networks import core_of, path_of
+from headwise.models.placement import placement
+from headwise.paths import cache_folder
+
+_WRAPPERS = ("_orig_mod.", "module.")
+"""What `torch.compile` and data-parallel training put into the names of weights."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    network: PreTrainedModel
+    random_in_core: list[str]
+    """The names of the weights below the task head that the checkpoint lacks."""
+    random_head: bool
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not (names := self.random_in_core):
+            return ()
+        return (f"The checkpoint lacks {len(names)} of the weights, such as {names[0]}; they were left random.",)
+
+
+def load_weights(checkpoint: Checkpoint, builder: Any, seed: int, **settings: Any) -> Weights:
+    """`builder`: a model class, or an auto class. The seed is for weights that the checkpoint lacks."""
+    network, report = _build(checkpoint, builder, seed, settings)
+    if prefix := _stray_prefix(network, report["missing_keys"], report["unexpected_keys"]):
+        del network
+        network, report = _build(checkpoint, builder, seed, settings | {"key_mapping": {re.escape(prefix): ""}})
+        # Or transformers would put the prefix back on saving. It has no public way to forget a renaming.
+        vars(network).pop("_weight_conversions", None)
+    core = core_of(network)
+    inside = f"{path_of(core, network)}.".lstrip(".")
+    if misfits := sorted(misfit for misfit in report["mismatched_keys"] if misfit[0].startswith(inside)):
+        raise _misfit(checkpoint, network, *misfits[0])
+    missing = sorted([*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])])
+    in_core = [name.removeprefix(inside) for name in missing if name.startswith(inside)]
+    # The pooler sits above the last layer, and many checkpoints leave it out.
+    in_core = [name for name in in_core if not name.startswith("pooler.")]
+    _refuse_mostly_random(checkpoint, core, in_core, sorted(report["unexpected_keys"]))
+    # A tower for images beside the language model is no part of the task head.
+    base = f"{path_of(network.base_model, network)}." if network.base_model is not network else inside
+    return Weights(network, in_core, any(not name.startswith(base) for name in missing))
+
+
+def _build(checkpoint: Checkpoint, builder: Any, seed: int, settings: dict[str, Any]) -> tuple[PreTrainedModel, dict]:
+    device, options = pick_device(checkpoint.device), placement(checkpoint)
+    if checkpoint.is_spread:  # for weights that cannot be read from the checkpoint's own files as they are
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        options["offload_folder"] = tempfile.mkdtemp(prefix="offload-", dir=cache_folder())
+    try:
+        with seeded(seed, device):
+            network, report = fetch(
+                builder,
+                checkpoint,
+                dtype=checkpoint.dtype,
+                weights_only=True,
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,
+                **options | settings,
+            )
+    except BaseException:
+        if checkpoint.is_spread:
+            shutil.rmtree(options["offload_folder"], ignore_errors=True)
+        raise
+    if checkpoint.is_spread:
+        weakref.finalize(core_of(network), shutil.rmtree, options["offload_folder"], ignore_errors=True)
+    return network if options else network.to(device), report
+
+
+def _stray_prefix(network: PreTrainedModel, missing: Collection[str], unexpected: Collection[str]) -> str:
+    """What stands in the way in the names of the saved weights, if exactly one thing does."""
+    if not (missing and unexpected) or len(missing) < len(list(core_of(network).parameters())) / 2:
+        return ""
+    base = f"{network.base_model_prefix}."
+    wanted = {name.removeprefix(base) for name in missing}
+    for wrapper in _WRAPPERS:
+        if any(wrapper in name and name.replace(wrapper, "", 1).removeprefix(base) in wanted for name in unexpected):
+            return wrapper
+    longest = max(sorted(wanted), key=lambda name: (any(key.endswith(f".{name}") for key in unexpected), len(name)))
+    prefixes = [name.removesuffix(longest) for name in unexpected if name.endswith(f".{longest}")]
+    # Two would be two models, such as a teacher and its student.
+    return f".{prefixes[0]}".removesuffix(f".{base}").strip(".") + "." if len(prefixes) == 1 else ""
+
+
+def _misfit(checkpoint: Checkpoint, network: PreTrainedModel, name: str, saved: Any, wanted: Any) -> HeadwiseError:
+    if getattr(network.config, "pruned_heads", None):
+        return HeadwiseError(
+            f"{checkpoint.name} has pruned heads, which transformers 5 cannot load. Use the model from before "
+            "the pruning, and switch those heads off with headwise.mask_heads."
+        )
+    return HeadwiseError(
+        f"The weights of {checkpoint.name} do not fit its config.json: {name} has the shape {tuple(saved)}, where "
+        f"{tuple(wanted)} is expected. Use the config.json that was saved with them."
+    )
+
+
+def _refuse_mostly_random(checkpoint: Checkpoint, core: PreTrainedModel, missing: list[str], unused: list[str]) -> None:
+    # The vocabulary can outweigh all the layers.
+    sizes = {name: weight.numel() for name, weight in core.named_parameters() if "embed" not in name}
+    share = sum(sizes.get(name, 0) for name in missing) / max(1, sum(sizes.values()))
+    if share > 0.5:
+        instead = f" It holds {unused[0]} instead." if unused else ""
+        raise HeadwiseError(
+            f"{checkpoint.name} lacks {share:.0%} of the weights in its layers, such as {missing[0]}, so the model "
+            f"would be mostly random.{instead} Save the transformer itself with save_pretrained."
+        )
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Random weights come out the same each time, and the caller's random numbers are not disturbed."""
+    gpus = range(torch.cuda.device_count()) if device.type == "cuda" else [0] * (device.type == "mps")
+    with torch.random.fork_rng(devices=gpus, device_type=device.type if gpus else "cuda"):
+        (torch.manual_seed if gpus else torch.default_generator.manual_seed)(seed)
+        yield
