@@ -17,6 +17,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from headwise.report import svg, wording
 from headwise.report.theme import RAMP
+from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.stats import MEANING_OF_CLEARLY
 
@@ -111,6 +112,7 @@ def _environment(*folders: Path | str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.globals["attention_layers"] = attention_layers
     environment.filters |= {
         "thousands": "{:,}".format,
         "fixed": wording.fixed,

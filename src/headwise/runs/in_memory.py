@@ -50,8 +50,8 @@ def mask_heads(
     off = torch.zeros(1, len(sites.projections), sites.heads, dtype=torch.bool)
     is_one = isinstance(heads, str) or (isinstance(heads, tuple) and any(isinstance(x, Integral) for x in heads))
     for head in [heads] if is_one else heads:
-        layer, number = parse_head(head, len(sites.projections), sites.heads)
-        off[0, layer - 1, number - 1] = True
+        layer, number = parse_head(head, sites.layer_numbers, sites.heads)
+        off[0, sites.layer_numbers.index(layer), number - 1] = True
     means = None
     if mean_over is not None:
         loaded = source_of(model, tokenizer, None).load()

@@ -79,10 +79,11 @@ def as_heads_result(result: StrPath | Result) -> Result:
     return saved
 
 
-def parse_head(head: object, layers: int, heads: int) -> tuple[int, int]:
-    """From `"7-5"` or `(7, 5)`."""
+def parse_head(head: object, layers: Sequence[int], heads: int) -> tuple[int, int]:
+    """From `"7-5"` or `(7, 5)`. `layers`: the numbers of those that have heads."""
     name = "-".join(map(str, head)) if isinstance(head, tuple | list) else str(head)
     layer, number = map(int, name.split("-")) if re.fullmatch(r"\d{1,9}-\d{1,9}", name) else (0, 0)
-    if not (1 <= layer <= layers and 1 <= number <= heads):
-        raise HeadwiseError(f"There is no head {name!r}. They run from 1-1 to {layers}-{heads}.")
+    if not (layer in layers and 1 <= number <= heads):
+        only = f", in the layers with attention: {', '.join(map(str, layers))}" * (len(layers) < layers[-1])
+        raise HeadwiseError(f"There is no head {name!r}. They run from {layers[0]}-1 to {layers[-1]}-{heads}{only}.")
     return layer, number

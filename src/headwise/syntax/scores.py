@@ -1,5 +1,6 @@
 """Each head's accuracy for each relation, and the heads in the order of that accuracy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,13 +47,17 @@ class Scores:
     """Each word's."""
     hits: np.ndarray
     """(fold, relation, signal, direction, head)"""
+    layers: Sequence[int]
+    """The number of each layer in `predictions`."""
 
     @classmethod
-    def of(cls, arcs: Arcs, signals: tuple[str, ...], predictions: np.ndarray, seed: int) -> "Scores":
+    def of(
+        cls, arcs: Arcs, signals: tuple[str, ...], layers: Sequence[int], predictions: np.ndarray, seed: int
+    ) -> "Scores":
         fold = assign_folds(len(arcs.starts), seed)[arcs.rank]
         flat = predictions.reshape(*predictions.shape[:3], -1)
         hits = [[count_hits(flat, arcs, rows[fold[rows] == f]) for rows in arcs.members] for f in range(FOLDS)]
-        return cls(arcs, signals, predictions, fold, np.array(hits))
+        return cls(arcs, signals, predictions, fold, np.array(hits), layers)
 
     def of_view(self, signal: str, direction: str) -> tuple[np.ndarray, np.ndarray]:
         """Predictions (word, head) and hits (fold, relation, head) in one signal and direction.
@@ -86,7 +91,7 @@ class Scores:
 
     def layer_and_head(self, number: np.ndarray) -> dict[str, np.ndarray]:
         layer, head = np.divmod(number % self.hits.shape[-1], self.predictions.shape[-1])
-        return {"layer": layer + 1, "head": head + 1}
+        return {"layer": np.asarray(self.layers)[layer], "head": head + 1}
 
     def direction_of(self, number: np.ndarray, direction: str) -> np.ndarray:
         """Of heads that are numbered as in `of_view`."""

@@ -15,6 +15,10 @@ from tests import pairs, tiny
 SETTINGS = ("kmeans", None, "pca")
 
 
+def by_layer(codes):
+    return dict(enumerate(codes, 1))
+
+
 def planted(n=300):
     """Layer 1 groups by length, and layer 2 by similarity. Structure only follows length."""
     random = np.random.default_rng(0)
@@ -27,7 +31,8 @@ def planted(n=300):
 
 
 def test_each_layer_shows_its_planted_feature():
-    tests = cluster_tables(*planted(), *SETTINGS, 0)["cluster_tests"].set_index(["layer", "feature"])
+    codes, table = planted()
+    tests = cluster_tables(by_layer(codes), table, *SETTINGS, 0)["cluster_tests"].set_index(["layer", "feature"])
     assert list(tests.index[tests["log10_p_holm"] < -2]) == [(1, "length"), (1, "structure"), (2, "similarity")]
     assert list(tests.index[tests["fixed_length_log10_p_holm"] < -2]) == [(2, "similarity")]
     assert tests.loc[(2, "similarity"), "effect_size"] == pytest.approx(0.75, abs=0.01)  # the most for two groups
@@ -36,7 +41,7 @@ def test_each_layer_shows_its_planted_feature():
 
 def test_shuffled_features_show_no_effect():
     codes, table = planted()
-    tests = cluster_tables(codes, table.sample(frac=1, random_state=0).reset_index(drop=True), *SETTINGS, 0)
+    tests = cluster_tables(by_layer(codes), table.sample(frac=1, random_state=0).reset_index(drop=True), *SETTINGS, 0)
     assert tests["algorithm_tests"]["effect_size"].max() < 0.06
     assert tests["cluster_tests"]["log10_p_holm"].min() > np.log10(0.05)
 
@@ -46,7 +51,7 @@ def test_taking_length_out_uncovers_what_it_hid():
     hidden = codes[1:] + 400 * np.log(table["length"].to_numpy())[:, None]
 
     def leader(codes):
-        tests = cluster_tables(codes, table, *SETTINGS, 0)["cluster_tests"].query("feature != 'structure'")
+        tests = cluster_tables(by_layer(codes), table, *SETTINGS, 0)["cluster_tests"].query("feature != 'structure'")
         return tests.loc[tests["effect_size"].idxmax(), "feature"]
 
     assert (leader(hidden), leader(without_length(hidden, table["length"].to_numpy()))) == ("length", "similarity")
@@ -65,7 +70,7 @@ def test_a_code_that_adds_nothing_is_warned_of():
     losses = 1 + np.random.default_rng(0).random((50, 2, 1)) + np.zeros(4)
     losses[:, 0, 1] *= 2
     losses[:, 1, 1] += np.resize([0.1, -0.1], 50)
-    table = reconstruction(losses, reducers.LOSSES, 0)
+    table = reconstruction(losses, [1, 2], reducers.LOSSES, 0)
     assert table["saving"][:2].tolist() == pytest.approx([50, 0])
     [note] = idle_codes(table)
     assert "in layer(s) 2:" in note

@@ -49,8 +49,8 @@ def test_predictions_do_not_depend_on_batch_size_or_padding(architecture, englis
     alone, padded = (read(tiny.model(architecture), english.first(12), budget) for budget in (1, 10**6))
     np.testing.assert_array_equal(alone.predictions, padded.predictions)
     pd.testing.assert_frame_equal(
-        alone.profile.table(["attention", "norm"]).iloc[:, :-2],
-        padded.profile.table(["attention", "norm"]).iloc[:, :-2],
+        alone.profile.table(["attention", "norm"], [1, 2, 3]).iloc[:, :-2],
+        padded.profile.table(["attention", "norm"], [1, 2, 3]).iloc[:, :-2],
         atol=1e-3,
     )
 
@@ -80,7 +80,9 @@ def test_held_out_accuracy_sees_through_luck_and_finds_a_planted_head():
     random = np.random.default_rng(0)
     predictions = np.where(random.random((len(arcs), 1, 2, 12, 12)) < 0.25, 3, 4).astype(np.uint8)
     predictions[1::5, 0, 0, 6, 4] = [3] * 180 + [4] * 20
-    table = best_heads(Scores.of(arcs, ("norm",), predictions, 0), causal=False, seed=0)
+    table = best_heads(
+        Scores.of(arcs, ("norm",), range(1, predictions.shape[-2] + 1), predictions, 0), causal=False, seed=0
+    )
     luck, skill = (
         table.query("direction == 'to_governor'").set_index("relation").loc[name] for name in ("luck", "skill")
     )
@@ -107,7 +109,7 @@ def test_the_profile_equals_a_plain_count(architecture, english):
             places = special, [0], punctuation, [i], [i - 1][:i], [i + 1][: n - i - 1]
             rows.append([100 * maps[:, :, i, own].sum(-1) for own in places] + [entropy(maps[:, :, i], axis=-1)])
         divergences += [jensenshannon(maps[1, 2, i], maps[1, 9, i]) ** 2 for i in reading.profile.sample[index]]
-    found = reading.profile.table(["attention", "norm"]).iloc[:, 3:10]
+    found = reading.profile.table(["attention", "norm"], [1, 2, 3]).iloc[:, 3:10]
     np.testing.assert_allclose(found, np.mean(rows, axis=0).reshape(7, -1).T, atol=1e-3)
     assert reading.profile.divergence()[1, 9, 2] == pytest.approx(np.mean(divergences), abs=1e-4)
 

@@ -1,5 +1,5 @@
-// What the pages that browse heads share. Heads are numbered through the layers from 0.
-const headName = (head) => `${Math.floor(head / data.heads) + 1}-${(head % data.heads) + 1}`;
+// What the pages that browse heads share. Heads are numbered from 0 through `data.layers`, the layers that have heads.
+const headName = (head) => `${data.layers[Math.floor(head / data.heads)]}-${(head % data.heads) + 1}`;
 const along = (offset, size, n) => Math.max(0, Math.min(n - 1, Math.floor((offset / size) * n)));
 
 function unpack([width, text]) {

@@ -84,7 +84,8 @@ def ablate(
     names = names if relations else names[:DEFAULT_RELATIONS]
 
     with run.timing("choosing"):
-        scores = Scores.of(halves[0], abilities.signals, predict_corpus(loaded, for_choice.pieces), seed)
+        predictions = predict_corpus(loaded, for_choice.pieces)
+        scores = Scores.of(halves[0], abilities.signals, abilities.layer_numbers, predictions, seed)
         rankings = {
             name: scores.ranking(name, signal, choose_direction(direction, loaded.describe())) for name in names
         }

@@ -16,6 +16,7 @@ from headwise.models.pieces import Pieces
 from headwise.models.task_heads import TaskModel
 from headwise.models.word_loss import word_losses
 from headwise.progress import progress
+from headwise.results.head_layers import layer_and_head
 from headwise.stats.bootstrap import Estimate, group_means
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Ranking
@@ -103,8 +104,9 @@ class Ablation:
         curves, contrasts = zip(
             *(summarise(name, losses[name], sentences[name], self.removed, self.seed) for name in losses), strict=True
         )
+        name_of = partial(layer_and_head, layers=abilities.layer_numbers, heads=abilities.heads)
         heads = [
-            (name, ranking.direction, rank + 1, *np.add(divmod(head, abilities.heads), 1), ranking.accuracy[rank])
+            (name, ranking.direction, rank + 1, *name_of(head), ranking.accuracy[rank])
             for name, ranking in rankings.items()
             for rank, head in enumerate(ranking.order[: max(self.removed)])
         ]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from headwise.errors import HeadwiseError
 from headwise.options import Option
 from headwise.paths import StrPath
+from headwise.results.head_layers import attention_layers
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import DEPTH, Metric, study
 from headwise.runs.inputs import PairsLike, as_pairs
@@ -62,17 +63,18 @@ def clusters(
     run.used("pairs", corpus, store.unknown_words)
     features, pattern = pair_features(run, corpus, reducers.lengths_of(store), labels)
 
-    tables = {"pairs": features}
+    tables, layers = {"pairs": features}, attention_layers(store.model)
     with run.timing("codes"):
         if reducer == "fast":
             codes = reducers.fast_codes(store, dimensions)
         else:
             found = reducers.autoencoder_codes(store, dimensions, seed, source.device)
-            codes, tables["reconstruction"] = (found["codes"], reconstruction(found["losses"], reducers.LOSSES, seed))
+            codes = found["codes"]
+            tables["reconstruction"] = reconstruction(found["losses"], layers, reducers.LOSSES, seed)
             run.note(*idle_codes(tables["reconstruction"]))
     with run.timing("clusters"):
         codes = without_length(codes, features["length"].to_numpy()) if remove_length else codes.copy()
-        tables |= cluster_tables(codes, features, algorithm, k, projection, seed)
+        tables |= cluster_tables(dict(zip(layers, codes, strict=True)), features, algorithm, k, projection, seed)
     return run.finish(store.model, tables, {"parser": parser, **pattern}, arrays={"codes": codes})
 
 

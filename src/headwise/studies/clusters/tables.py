@@ -25,13 +25,13 @@ def without_length(codes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def cluster_tables(
-    codes: np.ndarray, pairs: pd.DataFrame, algorithm: str, k: int | None, projection: str, seed: int
+    codes: Mapping[int, np.ndarray], pairs: pd.DataFrame, algorithm: str, k: int | None, projection: str, seed: int
 ) -> dict[str, pd.DataFrame]:
-    """`pairs` has the columns `pair` and FEATURES, with NaN for what is not known."""
+    """`codes`: by the layer's number. `pairs` has the columns `pair` and FEATURES, with NaN for what is not known."""
     features = {name: pairs[name].to_numpy(float) for name in FEATURES if pairs[name].nunique() > 1}
     points, quality, tests = [], [], []
     with progress("Clustering", len(codes), "layers") as bar:
-        for layer, layer_codes in enumerate(codes, 1):
+        for layer, layer_codes in codes.items():
             found = cluster(layer_codes, k, seed)
             labels = {name: chosen.labels for name, (chosen, _) in found.items()}
             x, y = (tsne(layer_codes, seed) if projection == "tsne" else layer_codes[:, :2]).T
@@ -54,11 +54,11 @@ def cluster_tables(
     }
 
 
-def code_effects(codes: np.ndarray, features: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def code_effects(codes: Mapping[int, np.ndarray], features: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """How well the codes predict each feature without any clusters, which may have been cut along another."""
     rows = [
         (layer, name, rank_r_squared(values[~np.isnan(values)], layer_codes[~np.isnan(values)]))
-        for layer, layer_codes in enumerate(codes, 1)
+        for layer, layer_codes in codes.items()
         for name, values in features.items()
     ]
     return pd.DataFrame(rows, columns=["layer", "feature", "r_squared"])
@@ -84,14 +84,14 @@ def feature_tests(labels: np.ndarray, features: Mapping[str, np.ndarray], length
     return rows
 
 
-def reconstruction(losses: np.ndarray, names: tuple[str, ...], seed: int) -> pd.DataFrame:
+def reconstruction(losses: np.ndarray, layers: list[int], names: tuple[str, ...], seed: int) -> pd.DataFrame:
     """For each layer and for `all`. losses: (pair, layer, name). `saving` is the own code's, in percent."""
     losses = np.concatenate([losses, losses.mean(1, keepdims=True)], axis=1)
     own, shuffled = (losses[..., names.index(name)] for name in ("loss", "shuffled_loss"))
     sums = resampled_sums(np.hstack([shuffled - own, shuffled]), seed)
     gain = sums.map(lambda both: 100 * ratio(*np.split(both, 2, axis=-1)))
-    layers = {"layer": [*map(str, range(1, losses.shape[1])), "all"], "count": len(losses)}
-    return pd.DataFrame(layers | dict(zip(names, losses.mean(0).T, strict=True)) | gain.columns("saving"))
+    rows = {"layer": [*map(str, layers), "all"], "count": len(losses)}
+    return pd.DataFrame(rows | dict(zip(names, losses.mean(0).T, strict=True)) | gain.columns("saving"))
 
 
 def _quality(found: Clustering) -> dict[str, float]:

@@ -61,7 +61,7 @@ def analyse_heads(
 ) -> dict[str, pd.DataFrame]:
     """Scores cover every signal and direction; clusters, failures and misses the one given."""
     arcs, words, signals = reading.arcs, reading.words, model.abilities.signals
-    scores = Scores.of(arcs, signals, reading.predictions, seed)
+    scores = Scores.of(arcs, signals, model.abilities.layer_numbers, reading.predictions, seed)
     shown = arcs.frequent(min_arcs)
     best, predicted = scores.best(signal, direction)
     hit = predicted == arcs.governor
@@ -71,7 +71,7 @@ def analyse_heads(
         "best_heads": best_heads(scores, causal=model.abilities.causal, seed=seed),
         "head_scores": head_scores(scores),
         **({"signal_differences": signal_differences(scores, seed)} if "norm" in signals else {}),
-        "attention_profile": reading.profile.table(signals),
+        "attention_profile": reading.profile.table(signals, scores.layers),
         **relation_clusters(arcs, scores.of_view(signal, direction)[0], shown, seed),
         "failure_factors": failures.failure_factors(arcs, factors, hit, seed),
         "failure_model": failures.failure_model(arcs, factors, hit, shown),

@@ -9,9 +9,9 @@ from headwise.syntax.views import DIRECTIONS
 
 def head_scores(scores: Scores) -> pd.DataFrame:
     """Every knowledge map, a row for each cell."""
-    layers, heads = scores.predictions.shape[-2:]
+    heads = scores.predictions.shape[-1]
     cells = pd.MultiIndex.from_product(
-        [scores.signals, DIRECTIONS, scores.arcs.relations, range(1, layers + 1), range(1, heads + 1)],
+        [scores.signals, DIRECTIONS, scores.arcs.relations, scores.layers, range(1, heads + 1)],
         names=["signal", "direction", "relation", "layer", "head"],
     )
     correct = scores.hits.sum(0).transpose(1, 2, 0, 3)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.treebank import Tree, is_punctuation
+from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.runs.comparing import HEADLINE, Extract, StudyComparison, means, rows_by_key, stacked
 from headwise.stats.correlation import between_runs
@@ -49,9 +50,8 @@ class Comparison(StudyComparison):
 
     def extract(self, record: Record) -> Extract:
         arcs, best = _arcs(record.tables["words"]), self._frequent(record)
-        scores = Scores.of(
-            arcs, tuple(record.run["model"]["signals"]), record.arrays["predictions"], record.run["seed"]
-        )
+        signals, layers = tuple(record.run["model"]["signals"]), attention_layers(record.run["model"])
+        scores = Scores.of(arcs, signals, layers, record.arrays["predictions"], record.run["seed"])
         hit, guessed = (
             scores.held_out(self._signal, self._direction) == arcs.governor,
             arcs.baseline_offsets[arcs.relation],

@@ -86,12 +86,10 @@ class Profile:
         self._totals += totals
         self._divergence += divergence
 
-    def table(self, signals: Sequence[str]) -> pd.DataFrame:
+    def table(self, signals: Sequence[str], layers: Sequence[int]) -> pd.DataFrame:
         """A row for each signal and head: shares in percent, entropy in nats, and its place among the heads."""
-        _, layers, heads, _ = self._totals.shape
-        cells = pd.MultiIndex.from_product(
-            [signals, range(1, layers + 1), range(1, heads + 1)], names=["signal", "layer", "head"]
-        )
+        heads = self._totals.shape[2]
+        cells = pd.MultiIndex.from_product([signals, layers, range(1, heads + 1)], names=["signal", "layer", "head"])
         means = self._totals.reshape(-1, len(MEASURES)) / self._n_pieces
         table = pd.DataFrame(means, index=cells, columns=MEASURES)
         table[list(MEASURES[:-1])] *= 100

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from headwise.results.head_layers import attention_layers, layer_and_head
 from headwise.runs.comparing import Extract
 from headwise.stats.bootstrap import ratio
 
@@ -43,10 +44,11 @@ def shared_heads(models: Mapping[str, Mapping[str, Extract]]) -> pd.DataFrame:
         sums = {relation: np.sum(maps, axis=0) for relation, maps in totals.items()}
         for run, extract in runs.items():
             assert extract.maps is not None and extract.table is not None
+            described = extract.run["model"]
             elsewhere = {name: sums[name] - cells for name, cells in extract.maps.items() if len(totals[name]) > 1}
             for row in extract.table[extract.table["relation"].isin(list(elsewhere))].itertuples():
                 cells, chosen = extract.maps[row.relation], int(elsewhere[row.relation].round(9).argmax())
-                layer, head = np.add(divmod(chosen, extract.run["model"]["heads"]), 1)
+                layer, head = layer_and_head(chosen, attention_layers(described), described["heads"])
                 rank = 1 + int((cells > cells[chosen]).sum())
                 alike = dict(zip(elsewhere, _correlations(cells, list(elsewhere.values())), strict=True))
                 scores = cells[chosen], cells[chosen] - row.offset_accuracy, row.gain

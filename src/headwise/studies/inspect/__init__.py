@@ -52,12 +52,14 @@ def inspect(
     loaded.require_attention()
     described = loaded.describe()
     signal = choose_signal(signal, described)
-    chosen = None if head is None else parse_head(head, described["layers"], described["heads"])
+    chosen = None if head is None else parse_head(head, loaded.abilities.layer_numbers, described["heads"])
     run.note(*loaded.notes)
     typed = [read_typed(loaded, texts) for texts in wordings]
     if unknown := loaded.count_unknown([wording.pieces for wording in typed]):
         run.note(f"The tokenizer does not know all of the text: the unknown token stands in {unknown} time(s).")
-    run.require_space(sum(4 * described["layers"] * described["heads"] * len(wording.pieces) ** 2 for wording in typed))
+    run.require_space(
+        sum(4 * loaded.abilities.layers * described["heads"] * len(wording.pieces) ** 2 for wording in typed)
+    )
 
     tables: dict[str, pd.DataFrame] = {}
     if saved:

@@ -8,6 +8,7 @@ import pandas as pd
 from headwise.corpora.limits import MAX_LINE
 from headwise.corpora.text import is_encodable
 from headwise.errors import HeadwiseError
+from headwise.results.head_layers import attention_layers
 from headwise.runs.run import Run
 
 
@@ -22,7 +23,9 @@ def as_wordings(texts: list[str], pair: str | Sequence[str] | None) -> list[list
 
 
 def check_same_model(run: Run, theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
-    if any(theirs[key] != ours[key] for key in ("architecture", "layers", "heads")):
+    if any(theirs[key] != ours[key] for key in ("architecture", "heads")) or attention_layers(
+        theirs
+    ) != attention_layers(ours):
         raise HeadwiseError(f"The result given as --heads is of {theirs['name']}, whose heads are not this model's.")
     if theirs["weights"] != ours["weights"]:
         run.note(f"The labels come from {theirs['name']}, as it was with other weights or in another precision.")

@@ -39,7 +39,7 @@ def inspect_text(model: Model, typed: TypedText) -> tuple[dict[str, pd.DataFrame
     watch(model.network, batch.inputs, observe, layers=abilities.layers, projection="value_norms" in arrays)
     target, share = (np.stack(own, axis=1).ravel() for own in zip(*targets, strict=True))
     cells = pd.MultiIndex.from_product(
-        [abilities.signals, *(range(1, size + 1) for size in shape), real + 1],
+        [abilities.signals, abilities.layer_numbers, range(1, abilities.heads + 1), real + 1],
         names=["signal", "layer", "head", "position"],
     ).to_frame(index=False)
     target, words = np.append(0, real + 1)[target], np.array(["", *typed.words], dtype=object)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from headwise.results.head_layers import attention_layers, layer_and_head
 from headwise.stats.bootstrap import group_means
 from headwise.stats.splitting import set_aside
 from headwise.studies.probe.decoding import best_tree
@@ -62,7 +63,7 @@ class ProbeStudy:
         model = self.train.store.model
         for name, inputs in (
             ("offsets", offset_inputs),
-            ("random", random_inputs(model["layers"] * model["heads"], self.seed)),
+            ("random", random_inputs(len(attention_layers(model)) * model["heads"], self.seed)),
         ):
             _, fit, hits = self._attention_only(self.trainer(inputs), f"{name} as inputs")
             self._compare(name, "", hits, fit)
@@ -136,17 +137,10 @@ class ProbeStudy:
         probe, head = (arcs.mean_by_relation(100.0 * found, self.seed) for found in (hits, head_hits))
         scores = {"count": arcs.counts, "probe_accuracy": probe.value, "head_accuracy": head.value}
         on_test = pd.DataFrame({"relation": arcs.relations, **scores, **(probe - head).columns("difference")})
-        n_heads = self.train.store.model["heads"]
+        layers, heads = attention_layers(self.train.store.model), self.train.store.model["heads"]
         chosen = pd.DataFrame(
             [
-                (
-                    r.relation,
-                    r.train_count,
-                    r.order[0] // n_heads + 1,
-                    r.order[0] % n_heads + 1,
-                    r.offset,
-                    r.offset_accuracy,
-                )
+                (r.relation, r.train_count, *layer_and_head(r.order[0], layers, heads), r.offset, r.offset_accuracy)
                 for r in rankings
             ],
             columns=["relation", "train_count", "layer", "head", "offset", "offset_accuracy"],
@@ -155,7 +149,7 @@ class ProbeStudy:
 
     def _weights(self, trainer: Trainer, fit: Fit) -> pd.DataFrame:
         model = self.train.store.model
-        cells = [DIRECTIONS, range(1, model["layers"] + 1), range(1, model["heads"] + 1)]
+        cells = [DIRECTIONS, attention_layers(model), range(1, model["heads"] + 1)]
         weights = fit.parameters[0, :-ENDS] * trainer.scale
         table = pd.MultiIndex.from_product(cells, names=["direction", "layer", "head"]).to_frame(index=False)
         return table.assign(

@@ -16,6 +16,7 @@ from headwise.corpora.text import checksum
 from headwise.corpora.treebank import Treebank
 from headwise.errors import HeadwiseError, NothingToScore
 from headwise.paths import StrPath, as_path
+from headwise.results.head_layers import attention_layers
 from headwise.runs.inputs import as_heads_result
 from headwise.runs.result import Result
 from headwise.runs.run import Run
@@ -90,11 +91,11 @@ class Experiment:
         signal, direction = choose_signal(view.get("signal"), described), view.get("direction", "to_governor")
         self.settings |= {"heads_of": described["name"], "signal": signal, "direction": direction}
         arcs = Arcs.of(trees)
-        found = Scores.of(arcs, tuple(described["signals"]), predictions, seed)
-        best, predicted = found.best(signal, direction)
+        scores = Scores.of(arcs, tuple(described["signals"]), attention_layers(described), predictions, seed)
+        best, predicted = scores.best(signal, direction)
         relations = arcs.choose(self.relations, trees.name)
         cases, counts = choose_cases(trees, predicted, relations, self.templates, seed)
-        for name, numbers in found.layer_and_head(best).items():
+        for name, numbers in scores.layer_and_head(best).items():
             counts[name] = numbers[[arcs.relations.index(relation) for relation in relations]]
         if cases.empty:
             raise HeadwiseError(

@@ -47,7 +47,7 @@ def _effect(results: ClusterResults, feature: str, effects: pd.DataFrame) -> Pan
     colour, shape = FEATURES[feature]
     effects = effects.assign(series=np.where(effects["row"] == feature, "all pairs", "at fixed length"))
     effects["tip"] = [f"Layer {row.layer}, {row.row}: ε² {row.effect_size:.3f}" for row in effects.itertuples()]
-    x, y = marks.layer_axis(1, results.layers), alt.Y("effect_size:Q", title="ε²", scale=alt.Scale(domain=[0, 1]))
+    x, y = marks.layer_axis(1, results.depth), alt.Y("effect_size:Q", title="ε²", scale=alt.Scale(domain=[0, 1]))
     styles = {"all pairs": (colour, shape)} | ({} if feature == "length" else {"at fixed length": (INK, "cross")})
     line = alt.Chart(effects).mark_line(color=PALE, aria=False).encode(x=x, y=y, detail="series:N")
     chance = marks.reference(y=float(effects["chance"].mean()))
@@ -66,7 +66,7 @@ def _by_layer(chart: Panel, columns: int) -> Panel:
 
 
 def _scatter(results: ClusterResults) -> Panel:
-    sample = results.pairs["pair"].sample(min(len(results.pairs), POINTS // results.layers), random_state=0)
+    sample = results.pairs["pair"].sample(min(len(results.pairs), POINTS // len(results.layers)), random_state=0)
     points = results.codes.loc[results.codes["pair"].isin(sample), ["layer", "x", "y", "cluster"]]
     free = alt.Scale(zero=False, nice=False, padding=5)
     dots = alt.Chart(points, width=170, height=170, view=alt.ViewBackground(stroke=PALE))
@@ -100,7 +100,7 @@ def _quality(results: ClusterResults) -> Figure:
     for name, title in titles.items() if len(quality) else ():
         tips = [f"Layer {row.layer}: {getattr(row, name):,.2f} with k = {row.k}" for row in quality.itertuples()]
         chart = alt.Chart(quality.assign(tip=tips), title=title, width=280, height=150)
-        x, y = marks.layer_axis(1, results.layers), alt.Y(f"{name}:Q", title=None)
+        x, y = marks.layer_axis(1, results.depth), alt.Y(f"{name}:Q", title=None)
         point = chart.mark_circle(color=BLUE, size=60, opacity=1).encode(x=x, y=y, description="tip:N")
         panels.append(chart.mark_line(color=PALE, aria=False).encode(x=x, y=y) + point)
     return panels
@@ -116,5 +116,5 @@ def _reconstruction(results: ClusterResults) -> Panel:
     for column, *_ in series.values():
         table[column] = 100 * table[column] / table["mean_loss"]
     y = alt.Y("value:Q", title="Loss (% of the variance)", scale=alt.Scale(domainMin=0))
-    lines = marks.columns_as_lines(table, "layer", marks.layer_axis(1, results.layers), y, series, legend=True)
+    lines = marks.columns_as_lines(table, "layer", marks.layer_axis(1, results.depth), y, series, legend=True)
     return alt.layer(lines, marks.reference(y=100), **_SIZE)

@@ -34,8 +34,8 @@ const plots = data.layers.map((layer, index) => {
     describe: (pair) => `${data.pairs[pair][1]}\n${data.pairs[pair][2]}\n${facts(pair)} · ${clusterOf(index, pair) ? `cluster ${clusterOf(index, pair)}` : "noise"}`,
     select: (pairs) => update({ selected: new Set(pairs), layer: index }),
   });
-  plot.canvas.setAttribute("aria-label", `The codes of layer ${index + 1}`);
-  plot.title = element("button", { type: "button" }, `Layer ${index + 1}`);
+  plot.canvas.setAttribute("aria-label", `The codes of layer ${data.layerNumbers[index]}`);
+  plot.title = element("button", { type: "button" }, `Layer ${data.layerNumbers[index]}`);
   plot.title.onclick = () => update({ layer: index });
   byId("plots").append(element("div", {}, plot.title, plot.node));
   return plot;
@@ -74,10 +74,10 @@ function filter() {
 
 function drawEffects() {
   const cell = (row, layer) => {
-    const found = data.effects.find((effect) => effect[0] === state.algorithm && effect[1] === row && effect[2] === layer + 1);
+    const found = data.effects.find((effect) => effect[0] === state.algorithm && effect[1] === row && effect[2] === data.layerNumbers[layer]);
     if (!found) return element("td", { "data-tip": "Nothing to compare" }, "–");
     const [, , , effect, logP, clear] = found;
-    const tip = `Layer ${layer + 1}, ${row}: ε² ${effect.toFixed(3)}, corrected log₁₀ p ${logP.toFixed(1)}`;
+    const tip = `Layer ${data.layerNumbers[layer]}, ${row}: ε² ${effect.toFixed(3)}, corrected log₁₀ p ${logP.toFixed(1)}`;
     const button = element("button", { type: "button", "data-tip": tip }, clear ? effect.toFixed(2) : `(${effect.toFixed(2)})`);
     Object.assign(button.style, { background: rampColour(effect), color: effect > 0.5 ? "#fff" : "" });
     button.onclick = () => update({ layer, colour: row.split(" ")[0] });
@@ -85,7 +85,7 @@ function drawEffects() {
   };
   const line = (name, cells) => element("tr", {}, element("th", { scope: "row" }, name), ...cells);
   byId("effect-map").replaceChildren(
-    element("thead", {}, line("Layer", data.layers.map((_, layer) => element("th", { scope: "col" }, String(layer + 1))))),
+    element("thead", {}, line("Layer", data.layers.map((_, layer) => element("th", { scope: "col" }, String(data.layerNumbers[layer]))))),
     element("tbody", {}, ...data.rows.map((row) => line(row, data.layers.map((_, layer) => cell(row, layer))))),
   );
 }

@@ -19,7 +19,7 @@ def explorer_data(results: ClusterResults) -> dict[str, Any]:
     texts = results.pairs[["first", "second"]].map(
         lambda text: text[:_SENTENCE_LENGTH] + "…" * (len(text) > _SENTENCE_LENGTH)
     )
-    order = np.random.default_rng(0).permutation(len(texts))[: min(MOST_PAIRS, MOST_POINTS // results.layers)]
+    order = np.random.default_rng(0).permutation(len(texts))[: min(MOST_PAIRS, MOST_POINTS // len(results.layers))]
     sample = np.sort(order[list(map(Budget(MOST_TEXT_BYTES).take, texts.values[order].tolist()))])
     effects = results.effects(results.record.tables["algorithm_tests"]).dropna(subset="effect_size")
     columns = ["algorithm", "row", "layer", "effect_size", "log10_p_holm", "clear"]
@@ -31,6 +31,7 @@ def explorer_data(results: ClusterResults) -> dict[str, Any]:
         "allPairs": len(results.pairs),
         "features": {name: _numbers(results.pairs[name].iloc[sample]) for name in results.features},
         "layers": [_layer(own.iloc[sample]) for _, own in results.codes.groupby("layer")],
+        "layerNumbers": results.layers,
         "grid": GRID,
         "algorithm": results.settings["algorithm"],
         "rows": results.rows,

@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from headwise.report.theme import BLUE, GREEN, INK, ORANGE, PURPLE, RED, SKY
+from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 
 ALGORITHMS = {
@@ -23,7 +24,7 @@ class ClusterResults:
     def __init__(self, record: Record) -> None:
         self.record, self.settings = record, record.run["settings"]
         self.pairs, self.codes, self.tests = (record.tables[name] for name in ("pairs", "codes", "cluster_tests"))
-        self.layers = record.run["model"]["layers"]
+        self.depth, self.layers = record.run["model"]["layers"], attention_layers(record.run["model"])
         self.algorithm = ALGORITHMS[self.settings["algorithm"]]
         self.features = [name for name in FEATURES if self.pairs[name].nunique() > 1]
         quality = record.tables["cluster_quality"]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from headwise.report.page import Budget, packed
 from headwise.report.relations import gloss
+from headwise.results.head_layers import attention_layers
 from headwise.studies.heads.page.results import LANDINGS, HeadsResults
 
 ARCS_PER_RELATION = 40
@@ -47,7 +48,7 @@ def explorer_data(results: HeadsResults) -> dict[str, Any]:
     random, sentences = np.random.default_rng(record.run["seed"]), _Sentences(record.tables["words"])
     relations = [_relation(results, index, sentences, random) for index in range(len(results.relations))]
     return {
-        "layers": results.model["layers"],
+        "layers": attention_layers(results.model),
         "heads": results.model["heads"],
         "views": results.views,
         "view": results.views.index((results.signal, results.direction)),

@@ -1,5 +1,6 @@
 // The knowledge maps, and the chosen head's sentences. Heads are numbered through the layers from 0.
-const headCount = data.layers * data.heads;
+const layerCount = data.layers.length;
+const headCount = layerCount * data.heads;
 const state = { view: data.view, relation: 0, head: data.relations[0].best[data.view], outcome: "both" };
 
 for (const relation of data.relations) {
@@ -13,8 +14,8 @@ const headTip = (relation, head) => `Head ${headName(head)}: ${accuracy(relation
 const colour = (percent) => `rgb(${rampAt(percent / 100)})`;
 
 function smallMap(relation, index) {
-  const [width, height] = [data.heads, data.layers].map((n) => Math.ceil(280 / n));
-  const canvas = element("canvas", { width: width * data.heads, height: height * data.layers, "data-tip": "" });
+  const [width, height] = [data.heads, layerCount].map((n) => Math.ceil(280 / n));
+  const canvas = element("canvas", { width: width * data.heads, height: height * layerCount, "data-tip": "" });
   const pen = canvas.getContext("2d");
   const cell = (head) => [(head % data.heads) * width, Math.floor(head / data.heads) * height, width, height];
   for (let head = 0; head < headCount; head++) {
@@ -26,7 +27,7 @@ function smallMap(relation, index) {
   pen.strokeRect(...cell(best));
 
   const headAt = ({ offsetX, offsetY }) =>
-    along(offsetY, canvas.clientHeight, data.layers) * data.heads + along(offsetX, canvas.clientWidth, data.heads);
+    along(offsetY, canvas.clientHeight, layerCount) * data.heads + along(offsetX, canvas.clientWidth, data.heads);
   canvas.onpointermove = canvas.onpointerdown = (event) => (canvas.dataset.tip = headTip(relation, headAt(event)));
   canvas.onclick = (event) => explore(index, headAt(event));
   const score = element("small", {}, `${headName(best)} · ${accuracy(relation, best).toFixed(0)}%`);
@@ -45,10 +46,10 @@ function drawView() {
 
 function drawRelation() {
   const relation = data.relations[state.relation];
-  const number = (n, of) => element("span", {}, n % Math.ceil(of / 16) ? "" : n);
+  const number = (n, of, name = n) => element("span", {}, n % Math.ceil(of / 16) ? "" : name);
   const cells = [element("span"), ...Array.from({ length: data.heads }, (_, head) => number(head + 1, data.heads))];
   for (let head = 0; head < headCount; head++) {
-    if (head % data.heads === 0) cells.push(number(head / data.heads + 1, data.layers));
+    if (head % data.heads === 0) cells.push(number(head / data.heads + 1, layerCount, data.layers[head / data.heads]));
     const tip = headTip(relation, head);
     const style = `background: ${colour(accuracy(relation, head))}`;
     const button = element("button", { type: "button", style, "aria-label": tip, "data-tip": tip, "data-head": headName(head) });
@@ -56,7 +57,7 @@ function drawRelation() {
     cells.push(button);
   }
   byId("relation").value = state.relation;
-  byId("grid").style.gridTemplate = `14px repeat(${data.layers}, ${Math.max(9, Math.min(26, 400 / data.layers))}px) / 18px repeat(${data.heads}, minmax(0, 1fr))`;
+  byId("grid").style.gridTemplate = `14px repeat(${layerCount}, ${Math.max(9, Math.min(26, 400 / layerCount))}px) / 18px repeat(${data.heads}, minmax(0, 1fr))`;
   byId("grid").replaceChildren(...cells);
   drawHead(state.head);
 }

@@ -3,6 +3,7 @@
 from headwise.report.page import Content
 from headwise.report.relations import select
 from headwise.report.wording import counted, listing
+from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.studies.inspect.page import charts
 from headwise.studies.inspect.page.maps import wording_data
@@ -40,9 +41,9 @@ def content(record: Record) -> Content:
     layer, head = map(int, settings["head"].split("-"))
     labels = record.tables["labels"].round(1).values.tolist() if "labels" in record.tables else []
     data = {
-        "layers": model["layers"],
+        "layers": attention_layers(model),
         "heads": model["heads"],
-        "head": (layer - 1) * model["heads"] + head - 1,
+        "head": attention_layers(model).index(layer) * model["heads"] + head - 1,
         "signal": settings["signal"],
         "wordings": wordings,
         "labels": labels,

@@ -9,6 +9,7 @@ import pandas as pd
 from headwise.report.relations import select
 from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, RAMP
+from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 
 MOST_WORDS = 60
@@ -17,13 +18,14 @@ _ROW = 18
 
 def figures(record: Record, layer: int, head: int) -> dict[str, Figure]:
     settings, heat_maps, arcs = record.run["settings"], [], []
+    place = attention_layers(record.run["model"]).index(layer), head - 1
     title = f"Head {settings['head']}, {settings['signal']}"
     for number, pieces in record.tables["pieces"].groupby("wording"):
         words = pieces.drop_duplicates("position")
         if len(words) <= MOST_WORDS:
-            cells = record.arrays[f"attention_{number}"][layer - 1, head - 1]
+            cells = record.arrays[f"attention_{number}"][place]
             if settings["signal"] == "norm":
-                cells = cells * record.arrays[f"value_norms_{number}"][layer - 1, head - 1]
+                cells = cells * record.arrays[f"value_norms_{number}"][place]
             member = pieces["position"].to_numpy() == words["position"].to_numpy()[:, None]
             heat_maps.append(_heat_map(list(words["word"]), member @ cells @ member.T).properties(title=title))
             view = {"wording": number, "signal": settings["signal"], "layer": layer, "head": head}

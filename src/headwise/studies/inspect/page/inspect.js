@@ -60,7 +60,7 @@ function heatMap(units, map) {
 }
 
 function drawHead() {
-  byId("layer").value = Math.floor(state.head / data.heads) + 1;
+  byId("layer").selectedIndex = Math.floor(state.head / data.heads);
   byId("head").value = (state.head % data.heads) + 1;
   const found = labelsOf(state.head).map(({ name, accuracy }) => `${name} (${accuracy.toFixed(0)}%)`);
   byId("head-title").textContent = `Head ${headName(state.head)}${found.length ? ` finds ${found.join(", ")}` : ""}`;
@@ -85,7 +85,7 @@ function drawOverview() {
   showChoice("wording", String(state.wording + 1));
   const wording = data.wordings[state.wording];
   const shown = unitsOf(wording, state);
-  const buttons = Array.from({ length: data.layers * data.heads }, (_, head) => {
+  const buttons = Array.from({ length: data.layers.length * data.heads }, (_, head) => {
     const names = labelsOf(head).map(({ name }) => name).join(" ");
     const tip = `Head ${headName(head)}${names && `: ${names}`}`;
     const parts = [element("canvas", { width: 1, height: 1 }), element("small", {}, headName(head)), element("b", {}, names)];
@@ -118,10 +118,10 @@ function change(changes) {
   drawHead();
 }
 
-for (const [id, n] of [["layer", data.layers], ["head", data.heads]]) {
-  byId(id).append(...Array.from({ length: n }, (_, at) => element("option", {}, at + 1)));
+for (const [id, numbers] of [["layer", data.layers], ["head", Array.from({ length: data.heads }, (_, at) => at + 1)]]) {
+  byId(id).append(...numbers.map((number) => element("option", {}, number)));
   byId(id).onchange = () => {
-    state.head = (byId("layer").value - 1) * data.heads + (byId("head").value - 1);
+    state.head = byId("layer").selectedIndex * data.heads + (byId("head").value - 1);
     drawHead();
   };
 }
