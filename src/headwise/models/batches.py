@@ -23,7 +23,10 @@ class Batch:
     ids: Tensor
     """(batch, piece), padded on the right."""
     word: Tensor
-    """(batch, piece): each piece's word, SPECIAL or PADDING."""
+    """(batch, piece): each piece's word, SPECIAL or PADDING. Of a piece that covers several, the first."""
+    last_word: Tensor
+    unframed: Tensor
+    """(batch, piece): false for padding, and for a start token, prompt or template that headwise put there."""
     n_words: list[int]
     types: Tensor | None = None
 
@@ -32,6 +35,10 @@ class Batch:
         inputs = {"input_ids": self.ids, "attention_mask": (self.word != PADDING).long()}
         return inputs if self.types is None else inputs | {"token_type_ids": self.types}
 
+    def pieces_of(self, words: Tensor) -> Tensor:
+        """From (batch, word), counted from 0, to (batch, word, piece): whether the piece is part of the word."""
+        return (self.word[:, None] <= words[..., None]) & (words[..., None] <= self.last_word[:, None])
+
     def membership(self, *, ends: bool = False) -> Tensor:
         """(batch, word, piece): 1 where the piece is part of the word.
 
@@ -39,7 +46,7 @@ class Batch:
         empty if the sentence does not begin, or end, with one.
         """
         words = torch.arange(max(self.n_words), device=self.word.device)
-        member = self.word[:, None, :] == words[:, None]
+        member = self.pieces_of(words.expand(len(self.word), -1))
         if ends:
             position = torch.arange(self.word.shape[1], device=self.word.device)
             last = (self.word != PADDING).sum(1, keepdim=True) - 1
@@ -71,8 +78,8 @@ def make_batch(
     model: Model, pieces: Sequence[Pieces] | Mapping[int, Pieces], sentences: list[int], *, pad_to: int = 1
 ) -> Batch:
     """The width is a multiple of `pad_to`, where the model has the positions for it."""
-    own = [pieces[index] for index in sentences]
-    width = -(-max(map(len, own)) // pad_to) * pad_to
+    chosen = [pieces[index] for index in sentences]
+    width = -(-max(map(len, chosen)) // pad_to) * pad_to
     width = min(width, model.max_pieces or width)
 
     def padded(rows: Sequence[np.ndarray], filler: int) -> Tensor:
@@ -81,6 +88,13 @@ def make_batch(
             row[: len(values)] = values
         return torch.from_numpy(table).to(model.device)
 
-    ids, word = padded([each.ids for each in own], model.pad_id), padded([each.word for each in own], PADDING)
-    types = [each.types for each in own if each.types is not None]
-    return Batch(sentences, ids, word, [each.n_words for each in own], padded(types, 0) if types else None)
+    types = [text.types for text in chosen if text.types is not None]
+    return Batch(
+        sentences,
+        padded([text.ids for text in chosen], model.pad_id),
+        padded([text.word for text in chosen], PADDING),
+        padded([text.last_word for text in chosen], PADDING),
+        padded([text.unframed for text in chosen], 0).bool(),
+        [text.n_words for text in chosen],
+        padded(types, 0) if types else None,
+    )

@@ -90,9 +90,10 @@ def _trial(setup: TrainingSetup, recipe: Recipe, entry: Entry, go_on: Callable[[
 
 
 def _save(task_model: TaskModel, folder: Path) -> None:
-    backend = task_model.model.tokenizer.backend_tokenizer
-    backend.no_truncation()  # the last call's setting would be saved with it
-    backend.encode_special_tokens = False
+    if task_model.model.tokenizer.is_fast:
+        backend = task_model.model.tokenizer.backend_tokenizer
+        backend.no_truncation()  # the last call's setting would be saved with it
+        backend.encode_special_tokens = False
     with quietly():
         task_model.network.save_pretrained(folder)
         task_model.model.tokenizer.save_pretrained(folder)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from headwise.models.batches import PADDING, make_batch, plan_batches
+from headwise.models.batches import make_batch, plan_batches
 from headwise.models.capture import evaluating
 from headwise.models.halving import Halving
 from headwise.models.kernels import FastLinear
@@ -56,13 +56,13 @@ def switched_off(model: object) -> list[str]:
 
 
 def mean_outputs(model: Model, pieces: Sequence[Pieces]) -> dict[int, Tensor]:
-    """Each head's mean output over all the pieces."""
+    """Each head's mean output over the pieces, but for those of the frame."""
 
     def sums_of(indices: list[int]) -> dict[int, Tensor]:
         batch, sums = make_batch(model, pieces, indices), {}
 
         def add(layer: int, outputs: Tensor) -> Tensor:
-            sums[layer] = outputs[(batch.word != PADDING).to(outputs.device)].float().sum(0)
+            sums[layer] = outputs[batch.unframed.to(outputs.device)].float().sum(0)
             return outputs
 
         with editing(model.network, sites, add), evaluating(model.network), FastLinear():
@@ -71,4 +71,5 @@ def mean_outputs(model: Model, pieces: Sequence[Pieces]) -> dict[int, Tensor]:
 
     sites, halving = find_sites(model.network), Halving()
     parts = [part for indices in plan_batches(model, pieces) for part in halving.run(indices, sums_of)]
-    return {layer: torch.stack([part[layer] for part in parts]).sum(0) / sum(map(len, pieces)) for layer in parts[0]}
+    n_pieces = sum(int(text.unframed.sum()) for text in pieces)
+    return {layer: torch.stack([part[layer] for part in parts]).sum(0) / n_pieces for layer in parts[0]}

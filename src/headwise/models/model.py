@@ -11,9 +11,13 @@ from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from headwise.errors import HeadwiseError, is_out_of_memory
+from headwise.models.aligning import align
 from headwise.models.checkpoint import Checkpoint
+from headwise.models.encoding import Frame
+from headwise.models.framing import describe_reading, frame_for, reading_notes
 from headwise.models.networks import core_of, device_of, with_values
-from headwise.models.pieces import Alignment, Pieces, align
+from headwise.models.pieces import Alignment, Pieces, tally_texts
+from headwise.models.reading import Reading, Tally, Text
 from headwise.models.self_check import Abilities, self_check
 
 _CHECK_WORDS = ("The", "old", "map", "shows", "every", "harbour", ".")
@@ -35,6 +39,9 @@ class Model:
     """What it was loaded from, or the user's own object."""
     with_heads: list[PreTrainedModel] = field(default_factory=list, compare=False)
     """`network` under each trained task head that has been loaded."""
+    reading: Reading = field(default_factory=Reading)
+    frame: Frame = field(default_factory=Frame)
+    """What `reading` comes to with this tokenizer. `read_as` sets both."""
 
     def __repr__(self) -> str:
         return f"<{self.name} on {self.device}: {self.depth} layers × {self.abilities.heads} heads>"
@@ -72,8 +79,14 @@ class Model:
         padding_index = getattr(table, "padding_idx", None)
         return positions if padding_index is None else positions - padding_index - 1
 
-    def align(self, texts: Sequence[Sequence[str]]) -> Alignment:
-        alignment = align(self.tokenizer, texts, self.max_pieces)
+    def read_as(self, reading: Reading) -> "Model":
+        causal, architectures = self.abilities.causal, self.network.config.architectures or []
+        frame = frame_for(self.tokenizer, reading, self.name, causal=causal)
+        notes = reading_notes(self.tokenizer, reading, frame, architectures, causal=causal)
+        return replace(self, reading=reading, frame=frame, notes=(*self.notes, *notes))
+
+    def align(self, texts: Sequence[Text]) -> Alignment:
+        alignment = align(self.tokenizer, texts, self.max_pieces, self.frame, self.reading.spacing)
         self.require_known(alignment.pieces)
         return alignment
 
@@ -82,8 +95,9 @@ class Model:
         if any(pieces.ids.max() >= known for pieces in inputs):
             raise HeadwiseError(f"The tokenizer has pieces that {self.name} lacks. Use the model's own tokenizer.")
 
-    def count_unknown(self, inputs: Sequence[Pieces]) -> int:
-        return sum(int((pieces.ids == self.tokenizer.unk_token_id).sum()) for pieces in inputs)
+    def tally(self, inputs: Sequence[Pieces]) -> Tally:
+        """Of texts that were not split into words."""
+        return tally_texts(inputs, self.tokenizer.unk_token_id)
 
     def check_sentence(self) -> Tensor:
         """The IDs of one short sentence, (1, piece), with room left for some padding."""
@@ -110,6 +124,7 @@ class Model:
             "dtype": str(self.network.dtype).removeprefix("torch."),
             "device": str(self.device),
             "notes": list(self.notes),
+            "reading": describe_reading(self.tokenizer, self.reading, self.frame),
         }
 
     @cached_property
@@ -134,11 +149,8 @@ def checked_model(
     commit: str | None = None,
     notes: tuple[str, ...] = (),
 ) -> Model:
-    if not getattr(tokenizer, "is_fast", False):
-        raise HeadwiseError(
-            f"The tokenizer of {name} gives no character offsets, so pieces cannot be matched to words. "
-            "Use a fast tokenizer, which comes as a tokenizer.json."
-        )
+    if not isinstance(tokenizer, PreTrainedTokenizerBase):
+        raise HeadwiseError(f"tokenizer= takes a transformers tokenizer, not {type(tokenizer).__name__}.")
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
         raise HeadwiseError(f"{name} has no vocabulary. Save its tokenizer in the same folder as the model.")
     if network.config.is_encoder_decoder:

@@ -43,12 +43,13 @@ class SignalReader:
 
 
 def to_words(maps: Tensor, membership: Tensor) -> Tensor:
-    """Pieces → words: average a word's rows, sum its columns.
+    """Pieces → words: average a word's rows, sum its columns. Words that share a piece split its column equally.
 
     maps: (…, batch, head, piece, piece). membership: (batch, word, piece).
     """
     average = membership / membership.sum(-1, keepdim=True).clamp_min(1)
-    return average[:, None] @ maps @ membership[:, None].mT
+    split = membership / membership.sum(-2, keepdim=True).clamp_min(1)
+    return average[:, None] @ maps @ split[:, None].mT
 
 
 def require_finite(values: Tensor, model: Model) -> None:

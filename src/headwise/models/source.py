@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,9 +18,12 @@ from headwise.models.cache import digest
 from headwise.models.capture import evaluating
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.devices import pick_device
+from headwise.models.encoding import tokenizer_digest
+from headwise.models.framing import chat_frame
 from headwise.models.hub import commit_of
 from headwise.models.model import Model
 from headwise.models.networks import with_values
+from headwise.models.reading import Reading
 
 _MODEL_FILES = ("*.json", "*.txt", "*.model", "*.py", "*.jinja", "*.codes", "*.spm", "*.safetensors", "*_model*.bin")
 
@@ -39,6 +42,17 @@ class Source:
     """The user's own object, which may differ from its checkpoint by now."""
     require_unchanged: Callable[[], None] = lambda: None
     """Call before keeping any output. Weights are mapped from their files, so a change shows in a running model."""
+    reading: Reading = field(default_factory=Reading)
+
+    def read_as(self, reading: Reading) -> "Source":
+        if reading.chat and not self.in_memory:  # a missing template shows before the weights load
+            chat_frame(loading.load_tokenizer(self.origin), "", self.name)
+        return replace(
+            self,
+            load=cache(lambda: self.load().read_as(reading)),
+            fingerprint=lambda: digest(self.fingerprint(), asdict(reading)),
+            reading=reading,
+        )
 
     def untrained(self, seed: int) -> "Source":
         return Source(
@@ -114,7 +128,7 @@ def _of_weights(model: Model) -> str:
         weights.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
         values = with_values(model.network, name, tensor)
         weights.update(values.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
-    settings = model.network.config.to_json_string(), model.tokenizer.backend_tokenizer.to_str()
+    settings = model.network.config.to_json_string(), tokenizer_digest(model.tokenizer)
     return digest(weights.hexdigest(), settings, *_libraries())
 
 

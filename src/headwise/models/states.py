@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from headwise.errors import HeadwiseError
@@ -15,11 +16,12 @@ from headwise.models.kernels import FastLinear
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.signals import require_finite
+from headwise.models.store import Store
 
 
 @dataclass(frozen=True)
 class HiddenStates:
-    """Keeps `states` (layer, piece, size) and each piece's `word`, without the special tokens.
+    """Keeps `states` (layer, piece, size) and each piece's `word` and `last_word`, without the special ones.
 
     States are kept as bfloat16, in int16 arrays. float16 could overflow on the few huge values that
     some models carry from layer to layer.
@@ -35,7 +37,7 @@ class HiddenStates:
         return "hidden states with a lexical layer 0" if self.lexical else "hidden states"
 
     def size(self, model: Model, pieces: Pieces) -> int:
-        return 2 * (model.depth + 1) * int(pieces.per_word().sum()) * model.width
+        return 2 * (model.depth + 1) * pieces.n_ordinary * model.width
 
     def reader(self, model: Model) -> Callable[[Batch], list[dict[str, np.ndarray]]]:
         return partial(self._read, model)
@@ -49,12 +51,23 @@ class HiddenStates:
                 layers[0] = _lexical_layer(model, batch.ids)
         size = max(layer.shape[-1] for layer in layers)
         states = torch.stack([torch.nn.functional.pad(x.bfloat16(), (0, size - x.shape[-1])) for x in layers])
-        found = []
-        for row, word in enumerate(batch.word):
+        by_sentence = []
+        for row, (word, last_word) in enumerate(zip(batch.word, batch.last_word, strict=True)):
             kept = states[:, row, word >= 0]
             require_finite(kept, model)
-            found.append({"states": kept.view(torch.int16).cpu().numpy(), "word": word[word >= 0].cpu().numpy()})
-        return found
+            arrays = {"states": kept.view(torch.int16), "word": word[word >= 0], "last_word": last_word[word >= 0]}
+            by_sentence.append({name: values.cpu().numpy() for name, values in arrays.items()})
+        return by_sentence
+
+
+def piece_runs(store: Store, sentence: int, spans: ArrayLike) -> np.ndarray:
+    """From spans of words (…, 2) to the rows of their stored states. Both count from 0 and exclude their end.
+
+    Pieces are in word order, so a span is a run of them. One that several words share is in the run of each.
+    """
+    starts, ends = np.moveaxis(np.asarray(spans), -1, 0)
+    first_words, last_words = store.get(sentence, "word"), store.get(sentence, "last_word")
+    return np.stack([np.searchsorted(last_words, starts), np.searchsorted(first_words, ends)], axis=-1)
 
 
 def as_states(stored: np.ndarray) -> Tensor:

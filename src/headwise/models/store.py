@@ -1,7 +1,7 @@
 """Arrays for each sentence of a corpus, computed by a model once and then read from the cache."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any, Protocol
 
@@ -13,6 +13,7 @@ from headwise.models.halving import Halving
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment, Pieces
+from headwise.models.reading import Tally, Text
 from headwise.models.source import Source
 from headwise.progress import progress
 
@@ -26,7 +27,7 @@ class Extractor(Protocol):
     def name(self) -> str:
         """Part of the cache key: change it whenever the arrays' meaning or layout changes."""
 
-    def align(self, model: Model, texts: Sequence[Sequence[str]]) -> Alignment: ...
+    def align(self, model: Model, texts: Sequence[Text]) -> Alignment: ...
 
     def size(self, model: Model, pieces: Pieces) -> int:
         """Bytes for one sentence."""
@@ -42,7 +43,7 @@ class Store:
     """As `Model.describe` gave it."""
     refused: dict[int, str]
     """Why the model could not read a sentence. Indices elsewhere count only the others."""
-    unknown_words: int
+    tally: Tally
     shards: list[Shard]
     """Each sentence's."""
 
@@ -51,7 +52,7 @@ class Store:
 
 
 def open_stores(
-    sources: Sequence[Source], corpora: Sequence[tuple[str, Sequence[Sequence[str]]]], extractor: Extractor
+    sources: Sequence[Source], corpora: Sequence[tuple[str, Sequence[Text]]], extractor: Extractor
 ) -> list[list[Store]]:
     """For each model, a store for each (name, texts). Corpora of the same text share one.
 
@@ -59,19 +60,23 @@ def open_stores(
     model is loaded.
     """
     fillers: dict[str, _Filler] = {}
-    keys = [[digest(source.fingerprint(), extractor.name, texts) for _, texts in corpora] for source in sources]
-    for source, own in zip(sources, keys, strict=True):
-        for key, (name, texts) in zip(own, corpora, strict=True):
+    contents = [digest([_content(text) for text in texts]) for _, texts in corpora]
+    keys = [[digest(source.fingerprint(), extractor.name, content) for content in contents] for source in sources]
+    for source, its_keys in zip(sources, keys, strict=True):
+        for key, (name, texts) in zip(its_keys, corpora, strict=True):
             fillers[key] = fillers.get(key) or _Filler(key, source, name, texts, extractor)
     require_space(sum(filler.missing_bytes() for filler in fillers.values()))
     stores = {key: filler.fill() for key, filler in fillers.items()}
-    return [[stores[key] for key in own] for own in keys]
+    return [[stores[key] for key in its_keys] for its_keys in keys]
+
+
+def _content(text: Text) -> object:
+    """The same words may have been written with other spacing."""
+    return text if isinstance(text, Sequence) else (text.words, text.written)
 
 
 class _Filler:
-    def __init__(
-        self, key: str, source: Source, name: str, texts: Sequence[Sequence[str]], extractor: Extractor
-    ) -> None:
+    def __init__(self, key: str, source: Source, name: str, texts: Sequence[Text], extractor: Extractor) -> None:
         self._key, self._source, self._name, self._texts, self._extractor = (key, source, name, texts, extractor)
         self._entry = Entry.of(key)
         self._label = f"{extractor.name} of {source.name} on {name}"
@@ -99,7 +104,7 @@ class _Filler:
         # The same content may have been cached under another name, or from another device.
         model = self._plan["model"] | {"name": self._source.name, "device": str(self._source.device)}
         return Store(
-            self._key, model, refused, self._plan["unknown_words"], [home[index] for index in range(len(home))]
+            self._key, model, refused, Tally(**self._plan["tally"]), [home[index] for index in range(len(home))]
         )
 
     def _make_plan(self) -> dict[str, Any]:
@@ -115,7 +120,7 @@ class _Filler:
         return {
             "model": model.describe(),
             "refused": alignment.refused,
-            "unknown_words": int(alignment.unknown.sum()),
+            "tally": asdict(alignment.tally()),
             "shards": shards,
         }
 
@@ -129,7 +134,7 @@ class _Filler:
                 arrays: dict[str, np.ndarray] = {}
                 for batch in batches:
                     parts = halving.run(batch, lambda part: read(make_batch(model, pieces, part)))
-                    for index, found in zip(batch, chain.from_iterable(parts), strict=True):
-                        arrays |= {f"{index}/{name}": array for name, array in found.items()}
+                    for index, extracted in zip(batch, chain.from_iterable(parts), strict=True):
+                        arrays |= {f"{index}/{name}": array for name, array in extracted.items()}
                         bar.update(len(pieces[index]))
                 yield arrays

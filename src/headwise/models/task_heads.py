@@ -143,7 +143,7 @@ def language_model(source: Source) -> TaskModel:
     task_model = trained(source, task)
     if task_model.model.abilities.causal == masks:
         raise HeadwiseError(f"The attention of {source.name} does not fit its kind of language-model head.")
-    return task_model
+    return replace(task_model, model=task_model.model.read_as(source.reading))
 
 
 def _config(source: Source) -> hf.PretrainedConfig:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwise.errors import HeadwiseError
+from headwise.models.encoding import Encoder
 from headwise.models.model import Model
-from headwise.models.pairs import pair_pieces, tokenise_pairs
 from headwise.models.pieces import Pieces
+from headwise.models.typed_text import find_words
 
 OVERLAP = 128
 LONGEST_ANSWER = 30
 """In pieces."""
-_TOKENISED_TOGETHER = 256
 
 
 @dataclass(frozen=True)
@@ -46,27 +46,28 @@ class Window:
 
 def make_windows(model: Model, questions: Sequence[tuple[str, str]], max_length: int) -> tuple[list[Window], int]:
     """The windows of each (question, context), and how many questions were cut to leave the context half the room."""
-    windows, cut = [], 0
-    for offset in range(0, len(questions), _TOKENISED_TOGETHER):
-        encoded, gap = tokenise_pairs(model.tokenizer, questions[offset : offset + _TOKENISED_TOGETHER], None)
-        for index, offsets in enumerate(encoded["offset_mapping"]):
-            whole, characters = pair_pieces(encoded, index), (np.array(offsets, np.int32) - gap).clip(0)
-            context, surplus = np.flatnonzero(whole.word == 1), np.flatnonzero(whole.word == 0)[max_length // 2 - 4 :]
-            if not len(context):
-                raise HeadwiseError(f"The tokenizer deletes the whole context of {questions[offset + index][0]!r}.")
-            surplus = surplus if len(whole) > max_length else surplus[:0]
-            frame = np.setdiff1d(np.flatnonzero(whole.word != 1), surplus)
-            room, cut = max_length - len(frame), cut + bool(len(surplus))
-            overlap = min(OVERLAP, room // 2)
-            for start in range(0, max(1, len(context) - overlap), room - overlap):
-                own = context[start : start + room]
-                kept = np.union1d(frame, own)
-                pieces = Pieces(whole.ids[kept], whole.word[kept], None if whole.types is None else whole.types[kept])
-                # What the tokenizer deletes at either end of the context is still in its first or last window.
-                holds = (
-                    0 if start == 0 else characters[own[0], 0],
-                    np.inf if own[-1] == context[-1] else characters[own[-1], 1],
-                )
-                windows.append(Window(offset + index, pieces, characters[own], holds))
+    windows, cut, encode = [], 0, Encoder(model.tokenizer, model.frame)
+    for index, (question, text) in enumerate(questions):
+        # A tokenizer without offsets places its pieces by words, so its answers are whole words.
+        words = None if model.tokenizer.is_fast else [[(0, len(question))], find_words(text) or [(0, len(text))]]
+        encoded = encode((question, text), words)
+        whole, characters = encoded.pieces, encoded.characters
+        context, surplus = np.flatnonzero(whole.word == 1), np.flatnonzero(whole.word == 0)[max_length // 2 - 4 :]
+        if not len(context):
+            raise HeadwiseError(f"The tokenizer deletes the whole context of {question!r}.")
+        surplus = surplus if len(whole) > max_length else surplus[:0]
+        fixed = np.setdiff1d(np.flatnonzero(whole.word != 1), surplus)
+        room, cut = max_length - len(fixed), cut + bool(len(surplus))
+        overlap = min(OVERLAP, room // 2)
+        for start in range(0, max(1, len(context) - overlap), room - overlap):
+            shown = context[start : start + room]
+            kept = np.union1d(fixed, shown)
+            pieces = Pieces(whole.ids[kept], whole.word[kept], None if whole.types is None else whole.types[kept])
+            # What the tokenizer deletes at either end of the context is still in its first or last window.
+            holds = (
+                0 if start == 0 else characters[shown[0], 0],
+                np.inf if shown[-1] == context[-1] else characters[shown[-1], 1],
+            )
+            windows.append(Window(index, pieces, characters[shown], holds))
     model.require_known([window.pieces for window in windows])
     return windows, cut

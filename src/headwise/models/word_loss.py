@@ -32,9 +32,11 @@ def word_losses(
     piece from those before it. masks: each (sentence, layer, head), true for the heads to switch off.
     """
     model, inputs = task_model.model, batch.inputs
-    row, slot, piece = (batch.word[:, None] == torch.as_tensor(words, device=model.device)[..., None]).nonzero().T
+    row, slot, piece = batch.pieces_of(torch.as_tensor(words, device=model.device)).nonzero().T
     gold = batch.ids[row, piece]
     if model.abilities.causal:
+        if (piece == 0).any():
+            raise ValueError("Nothing comes before a decoder's first piece, so it has no loss.")
         piece = piece - 1
     elif model.tokenizer.mask_token_id is None:
         raise HeadwiseError(f"The tokenizer of {model.name} has no mask token.")
