@@ -143,6 +143,15 @@ def control_tokens(tokenizer: PreTrainedTokenizerBase) -> dict[int, str]:
     return added | dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
 
 
+def is_part_of_a_character(tokenizer: PreTrainedTokenizerBase, piece: int) -> bool:
+    """Whether the piece is bytes that are no text by themselves."""
+    spelling = str(tokenizer.convert_ids_to_tokens(piece))
+    text = tokenizer.convert_tokens_to_string([spelling])
+    # ByT5 drops such a byte where the others give the replacement character.
+    dropped = not text and len(spelling) == 1 and "\x80" <= spelling <= "\xff"
+    return dropped or text.count("\ufffd") > spelling.count("\ufffd")
+
+
 def tokenizer_digest(tokenizer: PreTrainedTokenizerBase) -> str:
     """Changes with anything that changes what a tokenizer in memory makes of a text and its frame."""
     if tokenizer.is_fast:

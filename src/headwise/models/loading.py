@@ -25,7 +25,7 @@ from headwise.models.weights import load_weights, seeded
 def load(checkpoint: Checkpoint) -> Model:
     """With the task head that it was saved with, so that no study has to load the weights again."""
     config, tokenizer = load_config(checkpoint), load_tokenizer(checkpoint)
-    builder = _saved_class(config, remote=checkpoint.trust_remote_code)
+    builder = saved_class(config, remote=checkpoint.trust_remote_code)
     with quietly():
         if adapter := adapter_of(checkpoint):
             weights = adapter.load(adapter.trained_class(config) or builder, config)
@@ -40,7 +40,7 @@ def load(checkpoint: Checkpoint) -> Model:
     return replace(model, origin=checkpoint, with_heads=[weights.network] * keeps_head)
 
 
-def _saved_class(config: PretrainedConfig, *, remote: bool) -> Any:
+def saved_class(config: PretrainedConfig, *, remote: bool) -> Any:
     """The class that the checkpoint was saved from. One saved for pretraining is taken as a language model."""
     name = next(iter(config.architectures or ()), "")
     if remote and (own_code := getattr(config, "auto_map", None)):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import regex
 
 from headwise.errors import HeadwiseError, quote
 from headwise.models.aligning import joined
@@ -13,15 +12,10 @@ from headwise.models.model import Model
 from headwise.models.offsets import Span
 from headwise.models.pieces import SPECIAL, Pieces, too_long
 from headwise.models.reading import Tally
+from headwise.models.words import find_words
 
 MASK = "[MASK]"
 """Stands for the mask token, however the tokenizer spells that."""
-
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_SEGMENTED = regex.compile(rf"{_UNSPACED} {_UNSPACED}")
-_RUN = r"{0}+(?:(?:['’]|(?<=\d)[.,](?=\d)){0}+)*|(?=\S)\X"
-_WORD = _RUN.format(r"\w")
-_WORD_OR_CHARACTER = _RUN.format(rf"(?:(?!{_UNSPACED})\w)")
 
 
 @dataclass(frozen=True)
@@ -34,12 +28,6 @@ class TypedText:
     sentence: list[int]
     """Each word's: 1 or 2, or 0 for a special piece."""
     tally: Tally
-
-
-def find_words(text: str, whole: str | None = None) -> list[Span]:
-    """Runs of letters, and single marks. A script without spaces goes by characters. `whole` is never split."""
-    pattern = _WORD if _SEGMENTED.search(text) else _WORD_OR_CHARACTER
-    return [match.span() for match in regex.finditer(f"{regex.escape(whole)}|{pattern}" if whole else pattern, text)]
 
 
 def read_typed(model: Model, typed: Sequence[str | Sequence[str]]) -> TypedText:

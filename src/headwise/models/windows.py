@@ -9,7 +9,7 @@ from headwise.errors import HeadwiseError
 from headwise.models.encoding import Encoder
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
-from headwise.models.typed_text import find_words
+from headwise.models.words import find_words
 
 OVERLAP = 128
 LONGEST_ANSWER = 30
