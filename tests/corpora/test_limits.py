@@ -7,7 +7,8 @@ import pytest
 import headwise
 from headwise import HeadwiseError
 from headwise.corpora.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_LINE, MAX_MENTIONS, MAX_WORDS
-from headwise.models.pieces import MAX_PIECES, align
+from headwise.models.aligning import align
+from headwise.models.pieces import MAX_PIECES
 from tests import squad, tiny
 from tests.corpora.tasks.samples import DECLARATION, conllu, jsonl, load, mentions, write
 

@@ -61,7 +61,7 @@ def answers_table(task_model: TaskModel, asked: Asked, language: str) -> pd.Data
 
 def ask(run: Run, role: str, model: Model, corpus: Questions, max_length: int) -> Asked:
     asked = Asked.of(model, corpus, max_length)
-    run.used(role, corpus, model.count_unknown([window.pieces for window in asked.windows]))
+    run.used(role, corpus, model.tally([window.pieces for window in asked.windows]))
     contexts = len({question.context for question in corpus.sentences})
     if role.endswith(("test", "questions")) and contexts < ENOUGH_SENTENCES <= len(corpus):
         run.note(

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from headwise.comparison.reading import reading_caveat
 from headwise.comparison.runs import differing_settings
 from headwise.runs.comparing import StudyComparison
 from headwise.stats import ENOUGH_SENTENCES
@@ -22,6 +23,7 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
         yield f"Runs that chose different {chosen} from one treebank count as two corpora. To pair them, use {flags}."
     if len({run["model"]["causal"] for run in runs}) > 1:
         yield "Some models are decoders, which see only earlier words. That alone sets their scores apart."
+    yield from reading_caveat(runs)
     differing = differing_settings(comparison, runs, same_corpus=False)
     for places in described.groupby("corpus_number").indices.values():
         differing |= differing_settings(comparison, [runs[at] for at in places], same_corpus=True)

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from headwise.comparison.reading import readings
 from headwise.runs.comparing import StudyComparison
+from headwise.runs.reading import OPTIONS as READING_OPTIONS
 from headwise.stats.bootstrap import content_key
 
 _STEP = re.compile(r"[-_/\\]?(?<![a-z])(?:checkpoint|ckpt|step|epoch|iter)[-_]?(\d+)(k\b)?", re.IGNORECASE)
@@ -27,7 +29,9 @@ def describe(comparison: StudyComparison, corpora: Sequence[int]) -> pd.DataFram
     table["corpus"] += [f" ({n})" if n > 1 else "" for n in other]
 
     facets = table[["model", "revision", "corpus"]].copy()
-    for setting, values in differing_settings(comparison, runs, same_corpus=True).items():
+    for setting, values in (
+        differing_settings(comparison, runs, same_corpus=True) | _differing(readings(runs))
+    ).items():
         if facets.duplicated().any():
             facets[setting] = [f"{setting} {value}" for value in values]
     facets["copy"] = [f"run {n + 1}" if n else "" for n in facets.groupby(list(facets.columns)).cumcount()]
@@ -47,9 +51,15 @@ def differing_settings(
         for run in runs
     ]
     ignored = () if same_corpus else (*comparison.of_the_corpus, "training data")
+    return {name: texts for name, texts in _differing(settings).items() if name not in (*ignored, *READING_OPTIONS)}
+
+
+def _differing(settings: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
     values = {
-        name: [json.dumps(of_run.get(name)).strip('"').replace("null", "none") for of_run in settings]
-        for name in dict.fromkeys(name for of_run in settings for name in of_run if name not in ignored)
+        name: [
+            json.dumps(of_run.get(name), ensure_ascii=False).strip('"').replace("null", "none") for of_run in settings
+        ]
+        for name in dict.fromkeys(name for of_run in settings for name in of_run)
     }
     return {name: texts for name, texts in values.items() if len(set(texts)) > 1}
 

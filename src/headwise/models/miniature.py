@@ -103,7 +103,7 @@ def _parts(config: PretrainedConfig) -> Iterator[PretrainedConfig]:
 
 
 def _narrow(config: PretrainedConfig) -> None:
-    """By the names that transformers gives to sizes in every family. A head keeps its size, as positions depend on it."""
+    """By the names that transformers usually gives to sizes. A head keeps its size, as positions depend on it."""
     settings: dict[str, Any] = vars(config)
     settings.pop("quantization_config", None)
     sizes = {name: size for name, size in settings.items() if type(size) is int}

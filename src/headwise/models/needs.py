@@ -1,4 +1,4 @@
-"""Try on a model what a study needs of it. Each trial raises `HeadwiseError` with the reason if the model falls short."""
+"""Try on a model what a study needs of it. A trial raises `HeadwiseError` if the model falls short."""
 
 from collections.abc import Callable
 from functools import partial

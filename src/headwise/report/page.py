@@ -118,6 +118,7 @@ def _environment(*folders: Path | str) -> jinja2.Environment:
         "fixed": wording.fixed,
         "signed": wording.signed,
         "listing": wording.listing,
+        "how_read": wording.how_read,
         "short_name": wording.short_name,
         "plain": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
     }

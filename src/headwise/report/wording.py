@@ -1,8 +1,9 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePath
+from typing import Any
 
 
 def fixed(value: float, digits: int = 1) -> str:
@@ -33,6 +34,23 @@ def listing(names: Iterable[str], most: int = 5) -> str:
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def how_read(reading: Mapping[str, Any]) -> str:
+    """From the `reading` of run.json, which an older result lacks."""
+    if not reading:
+        return "with nothing added to what the tokenizer gives; a corpus's words were joined by spaces"
+    spacing = {"words": "words joined by spaces", "written": "as it was written", None: "as given"}[reading["spacing"]]
+    parts = [spacing]
+    if reading["prompt"]:
+        parts.append(f"after the prompt “{reading['prompt']}”")
+    if reading["chat"]:
+        parts.append("as a user's message in the chat template")
+    if reading["start_token_added"]:
+        parts.append(f"with {reading['start_token']} added as a start token")
+    else:
+        parts.append(f"beginning with {reading['start_token']}" if reading["start_token"] else "with no start token")
+    return ", ".join(parts)
 
 
 def short_name(name: str) -> str:

@@ -1,8 +1,9 @@
 """The arguments that studies share, each with its type and its help. Importing this module is cheap."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
+from headwise.models import reading
 from headwise.options import Option
 from headwise.paths import StrPath
 from headwise.runs.inputs import TreebankLike, as_treebank
@@ -43,6 +44,17 @@ MinArcs = Annotated[
     int | None, Option("Show relations with at least N arcs.", unset="100; fewer on a small corpus", least=1)
 ]
 Untrained = Annotated[bool, Option("The same model with random weights.", panel="Controls")]
+
+_READING = "What the model reads"
+StartToken = Annotated[
+    reading.StartToken, Option("Put a start token first if there is none. auto does for a decoder.", panel=_READING)
+]
+Prompt = Annotated[str | None, Option("Text to read before each sentence.", metavar="TEXT", panel=_READING)]
+Chat = Annotated[bool, Option("Read each sentence as a user's message in the chat template.", panel=_READING)]
+Spacing = Annotated[
+    Literal["auto", "words", "written"],
+    Option("Words joined by spaces, or as written. auto is written for scripts without spaces.", panel=_READING),
+]
 
 A_TENTH = "a tenth of --train"
 LearningRate = Annotated[float, Option("The rate at its peak.", metavar="RATE", panel="Training")]

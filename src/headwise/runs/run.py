@@ -17,9 +17,11 @@ from typing import TYPE_CHECKING, Any
 
 from headwise.errors import HeadwiseError, is_out_of_memory, warn
 from headwise.models.checkpoint import Checkpoint
+from headwise.models.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
 from headwise.runs.declaration import study_named
+from headwise.runs.reading import counts_of, reading_of, sharing_note, spacing_note
 from headwise.runs.result import Result
 from headwise.stats import ENOUGH_SENTENCES
 
@@ -81,8 +83,14 @@ class Run:
             name: o.reader(self._arguments[name], self._arguments["limit"]) for name, o in paths.items() if o.reader
         }
 
-    def source(self, *scored: Corpus) -> Source:
-        """The first step that needs torch, which takes seconds to import. So it comes after the inputs have passed."""
+    def source(self, *scored: Corpus, reads: Iterable[Corpus] = ()) -> Source:
+        """The first step that needs torch, which takes seconds to import. So it comes after the inputs have passed.
+
+        The model comes set to read as the study's options say. `reads`: all the corpora, if not just the `scored`.
+        """
+        reading = reading_of(self._arguments, reads or scored) if "start_token" in self._options else None
+        if reading and reading.spacing == "words" and self._arguments["spacing"] == "written":
+            self.note("The corpus records no spacing but a space between all words, so it was read that way.")
         self.require_space(_BYTES_PER_WORD * sum(corpus.n_words for corpus in scored))
         model = self._arguments["model"]
         if isinstance(model, DryRun):
@@ -93,6 +101,7 @@ class Run:
         from headwise.models.source import source_of
 
         self._source = source_of(model, self._arguments["tokenizer"], self._arguments["device"])
+        self._source = self._source.read_as(reading) if reading else self._source
         # Fine-tuning trains an unmasked copy.
         if (off := switched_off(model)) and not self._study.saves_model:
             self.note(f"These heads were switched off with mask_heads: {', '.join(off)}.")
@@ -131,14 +140,15 @@ class Run:
                 self._notes.append(note)
                 warn(note)
 
-    def used(self, role: str, corpus: Corpus, unknown_words: int) -> None:
+    def used(self, role: str, corpus: Corpus, tally: Tally) -> None:
         """Record a corpus as the study saw it, after any sentence was left out."""
+        counts = counts_of(corpus, tally)
         self._inputs[role] = {
             "name": corpus.name,
             "unit": corpus.unit,
             "records": len(corpus),
             "words": corpus.n_words,
-            "unknown_words": unknown_words,
+            **counts,
             "skipped": len(corpus.skipped),
             "limit": corpus.limit,
             "sha256": dict(corpus.checksums),
@@ -156,8 +166,9 @@ class Run:
             self.note(
                 f"The intervals are not to be trusted: only {len(corpus)} {corpus.unit}(s) of {corpus.name} are scored."
             )
-        if (share := unknown_words / corpus.n_words) >= _MANY_UNKNOWN:
+        if (share := tally.unknown_words / corpus.n_words) >= _MANY_UNKNOWN:
             self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
+        self.note(*spacing_note(corpus.name, tally), *sharing_note(corpus, counts))
 
     def check_splits(self, splits: Mapping[str, Corpus], of_task: str = "") -> None:
         """Refuse to train or stop on the test set, and note records that the splits share."""
@@ -209,6 +220,10 @@ class Run:
 
         from headwise.results.tables import tidy
 
+        model = dict(model)
+        reading = model.pop("reading", {})  # a comparison reads nothing
+        if reading.get("spacing"):
+            chosen = {"spacing": reading["spacing"], **chosen}
         if self._source:
             self._source.require_unchanged()
             origin = self._source.origin
@@ -221,6 +236,7 @@ class Run:
             "settings": {name: self._arguments[name] for name in plain if name not in ("device", "seed")}
             | dict(chosen),
             "model": dict(model),
+            "reading": reading,
             "inputs": self._inputs,
             "notes": self._notes,
             "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},

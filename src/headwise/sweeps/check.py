@@ -16,6 +16,7 @@ from headwise.models.checkpoint import Checkpoint
 from headwise.progress import progress
 from headwise.results.folder import check_destination
 from headwise.runs.inputs import corpora_in
+from headwise.runs.reading import OPTIONS as READING_OPTIONS
 from headwise.runs.run import DryRun, result_bytes
 from headwise.studies import STUDIES
 from headwise.sweeps.keys import file_keys
@@ -71,7 +72,10 @@ def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:
 
 
 def inputs_digest(cell: Cell, arguments: dict[str, Any]) -> str:
-    """By content. Options at their defaults are left out, so that a new option leaves finished cells finished."""
+    """By content. Options at their defaults are left out, so that a new option leaves finished cells finished.
+
+    Those of the reading never are: a cell that was finished before they existed was not read by their defaults.
+    """
     study, found = STUDIES[cell.study], dict[str, Any]()
     for name, value in arguments.items():
         if corpora := corpora_in(value):
@@ -79,7 +83,7 @@ def inputs_digest(cell: Cell, arguments: dict[str, Any]) -> str:
             found["task names"] = [(task.name, sorted(task.unscored)) for task in value] if name == "tasks" else None
         elif name in file_keys(study) and value is not None:
             found[name] = [checksum(file) for file in files_in(Path(value))]
-        elif digest(value) != digest(study.options[name].default):
+        elif name in READING_OPTIONS or digest(value) != digest(study.options[name].default):
             found[name] = value
     reading = {name: value for name, value in cell.inputs.options.items() if name not in arguments and value}
     return digest(found, reading)

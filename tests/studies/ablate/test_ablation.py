@@ -27,7 +27,8 @@ def test_random_heads_come_from_the_same_layers_and_are_not_the_best():
 @pytest.mark.parametrize("causal", [False, True])
 def test_the_words_that_are_scored(english, causal):
     arcs = Arcs.of(english)
-    chosen, words = ablation.sample_words(arcs, "det", 40, causal, np.random.default_rng(0))
+    one_piece_each = np.stack([arcs.position, arcs.position], axis=1)
+    chosen, words = ablation.sample_words(arcs, one_piece_each, "det", 40, causal, np.random.default_rng(0))
     assert len(set(chosen)) == 40
     assert (words[:, 1] >= 0).sum() > 30
     for arc, (own, other) in zip(chosen, words, strict=True):

@@ -36,7 +36,7 @@ def test_every_heads_score_equals_the_plain_loops(architecture, english):
         for found, governor, relation in zip(predictions, tree.governors, tree.relations, strict=True):
             count[relation] += 1
             correct.update((relation, *place) for place in torch.nonzero(found == governor).tolist())
-    table = headwise.heads(model, trees).tables["head_scores"]
+    table = headwise.heads(model, trees, start_token="no").tables["head_scores"]
     assert len(table) == 2 * 2 * 12 * (len(count) - 1)
     for row in table.itertuples():
         place = row.signal == "norm", row.direction == "from_governor", row.layer - 1, row.head - 1

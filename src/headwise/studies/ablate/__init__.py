@@ -33,6 +33,10 @@ def ablate(
     direction: Annotated[
         Direction | None, Option("How heads are ranked.", unset="to_governor; in a decoder, the better")
     ] = None,
+    start_token: shared.StartToken = "auto",
+    prompt: shared.Prompt = None,
+    chat: shared.Chat = False,
+    spacing: shared.Spacing = "auto",
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,
@@ -59,7 +63,7 @@ def ablate(
     wanted = Arcs.of(trees).choose(relations, trees.name)
 
     with run.timing("load"):
-        source = run.source()
+        source = run.source(reads=[trees])
         from headwise.models.masking import mean_outputs
         from headwise.models.sites import find_sites
         from headwise.models.task_heads import language_model
@@ -73,12 +77,14 @@ def ablate(
         raise HeadwiseError(f"{loaded.name} has {n_heads} heads, so {ks[-1]} cannot be switched off. Lower --removed.")
     signal = choose_signal(signal, loaded.describe())
     run.note(*loaded.notes)
-    choosing, scored = split_for_choice(trees.without(loaded.align(trees.texts).refused), seed)
-    for_choice, for_loss = loaded.align(choosing.texts), loaded.align(scored.texts)
-    run.used("choosing", choosing, int(for_choice.unknown.sum()))
-    run.used("treebank", scored, int(for_loss.unknown.sum()))
+    choosing, scored = split_for_choice(trees.without(loaded.align(trees.sentences).refused), seed)
+    for_choice, for_loss = loaded.align(choosing.sentences), loaded.align(scored.sentences)
+    run.used("choosing", choosing, for_choice.tally())
+    run.used("treebank", scored, for_loss.tally())
     halves = Arcs.of(choosing), Arcs.of(scored)
-    names = [name for name in wanted if all(name in half.relations for half in halves)]
+    scorable = ablation.scorable_arcs(halves[1], ablation.piece_bounds(for_loss.pieces))
+    with_arcs = {halves[1].relations[index] for index in halves[1].relation[scorable]}
+    names = [name for name in wanted if name in halves[0].relations and name in with_arcs]
     if not names or (relations and len(names) < len(wanted)):
         raise HeadwiseError(f"{trees.name} has too few arcs of a relation to choose heads on some and score others.")
     names = names if relations else names[:DEFAULT_RELATIONS]

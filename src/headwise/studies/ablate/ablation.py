@@ -27,8 +27,26 @@ _BATCH_PIECES = 400
 """A relation's few sentences differ much in length, and a larger batch would be mostly padding."""
 
 
+def piece_bounds(pieces: Sequence[Pieces]) -> np.ndarray:
+    """(word, 2): the positions of each word's first piece and its last, for all the sentences' words."""
+    members = [sentence.membership() for sentence in pieces]
+    return np.concatenate([np.stack([m.argmax(1), m.shape[1] - 1 - m[:, ::-1].argmax(1)], axis=1) for m in members])
+
+
+def scorable_arcs(arcs: Arcs, bounds: np.ndarray) -> np.ndarray:
+    """Not those whose words share a piece, as neither can be hidden from the other.
+
+    So the later word of a scorable arc never has the first piece, which a decoder does not predict.
+    """
+    return (arcs.relation >= 0) & ~_share_a_piece(bounds, bounds[arcs.entry_at(arcs.governor)])
+
+
+def _share_a_piece(bounds: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return (bounds[..., 0] <= others[..., 1]) & (others[..., 0] <= bounds[..., 1])
+
+
 def sample_words(
-    arcs: Arcs, relation: str, most: int, causal: bool, random: np.random.Generator
+    arcs: Arcs, bounds: np.ndarray, relation: str, most: int, causal: bool, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Arcs of the relation, and for each (its word, another relation's word in the same sentence), from 0.
 
@@ -36,14 +54,18 @@ def sample_words(
     """
     index = arcs.relations.index(relation)
     scored = np.maximum(arcs.position, arcs.governor) if causal else arcs.position
-    chosen, words = np.sort(random.permutation(arcs.members[index])[:most]), []
+    scorable, members = scorable_arcs(arcs, bounds), arcs.members[index]
+    scored_pieces, governor_pieces = bounds[arcs.entry_at(scored)], bounds[arcs.entry_at(arcs.governor)]
+    chosen, words = np.sort(random.permutation(members[scorable[members]])[:most]), []
     for arc in chosen:
         sentence = arcs.sentence[arc]
         around = np.arange(arcs.starts[sentence], arcs.starts[sentence] + arcs.lengths[sentence])
-        others = around[(arcs.relation[around] >= 0) & ~arcs.punctuation[around]]
+        others = around[scorable[around] & ~arcs.punctuation[around]]
         others = others[~np.isin(scored[others], scored[around[arcs.relation[around] == index]])]
+        others = others[~_share_a_piece(scored_pieces[others], scored_pieces[arc])]
         if not causal:
-            linked = (arcs.position[others] == arcs.governor[arc]) | (arcs.governor[others] == arcs.position[arc])
+            linked = _share_a_piece(bounds[others], governor_pieces[arc])
+            linked |= _share_a_piece(governor_pieces[others], bounds[arc])
             others = others[~linked & (np.abs(scored[others] - scored[arc]) > 1)]
         words.append((scored[arc] - 1, scored[random.choice(others)] - 1 if len(others) else NO_WORD))
     return chosen, np.array(words)
@@ -80,7 +102,10 @@ class Ablation:
         abilities = self.task_model.model.abilities
         # A relation's draws do not depend on which others are asked for.
         random = {name: np.random.default_rng([self.seed, *name.encode()]) for name in rankings}
-        samples = {name: sample_words(self.arcs, name, most, abilities.causal, random[name]) for name in rankings}
+        bounds = piece_bounds(self.pieces)
+        samples = {
+            name: sample_words(self.arcs, bounds, name, most, abilities.causal, random[name]) for name in rankings
+        }
         total = sum(len(self.pieces[s]) for chosen, _ in samples.values() for s in self.arcs.sentence[chosen])
         losses, halving = {}, Halving()
         with progress("Switching heads off", total, "pieces") as bar:

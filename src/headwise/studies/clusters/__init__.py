@@ -33,6 +33,9 @@ def clusters(
     spacy: Annotated[
         str | None, Option("A pipeline to parse with, or none.", unset="en_core_web_sm, if installed")
     ] = None,
+    start_token: shared.StartToken = "auto",
+    prompt: shared.Prompt = None,
+    chat: shared.Chat = False,
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,
@@ -60,7 +63,7 @@ def clusters(
     corpus = corpus.without(store.refused)
     _require_pairs(len(corpus), k, dimensions)
     run.note(*store.model["notes"])
-    run.used("pairs", corpus, store.unknown_words)
+    run.used("pairs", corpus, store.tally)
     features, pattern = pair_features(run, corpus, reducers.lengths_of(store), labels)
 
     tables, layers = {"pairs": features}, attention_layers(store.model)

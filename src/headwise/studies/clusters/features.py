@@ -7,6 +7,7 @@ from headwise.corpora.pairs import Pairs
 from headwise.corpora.parses import DEFAULT_PIPELINE, Labels, pipeline_version, read_parses, spacy_parses
 from headwise.errors import HeadwiseError
 from headwise.models.cache import remembered
+from headwise.models.reading import Tally
 from headwise.paths import StrPath
 from headwise.runs.run import Run
 from headwise.studies.clusters.structure import structure
@@ -23,7 +24,7 @@ def parse_pairs(
         if pipeline not in (None, "none"):
             raise HeadwiseError("Give --parses or --spacy, not both.")
         trees, labels = read_parses(path, sentences)
-        run.used("parses", trees, 0)
+        run.used("parses", trees, Tally(0, 0))
         return trees.name, labels
     name = pipeline or DEFAULT_PIPELINE
     version = pipeline_version(name)

@@ -12,6 +12,7 @@ from headwise.models.capture import Attention, watch
 from headwise.models.model import Model
 from headwise.models.pairs import align_pairs
 from headwise.models.pieces import SPECIAL, Alignment, Pieces
+from headwise.models.reading import Text
 from headwise.models.signals import require_finite
 
 KINDS = (
@@ -39,7 +40,7 @@ def kinds_of_steps(sentence: Tensor) -> Tensor:
 class _OfPairs:
     """Keeps each piece's `sentence`, and as `values` what `reduce` makes of each layer."""
 
-    def align(self, model: Model, texts: Sequence[Sequence[str]]) -> Alignment:
+    def align(self, model: Model, texts: Sequence[Text]) -> Alignment:
         model.require_attention()
         return align_pairs(model, texts)
 

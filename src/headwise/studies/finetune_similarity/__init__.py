@@ -53,7 +53,7 @@ def finetune_similarity(
     loaded, recipe = prepare(run, source, REGRESSION, recipe)
     for role, pairs in splits.items():
         pieces = regression.encode(loaded, pairs, None)
-        run.used(role, pairs, loaded.count_unknown(pieces))
+        run.used(role, pairs, loaded.tally(pieces))
         if cut := sum(len(pair) > recipe.max_length for pair in pieces):
             run.note(f"Cut to {recipe.max_length} pieces: {cut:,} of the {len(pairs):,} {role} pairs.")
     setup = regression.training_setup(source, loaded, splits["train"], splits["dev"], recipe.max_length, seed)

@@ -19,9 +19,7 @@ from headwise.stats.correlation import correlations, resampled_correlations
 
 
 def encode(model: Model, pairs: Pairs, max_length: int | None) -> list[Pieces]:
-    pieces = encode_pairs(model.tokenizer, [(pair.first, pair.second) for pair in pairs.sentences], max_length)
-    model.require_known(pieces)
-    return pieces
+    return encode_pairs(model, [(pair.first, pair.second) for pair in pairs.sentences], max_length)
 
 
 def gold(pairs: Pairs) -> np.ndarray:

@@ -21,6 +21,10 @@ def heads(
     signal: shared.Signal = None,
     direction: shared.Direction = "to_governor",
     min_arcs: shared.MinArcs = None,
+    start_token: shared.StartToken = "auto",
+    prompt: shared.Prompt = None,
+    chat: shared.Chat = False,
+    spacing: shared.Spacing = "auto",
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,
@@ -48,9 +52,9 @@ def heads(
     signal = choose_signal(signal, loaded.describe())
     run.note(*loaded.notes)
     with run.timing("pass"):
-        alignment = loaded.align(trees.texts)
+        alignment = loaded.align(trees.sentences)
         trees = trees.without(alignment.refused)
-        run.used("treebank", trees, int(alignment.unknown.sum()))
+        run.used("treebank", trees, alignment.tally())
         reading = read_heads(loaded, trees, alignment, seed, counted=run.counts)
     min_arcs = min_arcs or reading.arcs.default_min_arcs()
     with run.timing("analysis"):

@@ -1,6 +1,7 @@
 """Where each head looks, piece by piece (Clark et al. 2019; thesis 2.5 and 2.6).
 
-Each row of a map is first scaled to sum to 1, so that both signals read as shares.
+Each row of a map is first scaled to sum to 1, so that both signals read as shares. The rows of a start token,
+prompt or chat template that headwise put there are left out; attention to them counts as special.
 """
 
 import unicodedata
@@ -11,7 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from headwise.models.batches import PADDING, Batch
+from headwise.models.batches import Batch
 from headwise.models.pieces import SPECIAL, Pieces
 from headwise.stats.layout import lay_out
 
@@ -36,19 +37,19 @@ class Looks:
         self._batch, self._pieces, self._sample = batch, pieces, sample
         self.totals, self.divergence = empty_sums(shape)
         self._rows: dict[int, list[Tensor]] = {}
-        # Whether each piece is special, the first, or part of a punctuation word.
+        # Whether each piece is special, the first, or part of a punctuation word. A shared piece may be so in part.
         marks = np.zeros((*batch.word.shape, 3), dtype=np.float32)
         marks[:, 0, 1] = 1
         for row, index in enumerate(batch.sentences):
-            word = pieces[index].word
+            word, member = pieces[index].word, pieces[index].membership()
             punctuation = np.array([_is_all_marks(text) for text in texts[index]])
             marks[row, : len(word), 0] = word == SPECIAL
-            marks[row, : len(word), 2] = punctuation[word] & (word != SPECIAL)
+            marks[row, : len(word), 2] = (member & punctuation[:, None]).sum(0) / member.sum(0).clip(1)
         self._marks = torch.from_numpy(marks).to(batch.word.device)
 
     def add(self, layer: int, maps: Tensor) -> None:
         """maps: (signal, batch, head, query, key)."""
-        real = (self._batch.word != PADDING)[:, None, :, None]
+        real = self._batch.unframed[:, None, :, None]
         shares = maps * (real / maps.sum(-1, keepdim=True).clamp_min(_TINY))
         received = (shares.sum(-2) @ self._marks).sum(1)
         nearby = [shares.diagonal(step, -2, -1).sum((1, -1)) for step in (0, -1, 1)]
@@ -72,13 +73,13 @@ class Profile:
 
     def __init__(self, pieces: Sequence[Pieces], rank: np.ndarray, shape: tuple[int, int, int], seed: int) -> None:
         """`rank`: each sentence's place in content order. `shape`: (signal, layer, head)."""
-        self._n_pieces = sum(map(len, pieces))
+        self._n_pieces = sum(int(sentence.unframed.sum()) for sentence in pieces)
         self._totals, self._divergence = empty_sums(shape)
         # Comparing every head with every other grows with the square of their number.
         wanted = max(20, min(SAMPLE_SENTENCES, SAMPLE_SENTENCES * 256**2 // (shape[1] * shape[2]) ** 2))
         random = np.random.default_rng(seed)
         self.sample = {
-            int(index): random.permutation(len(pieces[index]))[:PIECES_PER_SENTENCE].tolist()
+            int(index): random.permutation(np.flatnonzero(pieces[index].unframed))[:PIECES_PER_SENTENCE].tolist()
             for index in random.permutation(np.argsort(rank))[:wanted]
         }
 

@@ -12,6 +12,7 @@ from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.signals import SignalReader
+from headwise.runs.reading import reading_of
 from headwise.studies.heads.profile import Looks, Profile, empty_sums
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict_batch
@@ -62,7 +63,7 @@ def plan_shards(
 
 def split(model: Model, arguments: Mapping[str, Any]) -> list[Shard]:
     """The shards that `heads` would count, given these arguments."""
-    alignment = model.align(arguments["treebank"].texts)
+    alignment = model.read_as(reading_of(arguments, [arguments["treebank"]])).align(arguments["treebank"].sentences)
     treebank = arguments["treebank"].without(alignment.refused)
     arcs = Arcs.of(treebank)
     profile = Profile(alignment.pieces, arcs.rank[arcs.starts], shape_of(model), arguments["seed"])

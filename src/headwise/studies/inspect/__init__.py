@@ -16,8 +16,12 @@ from headwise.syntax.views import choose_signal
 @study(panel="Start here")
 def inspect(
     model: shared.Model,
-    text: Annotated[str, Option("A sentence, in quotation marks. It is read as typed.", metavar="TEXT")],
-    other: Annotated[str | None, Option("Another wording, to stand beside it.", metavar="OTHER")] = None,
+    text: Annotated[
+        str | Sequence[str], Option("A sentence, in quotation marks. It is read as typed.", metavar="TEXT")
+    ],
+    other: Annotated[
+        str | Sequence[str] | None, Option("Another wording, to stand beside it.", metavar="OTHER")
+    ] = None,
     *,
     pair: Annotated[
         str | Sequence[str] | None,
@@ -30,6 +34,9 @@ def inspect(
         str | tuple[int, int] | None, Option("The head to open on, and to draw for a paper.", metavar="7-5")
     ] = None,
     signal: shared.Signal = None,
+    start_token: shared.StartToken = "auto",
+    prompt: shared.Prompt = None,
+    chat: shared.Chat = False,
     tokenizer: Any = None,
     device: shared.Device = None,
     out: shared.Out = None,
@@ -37,6 +44,7 @@ def inspect(
     """What happens in this one sentence?
 
     By default the page opens on a labelled head, or else on the one that attends most to other words.
+    `text` and `other` may be lists of words. `[MASK]` stands for the model's mask token.
     """
     import pandas as pd
 
@@ -47,7 +55,7 @@ def inspect(
     saved = None if heads is None else as_heads_result(heads)
     with run.timing("load"):
         loaded = run.source().load()
-        from headwise.models.typed_text import read_typed
+        from headwise.models.typed_text import MASK, read_typed
         from headwise.studies.inspect.inspection import head_labels, inspect_text
     loaded.require_attention()
     described = loaded.describe()
@@ -55,8 +63,11 @@ def inspect(
     chosen = None if head is None else parse_head(head, loaded.abilities.layer_numbers, described["heads"])
     run.note(*loaded.notes)
     typed = [read_typed(loaded, texts) for texts in wordings]
-    if unknown := loaded.count_unknown([wording.pieces for wording in typed]):
+    if unknown := sum(wording.tally.unknown_words for wording in typed):
         run.note(f"The tokenizer does not know all of the text: the unknown token stands in {unknown} time(s).")
+    as_text = [[text if isinstance(text, str) else " ".join(text) for text in texts] for texts in wordings]
+    if loaded.tokenizer.mask_token is None and any(MASK in text for texts in as_text for text in texts):
+        run.note(f"The tokenizer has no mask token, so {MASK} was read as ordinary text.")
     run.require_space(
         sum(4 * loaded.abilities.layers * described["heads"] * len(wording.pieces) ** 2 for wording in typed)
     )
@@ -74,7 +85,7 @@ def inspect(
         tables[name] = pd.concat(by_wording, names=["wording"]).reset_index("wording")
     arrays = {f"{name}_{number}": array for number, (_, maps) in found.items() for name, array in maps.items()}
     settings = {
-        "wordings": wordings,
+        "wordings": as_text,
         "signal": signal,
         "head": "-".join(map(str, chosen or telling_head(tables, signal))),
         "labels_from": saved and saved.run["inputs"]["treebank"]["name"],

@@ -12,11 +12,13 @@ from headwise.results.head_layers import attention_layers
 from headwise.runs.run import Run
 
 
-def as_wordings(texts: list[str], pair: str | Sequence[str] | None) -> list[list[str]]:
+def as_wordings(texts: list[str | Sequence[str]], pair: str | Sequence[str] | None) -> list[list[str | Sequence[str]]]:
+    """Each wording's one or two texts. The first may be a list of words."""
     seconds = [] if pair is None else list(pair) if isinstance(pair, list | tuple) else [pair]
     if len(seconds) > len(texts):
         raise HeadwiseError("Give --pair once, or once for each wording.")
-    for text in *texts, *seconds:
+    parts = [part for text in texts for part in (text if isinstance(text, list | tuple) and text else [text])]
+    for text in *parts, *seconds:
         if not (isinstance(text, str) and text.strip() and is_encodable(text) and len(text) <= MAX_LINE):
             raise HeadwiseError("A text is empty, far too long, or not valid text. Give a sentence in quotation marks.")
     return [[text, *map(str, seconds[at : at + 1] or seconds)] for at, text in enumerate(texts)]

@@ -37,6 +37,10 @@ def layers(
     code_length: Annotated[bool, Option("Online code length.", panel="Controls")] = False,
     untrained: shared.Untrained = False,
     single_layer: Annotated[bool, Option("Probes on each layer alone.", panel="Controls")] = False,
+    start_token: shared.StartToken = "auto",
+    prompt: shared.Prompt = None,
+    chat: shared.Chat = False,
+    spacing: shared.Spacing = "auto",
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,
@@ -58,14 +62,15 @@ def layers(
             )
 
     with run.timing("pass"):
-        source = run.source(*(task.test for task in chosen))
+        splits = [corpus for task in chosen for corpus in task.splits.values()]
+        source = run.source(*(task.test for task in chosen), reads=splits)
         from headwise.models.states import HiddenStates
         from headwise.models.store import open_stores
         from headwise.studies.layers.study import Plan, is_uneven, study_task
         from headwise.studies.layers.training import Recipe
 
         sources = [source, source.untrained(seed)] if "untrained" in controls else [source]
-        corpora = [(corpus.name, corpus.texts) for task in chosen for corpus in task.splits.values()]
+        corpora = [(corpus.name, corpus.sentences) for corpus in splits]
         stores = open_stores(sources, corpora, HiddenStates(lexical))
     first = stores[0][0]
     run.note(*first.model["notes"])

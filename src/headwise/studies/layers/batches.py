@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from headwise.corpora.spans import Example, Target
-from headwise.models.states import as_states
+from headwise.models.states import as_states, piece_runs
 from headwise.models.store import Store
 
 SENTENCES_PER_BATCH = 32
@@ -65,8 +65,7 @@ def read_batch(split: Split, sentences: np.ndarray, device: torch.device) -> Bat
     states, bounds, targets, rows = [], [], [], 0
     for sentence in sentences.tolist():
         own = split.examples[sentence].targets
-        # Pieces are in word order, so a span of words is a run of pieces.
-        runs = np.searchsorted(split.store.get(sentence, "word"), [target.spans for target in own])
+        runs = piece_runs(split.store, sentence, [target.spans for target in own])
         needed = np.zeros(runs.max(), dtype=bool)
         for start, end in runs.reshape(-1, 2).tolist():
             needed[start:end] = True

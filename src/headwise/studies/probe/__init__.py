@@ -30,6 +30,10 @@ def probe(
     signal: shared.Signal = None,
     direction: shared.Direction = "to_governor",
     min_arcs: shared.MinArcs = None,
+    start_token: shared.StartToken = "auto",
+    prompt: shared.Prompt = None,
+    chat: shared.Chat = False,
+    spacing: shared.Spacing = "auto",
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,
@@ -52,19 +56,21 @@ def probe(
     run.check_splits(treebanks)
 
     with run.timing("pass"):
-        source = run.source(treebanks["test"])
+        source = run.source(treebanks["test"], reads=treebanks.values())
         from headwise.models.store import open_stores
         from headwise.studies.probe.features import Split, WordMaps
         from headwise.studies.probe.study import ProbeStudy
 
         sources = [source, source.untrained(seed)] if untrained else [source]
-        stores = open_stores(sources, [(treebank.name, treebank.texts) for treebank in treebanks.values()], WordMaps())
+        stores = open_stores(
+            sources, [(treebank.name, treebank.sentences) for treebank in treebanks.values()], WordMaps()
+        )
     description = stores[0][0].model
     signal = choose_signal(signal, description)
     run.note(*description["notes"])
     for role, store in zip(treebanks, stores[0], strict=True):
         treebanks[role] = treebanks[role].without(store.refused)
-        run.used(role, treebanks[role], store.unknown_words)
+        run.used(role, treebanks[role], store.tally)
 
     splits = [dict(zip(treebanks, map(Split.of, treebanks.values(), of_model), strict=True)) for of_model in stores]
     probes, *controls = (

@@ -15,6 +15,7 @@ from headwise.corpora.templates import Template, built_in, load_templates
 from headwise.corpora.text import checksum
 from headwise.corpora.treebank import Treebank
 from headwise.errors import HeadwiseError, NothingToScore
+from headwise.models.reading import Tally
 from headwise.paths import StrPath, as_path
 from headwise.results.head_layers import attention_layers
 from headwise.runs.inputs import as_heads_result
@@ -77,7 +78,7 @@ class Experiment:
         if self.heads is None:
             alignment = model.align(self.trees.texts)
             trees, described, view = self.trees.without(alignment.refused), model.describe(), {}
-            predictions, unknown = predict_corpus(model, alignment.pieces), alignment.unknown.sum()
+            predictions, tally = predict_corpus(model, alignment.pieces), alignment.tally()
         else:
             words, described, view = self.heads.tables["words"], self.heads.run["model"], self.heads.run["settings"]
             known, reason = set(words["sentence"]), "the result of heads does not hold it"
@@ -86,8 +87,12 @@ class Experiment:
             )
             places = words.groupby("sentence").indices
             rows = np.concatenate([places[tree.id] for tree in trees.sentences])
-            predictions, unknown = self.heads.arrays["predictions"][rows], words["unknown"].to_numpy()[rows].sum()
-        run.used("treebank", trees, int(unknown))
+            # This model reads none of the treebank's pieces.
+            predictions, tally = (
+                self.heads.arrays["predictions"][rows],
+                Tally(0, int(words["unknown"].iloc[rows].sum())),
+            )
+        run.used("treebank", trees, tally)
         signal, direction = choose_signal(view.get("signal"), described), view.get("direction", "to_governor")
         self.settings |= {"heads_of": described["name"], "signal": signal, "direction": direction}
         arcs = Arcs.of(trees)
