@@ -12,9 +12,11 @@ from headwise import Checkpoint, HeadwiseError, HeadwiseWarning, load_model
 from headwise.errors import is_out_of_memory
 from headwise.models import model as model_module
 from headwise.models import word_loss
+from headwise.models.cache import entries
 from headwise.models.devices import pick_device
 from headwise.models.placement import placement
 from headwise.models.source import source_of
+from headwise.sweeps.plan import read_plan
 from tests import tiny
 from tests.models.test_store import equal, states
 
@@ -62,12 +64,19 @@ def test_an_offloaded_model_gives_the_same_results(llama, english, tmp_path, how
     assert [weight.is_meta for weight in offloaded.network.parameters()] == resting
 
 
-def test_the_folder_for_offloading_goes_with_the_model(llama, cache):
+def test_a_plan_offloads_its_model(llama, tmp_path):
+    model = {"name": str(llama), "dtype": "auto", "device_map": "auto", "max_memory": {"cpu": "100kB"}}
+    [cell] = read_plan({"study": "heads", "models": [model], "corpora": [str(tmp_path)]}, {})
+    assert any(weight.is_meta for weight in load_model(cell.checkpoint).network.parameters())
+
+
+def test_the_folder_for_offloading_goes_with_the_model(llama):
     model = load_model(Checkpoint(llama, device_map=ON_DISK))
-    assert list(cache.glob("offload-*"))
+    [entry] = entries()
+    assert entry.label().startswith("offloaded weights") and not entry.remove()
     del model
     gc.collect()
-    assert not list(cache.glob("offload-*"))
+    assert not entries()
 
 
 def test_logits_are_made_a_few_passes_at_a_time(llama, english, monkeypatch):

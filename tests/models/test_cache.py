@@ -23,6 +23,7 @@ def written(arrays):
 def test_a_shard_is_a_safetensors_file_that_gives_each_array_back():
     path = written(ARRAYS)
     assert load_file(path)["bool"].tolist() == [True, False]
+    assert path.stat().st_mode == (path.parent / "label").stat().st_mode
     shard = Shard(path)
     assert (shard.about, shard.names) == ({"step": 3}, list(ARRAYS))
     for name, array in ARRAYS.items():

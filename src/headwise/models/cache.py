@@ -77,6 +77,7 @@ class Entry:
         tensors = {kind: np.concatenate([x for x in arrays.values() if x.dtype == kind], axis=None) for kind in ends}
         draft = self.folder / f"{name}.draft"
         save_file(tensors | {"index": np.frombuffer(json.dumps([about, layout]).encode(), np.uint8)}, draft)
+        shutil.copymode(self.folder / "label", draft)  # safetensors makes it private, and a cache may be shared
         path = draft.replace(self.folder / f"{name}.{_checksum(draft)}.safetensors")
         self.discard(name, but=path)
         return path

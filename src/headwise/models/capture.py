@@ -58,7 +58,7 @@ class Watcher(FastLinear):
         elif self._after_softmax and name in _PRODUCTS and len(args) == 2:
             self._after_softmax = False
             self._saw_product(*args)
-        elif name == "einsum" and len(args) == 3:
+        elif name == "einsum" and len(args) == 3 and isinstance(args[0], str):
             return self._einsum(*args)
         return func(*args, **kwargs)
 

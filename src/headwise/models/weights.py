@@ -2,23 +2,23 @@
 
 import re
 import shutil
-import tempfile
 import weakref
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 import torch
 from transformers import PreTrainedModel
 
 from headwise.errors import HeadwiseError
+from headwise.models.cache import Entry
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.devices import pick_device
 from headwise.models.hub import fetch
 from headwise.models.networks import core_of, path_of
 from headwise.models.placement import placement
-from headwise.paths import cache_folder
 
 _WRAPPERS = ("_orig_mod.", "module.")
 """What `torch.compile` and data-parallel training put into the names of weights."""
@@ -62,27 +62,18 @@ def load_weights(checkpoint: Checkpoint, builder: Any, seed: int, **settings: An
 
 def _build(checkpoint: Checkpoint, builder: Any, seed: int, settings: dict[str, Any]) -> tuple[PreTrainedModel, dict]:
     device, options = pick_device(checkpoint.device), placement(checkpoint)
-    if checkpoint.is_spread:  # for weights that cannot be read from the checkpoint's own files as they are
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        options["offload_folder"] = tempfile.mkdtemp(prefix="offload-", dir=cache_folder())
-    try:
-        with seeded(seed, device):
-            network, report = fetch(
-                builder,
-                checkpoint,
-                dtype=checkpoint.dtype,
-                weights_only=True,
-                output_loading_info=True,
-                ignore_mismatched_sizes=True,
-                **options | settings,
-            )
-    except BaseException:
+    options |= {"dtype": checkpoint.dtype, "weights_only": True, "ignore_mismatched_sizes": True}
+    with ExitStack() as stack, seeded(seed, device):
         if checkpoint.is_spread:
-            shutil.rmtree(options["offload_folder"], ignore_errors=True)
-        raise
-    if checkpoint.is_spread:
-        weakref.finalize(core_of(network), shutil.rmtree, options["offload_folder"], ignore_errors=True)
-    return network if options else network.to(device), report
+            # For weights that cannot be read from the checkpoint's files as they are. As an entry of the cache,
+            # what a killed run leaves behind is listed and cleared with the rest.
+            entry = Entry.of(uuid4().hex)
+            stack.callback(shutil.rmtree, entry.folder, ignore_errors=True)
+            stack.enter_context(entry.filling(f"offloaded weights of {checkpoint.name}"))
+            options["offload_folder"] = str(entry.folder)
+        network, report = fetch(builder, checkpoint, output_loading_info=True, **options | settings)
+        weakref.finalize(core_of(network), stack.pop_all().close)
+    return network if "device_map" in options else network.to(device), report
 
 
 def _stray_prefix(network: PreTrainedModel, missing: Collection[str], unexpected: Collection[str]) -> str:
