@@ -1,3 +1,4 @@
+from .checking import check as check
 from .comparison import compare as compare
 from .corpora.pairs import load_pairs as load_pairs
 from .corpora.questions import load_questions as load_questions

@@ -22,6 +22,7 @@ def _add(function: Callable, run: Callable, panel: str) -> None:
 
 
 _add(headwise.demo, partial(commands.run_and_summarise, headwise.demo), "Start here")
+app.command("check", rich_help_panel="Start here")(commands.check_command())
 for study in STUDIES.values():
     group, _, name = (study.command or study.name).rpartition(" ")
     _groups.get(group, app).command(name, rich_help_panel=study.panel)(commands.study_command(study))

@@ -10,7 +10,7 @@ import typer
 import headwise
 from headwise.cli.destination import destination
 from headwise.cli.flags import command
-from headwise.cli.terminal import say, summarise
+from headwise.cli.terminal import list_findings, say, show_table, summarise
 from headwise.errors import NothingToScore
 from headwise.models.checkpoint import Checkpoint
 from headwise.options import options_of
@@ -55,6 +55,19 @@ def run_and_summarise(function: Callable[..., Any], typed: dict[str, Any]) -> No
     """For `demo` and `compare`, which load no model of the user's."""
     with destination(typed.get("out"), function.__name__, *filter(None, [typed.get("language")])) as folder:
         summarise(function(**typed | {"out": folder}), folder)
+
+
+def check_command() -> Callable[..., None]:
+    loading = {name: options_of(Checkpoint)[name] for name in ("dtype", "revision", "trust_remote_code")}
+
+    def run(typed: dict[str, Any]) -> None:
+        model = Checkpoint(typed.pop("model"), **{name: typed.pop(name) for name in loading if name in typed})
+        outcome = headwise.check(model, **typed)
+        list_findings(outcome.findings)
+        for table in outcome.tables.values():
+            show_table(table)
+
+    return command([*options_of(headwise.check).values(), *loading.values()], run, headwise.check.__doc__)
 
 
 def sweep(typed: dict[str, Any]) -> None:

@@ -2,18 +2,21 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from headwise.errors import HeadwiseError, HeadwiseWarning
 from headwise.progress import printable
 from headwise.runs.result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
 from headwise.stats import MEANING_OF_CLEARLY
 
 
@@ -21,11 +24,22 @@ def say(label: str, text: object, style: str = "bold", *, stderr: bool = False) 
     Console(stderr=stderr, soft_wrap=True).print(Text.assemble((label, style), _plain(str(text))))
 
 
+def list_findings(findings: Iterable[str]) -> None:
+    bullets = Table.grid(padding=(0, 1))
+    for finding in findings:
+        bullets.add_row("•", _plain(finding))
+    Console().print("", bullets, "")
+
+
+def show_table(table: "pd.DataFrame") -> None:
+    shown = Table(*(Column(name, overflow="fold") for name in table.columns), box=None, pad_edge=False)
+    for row in table.astype(object).where(table.notna(), "").itertuples(index=False):
+        shown.add_row(*(_plain(str(cell)) for cell in row))
+    Console().print(shown, "")
+
+
 def summarise(result: Result, folder: Path) -> None:
-    findings = Table.grid(padding=(0, 1))
-    for finding in result.findings:
-        findings.add_row("•", _plain(finding))
-    Console().print("", findings, "")
+    list_findings(result.findings)
     if any("clear" in finding for finding in result.findings):
         Console().print(Text(MEANING_OF_CLEARLY, "dim"), "")
     say("Report: ", folder / "report.html")

@@ -5,12 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from headwise.errors import HeadwiseError
 from headwise.options import READING, Option, checked, options_of
 
 F = TypeVar("F", bound=Callable[..., Any])
+Need = Literal[
+    "attention", "states", "editing_heads", "language_model", "answering", "regression_training", "answering_training"
+]
+"""What a study may need of a model. `models/needs.py` has a trial for each."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Study:
     _: KW_ONLY
     metrics: tuple[Metric, ...] = ()
     """A study with metrics has a `comparison` module, and can be swept and compared."""
+    needs: tuple[Need, ...] = ()
+    """`check` tells from these whether the study works with a model."""
     command: str = ""
     """Where it is not the function's name."""
     panel: str = "Studies"

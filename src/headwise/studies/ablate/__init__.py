@@ -18,7 +18,7 @@ DEFAULT_RELATIONS = 10
 SENTENCES_FOR_MEANS = 100
 
 
-@study(HARM)
+@study(HARM, needs=("attention", "editing_heads", "language_model"))
 def ablate(
     model: shared.Model,
     treebank: shared.Treebank,

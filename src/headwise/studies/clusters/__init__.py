@@ -16,7 +16,11 @@ FEWEST_PAIRS = 20
 Algorithm = Literal["kmeans", "dbscan", "agglomerative", "spectral", "gaussian_mixture"]
 
 
-@study(Metric("effect_size", "largest ε²", unit="share of variance", higher_is_better=None, digits=2), DEPTH)
+@study(
+    Metric("effect_size", "largest ε²", unit="share of variance", higher_is_better=None, digits=2),
+    DEPTH,
+    needs=("attention",),
+)
 def clusters(
     model: shared.Model,
     pairs: Annotated[

@@ -14,7 +14,7 @@ from headwise.runs.result import Result
 from headwise.runs.run import Run, possible_leaks
 
 
-@study(F1, EXACT_MATCH, command="finetune questions", saves_model=True)
+@study(F1, EXACT_MATCH, command="finetune questions", saves_model=True, needs=("answering_training",))
 def finetune_questions(
     model: shared.Model,
     *,

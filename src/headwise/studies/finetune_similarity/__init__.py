@@ -11,7 +11,13 @@ from headwise.runs.result import Result
 from headwise.runs.run import Run
 
 
-@study(Metric("spearman", "Spearman"), Metric("pearson", "Pearson"), command="finetune similarity", saves_model=True)
+@study(
+    Metric("spearman", "Spearman"),
+    Metric("pearson", "Pearson"),
+    command="finetune similarity",
+    saves_model=True,
+    needs=("regression_training",),
+)
 def finetune_similarity(
     model: shared.Model,
     *,

@@ -13,7 +13,7 @@ from headwise.syntax.views import choose_signal
 DEMO_MODEL = "google-bert/bert-base-multilingual-cased"
 
 
-@study(Metric("gain", "gain over the baseline", contrast=True), saves_words=True, sharded=True)
+@study(Metric("gain", "gain over the baseline", contrast=True), saves_words=True, sharded=True, needs=("attention",))
 def heads(
     model: shared.Model,
     treebank: shared.Treebank,

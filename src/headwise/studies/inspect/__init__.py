@@ -13,7 +13,7 @@ from headwise.runs.run import Run
 from headwise.syntax.views import choose_signal
 
 
-@study(panel="Start here")
+@study(panel="Start here", needs=("attention",))
 def inspect(
     model: shared.Model,
     text: Annotated[

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 CONTROLS = ("control_task", "code_length", "untrained", "single_layer")
 
 
-@study(Metric("f1_first", "F1 at layer 0", minor=True), Metric("f1_last", "F1 at the last layer"), DEPTH)
+@study(
+    Metric("f1_first", "F1 at layer 0", minor=True), Metric("f1_last", "F1 at the last layer"), DEPTH, needs=("states",)
+)
 def layers(
     model: shared.Model,
     tasks: Annotated[

@@ -12,7 +12,7 @@ from headwise.runs.run import Run
 from headwise.syntax.views import choose_signal
 
 
-@study(Metric("uas", "UAS", unit="%"), named_after="test")
+@study(Metric("uas", "UAS", unit="%"), named_after="test", needs=("attention",))
 def probe(
     model: shared.Model,
     *,

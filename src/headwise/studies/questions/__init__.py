@@ -27,7 +27,12 @@ def _as_sheet(sheet: "StrPath | Sheet", limit: int | None, **options: Any) -> "S
     return sheet.first(limit) if isinstance(sheet, Sheet) else load_sheet(sheet, limit=limit, **options)
 
 
-@study(F1, EXACT_MATCH, Metric("f1_difference", "F1, grandparent less control", higher_is_better=None, contrast=True))
+@study(
+    F1,
+    EXACT_MATCH,
+    Metric("f1_difference", "F1, grandparent less control", higher_is_better=None, contrast=True),
+    needs=("answering",),
+)
 def questions(
     model: Annotated[shared.ModelLike, Option("A model that was fine-tuned to answer questions.", metavar="QA_MODEL")],
     *,

@@ -1,0 +1,74 @@
+"""The text to check a tokenizer on: a treebank, a file of plain text, or a sentence as typed."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from headwise.corpora import conllu
+from headwise.corpora.named.names import parse_name
+from headwise.corpora.text import is_encodable, read_lines
+from headwise.errors import HeadwiseError, quote
+from headwise.models.reading import Sentence
+from headwise.models.words import find_words
+from headwise.paths import as_path
+from headwise.runs.inputs import TreebankLike, as_treebank
+from headwise.runs.reading import choose_spacing
+
+_LIKE_A_FILE = re.compile(r"[^\s]*(?:\.[a-z]{2,7}|[/\\][!-~]*)")
+_CONLL_ROW = re.compile(r"1(?:-\d+)?(?:\t[^\t]+){7,}")
+_WORDS_AT_ONCE = 100
+"""A line may be a whole document, and longer than any model's input."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    sentences: Sequence[Sentence]
+    spacing: Literal["words", "written"]
+    is_treebank: bool
+    cut_at: int | None
+    """Set where the limit may have left some of it out."""
+
+
+@dataclass(frozen=True)
+class _Passage:
+    words: list[str]
+    written: tuple[str, list[tuple[int, int]]]
+
+
+def read_sample(text: TreebankLike, spacing: str, encoding: str | None, limit: int | None) -> Sample:
+    if isinstance(text, str) and not (parse_name(text) or _names_a_file(text)):
+        if not is_encodable(text):
+            raise HeadwiseError("The text is not valid text. Give a sentence in quotation marks, or a file.")
+        return _plain(quote(text), text.splitlines(), spacing, limit)
+    if isinstance(text, str | os.PathLike) and (path := as_path(text)).is_file():
+        lines = (line for _, line in read_lines(path, encoding))
+        opening = list(islice(lines, 200))
+        if not (path.name.removesuffix(".gz").endswith(conllu.SUFFIXES) or any(map(_CONLL_ROW.match, opening))):
+            return _plain(path.name, (line for part in (opening, lines) for line in part), spacing, limit)
+    trees = as_treebank(text, limit, encoding=encoding)
+    return Sample(trees.name, trees.sentences, choose_spacing(spacing, [trees]), True, trees.limit)
+
+
+def _names_a_file(text: str) -> bool:
+    """A mistyped path must get a message, and not be taken for a sentence."""
+    return os.path.exists(os.path.expanduser(text)) or bool(_LIKE_A_FILE.fullmatch(text))  # noqa: PTH110, PTH111
+
+
+def _plain(name: str, lines: Iterable[str], spacing: str, limit: int | None) -> Sample:
+    kept, passages = list(islice(filter(str.strip, lines), limit)), []
+    for line in kept:
+        spans = find_words(line)
+        for at in range(0, len(spans), _WORDS_AT_ONCE):
+            some = spans[at : at + _WORDS_AT_ONCE]
+            first, last = some[0][0], some[-1][1]
+            written = line[first:last], [(start - first, end - first) for start, end in some]
+            passages.append(_Passage([line[start:end] for start, end in some], written))
+    if not passages:
+        raise HeadwiseError(f"There is no text in {name}. Give a sentence, a text file or a treebank.")
+    return Sample(
+        name, passages, "words" if spacing == "words" else "written", False, limit if len(kept) == limit else None
+    )

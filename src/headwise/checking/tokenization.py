@@ -1,0 +1,83 @@
+"""How a tokenizer treats a text: pieces a word, words split, unknown and byte pieces, and the worst cases."""
+
+from collections import Counter
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+
+from headwise.checking.sample import Sample
+from headwise.errors import HeadwiseError
+from headwise.models.aligning import align
+from headwise.models.encoding import is_part_of_a_character
+from headwise.models.survey import Survey
+from headwise.models.words import goes_by_characters
+from headwise.runs.reading import spacing_note
+
+_WORST = 5
+
+
+def tokenization(survey: Survey, sample: Sample) -> tuple[list[str], dict[str, float | str], pd.DataFrame]:
+    """Findings, their figures, and the worst words."""
+    tokenizer = survey.tokenizer
+    alignment = align(tokenizer, sample.sentences, None, spacing=sample.spacing)
+    if not alignment.pieces:
+        raise HeadwiseError(f"No sentence of {sample.name} can be read. The first: {alignment.refused[0]}.")
+    read = [sentence for index, sentence in enumerate(sample.sentences) if index not in alignment.refused]
+    words = Counter(
+        (word, tuple(pieces.ids[member].tolist()))
+        for sentence, pieces in zip(read, alignment.pieces, strict=True)
+        for word, member in zip(sentence.words, pieces.membership(), strict=True)
+    )
+    ids = np.concatenate([pieces.ids[pieces.word >= 0] for pieces in alignment.pieces]).tolist()
+    tally, n_words = alignment.tally(), words.total()
+    counts = {
+        "words": n_words,
+        "pieces": tally.pieces,
+        "split_words": sum(count for (_, pieces), count in words.items() if len(pieces) > 1),
+        "shared_words": tally.words_sharing,
+        "unknown_words": tally.unknown_words,
+        "unknown_pieces": ids.count(tokenizer.unk_token_id),
+        "byte_pieces": sum(map(cache(partial(is_part_of_a_character, tokenizer)), ids)),
+        "too_long": sum(len(pieces) > (survey.max_pieces or len(pieces)) for pieces in alignment.pieces),
+    }
+    findings = _findings(sample, counts)
+    if sample.is_treebank and (skipped := counts["too_long"] + len(alignment.refused)):
+        first = f" One is because {next(iter(alignment.refused.values()))}." if alignment.refused else ""
+        findings.append(f"{skipped:,} of its sentences are too long or cannot be read, and would be skipped.{first}")
+    elif alignment.refused:
+        findings.append(f"{len(alignment.refused):,} passage(s) cannot be read, and are not counted.")
+    findings += spacing_note(sample.name, tally)
+    rows = [
+        (
+            word,
+            count,
+            len(pieces),
+            tokenizer.unk_token_id in pieces,
+            " ".join(tokenizer.convert_ids_to_tokens(list(pieces))),
+        )
+        for (word, pieces), count in words.most_common()
+    ]
+    table = pd.DataFrame(rows, columns=["word", "count", "pieces", "unknown", "read_as"]).drop_duplicates("word")
+    most_split = table[~table["unknown"] & (table["pieces"] > 1)].nlargest(2 * _WORST, "pieces")
+    worst = pd.concat([table[table["unknown"]].head(_WORST), most_split], ignore_index=True)
+    return findings, {**counts, "pieces_per_word": tally.pieces / n_words, "spacing": sample.spacing}, worst
+
+
+def _findings(sample: Sample, counts: dict[str, int]) -> list[str]:
+    def share(part: str, whole: str) -> str:
+        return f"{counts[part] / counts[whole]:.1%}" if counts[part] else "none"
+
+    part = f" (its first {sample.cut_at:,} {'sentences' if sample.is_treebank else 'lines'})" if sample.cut_at else ""
+    how = "as written" if sample.spacing == "written" else "with a space between all words"
+    findings = [
+        f"Read {how}, {sample.name}{part} has {counts['words']:,} words in {counts['pieces']:,} pieces: "
+        f"{counts['pieces'] / counts['words']:.2f} pieces a word.",
+        f"Words that are split: {share('split_words', 'words')}. That share a piece with another word: "
+        f"{share('shared_words', 'words')}. That hold the unknown token: {share('unknown_words', 'words')}.",
+        f"Pieces that are the unknown token: {share('unknown_pieces', 'pieces')}. "
+        f"That are bytes, and only part of a character: {share('byte_pieces', 'pieces')}.",
+    ]
+    if not sample.is_treebank and any(goes_by_characters(sentence.written[0]) for sentence in sample.sentences):
+        findings.append("In a script without spaces, each character counts as a word here. A treebank has real words.")
+    return findings
