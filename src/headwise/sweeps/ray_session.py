@@ -5,12 +5,11 @@ import os
 import socket
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
-from ray._private import node, ray_constants
 
 from headwise.errors import HeadwiseError
 
@@ -26,7 +25,7 @@ def connected(address: str | None) -> Iterator[bool]:
         yield False
         return
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _without_uploading():
             warnings.simplefilter("ignore", FutureWarning)
             if address:
                 _connect(address)
@@ -46,13 +45,35 @@ def on_loopback() -> Iterator[None]:
     are off. And without a dashboard it still starts the dashboard's process, whose one task is usage statistics: that
     asks the cloud providers' metadata services where it runs, even when the statistics are disabled.
     """
-    variables = {"RAY_USAGE_STATS_ENABLED": "0", ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}
-    with (
-        patch.dict(os.environ, variables),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        patch.object(node.Node, "start_api_server", lambda *_, **__: None),
-    ):
+    variables = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    with patch.dict(os.environ, variables), ExitStack() as patches:
+        try:
+            patches.enter_context(_private("ray_constants.ENABLE_RAY_CLUSTER", False))
+            patches.enter_context(_private("node.Node.start_api_server", lambda *_, **__: None))
+        except (ImportError, AttributeError) as error:
+            raise HeadwiseError(
+                f"headwise cannot keep Ray {ray.__version__} off the network, so it does not start it. "
+                "Install an earlier Ray, or start one yourself with `ray start --head` and give its --address."
+            ) from error
         yield
+
+
+@contextmanager
+def _without_uploading() -> Iterator[None]:
+    """Under `uv run`, Ray would send the working folder, with any corpora and models in it, to every worker.
+
+    Its switch is a variable, of which it keeps a copy from the time of its import.
+    """
+    switch = "RAY_ENABLE_UV_RUN_RUNTIME_ENV"
+    with patch.dict(os.environ, {switch: "0"}), ExitStack() as patches:
+        with suppress(ImportError, AttributeError):
+            patches.enter_context(_private(f"ray_constants.{switch}", False))
+        yield
+
+
+def _private(name: str, value: object) -> AbstractContextManager:
+    """The only way into Ray's private names. Entering it fails if this Ray lacks the name."""
+    return patch(f"ray._private.{name}", value)
 
 
 def _connect(address: str) -> None:
