@@ -29,6 +29,10 @@ class NothingToScore(HeadwiseError):
     """The run has written what the user must fill in first. For a command that is no failure."""
 
 
+class NotFinite(HeadwiseError):
+    """A model gave an infinite or undefined number."""
+
+
 class HeadwiseWarning(UserWarning):
     """The run goes on, but its numbers need a caveat."""
 

@@ -8,12 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import torch
+
 from headwise.errors import HeadwiseError
 from headwise.models.cache import Entry, Shard, digest, require_space
 from headwise.models.loading import quietly
 from headwise.models.recipe import Recipe
 from headwise.models.task_heads import TaskModel
-from headwise.models.training import Examples, History, train
+from headwise.models.training import Diverged, Examples, History, train
 
 SEARCH_SPAN = 4
 """The search tries rates from a quarter of the recipe's to four times it."""
@@ -36,6 +38,7 @@ class TrainingSetup:
     metric: str
     """The score that a search raises."""
     seed: int
+    device: torch.device
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,16 @@ class Trial:
     """The last on the dev set."""
 
     @property
+    def diverged(self) -> bool:
+        return math.isnan(self.history[-1].get("loss", 0))
+
+    @property
     def pruned(self) -> bool:
-        return self.history[-1]["epoch"] < self.recipe.epochs
+        return not self.diverged and self.history[-1]["epoch"] < self.recipe.epochs
 
 
 def best_of(trials: list[Trial]) -> Trial:
-    return max(
-        (trial for trial in trials if not trial.pruned), key=lambda t: -math.inf if math.isnan(t.score) else t.score
-    )
+    return max(trials, key=lambda t: (not (t.pruned or t.diverged), -math.inf if math.isnan(t.score) else t.score))
 
 
 @contextmanager
@@ -80,13 +85,25 @@ def _trial(setup: TrainingSetup, recipe: Recipe, entry: Entry, go_on: Callable[[
     else:
         task_model = setup.start()
         require_space(_COPIES_ON_DISK * sum(parameter.nbytes for parameter in task_model.network.parameters()))
-        history = train(task_model, setup.examples, recipe, setup.seed, folder / "work", score=setup.score, go_on=go_on)
+        how: dict = {"device": setup.device, "score": setup.score, "go_on": go_on}
+        history = train(task_model, setup.examples, recipe, setup.seed, folder / "work", **how)
         setup.finish(task_model)
         _save(task_model, folder / "model")
         entry.write(name, {}, history)
     shutil.rmtree(folder / "work", ignore_errors=True)
     scores = [row[setup.metric] for row in history if setup.metric in row]
     return Trial(recipe, history, folder / "model", scores[-1] if scores else math.nan)
+
+
+def _trial_that_may_diverge(
+    setup: TrainingSetup, recipe: Recipe, entry: Entry, go_on: Callable[[dict[str, float]], bool]
+) -> Trial:
+    """A divergence is kept like any other outcome, so that a resumed search does not repeat it."""
+    try:
+        return _trial(setup, recipe, entry, go_on)
+    except Diverged as error:
+        entry.write(digest(asdict(recipe)), {}, [{"epoch": math.ceil(error.epoch), "loss": math.nan}])
+        return _trial(setup, recipe, entry, go_on)
 
 
 def _save(task_model: TaskModel, folder: Path) -> None:
@@ -116,16 +133,21 @@ def _search(setup: TrainingSetup, recipe: Recipe, entry: Entry, n_trials: int) -
             asked.report(row[setup.metric], round(row["epoch"]))
             return row["epoch"] >= recipe.epochs or not asked.should_prune()
 
-        trial = _trial(setup, replace(recipe, learning_rate=asked.suggest_float("rate", *span, log=True)), entry, go_on)
+        rate = asked.suggest_float("rate", *span, log=True)
+        trial = _trial_that_may_diverge(setup, replace(recipe, learning_rate=rate), entry, go_on)
         trials.append(trial)
         with warnings.catch_warnings(action="ignore"):
-            pruned = optuna.trial.TrialState.PRUNED if trial.pruned else None
-            study.tell(asked, None if pruned else trial.score, pruned)
+            if trial.pruned:
+                study.tell(asked, state=optuna.trial.TrialState.PRUNED)
+            else:
+                study.tell(asked, trial.score)  # Optuna takes a trial without a score as failed
         for other in trials:
             if other.folder != best_of(trials).folder:
                 with suppress(FileNotFoundError):
                     shutil.rmtree(other.folder)
     best = best_of(trials)
+    if best.diverged:
+        raise HeadwiseError("The training loss did not stay finite in any trial. Lower --learning-rate.")
     if not best.folder.is_dir():  # a longer search found a better one, and deleted it
         entry.discard(best.folder.parent.name)
         _trial(setup, best.recipe, entry, lambda _: True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from headwise.errors import HeadwiseError
+from headwise.errors import NotFinite
 from headwise.models.batches import Batch
 from headwise.models.capture import Attention, gram_matrices, value_norms, watch
 from headwise.models.model import Model
@@ -55,4 +55,4 @@ def to_words(maps: Tensor, membership: Tensor) -> Tensor:
 def require_finite(values: Tensor, model: Model) -> None:
     if not values.sum().isfinite():
         way_out = "Check its weights." if model.network.dtype == torch.float32 else "Use --dtype float32."
-        raise HeadwiseError(f"{model.name} gave values that are not finite. {way_out}")
+        raise NotFinite(f"{model.name} gave values that are not finite. {way_out}")

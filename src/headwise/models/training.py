@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, NotFinite
 from headwise.models.batches import make_batch
 from headwise.models.devices import training_dtype
 from headwise.models.halving import Halving
@@ -35,6 +36,15 @@ History = list[dict[str, float]]
 """Rows of `epoch` with the training `loss`, or with the scores on the dev set."""
 
 
+class Diverged(HeadwiseError):
+    def __init__(self, epoch: float) -> None:
+        super().__init__(epoch)
+        self.epoch = epoch
+
+    def __str__(self) -> str:
+        return "The training loss is no longer finite. Lower --learning-rate."
+
+
 @dataclass(frozen=True)
 class Examples:
     pieces: Sequence[Pieces]
@@ -49,38 +59,39 @@ def train(
     seed: int,
     folder: Path,
     *,
+    device: torch.device,
     score: Callable[[TaskModel], dict[str, float]],
     go_on: Callable[[dict[str, float]], bool],
 ) -> History:
-    """Train in place, with checkpoints in `folder`. After each epoch `go_on` gets its row of `score`s."""
-    arguments = _arguments(task_model.model.device, recipe, seed, folder, len(examples.pieces))
+    """Train in place, with checkpoints in `folder`. After each epoch `go_on` gets its row of `score`s.
+
+    `device` is as the user named it: `cuda` is every GPU, and `cuda:0` the first alone.
+    """
+    arguments = _arguments(device, recipe, seed, folder, len(examples.pieces))
 
     def collate(indices: list[int]) -> dict[str, Tensor]:
         batch = make_batch(task_model.model, examples.pieces, indices, pad_to=_PAD_TO)
         return batch.inputs | {name: torch.from_numpy(values[indices]) for name, values in examples.targets.items()}
 
     class ByLength(Trainer):
-        def _get_train_sampler(self, *_: Any) -> LengthSampler:
+        def get_train_dataloader(self) -> DataLoader:
             lengths = [len(pieces) for pieces in examples.pieces]
-            return LengthSampler(lengths, recipe.batch_size, seed, lambda: int(self.state.epoch or 0))
-
-        def _load_from_checkpoint(self, checkpoint: str, *_: Any, **__: Any) -> None:
-            """Weights may be saved under their legacy names, which the Trainer's own loading skips in silence."""
-            saved = type(task_model.network).from_pretrained(checkpoint, config=task_model.network.config)
-            task_model.network.load_state_dict(saved.state_dict())
+            sampler = LengthSampler(lengths, recipe.batch_size, seed, lambda: int(self.state.epoch or 0))
+            loader = DataLoader(self.train_dataset, recipe.batch_size, sampler=sampler, collate_fn=collate)
+            return self.accelerator.prepare(loader)
 
         def training_step(self, model: Any, inputs: dict[str, Tensor], *_: Any, **__: Any) -> Tensor:
             """The parts' gradients add up to the whole batch's, so the recipe stays as it is."""
             rows = range(len(inputs["input_ids"]))
 
             def step(part: range) -> Tensor:
-                self._share = len(part) / len(rows)
+                self.share_of_batch = len(part) / len(rows)
                 return Trainer.training_step(self, model, {key: x[part.start : part.stop] for key, x in inputs.items()})
 
             return torch.stack(halving.run(rows, step, model.zero_grad)).sum()
 
-        def compute_loss(self, *given: Any, **named: Any) -> Tensor:
-            return self._share * super().compute_loss(*given, **named)
+        def compute_loss(self, *args: Any, **kwargs: Any) -> Tensor:
+            return self.share_of_batch * super().compute_loss(*args, **kwargs)
 
     halving = Halving()
     whole = sorted(folder.glob("checkpoint-*/whole"), key=lambda mark: int(mark.parent.name.split("-")[1]))
@@ -89,9 +100,17 @@ def train(
         dataset = list(range(len(examples.pieces)))
         trainer = ByLength(task_model.network, arguments, collate, dataset, callbacks=[watcher])
         trainer.remove_callback(PrinterCallback)
-        trainer.train(resume_from_checkpoint=str(whole[-1].parent) if whole else None)
+        checkpoint = str(whole[-1].parent) if whole else None
+        if checkpoint:
+            _load_weights(task_model.network, checkpoint)
+        trainer.train(resume_from_checkpoint=checkpoint)
     trainer.accelerator.unwrap_model(task_model.network, keep_fp32_wrapper=False)
     return watcher.history
+
+
+def _load_weights(network: Any, checkpoint: str) -> None:
+    """Weights may be saved under their legacy names, which the Trainer's own loading skips in silence."""
+    network.load_state_dict(type(network).from_pretrained(checkpoint, config=network.config).state_dict())
 
 
 class LengthSampler(torch.utils.data.Sampler):
@@ -134,13 +153,17 @@ class _Watcher(TrainerCallback):
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
         if not math.isfinite(logs.get("loss", 0)):
-            raise HeadwiseError("The training loss is no longer finite. Lower --learning-rate.")
+            raise Diverged(state.epoch)
 
     def on_epoch_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         epoch = round(state.epoch)
         if epoch not in self._scored:
+            try:
+                scores = self._score()
+            except NotFinite as error:  # the epoch's last step did it, after the last loss
+                raise Diverged(epoch) from error
             # In the Trainer's own history, so that checkpoints keep it.
-            state.log_history.append({"epoch": epoch, "dev": self._score()})
+            state.log_history.append({"epoch": epoch, "dev": scores})
             control.should_training_stop |= not self._go_on({"epoch": epoch, **state.log_history[-1]["dev"]})
         control.should_save = not control.should_training_stop
 
@@ -156,17 +179,28 @@ class _Watcher(TrainerCallback):
                 self.history.append({"epoch": row["epoch"], **values})
 
 
+class _OneGpuArguments(TrainingArguments):
+    """The Trainer would spread the batch over every GPU that it sees."""
+
+    @property
+    def n_gpu(self) -> int:
+        return 1
+
+
 def _arguments(device: torch.device, recipe: Recipe, seed: int, folder: Path, n_examples: int) -> TrainingArguments:
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         raise HeadwiseError("Start headwise as one process, not through torchrun. It uses every GPU that it sees.")
     if device.index:
-        raise HeadwiseError(f"Training uses every GPU that it sees. Set CUDA_VISIBLE_DEVICES={device.index} instead.")
-    devices = torch.cuda.device_count() if device.type == "cuda" else 1
+        raise HeadwiseError(
+            f"Training starts at the first GPU that it sees. Set CUDA_VISIBLE_DEVICES={device.index} instead."
+        )
+    one_gpu = device.type == "cuda" and device.index == 0
+    devices = torch.cuda.device_count() if device.type == "cuda" and not one_gpu else 1
     if recipe.batch_size % devices:
         raise HeadwiseError(f"--batch-size {recipe.batch_size} cannot be shared evenly among {devices} GPUs.")
     steps = math.ceil(n_examples / recipe.batch_size)
     bf16 = recipe.mixed_precision and training_dtype(device) == torch.bfloat16
-    return TrainingArguments(
+    return (_OneGpuArguments if one_gpu else TrainingArguments)(
         output_dir=str(folder),
         optim=_OPTIMIZERS[recipe.optimizer],
         learning_rate=recipe.learning_rate,

@@ -35,9 +35,11 @@ def training_findings(record: Record, metric: str) -> Iterator[str]:
         )
     if "trials" in record.tables:
         trials = record.tables["trials"]
+        diverged = sum(trials.get("diverged", ()))
         yield (
             f"Of {counted(len(trials), 'learning rate')} tried, {settings['learning_rate']:.3g} did best on the dev "
             f"set, so the dev scores are optimistic. Trials stopped early: {trials['pruned'].sum()}."
+            + (f" Trials whose loss did not stay finite: {diverged}." if diverged else "")
         )
 
 

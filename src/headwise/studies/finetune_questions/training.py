@@ -33,4 +33,5 @@ def training_setup(source: Source, train: Asked, dev: Asked, language: str, seed
         score=lambda task_model: answers_table(task_model, dev, language)[list(METRICS)].mean().to_dict(),
         metric="f1",
         seed=seed,
+        device=source.device,
     )

@@ -68,6 +68,7 @@ def training_setup(source: Source, model: Model, train: Pairs, dev: Pairs, max_l
         score=score,
         metric="spearman",
         seed=seed,
+        device=source.device,
     )
 
 
