@@ -1,13 +1,16 @@
 """Paths as users type them, and the folder of the cache."""
 
+import errno
 import os
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from headwise.errors import FileError, HeadwiseError
+from headwise.errors import FileError, HeadwiseError, quote
 
 StrPath = str | os.PathLike[str]
+
+_CAUSES = {errno.ELOOP: "it leads through a link that points to itself", errno.ENAMETOOLONG: "its path is too long"}
 
 
 def as_path(path: StrPath) -> Path:
@@ -18,9 +21,14 @@ def as_path(path: StrPath) -> Path:
         raise HeadwiseError("A path is empty. Is a shell variable unset?")
     expanded = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown user
     try:
-        expanded.exists()
+        expanded.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
     except OSError as error:
-        raise FileError(expanded, None, f"it cannot be looked up ({error.strerror})", "Check the path.") from error
+        cause = _CAUSES.get(error.errno or 0, f"it cannot be looked up ({error.strerror})")
+        raise FileError(expanded, None, cause, "Check the path.") from error
+    except ValueError as error:
+        raise HeadwiseError(f"The path {quote(str(expanded))} holds a character that no path can.") from error
     return expanded
 
 

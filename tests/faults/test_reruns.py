@@ -23,6 +23,8 @@ from headwise.models.cache import remembered
 from headwise.results import folder
 
 old, out = folder.load(Path(sys.argv[1])), Path("out")
+old = replace(old, tables={"skipped": old.tables["skipped"]}, arrays={})
+CHANGES = {"os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir"}
 new = replace(old, run=old.run | {"seed": 1})
 
 def work():
@@ -36,8 +38,9 @@ for how in "kill", "Ctrl-C", "full disk":
         (out / "mine.txt").write_text("notes")
         if not os.fork():
             steps = itertools.count()
-            def stop(event, _):
-                if event.startswith(("open", "os.", "shutil.")) and next(steps) == step:
+            def stop(event, details):
+                writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+                if (writes or event in CHANGES) and next(steps) == step:
                     if how == "kill":
                         os._exit(1)
                     raise KeyboardInterrupt if how == "Ctrl-C" else OSError(28, "No space left on device")
@@ -63,7 +66,7 @@ def test_stopped_at_any_step_of_writing_there_is_the_old_result_or_the_new(tmp_p
     ended = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert not ended.returncode, ended.stderr
     endings = [tuple(map(int, line.split())) for line in ended.stdout.splitlines()]
-    assert len(endings) == 3 and all(steps > 40 and seed == 1 for steps, seed in endings)
+    assert len(endings) == 3 and all(steps > 25 and seed == 1 for steps, seed in endings)
 
 
 def test_two_runs_on_one_cache_do_the_work_once(english, monkeypatch):

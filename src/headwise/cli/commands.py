@@ -10,12 +10,13 @@ import typer
 import headwise
 from headwise.cli.destination import destination
 from headwise.cli.flags import command
-from headwise.cli.terminal import list_findings, say, show_table, summarise
+from headwise.cli.terminal import list_findings, say, show_table, summarise, summarise_and_draw
 from headwise.errors import NothingToScore
 from headwise.models.checkpoint import Checkpoint
 from headwise.options import options_of
 from headwise.runs.declaration import Study
 from headwise.runs.inputs import corpora_in
+from headwise.runs.saving import instead_of_drawing
 
 
 def study_command(study: Study) -> Callable[..., None]:
@@ -30,8 +31,8 @@ def _run_study(study: Study, typed: dict[str, Any]) -> None:
     model = Checkpoint(typed["model"], **{name: typed[name] for name in options_of(Checkpoint) if name in typed})
     names = study.name.partition("_")[0], typed["model"], *_corpus_name(study, typed, arguments)
     try:
-        with destination(typed.get("out"), *names) as folder:
-            summarise(study.function(**arguments | {"model": model, "out": folder}), folder)
+        with destination(typed.get("out"), *names) as folder, instead_of_drawing(summarise_and_draw):
+            study.function(**arguments | {"model": model, "out": folder})
     except NothingToScore as advice:
         say("Note: ", advice, "bold yellow", stderr=True)
     if study.saves_model:
@@ -53,8 +54,9 @@ def _corpus_name(study: Study, typed: dict[str, Any], arguments: dict[str, Any])
 
 def run_and_summarise(function: Callable[..., Any], typed: dict[str, Any]) -> None:
     """For `demo` and `compare`, which load no model of the user's."""
-    with destination(typed.get("out"), function.__name__, *filter(None, [typed.get("language")])) as folder:
-        summarise(function(**typed | {"out": folder}), folder)
+    names = function.__name__, *filter(None, [typed.get("language")])
+    with destination(typed.get("out"), *names) as folder, instead_of_drawing(summarise_and_draw):
+        function(**typed | {"out": folder})
 
 
 def check_command() -> Callable[..., None]:

@@ -5,14 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from headwise.cli.terminal import say, summarise
+from headwise.cli.terminal import print_findings, say
 from headwise.paths import cache_folder
 from headwise.runs.result import redraw
 
 
 def report(folder: Annotated[Path, Argument(metavar="DIR", help="A saved result.")]) -> None:
     """Draw a saved result's report and figures again."""
-    summarise(redraw(folder), folder)
+    redraw(folder, print_findings)
+    say("Report: ", folder / "report.html")
 
 
 def cache(clear: Annotated[bool, Option("--clear", help="Delete the cached features.")] = False) -> None:

@@ -14,10 +14,11 @@ from rich.text import Text
 from headwise.errors import HeadwiseError, HeadwiseWarning
 from headwise.progress import printable
 from headwise.runs.result import Result
+from headwise.runs.saving import draw_into
+from headwise.stats import MEANING_OF_CLEARLY
 
 if TYPE_CHECKING:
     import pandas as pd
-from headwise.stats import MEANING_OF_CLEARLY
 
 
 def say(label: str, text: object, style: str = "bold", *, stderr: bool = False) -> None:
@@ -39,10 +40,23 @@ def show_table(table: "pd.DataFrame") -> None:
 
 
 def summarise(result: Result, folder: Path) -> None:
-    list_findings(result.findings)
-    if any("clear" in finding for finding in result.findings):
-        Console().print(Text(MEANING_OF_CLEARLY, "dim"), "")
+    print_findings(result)
     say("Report: ", folder / "report.html")
+
+
+def summarise_and_draw(result: Result, folder: Path) -> None:
+    """The user reads the findings while the report is drawn."""
+    try:
+        print_findings(result)
+    finally:  # even if nobody reads them, as after `| head`
+        draw_into(result, folder)
+    say("Report: ", folder / "report.html")
+
+
+def print_findings(result: Result) -> None:
+    list_findings(findings := result.findings)
+    if any("clear" in finding for finding in findings):
+        Console().print(Text(MEANING_OF_CLEARLY, "dim"), "")
 
 
 @contextmanager

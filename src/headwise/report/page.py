@@ -7,6 +7,7 @@ import base64
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -15,20 +16,22 @@ import jinja2
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
-from headwise.report import svg, wording
+from headwise.report import renderer, svg, wording
 from headwise.report.theme import RAMP
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.stats import MEANING_OF_CLEARLY
 
 T = TypeVar("T")
+_GAP = '<p class="note">This chart is missing: {}. <code>headwise report</code> draws it again.</p>'
 
 
 @dataclass(frozen=True)
 class Content:
     """What a study puts on its page."""
 
-    figures: Mapping[str, svg.Figure]
+    figures: Mapping[str, svg.Figure] | Iterable[tuple[str, svg.Figure]]
+    """If they are generated as (name, figure), each is rendered while the next is made."""
     values: Mapping[str, Any]
     """For the template."""
     data: Mapping[str, Any]
@@ -41,6 +44,8 @@ class Content:
 class Drawings:
     html: str
     figures: Mapping[str, str]
+    failure: str = ""
+    """Why the renderer died. Then there are no figures, and the page has a gap for each."""
 
     @property
     def files(self) -> dict[str, str]:
@@ -77,30 +82,30 @@ def findings(record: Record, page: ModuleType) -> list[str]:
 
 
 def draw(record: Record, page: ModuleType) -> Drawings:
+    renderer.start()
     with svg.charting():
         content: Content = page.content(record)
-        panels = {
-            name: [svg.render(chart, f"{name}-{index}") for index, chart in enumerate(figure)]
-            for name, figure in content.figures.items()
-            if figure
-        }
+        rendering = svg.start_rendering(content.figures)
     template = content.template or Path(page.__path__[0], "page.html.j2")
-    html = (
-        _environment(*page.__path__, template.parent)
-        .get_template(template.name)
-        .render(
-            run=record.run,
-            tables=record.tables,
-            findings=findings(record, page),
-            panels=panels,
-            ramp=RAMP,
-            meaning_of_clearly=MEANING_OF_CLEARLY,
-            data={"ramp": RAMP, **content.data},
-            **content.values,
-        )
+    compiled = _environment(*page.__path__, template.parent).get_template(template.name)
+    sentences = findings(record, page)
+    try:
+        panels, failure = svg.wait_for(rendering), ""
+    except renderer.RendererDied as error:
+        panels, failure = {name: [_GAP.format(escape(str(error)))] for name in rendering}, str(error)
+    html = compiled.render(
+        run=record.run,
+        tables=record.tables,
+        findings=sentences,
+        meaning_of_clearly=MEANING_OF_CLEARLY,
+        panels=panels,
+        ramp=RAMP,
+        data={"ramp": RAMP, **content.data},
+        **content.values,
     )
+    figures = {} if failure else {name: svg.join(parts) for name, parts in panels.items()}
     # A file name that is not UTF-8 arrives with surrogates in it.
-    return Drawings(html.encode(errors="replace").decode(), {name: svg.join(parts) for name, parts in panels.items()})
+    return Drawings(html.encode(errors="replace").decode(), figures, failure)
 
 
 def _environment(*folders: Path | str) -> jinja2.Environment:

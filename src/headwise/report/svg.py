@@ -1,40 +1,103 @@
-"""Charts → SVG. The page shows the very drawings that are saved for a paper."""
+"""Charts → SVG. The page shows the very drawings that are saved for a paper. Importing this module is cheap."""
 
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
-import altair as alt
-import vl_convert
-from altair.utils.schemapi import debug_mode
-
+from headwise.report import renderer
+from headwise.report.labels import drawable_throughout
 from headwise.report.theme import CONFIG
 
 Panel = Any
-"""An Altair chart of any kind."""
+"""An Altair chart of any kind, or a drawing that is SVG already."""
 Figure = Sequence[Panel]
 """Its panels wrap to the page's width, and stand in rows in the file."""
+Rendering = dict[str, list[Future[str]]]
 
 _FILE_WIDTH = 1150
 _ID = re.compile(r'(<\w+ id="|(?:fill|clip-path)="url\(#)(\w+)')
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @contextmanager
 def charting() -> Iterator[None]:
-    """Altair without its row limit and its validation of every object, which takes longer than drawing."""
-    with debug_mode(False), alt.data_transformers.enable("default", max_rows=None):
-        yield
+    """For making charts: Altair without two habits that each take longer than drawing.
+
+    It validates every object, and for every channel that is given as text, such as `x="layer:Q"`, it indexes its whole
+    schema anew.
+    """
+    import altair as alt
+    from altair.utils.schemapi import debug_mode
+
+    def from_dict(channel: Any, fields: Any, validate: bool = True) -> Any:
+        if list(fields) == ["shorthand"]:
+            return channel(fields["shorthand"])
+        return super(alt.FieldChannelMixin, channel).from_dict(fields, validate)  # type: ignore[misc]
+
+    alt.FieldChannelMixin.from_dict = classmethod(from_dict)  # type: ignore[attr-defined]
+    try:
+        with debug_mode(False):
+            yield
+    finally:
+        if "from_dict" in vars(alt.FieldChannelMixin):  # an inner block has taken it away
+            del alt.FieldChannelMixin.from_dict  # type: ignore[attr-defined]
 
 
-def render(chart: Any, name: str) -> str:
+def render(chart: Panel, name: str) -> str:
     """`name` keeps the drawing's IDs apart from those of others on the page."""
-    svg = vl_convert.vegalite_to_svg(chart.to_dict(validate=False) | {"config": CONFIG}, allowed_base_urls=[])
-    # Vega counts its IDs through the whole process; counted anew, a redrawn page is the same page.
+    return _with_own_ids(_submit(chart).result(), name)
+
+
+def start_rendering(figures: Mapping[str, Figure] | Iterable[tuple[str, Figure]]) -> Rendering:
+    """Each panel is rendered while the next is described."""
+    named = figures.items() if isinstance(figures, Mapping) else figures
+    return {name: list(map(_submit, figure)) for name, figure in named if figure}
+
+
+def wait_for(rendering: Rendering) -> dict[str, list[str]]:
+    try:
+        return {
+            name: [_with_own_ids(panel.result(), f"{name}-{index}") for index, panel in enumerate(panels)]
+            for name, panels in rendering.items()
+        }
+    finally:
+        for panel in chain.from_iterable(rendering.values()):
+            panel.cancel()
+
+
+def _submit(chart: Panel) -> Future[str]:
+    if not isinstance(chart, str):
+        return renderer.submit(_specification(chart))
+    drawn = Future[str]()
+    drawn.set_result(chart)
+    return drawn
+
+
+def _specification(chart: Panel) -> str:
+    """The rows go round Altair, which would convert, hash and copy them cell by cell."""
+    import altair as alt
+
+    datasets: dict[str, Any] = {}
+
+    def by_name(table: Any) -> dict[str, str]:
+        name = f"rows_{len(datasets)}"
+        rows = json.loads(table.to_json(orient="records", double_precision=15))
+        datasets[name] = drawable_throughout(rows, is_data=True)
+        return {"name": name}
+
+    alt.data_transformers.register("headwise", by_name)
+    with alt.data_transformers.enable("headwise"):
+        specification = drawable_throughout(chart.to_dict(validate=False))
+    return json.dumps(specification | {"config": CONFIG, "datasets": specification.get("datasets", {}) | datasets})
+
+
+def _with_own_ids(svg: str, name: str) -> str:
+    """Vega counts its IDs through the whole process; counted anew, a redrawn page is the same page."""
     ids: dict[str, str] = {}
-    svg = _ID.sub(lambda found: found[1] + ids.setdefault(found[2], f"{name}-{len(ids)}"), svg)
-    return _NOT_XML.sub("\ufffd", svg)
+    return _ID.sub(lambda match: match[1] + ids.setdefault(match[2], f"{name}-{len(ids)}"), svg)
 
 
 def join(panels: Sequence[str]) -> str:

@@ -1,101 +1,97 @@
-"""A result on disk. The folder appears whole or not at all, and only ever replaces another result."""
+"""A result on disk. The folder appears whole or not at all, and only ever replaces what headwise wrote."""
 
-import glob
-import hashlib
-import json
 import os
 import shutil
-import tempfile
-import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from headwise.errors import FileError
+from headwise.errors import FileError, warn
+from headwise.results import manifest, swap, user_files
+from headwise.results.destination import check_destination, require_writable
 from headwise.results.record import Record
 from headwise.results.tables import column_types, read_table, write_table
 
 FORMAT = 1
-_ABANDONED = 3600
-"""Seconds after which a draft is taken for that of a killed run."""
 
 
-def check_destination(folder: Path, study: str) -> None:
-    """Raise now what `save` would raise after the work is done."""
-    _recover(folder)
-    way_out = "Choose another --out."
-    if folder.exists() and not (folder.is_dir() and (_is_result(folder) or not any(folder.iterdir()))):
-        raise FileError(folder, None, "it exists and is not a headwise result, so it is left alone", way_out)
-    if _run(folder).get("contents", {}).get("model_files") and _run(folder).get("study") != study:
-        raise FileError(folder, None, "it holds a fine-tuned model, which this result would delete", way_out)
-    if Path.cwd().is_relative_to(folder.resolve()):
-        raise FileError(folder, None, "a result cannot replace the folder that you are working in", way_out)
-    nearest = next(parent for parent in folder.resolve().parents if parent.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise FileError(folder, None, f"it cannot be made in {nearest}", way_out)
+class SavedBeside(FileError):
+    """The result could not take the place that was asked for. It is whole, in `folder`."""
+
+    folder: Path
 
 
-def require_space(folder: Path, n_bytes: int) -> None:
-    free = shutil.disk_usage(next(parent for parent in folder.resolve().parents if parent.exists())).free
-    if n_bytes > free:
-        cause = f"the result may take {n_bytes / 1e6:,.0f} MB, and its disk has {free / 1e6:,.0f} MB free"
-        raise FileError(folder, None, cause, "Free some space, or choose another --out.")
+def save(
+    record: Record,
+    folder: Path,
+    drawings: Mapping[str, str],
+    model: Mapping[str, bytes] | None = None,
+    *,
+    checked: bool = False,
+) -> None:
+    """`drawings`: the report and the figures, by their paths in the folder. `model`: its files, if not on this disk.
+
+    `checked`: the folder passed its check before the work. If it fails it now, the work is saved beside it.
+    """
+    if not checked:
+        check_destination(folder, record.study)
+    target, note = folder.resolve(), None
+    with _writing(folder), swap.draft_for(target) as draft:
+        _fill(draft, record, drawings, model or {})
+        try:
+            check_destination(folder, record.study)
+            if target.exists():
+                note = user_files.carry_over(target, draft, record.run["inputs"])
+            swap.swap_in(draft, target)
+        except (OSError, FileError) as error:
+            raise _saved_beside(folder, swap.put_beside(draft, target), error) from error
+    if note:
+        warn(note)
 
 
-def save(record: Record, folder: Path, drawings: Mapping[str, str], model: Mapping[str, bytes] | None = None) -> None:
-    """`drawings`: the report and the figures, by their paths in the folder. `model`: its files, if not on this disk."""
-    check_destination(folder, record.study)
-    with _writing(folder), _replacing(folder.resolve()) as draft:
-        for name, table in record.tables.items():
-            write_table(table, _new(draft / f"tables/{name}.csv"))
-        for name, array in record.arrays.items():
-            np.savez_compressed(_new(draft / f"arrays/{name}.npz"), array)
-        for path, text in {**record.files, **drawings}.items():
-            _new(draft / path).write_text(text, encoding="utf-8", newline="")
-        for name, source in record.model_files.items():
-            shutil.copyfile(source, draft / name)
-        for name, content in (model or {}).items():
-            (draft / name).write_bytes(content)
-        model_files = [*record.model_files, *(model or ())]
-        contents = {
-            "tables": {name: column_types(table) for name, table in record.tables.items()},
-            "arrays": list(record.arrays),
-            "files": list(record.files),
-            "model_files": model_files,
-            "drawings": list(drawings),
-            "sha256": {
-                name: _checksum(draft / name)
-                for name in _data_paths(record.tables, record.arrays, [*record.files, *model_files])
-            },
-        }
-        run = {"format": "headwise", "format_version": FORMAT, **record.run, "contents": contents}
-        (draft / "run.json").write_text(json.dumps(run, indent=1) + "\n", encoding="utf-8")
+def require_redrawable(folder: Path) -> None:
+    require_writable(folder, "Make it writable, or draw a copy of it.")
 
 
 def redraw(folder: Path, drawings: Mapping[str, str]) -> None:
     """Replace the report and the figures, each in one step. The data is not touched."""
+    require_redrawable(folder)
+    run = manifest.read(folder)
+    drawn = _drawn(drawings)
     with _writing(folder):
-        for path, text in drawings.items():
-            draft = _new(folder / path).with_name(f".{Path(path).name}.{os.getpid()}")
-            try:
-                draft.write_text(text, encoding="utf-8", newline="")
-                draft.replace(folder / path)
-            finally:
-                draft.unlink(missing_ok=True)
+        changed = [
+            name
+            for name, checksum in drawn["drawings_sha256"].items()
+            if not (folder / name).is_file() or manifest.file_checksum(folder / name) != checksum
+        ]
+        note = user_files.move_aside(folder, changed, run)
+        for name in changed:
+            _replace_text(folder / name, drawings[name])
+        for name in run["contents"].get("drawings", ()):
+            if name not in drawings and _is_inside(name) and manifest.is_untouched(folder, name, run):
+                (folder / name).unlink()
+        if (contents := run["contents"] | drawn) != run["contents"]:
+            _replace_text(folder / manifest.NAME, manifest.as_text(run | {"contents": contents}))
+    if note:
+        warn(note)
+
+
+def study_in(folder: Path) -> str | None:
+    """None for a folder that is no result."""
+    return manifest.read(folder).get("study")
 
 
 def verified_run(folder: Path) -> dict[str, Any]:
     """`run.json`, once every data file has matched its checksum."""
-    _recover(folder)
+    swap.recover(folder)
     if not folder.exists():
         raise FileError(folder, None, "no such folder", "Check the path.")
-    if not _is_result(folder):
+    if not (run := manifest.read(folder)):
         raise FileError(folder, None, "this is not a headwise result", "Name the folder that holds run.json.")
-    run = _run(folder)
-    with _reading(folder, "run.json"):
+    with _reading(folder, manifest.NAME):
         if (saved_as := run["format_version"]) > FORMAT:
             cause = f"a newer headwise saved this result, in format {saved_as}; this one reads up to {FORMAT}"
             raise FileError(folder, None, cause, "Upgrade headwise to open it.")
@@ -103,7 +99,7 @@ def verified_run(folder: Path) -> dict[str, Any]:
             raise ValueError(f"it has no {min(missing)!r}")
         for name, saved in run["contents"]["sha256"].items():
             with _reading(folder, name) as path:
-                if _checksum(path) != saved:
+                if manifest.file_checksum(path) != saved:
                     raise ValueError("it has changed since it was saved")
     return run
 
@@ -112,7 +108,7 @@ def load(folder: Path) -> Record:
     run, tables, arrays, files = verified_run(folder), {}, {}, {}
     contents = run.pop("contents")
     del run["format"], run["format_version"]
-    with _reading(folder, "run.json"):
+    with _reading(folder, manifest.NAME):
         for name, types in contents["tables"].items():
             with _reading(folder, f"tables/{name}.csv") as path:
                 tables[name] = read_table(path, types)
@@ -123,7 +119,66 @@ def load(folder: Path) -> Record:
             with _reading(folder, name) as path:
                 files[name] = path.read_bytes().decode()
         model_files = {name: _inside(folder.resolve(), name) for name in contents["model_files"]}
-    return Record(run, tables, arrays, files, model_files)
+        model_checksums = {name: contents["sha256"][name] for name in model_files}
+    return Record(run, tables, arrays, files, model_files, model_checksums)
+
+
+def _fill(draft: Path, record: Record, drawings: Mapping[str, str], model: Mapping[str, bytes]) -> None:
+    for name, table in record.tables.items():
+        write_table(table, _new(draft / f"tables/{name}.csv"))
+    for name, array in record.arrays.items():
+        np.savez_compressed(_new(draft / f"arrays/{name}.npz"), array)
+    for name, text in {**record.files, **drawings}.items():
+        _new(draft / name).write_text(text, encoding="utf-8", newline="")
+    for name, source in record.model_files.items():
+        with suppress(FileNotFoundError):  # refused below
+            shutil.copyfile(source, draft / name)
+    for name, content in model.items():
+        (draft / name).write_bytes(content)
+    written = (path.relative_to(draft).as_posix() for path in sorted(draft.rglob("*")) if path.is_file())
+    checksums = {name: manifest.file_checksum(draft / name) for name in written if name not in drawings}
+    for name, source in record.model_files.items():
+        if name not in checksums or checksums[name] != record.model_checksums.get(name, checksums[name]):
+            cause = "it has been replaced or deleted, so the model that earned this result's scores is gone"
+            raise FileError(source, None, cause, "Fine-tune again, and give each run its own out.")
+    run = {"format": "headwise", "format_version": FORMAT, **record.run}
+    run["contents"] = {
+        "tables": {name: column_types(table) for name, table in record.tables.items()},
+        "arrays": list(record.arrays),
+        "files": list(record.files),
+        "model_files": [*record.model_files, *model],
+        **_drawn(drawings),
+        "sha256": checksums,
+        "run_sha256": manifest.run_checksum(run),
+    }
+    (draft / manifest.NAME).write_text(manifest.as_text(run), encoding="utf-8")
+
+
+def _drawn(drawings: Mapping[str, str]) -> dict[str, Any]:
+    checksums = {name: manifest.text_checksum(text) for name, text in drawings.items()}
+    return {"drawings": list(drawings), "drawings_sha256": checksums}
+
+
+def _saved_beside(folder: Path, beside: Path, error: OSError | FileError) -> SavedBeside:
+    if isinstance(error, FileError):
+        cause = error.cause
+    else:
+        hint = ", perhaps because another program has one of its files open" * isinstance(error, PermissionError)
+        cause = f"it cannot be replaced ({error.strerror or error}){hint}"
+    saved = SavedBeside(folder, None, cause, f"The new result is saved beside it, in {beside}.")
+    saved.folder = beside
+    return saved
+
+
+def _replace_text(path: Path, text: str) -> None:
+    draft = _new(path).with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", newline="")
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -136,63 +191,6 @@ def _reading(folder: Path, name: str) -> Iterator[Path]:
 
 
 @contextmanager
-def _replacing(folder: Path) -> Iterator[Path]:
-    """An empty folder that takes the place of `folder` once the block has filled it."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    for left in folder.parent.glob(f".{glob.escape(folder.name)}.draft-*"):
-        with suppress(OSError):
-            if time.time() - left.stat().st_mtime > _ABANDONED:
-                shutil.rmtree(left)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.draft-", dir=folder.parent) as scratch:
-        draft = Path(scratch) / "result"
-        draft.mkdir()
-        yield draft
-        try:
-            if folder.exists():
-                _keep_additions(folder, draft)
-                shutil.rmtree(_previous(folder), ignore_errors=True)
-                folder.rename(_previous(folder))
-            draft.rename(folder)
-        finally:
-            _recover(folder)
-        if _previous(folder).exists():
-            _previous(folder).rename(Path(scratch) / "previous")
-
-
-def _keep_additions(old: Path, draft: Path) -> None:
-    """What the user put in the old result's folder goes into the new one."""
-    contents = _run(old).get("contents", {})
-    ours = {*contents.get("sha256", ()), *contents.get("drawings", ())}
-    for path in old.rglob("*"):
-        name = path.relative_to(old).as_posix()
-        if (path.is_file() or path.is_symlink()) and name not in ours and not (draft / name).exists():
-            shutil.copy2(path, _new(draft / name), follow_symlinks=False)
-
-
-def _data_paths(tables: Iterable[str], arrays: Iterable[str], files: Iterable[str]) -> list[str]:
-    return [*(f"tables/{name}.csv" for name in tables), *(f"arrays/{name}.npz" for name in arrays), *files]
-
-
-def _checksum(path: Path) -> str:
-    """Carriage returns are left out, so that a result survives git's conversion of line endings."""
-    found = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            found.update(block.replace(b"\r", b""))
-    return found.hexdigest()
-
-
-def _previous(folder: Path) -> Path:
-    return folder.resolve().with_name(f".{folder.resolve().name}.previous")
-
-
-def _recover(folder: Path) -> None:
-    """A kill between the two renames leaves the earlier result under a hidden name."""
-    if not folder.exists() and _previous(folder).is_dir():
-        _previous(folder).rename(folder.resolve())
-
-
-@contextmanager
 def _writing(folder: Path) -> Iterator[None]:
     try:
         yield
@@ -200,25 +198,12 @@ def _writing(folder: Path) -> Iterator[None]:
         raise FileError(folder, None, f"it cannot be written ({error.strerror or error})") from error
 
 
-def _run(folder: Path) -> dict[str, Any]:
-    try:
-        run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return {}
-    return run if isinstance(run, dict) else {}
-
-
-def study_in(folder: Path) -> str | None:
-    """None for a folder that is no result."""
-    return _run(folder).get("study") if _is_result(folder) else None
-
-
-def _is_result(folder: Path) -> bool:
-    return _run(folder).get("format") == "headwise"
+def _is_inside(name: str) -> bool:
+    return not Path(name).anchor and ".." not in Path(name).parts
 
 
 def _inside(folder: Path, name: str) -> Path:
-    if Path(name).anchor or ".." in Path(name).parts:
+    if not _is_inside(name):
         raise ValueError(f"it names {name}, which is outside the result")
     return folder / name
 

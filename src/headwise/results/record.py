@@ -23,6 +23,8 @@ class Record:
     """Text in other formats, by its path in the result's folder."""
     model_files: Mapping[str, Path] = field(default_factory=dict)
     """Where each file of a fine-tuned model is now, by its name in the result's folder."""
+    model_checksums: Mapping[str, str] = field(default_factory=dict)
+    """Of those files when they were scored. Another run may overwrite them."""
 
     @property
     def study(self) -> str:

@@ -14,6 +14,7 @@ from headwise.models.model import Model
 from headwise.models.recipe import Recipe
 from headwise.models.source import Source, source_of
 from headwise.models.task_heads import TaskHead, TaskModel, for_training, trained
+from headwise.results.manifest import file_checksum
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 
@@ -49,14 +50,16 @@ def train_and_save(
         tables["learning_curve"] = _curve(best)
         if search:
             rows = [
-                (n, t.recipe.learning_rate, int(t.history[-1]["epoch"]), t.score, t.pruned, t is best)
+                (n, t.recipe.learning_rate, int(t.history[-1]["epoch"]), t.score, t.pruned, t is best, t.diverged)
                 for n, t in enumerate(trials, 1)
             ]
             tables["trials"] = pd.DataFrame(
-                rows, columns=["trial", "learning_rate", "epochs", "dev_score", "pruned", "chosen"]
+                rows, columns=["trial", "learning_rate", "epochs", "dev_score", "pruned", "chosen", "diverged"]
             )
         files = {path.name: path for path in sorted(best.folder.iterdir()) if path.is_file()}
-        return run.finish(loaded.describe(), tables, asdict(best.recipe) | chosen, model_files=files)
+        checksums = {name: file_checksum(path) for name, path in files.items()}
+        settings = asdict(best.recipe) | chosen
+        return run.finish(loaded.describe(), tables, settings, model_files=files, model_checksums=checksums)
 
 
 def _curve(trial: Trial) -> pd.DataFrame:

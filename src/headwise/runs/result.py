@@ -4,15 +4,17 @@ import html
 import sys
 import tempfile
 import webbrowser
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from headwise.errors import HeadwiseError, warn
 from headwise.paths import StrPath, as_path
 from headwise.results.record import Record
 from headwise.runs.declaration import study_named
+from headwise.runs.saving import save_result
 
 if TYPE_CHECKING:
     from headwise.report.page import Drawings
@@ -48,26 +50,18 @@ class Result(Record):
     @property
     def html(self) -> str:
         """The report as one page that works offline."""
-        return self._drawings.html
+        if (drawings := self._drawings()).failure:
+            warn(f"The report lacks its charts: {drawings.failure}.")
+        return drawings.html
 
     @property
     def figures(self) -> dict[str, str]:
         """Each chart as SVG, by name."""
-        return dict(self._drawings.figures)
+        return dict(self._whole_drawings().figures)
 
     def save(self, folder: StrPath) -> Path:
         """Write the result's folder, and return the path of the report in it."""
-        from headwise.results import folder as folders
-
-        path = as_path(folder)
-        try:
-            drawings = self._drawings.files
-        except Exception as error:
-            # A fault in a chart must not cost the user the run.
-            folders.save(self, path, {})
-            error.add_note(f"The tables are saved in {path}, without the report.")
-            raise
-        folders.save(self, path, drawings)
+        save_result(self, path := as_path(folder))
         return path / "report.html"
 
     def show(self) -> None:
@@ -86,11 +80,21 @@ class Result(Record):
         style = "width:100%;height:800px;border:1px solid #d8dde3;border-radius:8px;resize:vertical"
         return f'<iframe title="headwise report" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
 
-    @cached_property
     def _drawings(self) -> "Drawings":
+        """Drawn once, unless the renderer died."""
         from headwise.report.page import draw
 
-        return draw(self, study_named(self.study).module("page"))
+        drawings = vars(self).get("_drawn") or draw(self, study_named(self.study).module("page"))
+        if not drawings.failure:
+            vars(self)["_drawn"] = drawings
+        return drawings
+
+    def _whole_drawings(self) -> "Drawings":
+        if (drawings := self._drawings()).failure:
+            raise HeadwiseError(
+                f"The charts cannot be drawn here: {drawings.failure}. Try again, or on another machine."
+            )
+        return drawings
 
 
 def load_result(folder: StrPath) -> Result:
@@ -102,10 +106,15 @@ def load_result(folder: StrPath) -> Result:
     return result
 
 
-def redraw(folder: StrPath) -> Result:
-    """Draw a saved result's report and figures again, in place."""
+def redraw(folder: StrPath, before_drawing: Callable[[Result], None] = lambda _: None) -> Result:
+    """Draw a saved result's report and figures again, in place. If that fails, those that are there stay."""
+    from headwise.report import renderer
+
+    renderer.start()  # first, so that it warms up beside the imports
     from headwise.results import folder as folders
 
-    result = load_result(folder)
-    folders.redraw(as_path(folder), result._drawings.files)
+    result, path = load_result(folder), as_path(folder)
+    folders.require_redrawable(path)
+    before_drawing(result)
+    folders.redraw(path, result._whole_drawings().files)
     return result

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headwise.errors import HeadwiseError, is_out_of_memory, warn
@@ -21,8 +22,10 @@ from headwise.models.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
 from headwise.runs.declaration import study_named
+from headwise.runs.inputs import corpora_in
 from headwise.runs.reading import counts_of, reading_of, sharing_note, spacing_note
 from headwise.runs.result import Result
+from headwise.runs.saving import save_result
 from headwise.stats import ENOUGH_SENTENCES
 
 if TYPE_CHECKING:
@@ -60,14 +63,15 @@ def possible_leaks(splits: Mapping[str, Corpus]) -> list[tuple[str, str]]:
 class Run:
     def __init__(self, study: str, arguments: Mapping[str, Any]) -> None:
         """`arguments`: the function's `locals()` as it begins."""
-        from headwise.results.folder import check_destination
+        from headwise.results.destination import check_destination
 
         self._study, self._arguments = study_named(study), dict(arguments)
         self.out = None if arguments["out"] is None else as_path(arguments["out"])
         if self.out:
-            check_destination(self.out, study)
+            check_destination(self.out, study, saves_model=self._study.saves_model)
         self._options = options_of(self._study.function)
-        self.spare(*(arguments[name] for name, option in self._options.items() if option.path == "file"))
+        inputs = [arguments[name] for name, option in self._options.items() if option.reader or option.path == "file"]
+        self.spare(*inputs, *(file for value in inputs for corpus in corpora_in(value) for file in corpus.checksums))
         self._started = datetime.now(UTC)
         self._timings: dict[str, float] = {}
         self._notes: list[str] = []
@@ -97,6 +101,10 @@ class Run:
             raise model
         if isinstance(model, Counted):
             self.counts, model = model.counts, model.source
+        if self.out:
+            from headwise.report import renderer
+
+            renderer.start()  # it warms up on the core that importing torch leaves idle
         from headwise.models.masking import switched_off
         from headwise.models.source import source_of
 
@@ -108,13 +116,15 @@ class Run:
         return self._source
 
     def spare(self, *inputs: object) -> None:
-        """Refuse to save over a result that this run reads."""
-        folders = {as_path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike)}
-        if self.out and self.out.resolve() in folders:
-            raise HeadwiseError("--out is a result that this run reads, which would be lost. Choose another.")
+        """Refuse to save over a result that this run reads, or one of whose files it reads."""
+        from headwise.results.destination import would_replace
+
+        for path in inputs:
+            if self.out and isinstance(path, str | os.PathLike) and would_replace(self.out, Path(path)):
+                raise HeadwiseError(f"--out is a result that this run reads, so {path} would be lost. Choose another.")
 
     def require_space(self, n_bytes: int) -> None:
-        from headwise.results.folder import require_space
+        from headwise.results.destination import require_space
 
         if self.out:
             require_space(self.out, _RESULT_BYTES + n_bytes)
@@ -212,7 +222,7 @@ class Run:
     ) -> Result:
         """The options are recorded as settings, with what the study has `chosen` laid over them.
 
-        `more`: the `arrays`, `files` and `model_files` of a `Record`.
+        `more`: the `arrays`, `files`, `model_files` and `model_checksums` of a `Record`.
         """
         from importlib.metadata import version
 
@@ -250,6 +260,6 @@ class Run:
         result = Result(run, {name: tidy(table) for name, table in {**tables, "skipped": skipped}.items()}, **more)
         run["metrics"] = result.metrics
         if self.out:
-            result.save(self.out)
+            save_result(result, self.out, checked=True)
             more.get("model_files", {}).update({name: self.out.resolve() / name for name in result.model_files})
         return result

@@ -14,7 +14,7 @@ from headwise.errors import HeadwiseError, HeadwiseWarning
 from headwise.models.cache import digest
 from headwise.models.checkpoint import Checkpoint
 from headwise.progress import progress
-from headwise.results.folder import check_destination
+from headwise.results.destination import check_destination
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading import OPTIONS as READING_OPTIONS
 from headwise.runs.run import DryRun, result_bytes

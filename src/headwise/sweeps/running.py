@@ -11,12 +11,14 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from headwise.comparison import compare
-from headwise.errors import FileError, HeadwiseError
+from headwise.errors import FileError, HeadwiseError, warn
 from headwise.paths import StrPath, as_path
 from headwise.progress import announce, progress
 from headwise.results import folder as folders
 from headwise.results import index
+from headwise.results.destination import check_destination, require_space
 from headwise.runs.result import Result
+from headwise.runs.saving import missing_charts
 from headwise.sweeps.check import Checked, check_cells
 from headwise.sweeps.jobs import Jobs
 from headwise.sweeps.plan import read_plan
@@ -50,7 +52,7 @@ def run_sweep(
             folder, None, "this is a file or a single result, not a sweep's folder", "Choose another --out."
         )
     index.finished(folder)
-    folders.check_destination(folder / COMPARISON, "compare")
+    check_destination(folder / COMPARISON, "compare")
     checked = check_cells(read_plan(plan, overrides), folder)
     if not (on_ray and on_ray[0]):
         from headwise.models.devices import pick_device
@@ -80,7 +82,7 @@ def _run(checked: Sequence[Checked], folder: Path, device: str | None, on_ray: O
     ]
     cells = pd.DataFrame(rows, columns=list(index.COLUMNS))
     todo = [entry for entry, status in zip(checked, cells["status"], strict=True) if status == "waiting"]
-    folders.require_space(folder / COMPARISON, sum(entry.result_bytes for entry in todo))
+    require_space(folder / COMPARISON, sum(entry.result_bytes for entry in todo))
     index.write(folder, cells)
     # Model by model, so that entry is loaded once; the largest corpus first, so that workers end together.
     models = list(dict.fromkeys(entry.cell.checkpoint for entry in todo))
@@ -95,6 +97,9 @@ def _run(checked: Sequence[Checked], folder: Path, device: str | None, on_ray: O
                 except HeadwiseError as error:
                     outcome = failure(error)
             status = ("failed", outcome.message) if isinstance(outcome, Failure) else ("done", "")
+            if isinstance(outcome, Finished) and outcome.undrawn:
+                status = "done", missing_charts(outcome.undrawn, folder / entry.cell.folder)
+                warn(status[1])
             cells.loc[cells["folder"] == entry.cell.folder, ["status", "message"]] = status
             index.write(folder, cells)
             announce(f"[{(cells['status'] != 'waiting').sum()}/{len(cells)}] {entry.cell}: {status[0]}")

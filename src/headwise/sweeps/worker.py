@@ -17,6 +17,7 @@ from headwise.report import page
 from headwise.results import folder as folders
 from headwise.results.record import Record
 from headwise.runs.run import Counted
+from headwise.runs.saving import instead_of_drawing
 from headwise.studies import STUDIES
 from headwise.sweeps.check import Checked
 from headwise.sweeps.keys import file_keys
@@ -47,9 +48,11 @@ class Finished:
     record: Record
     drawings: dict[str, str]
     model_files: dict[str, bytes]
+    undrawn: str = ""
+    """Why the charts are missing."""
 
     def save(self, folder: Path) -> None:
-        folders.save(self.record, folder, self.drawings, self.model_files)
+        folders.save(self.record, folder, self.drawings, self.model_files, checked=True)
 
 
 def failure(error: Exception) -> Failure:
@@ -93,7 +96,8 @@ class Worker:
                 if arguments.get(name) in job.files:
                     arguments[name] = job.files[arguments[name]](Path(scratch, name))
             out = Path(scratch, "result") if study.saves_model else None
-            result = study.function(model, **arguments, out=out)
+            with instead_of_drawing(lambda *_: None):  # it is drawn below, under the plan's names
+                result = study.function(model, **arguments, out=out)
             run = {
                 **result.run,
                 "model": {**result.run["model"], "name": os.fspath(cell.checkpoint.name)},
@@ -101,7 +105,11 @@ class Worker:
             }
             record = Record(run, result.tables, result.arrays, result.files)
             model_files = {name: path.read_bytes() for name, path in result.model_files.items()}
-        return Finished(record, page.draw(record, study.module("page")).files, model_files)
+        try:
+            drawings = page.draw(record, study.module("page"))
+        except Exception as error:  # a fault in a chart must not cost the cell
+            return Finished(record, {}, model_files, failure(error).message)
+        return Finished(record, drawings.files, model_files, drawings.failure)
 
     def _source(self, job: Job) -> "Source":
         import torch

@@ -3,13 +3,19 @@
 from headwise.report.page import Content
 from headwise.report.relations import gloss
 from headwise.results.record import Record
-from headwise.studies.heads.page import accuracy_charts, failure_charts, profile_charts
 from headwise.studies.heads.page.examples import explorer_data
 from headwise.studies.heads.page.findings import findings as findings
 from headwise.studies.heads.page.results import HeadsResults
 
 
 def content(record: Record) -> Content:
+    # Imported here, so that the findings do not wait for Altair.
+    from headwise.studies.heads.page import accuracy_charts, failure_charts, profile_charts
+
     results = HeadsResults(record)
-    figures = {**accuracy_charts.figures(results), **profile_charts.figures(results), **failure_charts.figures(results)}
+    figures = (
+        figure
+        for charts in (accuracy_charts, profile_charts, failure_charts)
+        for figure in charts.figures(results).items()
+    )
     return Content(figures, {"results": results, "gloss": gloss}, explorer_data(results))

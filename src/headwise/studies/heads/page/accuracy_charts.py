@@ -5,6 +5,7 @@ from typing import Any
 import altair as alt
 
 from headwise.report import marks
+from headwise.report.head_maps import head_maps
 from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREY, INK, ORANGE, RED
 from headwise.report.wording import between, signed
@@ -63,6 +64,4 @@ def norm_against_attention(results: HeadsResults, direction: str) -> Any:
 
 
 def knowledge_maps(results: HeadsResults, signal: str, direction: str) -> Any:
-    cells = results.table("head_scores", signal=signal, direction=direction)[["relation", "layer", "head", "accuracy"]]
-    maps = marks.head_grid(cells, 132, marks.accuracy_colour(), tips=False)
-    return maps.facet(alt.Facet("relation:N", sort=results.relations, title=None), columns=6)
+    return head_maps(results.table("head_scores", signal=signal, direction=direction), "relation", results.relations)
