@@ -39,6 +39,12 @@ def group_scores(answers: pd.DataFrame, seed: int) -> pd.DataFrame:
     return pd.concat(tables)[["relation", "group", "metric", "count", "value", "low", "high"]]
 
 
+def case_sentences(answers: pd.DataFrame) -> pd.Series:
+    """The units that `group_scores` resamples, counted for each relation and for `all`."""
+    cases = answers[answers["group"] == GROUPS[0]]
+    return pd.concat([cases, cases.assign(relation="all")]).groupby("relation")["context"].nunique()
+
+
 def _numbered(contexts: pd.Series) -> np.ndarray:
     return pd.factorize(contexts, sort=True)[0]
 

@@ -39,7 +39,13 @@ Treebank = Annotated[
     corpus(as_treebank, "A CoNLL-U file, a folder of them, or a name such as ud:Spanish-GSD/dev.", "TREEBANK"),
 ]
 Signal = Annotated[views.Signal | None, Option("The signal by which heads are chosen.", unset="norm")]
-Direction = Annotated[views.Direction, Option("The direction in which heads are chosen.")]
+Direction = Annotated[
+    views.Direction | None,
+    Option(
+        "The direction in which heads are chosen. best takes each relation's better one.",
+        unset="to_governor; in a decoder, best",
+    ),
+]
 MinArcs = Annotated[
     int | None, Option("Show relations with at least N arcs.", unset="100; fewer on a small corpus", least=1)
 ]

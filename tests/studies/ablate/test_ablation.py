@@ -8,6 +8,7 @@ import transformers
 import headwise
 from headwise.models.loading import adopt
 from headwise.studies.ablate import ablation
+from headwise.studies.ablate.contrasts import summarise
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.halves import split_for_choice
 from tests import tiny
@@ -45,7 +46,7 @@ def test_the_words_that_are_scored(english, causal):
 def test_the_summary_by_hand():
     # Two arcs, of which the second has no other word: unmasked, best head off, random head off.
     losses = np.array([[[1, 2], [3, np.nan]], [[4, 3], [4, np.nan]], [[2, 2.5], [3, np.nan]]])
-    curves, contrasts = ablation.summarise("det", losses, np.array([0, 1]), [1], 0)
+    curves, contrasts = summarise("det", losses, np.array([0, 1]), [1], 0)
     assert curves[["removed", "choice", "loss_change", "other_loss_change"]].values.tolist() == [
         [0, "best", 0, 0],
         [1, "best", 2, 1],
@@ -94,8 +95,15 @@ def test_a_decoder_from_a_folder(english, tmp_path):
     result = headwise.ablate(folder, english, relations=["det"], removed=[0, 2], arcs=10)
     # A determiner comes before its noun, and cannot see it.
     assert set(result.tables["ablated_heads"]["direction"]) == {"from_governor"}
+    assert result.run["settings"]["direction"] == "best"
     with pytest.raises(headwise.HeadwiseError, match="has 12 heads"):
         headwise.ablate(folder, english)
+    options = {"direction": "to_governor", "removed": 1, "arcs": 5}
+    with pytest.raises(headwise.HeadwiseError, match="No head finds any arc of det"):
+        headwise.ablate(folder, english, relations=["det"], **options)
+    partly = headwise.ablate(folder, english, relations=["det", "obj"], **options)
+    assert set(partly.tables["ablated_heads"]["relation"]) == {"obj"}
+    assert any("No head finds any arc of det" in note for note in partly.notes)
 
 
 @pytest.fixture(scope="module")

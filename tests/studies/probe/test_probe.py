@@ -7,6 +7,7 @@ import pytest
 
 import headwise
 from headwise.models import loading
+from headwise.report.theme import GREEN
 from tests import tiny
 from tests.trees import write
 
@@ -90,3 +91,34 @@ def test_shared_sentences_are_counted_and_the_test_set_never_decides_when_to_sto
     assert "2 of the 5 test sentences" in headwise.probe(tiny.model("gpt2"), train=train, test=test).notes[0]
     with pytest.raises(headwise.HeadwiseError, match="must not stop on those"):
         headwise.probe(tiny.model("gpt2"), train=train, test=test, dev=copy)
+
+
+def test_a_decoders_heads_are_ranked_in_the_direction_that_it_can_see(split):
+    options = {"recipe": "published", "resilience": True, "min_arcs": 20}
+    best, one_way = (
+        headwise.probe(tiny.model("gpt2"), **split, **options, direction=way) for way in (None, "to_governor")
+    )
+    assert best.run["settings"]["direction"] == "best"
+    # A determiner comes before its noun, and an object after its verb.
+    for table in best.tables["probe_against_heads"], best.tables["resilience"]:
+        directions = table.groupby("relation")["direction"].unique()
+        assert (list(directions["det"]), list(directions["obj"])) == (["from_governor"], ["to_governor"])
+    unseen = one_way.tables["probe_against_heads"].query("relation == 'det' and signal == 'norm'").iloc[0]
+    assert (unseen["layer"], unseen["head"]) == (0, 0) and np.isnan(unseen["difference"])
+    assert "det" not in set(one_way.tables["resilience"]["relation"])
+    assert "no best head" in one_way.figures["probe_by_relation"]
+
+
+@pytest.mark.parametrize(("gain", "sentences", "spread"), [(8, 200, True), (2.3, 200, False), (8, 29, False)])
+def test_a_stored_curve_is_shaded_only_where_the_findings_claim_it(result, gain, sentences, spread):
+    """A gain of 2.3 ± 2 at one k would be clear alone, but is one of many that were looked at."""
+    curves = result.tables["resilience"].assign(gain=0.0, best_head_accuracy=0.0, reverse_head_accuracy=0.0)
+    curves.loc[(curves["relation"] == "det") & (curves["removed"] == 5), "gain"] = gain
+    curves = curves.assign(gain_low=curves["gain"] - 2, gain_high=curves["gain"] + 2, distributed_both_ways=True)
+    against = result.tables["probe_against_heads"].assign(sentences=sentences)
+    stored = replace(result, tables=result.tables | {"resilience": curves, "probe_against_heads": against})
+    assert ("spread over many weak heads (det)" in " ".join(stored.findings)) == spread
+    drawing = stored.figures["resilience"]
+    assert drawing.count(f'fill="{GREEN}"') == 2 * spread
+    accuracy = curves.query("relation == 'det' and removed == 5")["probe_accuracy"].item()
+    assert f"det, 5 heads removed: probe {accuracy:.1f}%" in drawing

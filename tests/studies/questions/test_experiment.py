@@ -262,8 +262,29 @@ def test_many_questions_on_few_contexts_are_warned_of(model, tmp_path):
     assert any("only 1 context" in note for note in headwise.questions(model, data=tmp_path / "q.json").notes)
 
 
-def test_the_verdict_agrees_with_the_interval_as_it_is_printed(model, english, planted_heads):
-    result = headwise.questions(model, treebank=english, heads=planted_heads[0])
-    for high, verdict in [(-1.0, "does worse"), (-0.006, "at the edge"), (1.0, "could be chance")]:
-        result.tables["group_scores"][["count", "low", "high"]] = 99, -17.0, high
-        assert verdict in findings(result)[0]
+@pytest.mark.parametrize(
+    ("high", "sentences", "verdict"),
+    [
+        (-6.0, 99, "clearly worse"),
+        (-6.0, 29, "too few"),  # 99 matches, but their cases share sentences
+        (-1.0, 99, "could be chance"),  # p = 0.03, in a family of four
+        (1.0, 99, "could be chance"),
+    ],
+)
+def test_the_verdict_counts_sentences_and_tests(model, english, planted_heads, high, sentences, verdict):
+    result = headwise.questions(model, treebank=english, heads=planted_heads[0], relations=["amod"])
+    result.tables["group_scores"][["count", "value", "low", "high"]] = 99, -9.0, -18.0 - high, high
+    cases = result.tables["answers"].query("group == 'grandparent'")
+    result.tables["answers"] = cases.sample(99, replace=True).assign(context=np.arange(99) % sentences)
+    assert verdict in findings(result)[0]
+
+
+def test_each_relation_takes_the_direction_with_the_better_head(model, english, planted_heads):
+    planted = planted_heads[0]
+    turned = replace(planted, arrays={"predictions": planted.arrays["predictions"][:, :, ::-1]})
+    expected = headwise.questions(model, treebank=english, heads=planted, relations=["amod"]).tables
+    recorded = replace(turned, run=turned.run | {"settings": turned.run["settings"] | {"direction": "best"}})
+    for options in {"heads": turned, "direction": "best"}, {"heads": recorded}:
+        tables = headwise.questions(model, treebank=english, relations=["amod"], **options).tables
+        pd.testing.assert_frame_equal(tables["cases"], expected["cases"])
+        assert tables["case_counts"]["direction"].item() == "from_governor"

@@ -1,7 +1,7 @@
 """`headwise ablate`: switch off a relation's best heads, and see what its words then cost to predict."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from headwise.errors import HeadwiseError, require_at_least
 from headwise.options import Option
@@ -11,7 +11,10 @@ from headwise.runs.inputs import as_treebank
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 from headwise.stats import ENOUGH_SENTENCES
-from headwise.syntax.views import Direction, choose_direction, choose_signal
+from headwise.syntax.views import choose_direction, choose_signal
+
+if TYPE_CHECKING:
+    from headwise.syntax.scores import Ranking
 
 HARM = Metric("over_random_{}", "harm over random, {} off", unit="nats", higher_is_better=None, digits=2, contrast=True)
 DEFAULT_RELATIONS = 10
@@ -30,9 +33,7 @@ def ablate(
     replace: Annotated[Literal["zero", "mean"], Option("What a head then gives.")] = "zero",
     arcs: Annotated[int, Option("Arcs to score for each relation.", least=1)] = 100,
     signal: shared.Signal = None,
-    direction: Annotated[
-        Direction | None, Option("How heads are ranked.", unset="to_governor; in a decoder, the better")
-    ] = None,
+    direction: shared.Direction = None,
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,
@@ -75,7 +76,7 @@ def ablate(
     find_sites(loaded.network)
     if ks[-1] > (n_heads := abilities.layers * abilities.heads):
         raise HeadwiseError(f"{loaded.name} has {n_heads} heads, so {ks[-1]} cannot be switched off. Lower --removed.")
-    signal = choose_signal(signal, loaded.describe())
+    signal, direction = choose_signal(signal, loaded.describe()), choose_direction(direction, loaded.describe())
     run.note(*loaded.notes)
     choosing, scored = split_for_choice(trees.without(loaded.align(trees.sentences).refused), seed)
     for_choice, for_loss = loaded.align(choosing.sentences), loaded.align(scored.sentences)
@@ -92,16 +93,32 @@ def ablate(
     with run.timing("choosing"):
         predictions = predict_corpus(loaded, for_choice.pieces)
         scores = Scores.of(halves[0], abilities.signals, abilities.layer_numbers, predictions, seed)
-        rankings = {
-            name: scores.ranking(name, signal, choose_direction(direction, loaded.describe())) for name in names
-        }
+        rankings = _with_best_heads(run, {name: scores.ranking(name, signal, direction) for name in names}, ks[-1])
         means = mean_outputs(loaded, for_choice.pieces[:SENTENCES_FOR_MEANS]) if replace == "mean" else None
     with run.timing("ablation"):
         tables = ablation.Ablation(task_model, halves[1], for_loss.pieces, ks, means, seed).tables(rankings, arcs)
     counts = tables["arc_losses"].groupby("relation", sort=False)["key"].nunique()
     if len(few := counts.index[counts < ENOUGH_SENTENCES]):
         run.note(
-            f"The intervals are not to be trusted where the arcs are from under {ENOUGH_SENTENCES} sentences: "
-            f"{', '.join(few)}."
+            "There is no verdict, and the intervals are not to be trusted, where the arcs are from under "
+            f"{ENOUGH_SENTENCES} sentences: {', '.join(few)}."
         )
-    return run.finish(loaded.describe(), tables, {"relations": names, "removed": [0, *ks], "signal": signal})
+    chosen = {"relations": list(rankings), "removed": [0, *ks], "signal": signal, "direction": direction}
+    return run.finish(loaded.describe(), tables, chosen)
+
+
+def _with_best_heads(run: Run, rankings: "dict[str, Ranking]", most: int) -> "dict[str, Ranking]":
+    """Among heads that all score 0 the order is only the model's own, so none of them is the best."""
+    kept = {name: ranking for name, ranking in rankings.items() if ranking.accuracy.any()}
+    if len(kept) < len(rankings):
+        cause = f"No head finds any arc of {', '.join(name for name in rankings if name not in kept)}"
+        if not kept:
+            raise HeadwiseError(f"{cause}, so there is no best head to switch off. Try --direction best.")
+        run.note(f"{cause}, so there is no best head to switch off, and the tables leave that out.")
+    finders = {name: int((ranking.accuracy > 0).sum()) for name, ranking in kept.items()}
+    if short := [f"{name} ({n})" for name, n in finders.items() if n < most]:
+        run.note(
+            f"Fewer than {most} heads find any arc of {', '.join(short)}. "
+            "The rest of those switched off are taken in the model's order, and are no better than others."
+        )
+    return kept

@@ -17,7 +17,7 @@ from headwise.models.task_heads import TaskModel
 from headwise.models.word_loss import word_losses
 from headwise.progress import progress
 from headwise.results.head_layers import layer_and_head
-from headwise.stats.bootstrap import Estimate, group_means
+from headwise.studies.ablate.contrasts import loss_tables
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Ranking
 
@@ -122,13 +122,6 @@ class Ablation:
                 release_freed_memory()
         by_arc = pd.concat(self._by_arc(name, chosen, losses[name][..., 0]) for name, (chosen, _) in samples.items())
         sentences = {name: self.arcs.rank[chosen] for name, (chosen, _) in samples.items()}
-        losses["all"], sentences["all"] = (
-            np.concatenate(list(losses.values()), 1),
-            np.concatenate(list(sentences.values())),
-        )
-        curves, contrasts = zip(
-            *(summarise(name, losses[name], sentences[name], self.removed, self.seed) for name in losses), strict=True
-        )
         name_of = partial(layer_and_head, layers=abilities.layer_numbers, heads=abilities.heads)
         heads = [
             (name, ranking.direction, rank + 1, *name_of(head), ranking.accuracy[rank])
@@ -136,7 +129,7 @@ class Ablation:
             for rank, head in enumerate(ranking.order[: max(self.removed)])
         ]
         ranked = pd.DataFrame(heads, columns=["relation", "direction", "rank", "layer", "head", "accuracy"])
-        tables = {"ablation": pd.concat(curves), "ablation_contrasts": pd.concat(contrasts)}
+        tables = loss_tables(losses, sentences, self.removed, self.seed)
         return tables | {"ablated_heads": ranked, "arc_losses": by_arc}
 
     def _losses(self, pieces: list[Pieces], words: np.ndarray, masks: list[Tensor], rows: list[int]) -> np.ndarray:
@@ -150,36 +143,3 @@ class Ablation:
             arcs.assign(removed=k, loss=losses[0], best_loss=best, random_loss=random)
             for k, best, random in zip(self.removed, losses[1::2], losses[2::2], strict=True)
         )
-
-
-def summarise(
-    relation: str, losses: np.ndarray, sentence: np.ndarray, removed: Sequence[int], seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """losses: (1 + 2 × k, arc, own and other word), as `head_masks` orders them."""
-    changes = (losses[1:] - losses[0]).reshape(len(removed), 2, *losses.shape[1:])
-    changes = np.concatenate([0 * changes[:1], changes])
-    unit, ks = np.unique(sentence, return_inverse=True)[1], [0, *removed]
-
-    def mean(values: np.ndarray) -> Estimate:
-        """Of (k, arc), for each k."""
-        group = np.where(np.isnan(values), -1, np.arange(len(ks))[:, None])
-        return group_means(values.ravel(), group.ravel(), len(ks), np.tile(unit, len(ks)), seed)
-
-    about = {"relation": relation, "removed": ks}
-    curves = [
-        pd.DataFrame(
-            about
-            | {"choice": choice}
-            | mean(changes[:, index, :, 0]).columns("loss_change")
-            | mean(changes[:, index, :, 1]).columns("other_loss_change", "other_")
-            | {"count": losses.shape[1], "loss": losses[0, :, 0].mean()}
-        )
-        for index, choice in enumerate(("best", "random"))
-    ]
-    excess = changes[:, 0] - changes[:, 1]
-    contrasts = (
-        about
-        | mean(excess[..., 0]).columns("over_random")
-        | mean(excess[..., 0] - excess[..., 1]).columns("specific", "specific_")
-    )
-    return pd.concat(curves), pd.DataFrame(contrasts)

@@ -9,7 +9,7 @@ from headwise.runs.declaration import Metric, study
 from headwise.runs.inputs import TreebankLike, as_treebank
 from headwise.runs.result import Result
 from headwise.runs.run import Run
-from headwise.syntax.views import choose_signal
+from headwise.syntax.views import choose_direction, choose_signal
 
 
 @study(Metric("uas", "UAS", unit="%"), named_after="test", needs=("attention",))
@@ -28,7 +28,7 @@ def probe(
     resilience: Annotated[bool, Option("Retrain without each relation's k best heads.")] = False,
     every_k: Annotated[bool, Option("Resilience at every k, not only 0-10, 20, 30….")] = False,
     signal: shared.Signal = None,
-    direction: shared.Direction = "to_governor",
+    direction: shared.Direction = None,
     min_arcs: shared.MinArcs = None,
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
@@ -66,7 +66,7 @@ def probe(
             sources, [(treebank.name, treebank.sentences) for treebank in treebanks.values()], WordMaps()
         )
     description = stores[0][0].model
-    signal = choose_signal(signal, description)
+    signal, direction = choose_signal(signal, description), choose_direction(direction, description)
     run.note(*description["notes"])
     for role, store in zip(treebanks, stores[0], strict=True):
         treebanks[role] = treebanks[role].without(store.refused)
@@ -95,6 +95,6 @@ def probe(
     if recipe == "published":
         run.note("One epoch does not converge on a small treebank, and can understate a signal by several points.")
 
-    chosen = {"resilience": resilience or every_k, "signal": signal, "min_arcs": min_arcs}
+    chosen = {"resilience": resilience or every_k, "signal": signal, "direction": direction, "min_arcs": min_arcs}
     files = {f"trees/{name}.conllu": as_conllu(treebanks["test"], found) for name, found in probes.trees.items()}
     return run.finish(description, probes.tables, chosen, files=files)

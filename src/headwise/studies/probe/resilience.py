@@ -15,6 +15,7 @@ from headwise.stats.bootstrap import Estimate, ratio, resampled_sums
 from headwise.studies.probe.features import ENDS, Split, random_inputs
 from headwise.studies.probe.probes import AttentionOnly
 from headwise.studies.probe.single_heads import SingleHeads
+from headwise.studies.probe.spread import with_spread
 from headwise.studies.probe.training import Trainer
 
 
@@ -48,7 +49,6 @@ def resilience(
         accuracy = _accuracy(hits, ranking.entries, test, trainer.seed)
         by_offset = _accuracy((test.arcs.offset == ranking.offset)[:, None], ranking.entries, test, trainer.seed)
         best, reverse = (_best_remaining(scores)[ks] for scores in (ranking.accuracy, ranking.reverse_accuracy))
-        baseline = ranking.offset_accuracy
         columns = {
             "relation": ranking.relation,
             "removed": ks,
@@ -57,12 +57,12 @@ def resilience(
             "best_head_accuracy": best,
             "reverse_head_accuracy": reverse,
             "random_input_accuracy": 100 * random[ranking.entries].mean(0),
-            "offset_accuracy": baseline,
-            "distributed": (accuracy.value > baseline) & (best <= baseline),
-            "distributed_both_ways": (accuracy.value > baseline) & (np.maximum(best, reverse) <= baseline),
+            "offset_accuracy": ranking.offset_accuracy,
+            "direction": ranking.direction,
+            "sentences": ranking.sentences,
         }
         tables.append(pd.DataFrame(columns))
-    return pd.concat(tables, ignore_index=True), converged
+    return with_spread(pd.concat(tables, ignore_index=True)), converged
 
 
 def _hits(trainer: Trainer, test: Split, allowed: Tensor, what: str) -> tuple[np.ndarray, bool]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from headwise.studies.probe.features import Split
 from headwise.syntax.scores import best_first, count_hits
-from headwise.syntax.views import DIRECTIONS
+from headwise.syntax.views import DIRECTIONS, directions_in
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,25 @@ class SingleHeads:
     """Whether the first head finds each of the test arcs."""
     offset: int
     offset_accuracy: float
+    direction: str
+    """The one in which the heads are ranked."""
+    sentences: int
+    """Of the test set, that have the relation."""
+    has_best: bool
+    """False if no head finds any training arc. The order then means nothing."""
 
 
 def score_single_heads(train: Split, test: Split, signal: str, direction: str) -> list[SingleHeads]:
-    on_train, on_test, way = (_predictions(train, signal), _predictions(test, signal), DIRECTIONS.index(direction))
+    """With `best`, each relation takes the direction that has the better head on the training set."""
+    on_train, on_test = _predictions(train, signal), _predictions(test, signal)
+    ways = [DIRECTIONS.index(name) for name in directions_in(direction)]
     rankings = []
     for index, relation in enumerate(train.arcs.relations):
         if relation in test.arcs.relations:
             entries = test.arcs.members[test.arcs.relations.index(relation)]
-            order = best_first(count_hits(on_train[:, way], train.arcs, train.arcs.members[index]))
+            train_hits = count_hits(on_train, train.arcs, train.arcs.members[index])
+            way = ways[train_hits[ways].max(1).argmax()]
+            order = best_first(train_hits[way])
             accuracy = 100 * count_hits(on_test, test.arcs, entries)[:, order] / len(entries)
             offset = int(train.arcs.baseline_offsets[index])
             ranking = SingleHeads(
@@ -48,6 +58,9 @@ def score_single_heads(train: Split, test: Split, signal: str, direction: str) -
                 best_hits=on_test[entries, way, order[0]] == test.arcs.governor[entries],
                 offset=offset,
                 offset_accuracy=100 * int((test.arcs.offset[entries] == offset).sum()) / len(entries),
+                direction=DIRECTIONS[way],
+                sentences=len(np.unique(test.arcs.sentence[entries])),
+                has_best=bool(train_hits[way].any()),
             )
             rankings.append(ranking)
     return rankings

@@ -75,7 +75,8 @@ class ProbeStudy:
         self.unconverged += untrained.unconverged
 
     def resilience(self, signal: str, relations: Sequence[str], *, every_k: bool) -> None:
-        if rankings := [ranking for ranking in self._rankings(signal) if ranking.relation in relations]:
+        rankings = [ranking for ranking in self._rankings(signal) if ranking.relation in relations and ranking.has_best]
+        if rankings:
             curves, converged = resilience(self.trainer(signal_inputs(signal)), self.test, rankings, every_k=every_k)
             self._add("resilience", curves)
             if not (converged or self.published):
@@ -140,12 +141,22 @@ class ProbeStudy:
         layers, heads = attention_layers(self.train.store.model), self.train.store.model["heads"]
         chosen = pd.DataFrame(
             [
-                (r.relation, r.train_count, *layer_and_head(r.order[0], layers, heads), r.offset, r.offset_accuracy)
-                for r in rankings
+                (
+                    ranking.relation,
+                    ranking.train_count,
+                    *(layer_and_head(ranking.order[0], layers, heads) if ranking.has_best else (0, 0)),
+                    ranking.offset,
+                    ranking.offset_accuracy,
+                )
+                for ranking in rankings
             ],
             columns=["relation", "train_count", "layer", "head", "offset", "offset_accuracy"],
         )
-        return chosen.merge(on_test, on="relation")
+        table = chosen.merge(on_test, on="relation").assign(
+            direction=[ranking.direction for ranking in rankings], sentences=[ranking.sentences for ranking in rankings]
+        )
+        table.loc[table["layer"] == 0, ["head_accuracy", "difference", "low", "high"]] = np.nan
+        return table
 
     def _weights(self, trainer: Trainer, fit: Fit) -> pd.DataFrame:
         model = self.train.store.model

@@ -14,6 +14,7 @@ from headwise.runs.inputs import QuestionsLike, TreebankLike, as_questions, as_t
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 from headwise.stats import ENOUGH_SENTENCES
+from headwise.syntax.views import Direction
 
 if TYPE_CHECKING:
     from headwise.corpora.sheets import Sheet
@@ -50,6 +51,14 @@ def questions(
     ] = None,
     relations: Annotated[Sequence[str] | None, shared.relations("those with templates", _EXPERIMENT)] = None,
     templates: Annotated[StrPath | None, Option("Your own templates, in TOML.", panel=_EXPERIMENT, path="file")] = None,
+    direction: Annotated[
+        Direction | None,
+        Option(
+            "The direction in which heads are chosen.",
+            unset="that of --heads; else to_governor, and best for a decoder",
+            panel=_EXPERIMENT,
+        ),
+    ] = None,
     export_sheet: Annotated[
         StrPath | None, Option("Write the cases to a new CSV file.", panel=_EXPERIMENT, path="output")
     ] = None,
@@ -70,8 +79,8 @@ def questions(
     run = Run("questions", locals())
     if sum(given is not None for given in (data, treebank, sheet)) != 1:
         raise HeadwiseError("Give one of --data, --treebank and --sheet.")
-    if treebank is None and (heads or relations or templates or export_sheet):
-        raise HeadwiseError("--heads, --relation, --templates and --export-sheet go with --treebank.")
+    if treebank is None and (heads or relations or templates or direction or export_sheet):
+        raise HeadwiseError("--heads, --relation, --templates, --direction and --export-sheet go with --treebank.")
     if export_sheet and out and as_path(export_sheet).resolve().is_relative_to(as_path(out).resolve()):
         raise HeadwiseError("The sheet cannot be inside --out, which is written whole at the end. Put it beside it.")
     experiment = filled = None
@@ -97,7 +106,7 @@ def questions(
     tables: dict[str, Any] = {}
     if experiment:
         with run.timing("cases"):
-            filled, tables = experiment.run(run, task_model.model, seed)
+            filled, tables = experiment.run(run, task_model.model, direction, seed)
         corpus, settings = filled.questions, settings | experiment.settings
     with run.timing("answers"):
         asked = ask(run, "questions", task_model.model, corpus, max_length)
@@ -109,8 +118,9 @@ def questions(
         tables["group_scores"] = scores.group_scores(answers, seed)
     elif (answers["relation"] != "").any():
         tables["relation_scores"] = scores.relation_scores(answers, seed)
-    if filled and ENOUGH_SENTENCES <= len(answers) < 2 * ENOUGH_SENTENCES:  # fewer have a note already
-        run.note(f"The intervals are not to be trusted: there are only {len(answers) // 2} matches.")
+    # Fewer contexts in all have a note already.
+    if filled and (n := scores.case_sentences(answers)["all"]) < ENOUGH_SENTENCES <= answers["context"].nunique():
+        run.note(f"There is no verdict, and the intervals are not to be trusted: the cases are from {n} sentences.")
     return run.finish(
         task_model.model.describe(), tables | split_contexts(answers), settings | {"may_abstain": asked.may_abstain}
     )

@@ -24,7 +24,7 @@ from headwise.runs.run import Run
 from headwise.studies.questions.cases import choose_cases
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Scores
-from headwise.syntax.views import choose_signal
+from headwise.syntax.views import Direction, choose_direction, choose_signal
 
 if TYPE_CHECKING:
     from headwise.models.model import Model
@@ -72,7 +72,9 @@ class Experiment:
         settings = {"relations": names, "templates_sha256": path and checksum(path)}
         return cls(trees, loaded, names, saved, None if export is None else as_path(export), settings)
 
-    def run(self, run: Run, model: "Model", seed: int) -> tuple[sheets.Sheet, dict[str, pd.DataFrame]]:
+    def run(
+        self, run: Run, model: "Model", direction: Direction | None, seed: int
+    ) -> tuple[sheets.Sheet, dict[str, pd.DataFrame]]:
         from headwise.syntax.predictions import predict_corpus
 
         if self.heads is None:
@@ -93,15 +95,21 @@ class Experiment:
                 Tally(0, int(words["unknown"].iloc[rows].sum())),
             )
         run.used("treebank", trees, tally)
-        signal, direction = choose_signal(view.get("signal"), described), view.get("direction", "to_governor")
+        signal = choose_signal(view.get("signal"), described)
+        direction = choose_direction(direction or view.get("direction"), described)
         self.settings |= {"heads_of": described["name"], "signal": signal, "direction": direction}
         arcs = Arcs.of(trees)
         scores = Scores.of(arcs, tuple(described["signals"]), attention_layers(described), predictions, seed)
         best, predicted = scores.best(signal, direction)
+        # A relation that no head finds has no best head, and so no errors of one.
+        has_best = arcs.count_by_relation(predicted == arcs.governor) > 0
+        predicted = np.where(has_best[arcs.relation], predicted, 0)
         relations = arcs.choose(self.relations, trees.name)
         cases, counts = choose_cases(trees, predicted, relations, self.templates, seed)
+        asked = [arcs.relations.index(relation) for relation in relations]
         for name, numbers in scores.layer_and_head(best).items():
-            counts[name] = numbers[[arcs.relations.index(relation) for relation in relations]]
+            counts[name] = (numbers * has_best)[asked]
+        counts["direction"] = scores.direction_of(best, direction)[asked]
         if cases.empty:
             raise HeadwiseError(
                 f"The best heads sent {counts['to_grandparent'].sum():,} arc(s) of {', '.join(relations)} to the "

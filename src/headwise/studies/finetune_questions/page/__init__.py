@@ -17,7 +17,7 @@ def findings(record: Record) -> list[str]:
         f"On {counted(record.run['inputs'][split]['records'], split + ' question')} the fine-tuned model "
         f"reaches {both(split)}.",
         *(
-            [f"Before the training it had {both('test_before')}; a task head that it lacked was random."]
+            [f"Before the training it had {both('test_before')}, with a random output layer if it lacked one."]
             if split == "test"
             else []
         ),

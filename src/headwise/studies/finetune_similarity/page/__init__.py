@@ -20,10 +20,11 @@ def findings(record: Record) -> list[str]:
     scores, gold = record.tables["scores"], predictions["gold"]
     return [
         f"On {counted(len(predictions), split + ' pair')} the fine-tuned model reaches "
-        f"{score_text(scores, split, 'spearman')} and {score_text(scores, split, 'pearson')}.",
+        f"{score_text(scores, split, 'spearman')} and {score_text(scores, split, 'pearson')}. "
+        "These are its correlations with the gold scores, times 100 as similarity benchmarks give them.",
         f"Its scores are off by {fixed((predictions['predicted'] - gold).abs().mean(), 2)} on average, on a scale from "
         f"{gold.min():g} to {gold.max():g}. "
-        f"The best constant answer is off by {fixed((gold - gold.median()).abs().mean(), 2)}.",
+        f"Always answering the median score would be off by {fixed((gold - gold.median()).abs().mean(), 2)}.",
         *training_findings(record, "spearman"),
     ]
 

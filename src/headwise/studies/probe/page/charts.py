@@ -9,12 +9,16 @@ import pandas as pd
 from headwise.report import marks, scatter
 from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALE, SIGNALS
-from headwise.report.wording import between, signed
+from headwise.report.wording import between, counted, fixed, signed
+from headwise.stats.verdicts import Verdict
 from headwise.studies.probe.page.results import PROBES, ProbeResults
 
 _SCATTER = 380
+_SIDES = {Verdict.ABOVE: "Probe better", Verdict.BELOW: "Head better"}
 _MOST_TIPS = 1200
 """A map of more heads than this has no tooltips, to keep the page small."""
+_MOST_STRIPS = 90
+"""In one resilience panel, where more would be under two pixels wide."""
 
 
 def figures(results: ProbeResults) -> dict[str, Figure]:
@@ -28,9 +32,12 @@ def figures(results: ProbeResults) -> dict[str, Figure]:
         ],
     }
     if results.relations:
-        found |= {"probe_by_relation": [by_relation(results)], "probe_against_heads": [against_heads(results)]}
+        found["probe_by_relation"] = [by_relation(results)]
+    if results.against_heads["head_accuracy"].count():
+        found["probe_against_heads"] = [against_heads(results)]
     if "resilience" in tables:
-        found["resilience"] = [resilience(results, relation) for relation in results.relations]
+        with_curves = results.table("resilience")["relation"].unique()
+        found["resilience"] = [resilience(results, name, legend=name == with_curves[0]) for name in with_curves]
     return found
 
 
@@ -51,13 +58,11 @@ def uas(results: ProbeResults) -> Any:
 
 
 def by_relation(results: ProbeResults) -> Any:
-    scores, heads = (
-        results.table("probe_scores", signal=results.signal),
-        results.table("probe_against_heads", signal=results.signal),
-    )
+    scores, heads = results.table("probe_scores", signal=results.signal), results.against_heads
     tips = [
         f"{r.relation}, {r.count:,} arcs: probe {r.probe_accuracy:.1f}%, "
-        f"head {r.layer}-{r.head} {r.head_accuracy:.1f}%, offset {signed(r.offset, 0)} {r.offset_accuracy:.1f}%"
+        + (f"head {r.layer}-{r.head} ({r.direction}) {r.head_accuracy:.1f}%" if r.head_accuracy > 0 else "no best head")
+        + f", offset {signed(r.offset, 0)} {r.offset_accuracy:.1f}%"
         for r in heads.itertuples()
     ]
     series = {
@@ -71,11 +76,11 @@ def by_relation(results: ProbeResults) -> Any:
 
 
 def against_heads(results: ProbeResults) -> Any:
-    rows = results.table("probe_against_heads", signal=results.signal)
+    rows = results.against_heads.dropna(subset="head_accuracy")
     rows = rows.assign(
         x=rows["head_accuracy"],
         y=rows["probe_accuracy"],
-        series=["Probe better" if r.low > 0 else "Head better" if r.high < 0 else "Unclear" for r in rows.itertuples()],
+        series=[_SIDES.get(verdict, "Unclear") for verdict in rows["verdict"]],
         tip=[
             f"{r.relation}: probe less head {signed(r.difference)} ({between(r.low, r.high)})"
             for r in rows.itertuples()
@@ -104,7 +109,7 @@ def weight_map(rows: pd.DataFrame, title: str, largest: float) -> Any:
     return cells.properties(title=title)
 
 
-def resilience(results: ProbeResults, relation: str) -> Any:
+def resilience(results: ProbeResults, relation: str, *, legend: bool) -> Any:
     rows = results.table("resilience", relation=relation)
     series = {
         "Probe": ("probe_accuracy", BLUE, [1, 0]),
@@ -119,16 +124,36 @@ def resilience(results: ProbeResults, relation: str) -> Any:
         axis=alt.Axis(title="Best heads removed", grid=False, tickCount=5, format="d"),
     )
     y = marks.percent("value", "Found (%)", alt.Y)
-    curves = marks.columns_as_lines(rows, "removed", x, y, series, legend=relation == results.relations[0])
-    shades = [_stretches(rows, x, "distributed", "one way"), _stretches(rows, x, "distributed_both_ways", "both ways")]
-    return alt.layer(*shades, marks.band(rows, x), curves).properties(width=185, height=120, title=relation[:30])
+    curves = marks.columns_as_lines(rows, "removed", x, y, series, legend=legend)
+    shades = [_stretches(rows, x, "distributed"), _stretches(rows, x, "distributed_both_ways")]
+    by_relation = results.record.run["settings"]["direction"] == "best"
+    title = alt.Title(relation[:30], subtitle=rows["direction"].iloc[0] if by_relation else alt.Undefined)
+    chart = alt.layer(*shades, marks.band(rows, x), curves, _numbers(rows, x))
+    return chart.properties(width=185, height=120, title=title)
 
 
-def _stretches(rows: pd.DataFrame, x: alt.X, column: str, name: str) -> alt.Chart:
-    """Shades the k at which `column` holds. Each measured k stands for half the way to its neighbours."""
+def _edges(rows: pd.DataFrame) -> np.ndarray:
+    """Each measured k stands for half the way to its neighbours."""
     ks = rows["removed"].to_numpy()
-    edges = np.concatenate([ks[:1], (ks[:-1] + ks[1:]) / 2, ks[-1:]])
+    return np.concatenate([ks[:1], (ks[:-1] + ks[1:]) / 2, ks[-1:]])
+
+
+def _stretches(rows: pd.DataFrame, x: alt.X, column: str) -> alt.Chart:
+    """Shades the k at which `column` holds."""
     runs = np.flatnonzero(np.diff(rows[column].to_numpy(int), prepend=0, append=0)).reshape(-1, 2)
-    tips = [f"Spread out, read {name}, at k = {ks[start]} to {ks[end - 1]}" for start, end in runs]
-    stretches = pd.DataFrame(edges[runs], columns=["removed", "end"]).assign(tip=tips)
-    return alt.Chart(stretches).mark_rect(color=GREEN, opacity=0.13).encode(x=x, x2="end:Q", description="tip:N")
+    stretches = pd.DataFrame(_edges(rows)[runs], columns=["removed", "end"])
+    return alt.Chart(stretches).mark_rect(color=GREEN, opacity=0.13, aria=False).encode(x=x, x2="end:Q")
+
+
+def _numbers(rows: pd.DataFrame, x: alt.X) -> alt.Chart:
+    """An unseen strip over each k, which gives every curve's value when it is pointed at."""
+    rows = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, _MOST_STRIPS, dtype=int))]
+    tips = [
+        f"{r.relation}, {counted(r.removed, 'head')} removed: probe {r.probe_accuracy:.1f}% "
+        f"({between(r.low, r.high)}); best head left {fixed(r.best_head_accuracy)}, in the other direction "
+        f"{fixed(r.reverse_head_accuracy)}; offset {r.offset_accuracy:.1f}; random inputs {r.random_input_accuracy:.1f}"
+        + (". Spread out." if r.distributed_both_ways else ". Spread out in one direction." * r.distributed)
+        for r in rows.itertuples()
+    ]
+    strips = pd.DataFrame({"removed": _edges(rows)[:-1], "end": _edges(rows)[1:], "tip": tips})
+    return alt.Chart(strips).mark_rect(color="transparent").encode(x=x, x2="end:Q", description="tip:N")

@@ -4,75 +4,87 @@ from collections.abc import Iterator
 
 from headwise.report.wording import between, counted, listing
 from headwise.results.record import Record
+from headwise.stats.verdicts import Verdict, judged
 from headwise.studies.probe.page.results import ProbeResults
+
+_SIGNALS = {"attention": "attention weights", "norm": "norm-weighted attention"}
 
 
 def findings(record: Record) -> list[str]:
     results = ProbeResults(record)
-    return [*_overall(results), *_against_heads(results), *_resilience(results)]
+    return [*_overall(results), *_resilience(results), *_against_heads(results), *_variants(results)]
 
 
 def _overall(results: ProbeResults) -> Iterator[str]:
     main = results.uas("attention", results.signal)
     others = "".join(
-        f", and {results.uas('attention', signal)['accuracy']:.1f}% from {signal}"
+        f", and of {results.uas('attention', signal)['accuracy']:.1f}% from {_SIGNALS[signal]}"
         for signal in results.record.run["model"]["signals"]
         if signal != results.signal
     )
     yield (
-        f"A weighted sum of all heads finds the governor of {main['accuracy']:.1f}% of words from the {results.signal} "
-        f"signal ({between(main['low'], main['high'])}){others}."
+        f"A probe that learns one weight for each head finds the governor of {main['accuracy']:.1f}% of words "
+        f"({between(main['low'], main['high'])}) from {_SIGNALS[results.signal]}{others}."
     )
     baselines = {"offsets": ("", "word order alone"), "random": ("", "random inputs")}
     if results.record.run["settings"]["untrained"]:
         baselines["untrained"] = results.signal, "the untrained model"
-    found = (
+    scores = (
         f"{results.uas(probe, signal)['accuracy']:.1f}% from {name}" for probe, (signal, name) in baselines.items()
     )
-    yield f"The same probe finds {listing(found)}."
+    yield f"As baselines, the same probe finds {listing(scores)}."
+
+
+def _variants(results: ProbeResults) -> Iterator[str]:
     tree, words, both = (
         results.uas(probe, results.signal)["accuracy"] for probe in ("attention_tree", "words", "words_tree")
     )
     yield (
-        f"Decoded to a well-formed tree it reaches {tree:.1f}%. "
-        f"Told which words it is looking at, it reaches {words:.1f}%, or {both:.1f}% as a tree."
+        f"The probe reaches {tree:.1f}% when its answers must form a tree, {words:.1f}% when it is also given the "
+        f"words' embeddings, and {both:.1f}% with both."
     )
 
 
 def _against_heads(results: ProbeResults) -> Iterator[str]:
-    rows = results.table("probe_against_heads", signal=results.signal)
-    if len(rows):
+    verdicts = results.against_heads["verdict"]
+    if tested := (verdicts != Verdict.NONE).sum():
+        rest = len(verdicts) - tested
         yield (
-            f"The probe is clearly better than the best single head on {(rows['low'] > 0).sum()} of "
-            f"{counted(len(rows), 'relation')}, and clearly worse on {(rows['high'] < 0).sum()}. "
-            "The head is chosen for each relation; the probe is never told the relation."
+            f"The probe is clearly better than the relation's best single head on {(verdicts == Verdict.ABOVE).sum()} "
+            f"of {counted(tested, 'relation')}, and clearly worse on {(verdicts == Verdict.BELOW).sum()}"
+            f"{f'; {rest} more cannot be judged' if rest else ''}. "
+            "The head is chosen for each relation on the training set, while the probe is never told the relation."
         )
+    elif len(verdicts):
+        yield "No relation has enough test sentences, and a head that finds it, to judge the probe against that head."
 
 
 def _resilience(results: ProbeResults) -> Iterator[str]:
-    if "resilience" not in results.record.tables:
+    if "resilience" not in results.tables:
         return
     curves = results.table("resilience")
-    above = curves[curves["gain_low"] > 0]
-    one_way, both_ways = above[above["distributed"]], above[above["distributed_both_ways"]]
-    if not len(one_way):
-        yield "For no relation does the probe clearly beat the most common offset once the heads that do are removed."
+    tested = curves.loc[judged(curves, "gain", curves["sentences"], "gain_")["gain_verdict"] != Verdict.NONE]
+    if not len(tested):
+        yield "No relation has enough test sentences to judge whether it is spread over many heads."
         return
-    yield (
-        f"For {one_way['relation'].nunique()} of {counted(curves['relation'].nunique(), 'relation')} the knowledge "
-        "looks spread out: with the best heads removed, no head that is left beats the most common offset, "
-        "yet the probe clearly does."
-    )
-    relations = both_ways["relation"].unique()
-    text = (
-        "The probe also reads each head in the other direction. Once that is counted, "
-        f"this holds for {listing(relations) or 'none of them'}."
+    one_way, both_ways = curves[curves["distributed"]], curves[curves["distributed_both_ways"]]
+    relations, total = both_ways["relation"].unique(), counted(tested["relation"].nunique(), "relation")
+    test = (
+        "once the best heads are removed, the probe clearly beats guessing the governor's most common position, "
+        "although no head that is left does"
     )
     if len(relations):
         row = both_ways[both_ways["relation"] == relations[0]].iloc[-1]
         left = max(row["best_head_accuracy"], row["reverse_head_accuracy"])
-        text += (
-            f" With {counted(row['removed'], 'head')} gone, the probe finds {row['probe_accuracy']:.1f}% of "
-            f"{row['relation']}, the best head left {left:.1f}% and the offset {row['offset_accuracy']:.1f}%."
+        yield (
+            f"For {len(relations)} of {total} the information is spread over many weak heads ({listing(relations)}): "
+            f"{test}. Without {counted(row['removed'], 'head')}, the probe finds {row['probe_accuracy']:.1f}% of "
+            f"{row['relation']}, the best head left {left:.1f}% and that guess {row['offset_accuracy']:.1f}%."
         )
-    yield text
+    else:
+        yield f"Of {total}, none is shown to be spread over many weak heads. That would mean that, {test}."
+    if (n := one_way["relation"].nunique()) > len(relations):
+        yield (
+            f"That count rises to {n} if each head is read only in the direction in which it was ranked. "
+            "This test is weaker, since the probe reads every head in both directions."
+        )

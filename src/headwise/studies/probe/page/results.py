@@ -4,6 +4,8 @@ import pandas as pd
 
 from headwise.report.relations import frequent, only, select
 from headwise.results.record import Record
+from headwise.stats.verdicts import judged
+from headwise.studies.probe.spread import with_spread
 
 PROBES = {
     "words_tree": "With words, as a tree",
@@ -21,12 +23,23 @@ class ProbeResults:
 
     def __init__(self, record: Record) -> None:
         self.record, self.signal = record, record.run["settings"]["signal"]
-        against = record.tables["probe_against_heads"]
+        self.tables = dict(record.tables)
+        against = self.tables["probe_against_heads"]
         self.relations = frequent(against.assign(count=against["train_count"]), record.run["settings"]["min_arcs"])
-        self.overall = select(record.tables["probe_comparison"], relation="all")
+        self.overall = select(self.tables["probe_comparison"], relation="all")
+
+        if "sentences" not in against:  # a result of the first release, which counts only arcs
+            most = against["count"].clip(upper=record.run["inputs"]["test"]["records"])
+            against = against.assign(sentences=most, direction=record.run["settings"]["direction"])
+        against = select(against, signal=self.signal)
+        shown = only(against, self.relations)
+        self.against_heads = judged(shown, "difference", shown["sentences"])
+        if "resilience" in self.tables:
+            curves = self.tables["resilience"].drop(columns=["sentences", "direction"], errors="ignore")
+            self.tables["resilience"] = with_spread(curves.merge(against[["relation", "sentences", "direction"]]))
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
-        return only(self.record.tables[name], self.relations, **values)
+        return only(self.tables[name], self.relations, **values)
 
     def uas(self, probe: str, signal: str = "") -> pd.Series:
         return select(self.overall, probe=probe, signal=signal).iloc[0]
