@@ -56,3 +56,13 @@ def how_read(reading: Mapping[str, Any]) -> str:
 def short_name(name: str) -> str:
     """A model's name without its owner or folder."""
     return PurePath(name).name or name
+
+
+def layer_list(numbers: Iterable[int]) -> str:
+    """`layers 1 to 4, 7 and 8`."""
+    runs: list[list[int]] = []
+    for number in sorted(numbers):
+        runs += [] if runs and runs[-1][-1] == number - 1 else [[]]
+        runs[-1].append(number)
+    parts = [text for run in runs for text in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run))]
+    return f"layer{'s' * (sum(map(len, runs)) > 1)} {listing(parts, most=len(parts))}"

@@ -41,17 +41,44 @@ def test_an_ambiguous_edge_follows_the_slider(result, open_page):
     assert row.text[row.span2_start : row.span2_end] in row.text.split()
 
 
+def stored(rows, sentences=200, **tables):
+    """As the first release saved it. rows: task, the expected layer with its interval, and the gain, which is ± 2."""
+    summary = pd.DataFrame(rows, columns=["task", "expected_layer", "expected_low", "expected_high", "gain"])
+    summary = summary.assign(gain_low=summary["gain"] - 2, gain_high=summary["gain"] + 2, reliable=True)
+    summary = summary.assign(f1_first=50, f1_last=60, center_of_gravity=5, center_low=np.nan)
+    scores = pd.DataFrame({"task": summary["task"].repeat(sentences), "seed": 0})
+    settings = {"seeds": 1, "controls": ["single_layer"] * bool(tables)}
+    run = {"study": "layers", "model": {"layers": 12}, "settings": settings}
+    return Record(run, {"layer_summary": summary, "sentence_scores": scores, **tables})
+
+
 def test_tasks_are_ordered_only_as_far_as_their_intervals_allow():
-    summary = pd.DataFrame(
-        [("late", 6, 5, 7, True), ("early", 1.5, 1, 2, True), ("wide", 4, 1.8, 6, True), ("noise", -3, -9, 0.5, False)],
-        columns=["task", "expected_layer", "expected_low", "expected_high", "reliable"],
-    ).assign(f1_first=50, f1_last=60, gain=np.arange(4), gain_low=0, center_of_gravity=5)
-    found = findings(
-        Record(
-            {"study": "layers", "model": {"layers": 12}, "settings": {"seeds": 1}},
-            {"layer_summary": summary, "skipped": []},
-        )
-    )
-    assert found[1] == "The intervals order 1 of 3 pairs of tasks: early before late. The other intervals overlap."
-    assert found[2].startswith("That order rests on one seed")
-    assert found[3].startswith("No depth can be given for noise:")
+    rows = [("late", 6, 5, 7, 9), ("early", 1.5, 1, 2, 9), ("wide", 4, 1.8, 6, 9), ("noise", -3, -9, 0.5, 9)]
+    sentences = findings(stored(rows))
+    assert "in 1 of 3 pairs: early before late." in sentences[1]
+    assert sentences[2].startswith("That order rests on one seed")
+    assert sentences[3].startswith("No depth can be given for noise:")
+    assert "centre" not in " ".join(sentences)
+
+
+def test_an_order_or_a_gain_that_would_stand_alone_falls_among_many_tasks():
+    # The intervals lie apart, but the difference is only 2.2 standard errors.
+    close = [("a", 3, 2.95, 3.05, 9), ("b", 4.1, 3.1, 5.1, 9)]
+    assert "a before b" in findings(stored(close))[1]
+    assert "any order" in findings(stored(close + [(name, 3.5, 1, 6, 9) for name in "cde"]))[1]
+    weak = [("a", 3, 2, 4, 2.3)]
+    assert findings(stored(weak))[0].startswith("The expected layer")
+    assert findings(stored(weak + [(name, 3, 2, 4, 0) for name in "bcd"]))[0].startswith("No depth can be given for a,")
+    assert findings(stored(close, sentences=29))[0].startswith("No depth can be given")
+
+
+def test_the_best_single_layer_is_named_only_among_its_rivals():
+    def claim(f1):
+        f1 = np.array(f1, float)
+        scores = {"task": "a", "control": "single_layer", "layer": range(13), "f1": f1, "low": f1 - 1, "high": f1 + 1}
+        controls = pd.DataFrame(scores).assign(difference=0.0, difference_low=0.0, difference_high=0.0)
+        return findings(stored([("a", 3, 2, 4, 9)], control_scores=controls))[-1]
+
+    assert "for a, one of layers 6 to 8." in claim([70] * 6 + [90, 91, 90] + [80] * 4)
+    assert "for a, layer 7." in claim([70] * 7 + [91] + [80] * 5)
+    assert "no layer is clearly better" in claim([70] * 7 + [71.5] + [70] * 5)

@@ -1,13 +1,14 @@
 """Results of `clusters` side by side: each feature in the layer where it shows most."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import HEADLINE, Headline, Scored, StudyComparison, rows_by_key
-from headwise.stats.bootstrap import RESAMPLES, Estimate, content_key
-from headwise.stats.clustering import NOISE
-from headwise.stats.ranks import kruskal_wallis
+from headwise.runs.comparing import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key
+from headwise.stats.bootstrap import Estimate, content_key
+from headwise.studies.clusters.peaks import Effects, features_and_clusters, saved_peak_tables
 
 
 class Comparison(StudyComparison):
@@ -15,37 +16,33 @@ class Comparison(StudyComparison):
     of_the_corpus = ("parser",)
 
     def headlines(self, record: Record) -> pd.DataFrame:
-        rows = []
-        for peak in _peaks(record).itertuples():
-            rows += [(peak.feature, "effect_size", peak.effect_size, np.nan, np.nan)]
-            rows += [(peak.feature, "depth", 100 * peak.layer / record.run["model"]["layers"], np.nan, np.nan)]
+        """The depth's interval spans the layers that are not clearly below another."""
+        tables, rows = saved_peak_tables(record), []
+        order = tables["effect_order"]
+        for peak in tables["feature_peaks"].itertuples():
+            layers = order.loc[(order["feature"] == peak.feature) & order["may_peak"], "layer"]
+            depths = 100 * np.array([peak.layer, layers.min(), layers.max()]) / record.run["model"]["layers"]
+            rows += [(peak.feature, "effect_size", peak.effect_size, peak.low, peak.high)]
+            rows += [(peak.feature, "depth", *depths)]
         return pd.DataFrame(rows, columns=HEADLINE)
 
     def scored(self, record: Record) -> list[Scored]:
-        pairs, columns = record.tables["pairs"], {}
-        for peak in _peaks(record).itertuples():
-            codes = record.tables["codes"].query(f"layer == {peak.layer}")
-            columns[peak.feature] = codes[peak.feature].to_numpy(float), codes["cluster"].to_numpy()
+        pairs, (features, clusters) = record.tables["pairs"], features_and_clusters(record.tables["codes"])
 
         def estimate(rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
-            draws = np.random.default_rng(seed).choice(rows, (RESAMPLES, len(rows)))
             return {
-                (feature, "effect_size"): Estimate(
-                    np.array(_effect(*both, rows)), np.array([_effect(*both, d) for d in draws])
-                )
-                for feature, both in columns.items()
+                (name, "effect_size"): Effects.of(values[rows], clusters[:, rows], seed).peak
+                for name, values in features.items()
             }
 
-        return [
-            Scored("", rows_by_key(map(content_key, pairs["first"], pairs["second"], pairs["similarity"])), estimate)
-        ]
+        keys = map(content_key, pairs["first"], pairs["second"], pairs["similarity"])
+        return [Scored("", rows_by_key(keys), estimate)]
 
-
-def _peaks(record: Record) -> pd.DataFrame:
-    tests = record.tables["cluster_tests"].dropna(subset="effect_size")
-    return tests.loc[tests.groupby("feature", sort=False)["effect_size"].idxmax()]
-
-
-def _effect(values: np.ndarray, clusters: np.ndarray, rows: np.ndarray) -> float:
-    rows = rows[(clusters[rows] != NOISE) & ~np.isnan(values[rows])]
-    return kruskal_wallis(values[rows], clusters[rows]).effect_size
+    def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
+        if any(run["settings"]["k"] is None for run in self.runs):
+            self.notes.append(
+                "The intervals allow for choosing each feature's layer, but take each run's clusters as given. Their "
+                "number is chosen by a close vote that another seed can change, and more clusters can explain more. "
+                "Give every run the same --k before you put a difference down to the models."
+            )
+        return {}

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from headwise.progress import progress
+from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.bootstrap import ratio, resampled_sums
 from headwise.stats.clustering import NOISE, Clustering, cluster
 from headwise.stats.layout import principal_axes, tsne
 from headwise.stats.ranks import RankTest, kruskal_wallis, mann_whitney_u, rank_r_squared
-from headwise.stats.verdicts import holm
+from headwise.stats.verdicts import Verdict, judged
+from headwise.studies.clusters.peaks import FEATURES, peak_tables
+from headwise.studies.clusters.significance import corrected
 
-FEATURES = ("similarity", "length", "structure")
 _LENGTH_DEGREE = 3
 
 
@@ -44,9 +46,11 @@ def cluster_tables(
                 ]
                 tests += [row | test for test in feature_tests(chosen.labels, features, pairs["length"].to_numpy())]
             bar.update()
-    every = _corrected(pd.DataFrame(tests, columns=["algorithm", "layer", *_TEST_COLUMNS]))
+    every = corrected(pd.DataFrame(tests, columns=["algorithm", "layer", *_TEST_COLUMNS]))
+    placed = pd.concat(points)
     return {
-        "codes": pd.concat(points),
+        "codes": placed,
+        **peak_tables(placed, seed),
         "cluster_tests": every[every["algorithm"] == algorithm].drop(columns="algorithm"),
         "algorithm_tests": every,
         "cluster_quality": pd.DataFrame(quality),
@@ -99,20 +103,19 @@ def _quality(found: Clustering) -> dict[str, float]:
     return {"k": found.k, **indices, "noise": int((found.labels == NOISE).sum())}
 
 
-def _corrected(tests: pd.DataFrame) -> pd.DataFrame:
-    """A family is all the layers and features of one algorithm. The tests at fixed length are a family apart."""
-    for column in "log10_p", "fixed_length_log10_p":
-        corrected = tests.groupby("algorithm")[column].transform(lambda values: holm(values.to_numpy(float)))
-        tests.insert(tests.columns.get_loc(column) + 1, f"{column}_holm", corrected)
-    return tests
-
-
 def idle_codes(reconstruction: pd.DataFrame) -> list[str]:
-    idle = reconstruction.loc[~(reconstruction["low"] > 0), "layer"].tolist()
-    if not idle:
+    """The layers and their mean are one family."""
+    pairs = reconstruction["count"]
+    if (pairs < ENOUGH_SENTENCES).all():
+        return [
+            f"Only {pairs.iloc[0]} pairs are held out, too few to tell whether the autoencoder's code knows more than "
+            "a pair's length. Check the clusters against --reducer fast."
+        ]
+    savings = judged(reconstruction, "saving", pairs)
+    if not (idle := savings.loc[savings["verdict"] != Verdict.ABOVE, "layer"].tolist()):
         return []
     where = "" if "all" in idle else f" in layer(s) {', '.join(idle)}"
     return [
-        f"The autoencoder's code adds nothing clear to length{where}: the code of another pair as long rebuilds the "
-        "attention as well. Check those clusters against --reducer fast."
+        f"The autoencoder's code does not clearly know more than a pair's length{where}: the code of another pair as "
+        "long may rebuild the attention as well. Check those clusters against --reducer fast."
     ]

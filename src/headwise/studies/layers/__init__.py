@@ -52,6 +52,8 @@ def layers(
     """At which depth is each linguistic task solved?"""
     import pandas as pd
 
+    from headwise.studies.layers.estimates import judged_summary
+
     run = Run("layers", locals())
     asked = zip(CONTROLS, (control_task, code_length, untrained, single_layer), strict=True)
     controls = [name for name, wanted in asked if wanted]
@@ -87,6 +89,7 @@ def layers(
     with run.timing("probes"):
         found = [study_task(task, plan, *of_task) for task, of_task in zip(chosen, by_task, strict=True)]
     tables = {name: pd.concat([of_task[name] for of_task in found], ignore_index=True) for name in found[0]}
+    tables["layer_summary"] = judged_summary(tables, first.model["layers"])
     unscored = {task.name: sorted(task.unscored) for task in chosen if task.unscored}
     settings = {"tasks": [task.name for task in chosen], "unscored": unscored, "controls": controls}
     return run.finish(first.model, tables, settings | {"rescale": plan.rescale, "probe_dtype": plan.dtype})

@@ -1,22 +1,32 @@
 """Results of `layers` side by side, with depth relative to each model's layers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
 from headwise.runs.comparing import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key, stacked
-from headwise.stats.bootstrap import Estimate, resampled_sums
+from headwise.stats.bootstrap import Estimate
 from headwise.stats.correlation import between_runs
 from headwise.studies.layers import CONTROLS
-from headwise.studies.layers.measures import expected_layer, f1
+from headwise.studies.layers.estimates import f1_over_seeds, judged_summary
+from headwise.studies.layers.measures import expected_layer
 
 
 class Comparison(StudyComparison):
     has_page = True
     incidental = ("tasks", "controls", *CONTROLS)
     of_the_corpus = ("unscored",)
+
+    def __init__(self, runs: Sequence[Mapping[str, Any]], seed: int = 0, **view: str | None) -> None:
+        super().__init__(runs, seed, **view)
+        if len({run["seed"] for run in runs}) > 1 and any(run["settings"]["seeds"] == 1 for run in runs):
+            self.notes.append(
+                "A difference between runs of one seed each may be the luck of the probes' training, which their "
+                "intervals leave out. Run with --seeds 3 to allow for it."
+            )
 
     def headlines(self, record: Record) -> pd.DataFrame:
         last, rows = record.run["model"]["layers"], []
@@ -39,7 +49,8 @@ class Comparison(StudyComparison):
 
 
 def _depths(record: Record) -> pd.DataFrame:
-    summary, last = record.tables["layer_summary"], record.run["model"]["layers"]
+    last = record.run["model"]["layers"]
+    summary = judged_summary(record.tables, last)
     depth, low, high = 100 * summary[["expected_layer", "expected_low", "expected_high"]].to_numpy().T / last
     table = summary[["task", "expected_layer", "reliable"]].assign(
         depth=depth, low=low, high=high, center_depth=100 * summary["center_of_gravity"] / last
@@ -50,15 +61,14 @@ def _depths(record: Record) -> pd.DataFrame:
 def _task(task: str, table: pd.DataFrame, last: int, reliable: bool) -> Scored:
     columns = [name for layer in range(last + 1) for name in (f"correct_{layer}", f"predicted_{layer}", "count")]
     seeds = [of_seed for _, of_seed in table.groupby("seed")]
-    counts = np.hstack([of_seed[columns].to_numpy() for of_seed in seeds])
+    counts = np.stack([of_seed[columns].to_numpy().reshape(-1, last + 1, 3) for of_seed in seeds], axis=1)
 
     def estimate(rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
-        sums = resampled_sums(counts[rows], seed)
-        scores = sums.map(lambda flat: f1(flat.reshape(*flat.shape[:-1], len(seeds), last + 1, 3)).mean(-2))
-        found = {
+        scores = f1_over_seeds(counts[rows], seed)
+        ends = {
             (task, "f1_first"): scores.map(lambda f: f[..., 0]),
             (task, "f1_last"): scores.map(lambda f: f[..., -1]),
         }
-        return found | ({(task, "depth"): scores.map(lambda f: 100 * expected_layer(f) / last)} if reliable else {})
+        return ends | ({(task, "depth"): scores.map(lambda f: 100 * expected_layer(f) / last)} if reliable else {})
 
     return Scored(task, rows_by_key(seeds[0]["key"]), estimate)

@@ -12,6 +12,7 @@ from headwise.corpora.tasks import Task
 from headwise.models.devices import training_dtype
 from headwise.models.states import as_states
 from headwise.models.store import Store
+from headwise.stats.ordering import paired_differences
 from headwise.stats.splitting import set_aside
 from headwise.studies.layers import tables
 from headwise.studies.layers.ambiguity import Ambiguities
@@ -100,8 +101,8 @@ def study_task(
         "ambiguous": ambiguities.count,
         "epochs": plan.recipe.epochs_for(splits.train),
     }
-    found = {
-        "layer_summary": tables.layer_summary(real, np.array(mixes), len(splits.test.sentences)).assign(**counts),
+    results = {
+        "layer_summary": tables.layer_summary(real, np.array(mixes)).assign(**counts),
         "layer_scores": tables.layer_scores(real, np.array(mixes)),
         "label_scores": tables.label_scores(tallies, labels, n_layers),
         "seed_scores": tables.seed_scores(plan.seeds, tallies, mixes),
@@ -109,11 +110,15 @@ def study_task(
         "ambiguous_edges": ambiguities.table(),
     }
     if f1:
-        found["control_scores"] = tables.control_scores(real, f1)
+        results["control_scores"] = tables.control_scores(real, f1)
+    if SINGLE in f1:
+        results["single_layer_differences"] = paired_differences(range(n_layers), f1[SINGLE])
     if "code_length" in plan.controls:
         codes = [online_code(bank, splits.train, splits.dev, plan.recipe) for bank in banks]
-        found["code_length"] = tables.code_length(np.mean([bits for bits, _ in codes], axis=0), codes[0][1])
-    return {key: pd.concat([pd.Series(name, table.index, name="task"), table], axis=1) for key, table in found.items()}
+        results["code_length"] = tables.code_length(np.mean([bits for bits, _ in codes], axis=0), codes[0][1])
+    return {
+        key: pd.concat([pd.Series(name, table.index, name="task"), table], axis=1) for key, table in results.items()
+    }
 
 
 def _banks(name: str, kinds: list[str], splits: Splits, labels: Labels, plan: Plan) -> list[Bank]:

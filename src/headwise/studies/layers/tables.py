@@ -6,23 +6,18 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from headwise.stats import ENOUGH_SENTENCES
-from headwise.stats.bootstrap import RESAMPLES, Estimate, content_key, ratio, resampled_sums
+from headwise.stats.bootstrap import Estimate, content_key, ratio
 from headwise.studies.layers import measures
 from headwise.studies.layers.batches import Split
+from headwise.studies.layers.estimates import f1_over_seeds
 from headwise.studies.layers.labels import Labels
-from headwise.studies.layers.measures import f1
 from headwise.studies.layers.scoring import Tally
 
 
 def f1_estimates(tallies: Sequence[Tally], n_kinds: int, seed: int) -> list[Estimate]:
-    """For each kind of probe, F1 by layer as the mean over seeds. A resample draws sentences and seeds anew."""
-    counts = np.stack([tally.by_sentence for tally in tallies], axis=1)
-    sums = resampled_sums(counts.reshape(len(counts), -1), seed)
-    value, draws = (f1(sums.value.reshape(counts.shape[1:])), f1(sums.draws.reshape(RESAMPLES, *counts.shape[1:])))
-    picked = np.random.default_rng(seed).integers(len(tallies), size=(RESAMPLES, len(tallies), 1))
-    draws = np.take_along_axis(draws, picked, axis=1).mean(1)
-    return list(map(Estimate, np.split(value.mean(0), n_kinds), np.split(draws, n_kinds, axis=1)))
+    """For each kind of probe, F1 by layer as the mean over seeds."""
+    scores = f1_over_seeds(np.stack([tally.by_sentence for tally in tallies], axis=1), seed)
+    return list(map(Estimate, np.split(scores.value, n_kinds), np.split(scores.draws, n_kinds, axis=1)))
 
 
 def layer_scores(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
@@ -37,7 +32,7 @@ def layer_scores(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def layer_summary(scores: Estimate, mixes: np.ndarray, sentences: int) -> pd.DataFrame:
+def layer_summary(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
     expected, gain = scores.map(measures.expected_layer), scores.map(lambda f: f[..., -1] - f[..., 0])
     # The mixing weights owe nothing to the test sentences: only seeds can give them an interval.
     centers = measures.center_of_gravity(mixes)
@@ -47,9 +42,6 @@ def layer_summary(scores: Estimate, mixes: np.ndarray, sentences: int) -> pd.Dat
         "f1_last": scores.value[-1],
         **gain.columns("gain", "gain_"),
         **expected.columns("expected_layer", "expected_"),
-        "reliable": sentences >= ENOUGH_SENTENCES
-        and gain.interval[0] > 0
-        and 1 <= expected.value <= mixes.shape[1] - 1,
         "center_of_gravity": centers.mean(),
         "center_low": centers.mean() - margin,
         "center_high": centers.mean() + margin,
@@ -84,7 +76,7 @@ def seed_scores(seeds: Sequence[int], tallies: Sequence[Tally], mixes: Sequence[
 
 def sentence_scores(test: Split, seeds: Sequence[int], tallies: Sequence[Tally], n_layers: int) -> pd.DataFrame:
     examples = [test.examples[sentence] for sentence in test.sentences]
-    keys = [content_key(each.words, [(t.spans, t.labels) for t in each.targets]) for each in examples]
+    keys = [content_key(example.words, [(t.spans, t.labels) for t in example.targets]) for example in examples]
     return pd.concat(
         (
             pd.DataFrame(

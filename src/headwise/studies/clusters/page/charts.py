@@ -35,7 +35,9 @@ def _effect_map(results: ClusterResults, effects: pd.DataFrame) -> Panel:
     axis = alt.Axis(labelAngle=0, ticks=False, domain=False)
     x, y = alt.X("layer:O", title="Layer", axis=axis), alt.Y("row:N", title=None, sort=results.rows, axis=axis)
     scale = alt.Scale(domain=np.linspace(0, 1, len(RAMP)).tolist(), range=RAMP, interpolate="rgb")
-    colour = alt.Color("effect_size:Q", scale=scale, legend=alt.Legend(title="ε² (in brackets: not significant)"))
+    colour = alt.Color(
+        "effect_size:Q", scale=scale, legend=alt.Legend(title="ε² (in brackets: not clearly above chance)")
+    )
     cells = alt.Chart(effects, width=alt.Step(40), height=alt.Step(28)).encode(x=x, y=y)
     text = cells.mark_text(aria=False).encode(text="text:N", color=alt.Color("ink:N", scale=None))
     return alt.layer(cells.mark_rect(stroke="white", aria=False).encode(color=colour), text).resolve_scale(

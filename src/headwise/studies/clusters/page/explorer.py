@@ -21,7 +21,7 @@ def explorer_data(results: ClusterResults) -> dict[str, Any]:
     )
     order = np.random.default_rng(0).permutation(len(texts))[: min(MOST_PAIRS, MOST_POINTS // len(results.layers))]
     sample = np.sort(order[list(map(Budget(MOST_TEXT_BYTES).take, texts.values[order].tolist()))])
-    effects = results.effects(results.record.tables["algorithm_tests"]).dropna(subset="effect_size")
+    effects = results.effects(results.all_tests).dropna(subset="effect_size")
     columns = ["algorithm", "row", "layer", "effect_size", "log10_p_holm", "clear"]
     return {
         "pairs": [

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
+from scipy import special
 
-from headwise.report.wording import between, fixed, listing
+from headwise.report.relations import select
+from headwise.report.wording import between, estimate, fixed, layer_list
 from headwise.results.record import Record
+from headwise.stats.verdicts import Verdict, verdicts_of_tests
 from headwise.studies.clusters.page.results import ClusterResults
+from headwise.studies.clusters.peaks import saved_peak_tables
 
 NOTABLE = 0.06
 """The ε² from which an effect is usually called medium."""
 _LARGE = 0.14
-_ENOUGH_PAIRS = 100
-"""With fewer, a large R² could be chance."""
 
 
 def findings(record: Record) -> list[str]:
@@ -20,67 +23,63 @@ def findings(record: Record) -> list[str]:
     if (results.quality["k"] < 2).all():
         return [f"No layer's codes fall into two or more clusters by {results.algorithm}.", *_codes(record)]
     effects = results.effects(results.tests).dropna(subset="effect_size")
+    tables = saved_peak_tables(record)
     return [
-        *_leaders(results, effects),
-        *_features(results, effects),
+        *_leaders(results, effects, tables["effect_order"]),
+        *_features(results, effects, tables["feature_peaks"], tables["effect_order"]),
         *_missed(results, effects),
         *_tightness(results),
         *_codes(record),
     ]
 
 
-def _layers(numbers: pd.Series) -> str:
-    """`layers 1 to 4, 7 and 8`."""
-    runs: list[list[int]] = []
-    for number in sorted(numbers):
-        runs += [] if runs and runs[-1][-1] == number - 1 else [[]]
-        runs[-1].append(number)
-    parts = [text for run in runs for text in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run))]
-    return f"layer{'s' * (len(numbers) > 1)} {listing(parts, most=len(parts))}"
-
-
 def _notable(effects: pd.DataFrame) -> pd.DataFrame:
     return effects[effects["clear"] & (effects["effect_size"] >= NOTABLE)]
 
 
-def _leaders(results: ClusterResults, effects: pd.DataFrame) -> Iterator[str]:
-    plain = _notable(effects[effects["row"] == effects["feature"]])
-    leaders = plain.loc[plain.groupby("layer")["effect_size"].idxmax()]
-    parts = [f"in {name} in {_layers(own['layer'])}" for name, own in leaders.groupby("feature")]
-    opening = "With length taken out of the codes, the" if results.settings["remove_length"] else "The"
-    if parts and len(results.features) > 1:
-        yield f"{opening} clusters of attention ({results.algorithm}) differ most {'; '.join(parts)}."
-    elif not parts:
-        yield f"{opening} clusters of attention ({results.algorithm}) differ notably in no feature that was tested."
+def _leaders(results: ClusterResults, effects: pd.DataFrame, order: pd.DataFrame) -> Iterator[str]:
+    notable = _notable(effects[effects["row"] == effects["feature"]])
+    leaders = notable.merge(select(order, leads=True), on=["feature", "layer"])
+    opening = (
+        f"{'With length taken out of the codes, the' if results.settings['remove_length'] else 'The'} sentence pairs "
+        f"were clustered by each layer's attention ({results.algorithm})."
+    )
+    if len(leaders):
+        parts = (f"{name} in {layer_list(rows['layer'])}" for name, rows in leaders.groupby("feature"))
+        yield f"{opening} What separates the clusters clearly more than any other feature tested is {'; '.join(parts)}."
+    elif not len(notable):
+        yield f"{opening} No feature that was tested is shown to differ notably between the clusters."
+    elif len(results.features) > 1:
+        yield f"{opening} In no layer does one feature stand out from the others."
 
 
-def _features(results: ClusterResults, effects: pd.DataFrame) -> Iterator[str]:
+def _features(
+    results: ClusterResults, effects: pd.DataFrame, peaks: pd.DataFrame, order: pd.DataFrame
+) -> Iterator[str]:
     for name in "similarity", "length", "structure":
-        own, held = (effects[effects["row"] == row] for row in (name, f"{name} at fixed length"))
-        if not len(own):
+        tests, at_fixed_length = (effects[effects["row"] == row] for row in (name, f"{name} at fixed length"))
+        if not len(tests):
             untested = f"{name.capitalize()} is not tested, since it does not vary among pairs of different clusters."
             yield _ABSENT[name] if results.pairs[name].isna().all() else untested
             continue
-        top, notable = own.loc[own["effect_size"].idxmax()], _notable(own)
-        extent = (
-            f"has a notable effect in {_layers(notable['layer'])}"
-            if len(notable)
-            else "has no effect that is both notable and significant"
-        )
-        text = (
-            f"{name.capitalize()} {extent}; its largest ε² is {fixed(top['effect_size'], 2)}, in layer {top['layer']}."
-        )
-        if len(left := _notable(held)):
-            top = left.loc[left["effect_size"].idxmax()]
-            text += (
-                f" Among pairs of equal length it is notable in {_layers(left['layer'])}, "
-                f"at most {fixed(top['effect_size'], 2)} in layer {top['layer']}."
+        peak, notable = select(peaks, feature=name).iloc[0], _notable(tests)
+        size = f"ε² = {estimate(peak['effect_size'], peak['low'], peak['high'], 2)}"
+        if len(notable):
+            layers = select(order, feature=name, may_peak=True)["layer"]
+            place = f"in {'one of ' * (len(layers) > 1)}{layer_list(layers)}"
+            text = (
+                f"{name.capitalize()} differs clearly and notably between the clusters in "
+                f"{layer_list(notable['layer'])}. The largest share of its variance that they explain is {size}"
+                + (f", {place}." if len(layers) < len(tests) else "; which layer leads cannot be told.")
             )
+        else:
+            text = f"{name.capitalize()} is not shown to differ notably between any layer's clusters: at most {size}."
+        if len(left := _notable(at_fixed_length)):
+            text += f" Among pairs of equal length it differs clearly and notably in {layer_list(left['layer'])}."
         elif len(notable) and name != "length":
-            most = held["effect_size"].max()
             text += (
-                f" Among pairs of equal length it is at most {fixed(most, 2)}."
-                if len(held)
+                " Among pairs of equal length that is not shown for any layer."
+                if len(at_fixed_length)
                 else " No pairs of equal length fall in different clusters."
             )
         yield text
@@ -96,23 +95,28 @@ _ABSENT = {
 
 
 def _missed(results: ClusterResults, effects: pd.DataFrame) -> Iterator[str]:
-    fits = results.record.tables["code_effects"].query(f"feature == 'similarity' and r_squared >= {_LARGE}")
-    missed = fits[~fits["layer"].isin(_notable(effects[effects["row"] == "similarity"])["layer"])]
-    if len(missed) and results.pairs["similarity"].count() >= _ENOUGH_PAIRS:
+    """The layers' F-tests are one family."""
+    fits = select(results.record.tables["code_effects"], feature="similarity")
+    pairs, dimensions = results.pairs["similarity"].count(), results.settings["dimensions"]
+    # The saved R² is adjusted, so 1 − R² is the residual variance over the total variance.
+    left, freedom = (1 - fits["r_squared"].to_numpy(float)).clip(1e-12), pairs - dimensions - 1
+    p = special.fdtrc(dimensions, freedom, (((pairs - 1) / left - freedom) / dimensions).clip(0))
+    clear = verdicts_of_tests(np.log10(p.clip(1e-300)), pairs) == Verdict.ABOVE
+    missed = fits[clear & (fits["r_squared"] >= _LARGE)]
+    missed = missed[~missed["layer"].isin(_notable(effects[effects["row"] == "similarity"])["layer"])]
+    if len(missed):
         yield (
-            f"In {_layers(missed['layer'])} the codes do vary with similarity (R² up to "
-            f"{fixed(missed['r_squared'].max(), 2)}), but the clusters are cut another way. "
-            "Try a larger --k, or --remove-length."
+            f"In {layer_list(missed['layer'])} the codes do vary clearly with similarity (R² of {_LARGE} or more), "
+            "but the clusters are cut another way. Try a larger --k, or --remove-length."
         )
 
 
 def _tightness(results: ClusterResults) -> Iterator[str]:
-    quality = results.quality.dropna().sort_values("silhouette")
-    if len(quality) > 1:
-        loose, tight = quality.iloc[0], quality.iloc[-1]
+    """A silhouette has no interval, so no layer is called the tightest."""
+    if len(silhouettes := results.quality["silhouette"].dropna()) > 1:
         yield (
-            f"The clusters are tightest in layer {tight['layer']} (silhouette {fixed(tight['silhouette'], 2)}) and "
-            f"loosest in layer {loose['layer']} ({fixed(loose['silhouette'], 2)})."
+            f"The clusters' silhouette, which nears 1 where they lie far apart, runs from "
+            f"{between(silhouettes.min(), silhouettes.max(), 2)} over the layers."
         )
 
 
@@ -123,7 +127,8 @@ def _codes(record: Record) -> Iterator[str]:
             fixed(100 * row[name] / (row["mean_loss"] or float("nan"))) for name in ("loss", "shuffled_loss")
         )
         yield (
-            f"On {row['count']} held-out pairs the autoencoder's loss is {own}% of the input's variance, "
-            f"and {shuffled}% with the code of another pair as long. A pair's own code saves {fixed(row['saving'])}% "
+            f"On {row['count']} held-out pairs, the autoencoder's error in rebuilding the attention is {own}% of its "
+            f"variance from the pair's own code, and {shuffled}% from the code of another pair of the same length. "
+            f"So what a code knows beyond length cuts the error by {fixed(row['saving'])}% "
             f"({between(row['low'], row['high'])})."
         )

@@ -1,12 +1,12 @@
 """The parts of a `clusters` result that its findings, charts and page share."""
 
-import math
-
 import pandas as pd
 
 from headwise.report.theme import BLUE, GREEN, INK, ORANGE, PURPLE, RED, SKY
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
+from headwise.stats.verdicts import Verdict
+from headwise.studies.clusters.significance import corrected
 
 ALGORITHMS = {
     "kmeans": "k-means",
@@ -17,13 +17,14 @@ ALGORITHMS = {
 }
 FEATURES = {"similarity": (BLUE, "circle"), "length": (ORANGE, "diamond"), "structure": (GREEN, "square")}
 CLUSTER_COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK, "#c9bd1f"]
-SIGNIFICANT = math.log10(0.05)
 
 
 class ClusterResults:
     def __init__(self, record: Record) -> None:
         self.record, self.settings = record, record.run["settings"]
-        self.pairs, self.codes, self.tests = (record.tables[name] for name in ("pairs", "codes", "cluster_tests"))
+        self.pairs, self.codes = record.tables["pairs"], record.tables["codes"]
+        self.all_tests = corrected(record.tables["algorithm_tests"])
+        self.tests = self.all_tests[self.all_tests["algorithm"] == self.settings["algorithm"]]
         self.depth, self.layers = record.run["model"]["layers"], attention_layers(record.run["model"])
         self.algorithm = ALGORITHMS[self.settings["algorithm"]]
         self.features = [name for name in FEATURES if self.pairs[name].nunique() > 1]
@@ -33,11 +34,11 @@ class ClusterResults:
 
     def effects(self, tests: pd.DataFrame) -> pd.DataFrame:
         """One row for each cell of the map of effects, with the tests at fixed length as rows of their own."""
-        measures = ["effect_size", "log10_p_holm", "chance"]
+        measures = ["effect_size", "log10_p_holm", "chance", "verdict"]
         fixed = tests[tests["feature"] != "length"].drop(columns=measures)
         fixed = fixed.rename(columns={f"fixed_length_{name}": name for name in measures})
         rows = pd.concat([tests.assign(row=tests["feature"]), fixed.assign(row=fixed["feature"] + " at fixed length")])
-        return rows.assign(clear=rows["log10_p_holm"] < SIGNIFICANT).reset_index(drop=True)
+        return rows.assign(clear=rows["verdict"] == Verdict.ABOVE).reset_index(drop=True)
 
     @property
     def rows(self) -> list[str]:

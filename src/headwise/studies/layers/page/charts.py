@@ -25,15 +25,15 @@ _CONTROLS = {
 def figures(record: Record) -> dict[str, Figure]:
     tasks = list(by_depth(record)["task"])
 
-    def each(chart: Callable[[Record, str, bool], Any]) -> Figure:
+    def for_tasks(chart: Callable[[Record, str, bool], Any]) -> Figure:
         return [chart(record, task, task == tasks[0]) for task in tasks]
 
     return {
         "summary": [summary(record)],
-        "weights_and_gains": each(weights_and_gains),
-        "f1_by_layer": each(f1_by_layer),
-        "f1_by_label": each(f1_by_label),
-        "code_length": each(code_length) if "code_length" in record.tables else [],
+        "weights_and_gains": for_tasks(weights_and_gains),
+        "f1_by_layer": for_tasks(f1_by_layer),
+        "f1_by_label": for_tasks(f1_by_label),
+        "code_length": for_tasks(code_length) if "code_length" in record.tables else [],
     }
 
 
@@ -59,9 +59,9 @@ def summary(record: Record) -> Any:
     )
     layers = [middle]
     styles = {name: (colour, shape) for name, (_, _, _, colour, shape, _) in measures.items()}
-    for name, (own, column, prefix, colour, _, shift) in measures.items():
-        points = own[["task"]].assign(
-            series=name, layer=own[column], low=own[f"{prefix}_low"], high=own[f"{prefix}_high"]
+    for name, (tasks, column, prefix, colour, _, shift) in measures.items():
+        points = tasks[["task"]].assign(
+            series=name, layer=tasks[column], low=tasks[f"{prefix}_low"], high=tasks[f"{prefix}_high"]
         )
         points["tip"] = [
             f"{r.task}, {name.lower()}: {r.layer:.2f}" + f" ({between(r.low, r.high, 2)})" * pd.notna(r.low)
@@ -73,7 +73,10 @@ def summary(record: Record) -> Any:
 
 
 def weights_and_gains(record: Record, task: str, legend: bool) -> Any:
-    rows, about = (select(record.tables["layer_scores"], task=task), select(by_depth(record), task=task).iloc[0])
+    rows, about = (
+        select(record.tables["layer_scores"], task=task),
+        select(record.tables["layer_summary"], task=task).iloc[0],
+    )
     total = rows["delta"].abs().sum() or 1
     weights = rows[["layer"]].assign(
         series="Mixing weight",

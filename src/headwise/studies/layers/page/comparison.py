@@ -10,7 +10,7 @@ from headwise.report import marks
 from headwise.report.page import Content
 from headwise.report.svg import Figure
 from headwise.report.theme import SERIES
-from headwise.report.wording import estimate, fixed, listing
+from headwise.report.wording import between, estimate, fixed, listing
 from headwise.runs.compared import MOST_OF_A_KIND, ComparedRuns
 
 
@@ -20,13 +20,18 @@ def content(compared: ComparedRuns) -> Content:
 
 
 def findings(compared: ComparedRuns) -> Iterator[str]:
-    order, agreement = compared.tables["task_order"], compared.tables["correlations"]["correlation"]
+    order, agreement = compared.tables["task_order"], compared.tables["correlations"]
     for run, rows in list(order[order["reliable"]].groupby("run", sort=False))[:MOST_OF_A_KIND]:
-        tasks = listing((f"{r.task} ({r.depth:.0f}%)" for r in rows.sort_values("depth").itertuples()), 8)
-        yield f"By relative depth, {run} solves {tasks}."
-    if len(agreement):
-        median = "a median " * (len(agreement) > 1)
-        yield f"The runs' orders of the tasks agree at {median}Spearman {fixed(agreement.median(), 0)}."
+        depths = (f"{r.depth:.0f}% for {r.task} ({between(r.low, r.high, 0)})" for r in rows.itertuples())
+        yield f"As a share of the model's depth, the expected layer of {run} is {listing(depths, 9)}."
+    rho = agreement[["correlation", "low", "high"]] / 100
+    if len(rho) == 1:
+        r, low, high = rho.iloc[0]
+        yield f"The two runs' orders of the tasks correlate at Spearman's r = {estimate(r, low, high, 2)}."
+    elif len(rho):
+        values = rho["correlation"]
+        median, span = fixed(values.median(), 2), between(values.min(), values.max(), 2)
+        yield f"Two runs' orders of the tasks correlate at a median Spearman's r = {median}, and range from {span}."
     if unreliable := (~order["reliable"]).sum():
         yield f"No depth can be given in {unreliable} of {len(order)} cases, and those are left out of the order."
 
