@@ -68,7 +68,7 @@ def test_a_feature_that_the_clusters_hide_is_pointed_out(tmp_path, monkeypatch):
 
 def test_a_code_that_adds_nothing_is_warned_of():
     losses = 1 + np.random.default_rng(0).random((50, 2, 1)) + np.zeros(4)
-    losses[:, 0, 1] *= 2
+    losses[:, 0, 1] = 2 * losses[:, 0, 1] + np.resize([0.1, -0.1], 50)
     losses[:, 1, 1] += np.resize([0.1, -0.1], 50)
     table = reconstruction(losses, [1, 2], reducers.LOSSES, 0)
     assert table["saving"][:2].tolist() == pytest.approx([50, 0])

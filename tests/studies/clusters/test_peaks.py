@@ -38,7 +38,7 @@ def test_the_largest_of_many_chance_effects_keeps_0_in_its_interval():
 def test_tied_layers_share_the_peak_and_a_feature_leads_only_where_it_stands_out():
     random = np.random.default_rng(0)
     similarity, length = random.normal(size=(2, 400))
-    cuts = [length, similarity, similarity, similarity + length] + random.normal(0, 0.3, (4, 400))
+    cuts = np.array([length, similarity, similarity, similarity + length]) + random.normal(0, 0.3, (4, 400))
     order = peak_tables(codes(1 + (cuts > 0), similarity=similarity, length=length), 0)["effect_order"]
     expected = [["similarity", 2], ["similarity", 3], ["length", 1]]
     for column in "may_peak", "leads":

@@ -53,9 +53,11 @@ def test_heads_are_chosen_on_the_training_set_and_scored_on_the_test_set(result,
     view = "signal == 'norm' and direction == 'to_governor'"
     on_train, on_test = (headwise.heads(model_folder, split[name]).tables for name in ("train", "test"))
     expected = (
-        on_train["best_heads"].query(view)[["relation", "layer", "head"]].merge(on_test["head_scores"].query(view))
+        on_train["best_heads"]
+        .query(f"{view} and accuracy > 0")[["relation", "layer", "head"]]
+        .merge(on_test["head_scores"].query(view))
     )
-    found = result.tables["probe_against_heads"].query("signal == 'norm'")
+    found = result.tables["probe_against_heads"].query("signal == 'norm' and layer > 0")
     assert found[["relation", "layer", "head"]].to_numpy().tolist() == expected.iloc[:, :3].to_numpy().tolist()
     assert found["head_accuracy"].tolist() == pytest.approx(expected["accuracy"].tolist())
 

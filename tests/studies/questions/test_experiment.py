@@ -281,7 +281,9 @@ def test_the_verdict_counts_sentences_and_tests(model, english, planted_heads, h
 
 def test_each_relation_takes_the_direction_with_the_better_head(model, english, planted_heads):
     planted = planted_heads[0]
-    turned = replace(planted, arrays={"predictions": planted.arrays["predictions"][:, :, ::-1]})
+    predictions = np.zeros_like(planted.arrays["predictions"])
+    predictions[:, :, 1] = planted.arrays["predictions"][:, :, 0]
+    turned = replace(planted, arrays={"predictions": predictions})
     expected = headwise.questions(model, treebank=english, heads=planted, relations=["amod"]).tables
     recorded = replace(turned, run=turned.run | {"settings": turned.run["settings"] | {"direction": "best"}})
     for options in {"heads": turned, "direction": "best"}, {"heads": recorded}:

@@ -63,7 +63,7 @@ def _experiment(record: Record) -> Iterator[str]:
         f"{_OUTCOMES[gap['verdict']]}. In exact match it is {_size(exact)}"
         + ("." if exact["verdict"] == Verdict.NONE else f", {_OUTCOMES[exact['verdict']]}.")
     )
-    by_relation = differences.drop("all").xs("f1", level="metric")
+    by_relation = differences.xs("f1", level="metric").drop("all")
     parts = [
         f"{signed(row.value)} for {row.Index} "
         + (
