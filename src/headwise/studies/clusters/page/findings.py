@@ -9,6 +9,7 @@ from scipy import special
 from headwise.report.relations import select
 from headwise.report.wording import between, estimate, fixed, layer_list
 from headwise.results.record import Record
+from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import Verdict, verdicts_of_tests
 from headwise.studies.clusters.page.results import ClusterResults
 from headwise.studies.clusters.peaks import saved_peak_tables
@@ -23,6 +24,12 @@ def findings(record: Record) -> list[str]:
     if (results.quality["k"] < 2).all():
         return [f"No layer's codes fall into two or more clusters by {results.algorithm}.", *_codes(record)]
     effects = results.effects(results.tests).dropna(subset="effect_size")
+    if len(effects) and (effects["verdict"] == Verdict.NONE).all():
+        too_few = (
+            f"The clusters hold fewer than {ENOUGH_SENTENCES} pairs, too few for a verdict on what they differ in."
+        )
+        absent = (text for name, text in _ABSENT.items() if results.pairs[name].isna().all())
+        return [too_few, *absent, *_tightness(results), *_codes(record)]
     tables = saved_peak_tables(record)
     return [
         *_leaders(results, effects, tables["effect_order"]),
@@ -73,7 +80,7 @@ def _features(
                 + (f", {place}." if len(layers) < len(tests) else "; which layer leads cannot be told.")
             )
         else:
-            text = f"{name.capitalize()} is not shown to differ notably between any layer's clusters: at most {size}."
+            text = f"{name.capitalize()} is not shown to differ notably between clusters: its largest effect is {size}."
         if len(left := _notable(at_fixed_length)):
             text += f" Among pairs of equal length it differs clearly and notably in {layer_list(left['layer'])}."
         elif len(notable) and name != "length":
@@ -129,6 +136,6 @@ def _codes(record: Record) -> Iterator[str]:
         yield (
             f"On {row['count']} held-out pairs, the autoencoder's error in rebuilding the attention is {own}% of its "
             f"variance from the pair's own code, and {shuffled}% from the code of another pair of the same length. "
-            f"So what a code knows beyond length cuts the error by {fixed(row['saving'])}% "
+            f"The share of the error that the own code saves is {fixed(row['saving'])}% "
             f"({between(row['low'], row['high'])})."
         )

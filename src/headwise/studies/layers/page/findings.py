@@ -138,9 +138,10 @@ def _controls(record: Record, sentences: pd.Series) -> Iterator[str]:
             for r in rows.itertuples()
         )
         clear = rows.loc[rows["difference_verdict"].isin(CLEAR), "task"]
+        unclear = " That may be chance." * bool((rows["difference_verdict"] == Verdict.UNCLEAR).any())
         yield (
             f"With all layers, the probe's F1 differs from that of {rivals[control]} by {listing(gaps, _MOST_TASKS)}."
-            + (f" That is clearly not 0 for {listing(clear, _MOST_TASKS)}." if len(clear) else " That may be chance.")
+            + (f" That is clearly not 0 for {listing(clear, _MOST_TASKS)}." if len(clear) else unclear)
         )
 
 
