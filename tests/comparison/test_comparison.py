@@ -69,7 +69,7 @@ def test_runs_are_paired_by_content_whatever_the_order_and_a_few_missing_sentenc
     compared = headwise.compare([results["bert", "en"], headwise.heads(tiny.model("bert"), other, min_arcs=20)])
     assert set(map(tuple, compared.tables["differences"][["count", "left_out"]].to_numpy())) == {(78, 2)}
     assert compared.notes == [
-        "Some runs lack a few sentences that others have. Differences are on those that both runs have."
+        "Some runs lack sentences that others have. Differences are on those that both runs have."
     ]
 
 
@@ -88,7 +88,7 @@ def test_a_paired_interval_has_the_width_of_the_differences_not_of_the_scores():
 def test_shared_heads_worked_by_hand():
     def extract(cells):
         table = pd.DataFrame({"relation": ["det"], "offset_accuracy": 30.0, "gain": max(cells) - 30.0})
-        return Extract({"model": {"heads": 2}}, None, [], table, {"det": np.array(cells, float)})
+        return Extract({"model": {"layers": 2, "heads": 2}}, None, [], table, {"det": np.array(cells, float)})
 
     maps = {"en": [0, 10, 90, 20], "fr": [0, 10, 80, 20], "zh": [0, 70, 40, 50]}
     table = heads.shared_heads({"m": {name: extract(cells) for name, cells in maps.items()}})
@@ -195,7 +195,7 @@ def test_a_decoder_beside_an_encoder_is_warned_of(results, english):
 def test_the_findings_claim_no_run_that_lacks_the_relation(results):
     compared = headwise.compare(list(results.values()))
     gains = compared.tables["gains"]
-    gains["low"] = np.where(gains["relation"] == "det", 1.0, -1.0)
+    gains["verdict"] = np.where(gains["relation"] == "det", "above", "unclear")
     assert "in every run for det," in findings(compared)[1]
     compared.tables["gains"] = gains.drop(gains.index[gains["relation"] == "det"][0])
-    assert "in every run that has the relation for det," in findings(compared)[1]
+    assert "in every run that can test it for det," in findings(compared)[1]

@@ -8,6 +8,10 @@ from tests.released import surface
 from tests.released.runs import runs_with_every_table
 
 RELEASED = json.loads(surface.FILE.read_text())
+# The only defaults that have changed, to correct a result: a decoder cannot see most governors, so it takes `best`.
+for name in "heads", "probe":
+    RELEASED["names"][name]["direction"]["default"] = "None"
+    RELEASED["commands"][f"headwise {name}"]["--direction"]["default"] = "None"
 
 
 def breaks(released, now):

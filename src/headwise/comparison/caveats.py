@@ -30,9 +30,9 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
     if differing:
         yield f"The runs differ in {', '.join(differing)}, which may be the cause of any difference."
     if differences["left_out"].any():
-        yield "Some runs lack a few sentences that others have. Differences are on those that both runs have."
+        yield "Some runs lack sentences that others have. Differences are on those that both runs have."
     if (differences["count"] < ENOUGH_SENTENCES).any():
-        yield f"The intervals are not to be trusted where under {ENOUGH_SENTENCES} sentences are paired."
+        yield f"There is no verdict where under {ENOUGH_SENTENCES} sentences are paired."
 
 
 def _treebank(run: Mapping[str, Any]) -> str | None:

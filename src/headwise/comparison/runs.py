@@ -46,8 +46,7 @@ def differing_settings(
     comparison: StudyComparison, runs: Sequence[Mapping[str, Any]], *, same_corpus: bool
 ) -> dict[str, list[str]]:
     settings = [
-        comparison.settings(run)
-        | {"seed": run["seed"], "dtype": run["model"]["dtype"], "training data": _training_data(run)}
+        comparison.settings(run) | {"dtype": run["model"]["dtype"], "training data": _training_data(run)}
         for run in runs
     ]
     ignored = () if same_corpus else (*comparison.of_the_corpus, "training data")

@@ -15,6 +15,7 @@ from headwise.results.folder import study_in
 from headwise.runs.comparing import Extract, StudyComparison, stacked
 from headwise.runs.result import Result
 from headwise.runs.run import Run
+from headwise.stats.verdicts import verdicts
 from headwise.studies import STUDIES
 
 
@@ -38,13 +39,25 @@ def comparison_of(runs: Sequence[Mapping[str, Any]], seed: int, **view: str | No
 
 
 def comparison_tables(run: Run, comparison: StudyComparison, extracts: list[Extract]) -> dict[str, pd.DataFrame]:
-    groups = pairing.corpus_groups(extracts)
-    described = describe(comparison, pairing.corpus_numbers(groups, len(extracts)))
+    described = describe(comparison, pairing.corpus_numbers(pairing.corpus_groups(extracts), len(extracts)))
     by_name = dict(zip(described["run"], extracts, strict=True))
     tables = {"runs": described, "headlines": stacked({name: extract.headlines for name, extract in by_name.items()})}
-    tables["differences"] = pairing.differences(groups, list(by_name), comparison.seed)
+    differences = pairing.differences(pairing.corpus_groups(extracts, overlapping=True), list(by_name), comparison.seed)
+    tables["differences"] = _with_verdicts(differences, comparison)
     tables["curves"] = curves(described, tables["headlines"])
     tables |= comparison.tables(described, by_name)
+    pairs = list(dict.fromkeys(zip(differences["first_run"], differences["second_run"], strict=True)))
+    tables |= comparison.paired_tables(pairs, by_name)
     run.note(*comparison.notes, *caveats(comparison, described, tables["differences"]))
     notes = [(name, note) for name, extract in by_name.items() for note in extract.run["notes"]]
     return tables | {"run_notes": pd.DataFrame(notes, columns=["run", "note"])}
+
+
+def _with_verdicts(differences: pd.DataFrame, comparison: StudyComparison) -> pd.DataFrame:
+    """The main scores of all pairs are one family of tests, and their single relations another."""
+    study, table = STUDIES[comparison.runs[0]["study"]], differences.assign(verdict="")
+    for _, family in table.groupby((table["part"] != "all") & comparison.by_relation):
+        digits = min(study.metric(name).digits for name in family["metric"])
+        estimates = (family[name] for name in ("difference", "low", "high", "sentences"))
+        table.loc[family.index, "verdict"] = verdicts(*estimates, digits=digits)
+    return table

@@ -55,6 +55,7 @@ def dots(
     )
 
 
+CLEAR_OR_NOT = {"Clear": (BLUE, "diamond"), "Not clear": (GREY, "circle")}
 BAR = "M-0.2,-1.4H0.2V1.4H-0.2Z"
 """The shape of a baseline."""
 

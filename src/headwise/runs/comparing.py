@@ -28,6 +28,8 @@ class Scored:
     """Each unit's, by its content."""
     estimate: Callable[[np.ndarray, int], dict[Headline, Estimate]]
     """From rows and a seed. Two results that are given the same units in the same order are resampled alike."""
+    units: Callable[[np.ndarray], Mapping[Headline, int]] = lambda _: {}
+    """How many of those rows bear on each headline, where that is not all of them."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,17 @@ class StudyComparison:
 
     def settings(self, run: Mapping[str, Any]) -> dict[str, Any]:
         """Those in which two runs should agree."""
-        return {name: value for name, value in run["settings"].items() if name not in self.incidental}
+        compared = {name: value for name, value in run["settings"].items() if name not in self.incidental}
+        return compared | {"seed": run["seed"]}
 
     def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
         """The study's own, from the `runs` table and each run's extract by its name."""
+        return {}
+
+    def paired_tables(
+        self, pairs: Sequence[tuple[str, str]], extracts: Mapping[str, Extract]
+    ) -> dict[str, pd.DataFrame]:
+        """The study's own, for the pairs of runs that share sentences."""
         return {}
 
 
@@ -114,4 +123,7 @@ def means(name: str, items: pd.DataFrame) -> Scored:
         found = resampled_sums(cells[rows], seed).map(lambda sums: ratio(*np.split(sums, 2, axis=-1)))
         return {metric: Estimate(found.value[i], found.draws[:, i]) for i, metric in enumerate(metrics)}
 
-    return Scored(name, rows_by_key(keys), estimate)
+    def units(rows: np.ndarray) -> dict[Headline, int]:
+        return dict(zip(metrics, (cells[rows][:, len(metrics) :] > 0).sum(0).tolist(), strict=True))
+
+    return Scored(name, rows_by_key(keys), estimate, units)

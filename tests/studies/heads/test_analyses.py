@@ -56,9 +56,17 @@ def test_the_table_of_misses_names_the_words():
     arcs = Arcs.of(trees)
     guesses = np.array([2, 1, 2, 1, 6, 5, 2, 2, 2])
     landing, best = arcs.landings(guesses), np.arange(len(arcs.relations)) + 1
-    table = misses.misses(arcs, words_of(trees), guesses, landing, {"layer": best, "head": best + 1})
+    table = misses.misses(
+        arcs,
+        words_of(trees),
+        guesses,
+        landing,
+        {"layer": best, "head": best + 1, "direction": np.full(len(best), "to_governor")},
+    )
     text = "Dogs chase the very old cart today"
-    assert table.to_numpy().tolist() == [["2", "amod", 1, 2, 5, "old", 6, "cart", 2, "chase", "grandparent", text]]
+    assert table.to_numpy().tolist() == [
+        ["2", "amod", 1, 2, 5, "old", 6, "cart", 2, "chase", "grandparent", text, "to_governor"]
+    ]
     shares = misses.landing_shares(arcs, landing, 0).query("relation == 'amod'")
     assert shares["share"].tolist() == [100, 0, 0, 0, 0, 0]
 

@@ -10,7 +10,8 @@ from scipy.stats import entropy
 
 import headwise
 from headwise.studies.heads.analysis import read_heads
-from headwise.studies.heads.best_heads import best_heads
+from headwise.studies.heads.best_heads import View
+from headwise.studies.heads.contest import Contest
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict
 from headwise.syntax.scores import Scores
@@ -80,14 +81,19 @@ def test_held_out_accuracy_sees_through_luck_and_finds_a_planted_head():
     random = np.random.default_rng(0)
     predictions = np.where(random.random((len(arcs), 1, 2, 12, 12)) < 0.25, 3, 4).astype(np.uint8)
     predictions[1::5, 0, 0, 6, 4] = [3] * 180 + [4] * 20
-    table = best_heads(
-        Scores.of(arcs, ("norm",), range(1, predictions.shape[-2] + 1), predictions, 0), causal=False, seed=0
+    view = View.of(
+        Contest.of(arcs, ["_"] * len(arcs), 0),
+        Scores.of(arcs, ("norm",), range(1, predictions.shape[-2] + 1), predictions, 0),
+        "norm",
+        "to_governor",
     )
+    table = view.by_relation(1, causal=False)
     luck, skill = (
         table.query("direction == 'to_governor'").set_index("relation").loc[name] for name in ("luck", "skill")
     )
     assert (skill["layer"], skill["head"], skill["accuracy"], skill["held_out_accuracy"]) == (7, 5, 90, 90)
-    assert (skill["low"], skill["high"]) == pytest.approx((85.8, 94.2), abs=0.8)
+    # The binomial margin of 4.2, times √(e − 1) for scoring on the sentences that a resample leaves out.
+    assert (skill["low"], skill["high"]) == pytest.approx((84.5, 95.5), abs=0.8)
     assert skill["gain"] == -10
     assert luck["accuracy"] > 31 > luck["held_out_accuracy"]
 

@@ -11,6 +11,7 @@ from headwise import HeadwiseError
 from headwise.models.loading import adopt
 from headwise.models.typed_text import read_typed
 from headwise.studies.inspect.inspection import head_labels
+from headwise.syntax.claims import with_verdicts
 from tests import tiny
 
 TEXT = "The harbour's lights, 3.5 km away, rose by 50 %."
@@ -127,10 +128,15 @@ def test_a_head_is_labelled_with_what_it_finds_about_as_well_as_the_best(english
     scores = pd.DataFrame(
         {**view, "relation": ["det"] * 3 + ["obj"], "layer": 2, "head": [1, 2, 3, 4], "accuracy": [85, 81, 79, 90]}
     )
-    assert list(head_labels(best, scores, 100)["head"]) == [1, 2]
-
     saved = headwise.heads(tiny.model("bert"), english.first(5))
-    saved = replace(saved, tables={"best_heads": best, "head_scores": scores})
+    saved = replace(
+        saved,
+        tables={
+            "best_heads": with_verdicts(best.assign(gain=10, gain_high=15, sentences=90), 100),
+            "head_scores": scores,
+        },
+    )
+    assert list(head_labels(saved)["head"]) == [1, 2]
     page = open_page(headwise.inspect(tiny.model("bert"), TEXT, heads=saved).html)
     expect(page.locator("#head-title")).to_have_text("Head 2-1 finds det (85%)")
     expect(page.locator('#overview [data-head="2-2"] b')).to_have_text("det")

@@ -1,6 +1,7 @@
 """What every comparison draws: headlines, paired differences and curves over training."""
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from headwise.report import marks
@@ -8,6 +9,7 @@ from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, SERIES
 from headwise.report.wording import estimate
 from headwise.runs.compared import MOST_PANELS, MOST_RUNS, ComparedRuns
+from headwise.stats.verdicts import CLEAR
 
 _WIDE_LABELS = 260
 
@@ -41,7 +43,12 @@ def _interval_rows(
         }
         y = y.axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, **axis)
     x = alt.X(f"{value}:Q", title=None, scale=scale or alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
-    dots = marks.dots(table.assign(series="value"), x, y, {"value": (BLUE, "circle")})
+    if value == "difference":
+        dots = marks.dots(
+            table.assign(series=np.where(table["verdict"].isin(CLEAR), "Clear", "Not clear")), x, y, marks.CLEAR_OR_NOT
+        )
+    else:
+        dots = marks.dots(table.assign(series="value"), x, y, {"value": (BLUE, "circle")})
     layers = [*[marks.reference(x=0)] * zero, marks.whiskers(table.dropna(subset="low"), y), dots]
     return alt.layer(*layers, title=name).properties(width=220, height=alt.Step(marks.ROW * lines))
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
-from headwise.report.wording import between, estimate, fixed, signed
+import pandas as pd
+
+from headwise.report.wording import between, counted, estimate, fixed, listing, signed
 from headwise.results.record import Record
 from headwise.runs.compared import MOST_OF_A_KIND, ComparedRuns
 from headwise.stats import ENOUGH_SENTENCES
+from headwise.stats.verdicts import CLEAR, Verdict
 
 
 def findings(record: Record) -> list[str]:
@@ -29,37 +32,58 @@ def _range(compared: ComparedRuns) -> Iterator[str]:
 
 def _differences(compared: ComparedRuns) -> Iterator[str]:
     table = compared.tables["differences"]
-    if not len(table):
-        yield "No two runs share nine tenths of their sentences, so no difference between them can be tested."
-        return
-    metrics = [metric for metric in compared.main if metric in compared.metrics_of(table)]
-    metrics = [metric for metric in metrics if not compared.study.metric(metric[1]).minor]
-    table = table.assign(clear=((table["low"] > 0) | (table["high"] < 0)) & (table["count"] >= ENOUGH_SENTENCES))
-    model = compared.runs.set_index("run")["model"]
-    for part, metric in metrics[:MOST_OF_A_KIND]:
-        rows, name = table[(table["part"] == part) & (table["metric"] == metric)], compared.title(part, metric)
-        widest = rows.loc[rows["difference"].abs().idxmax()]
-        size = estimate(widest["difference"], widest["low"], widest["high"], compared.digits(metric), signed)
-        text = f"{widest['second_run']} less {widest['first_run']} is {size}"
-        sides = set(zip(rows["first_run"].map(model), rows["second_run"].map(model), strict=True))
-        if len(rows) == 1:
-            verdict = "a clear difference" if widest["clear"] else "no clear difference"
-            verdict = verdict if widest["count"] >= ENOUGH_SENTENCES else "on too few sentences for a verdict"
-            yield f"{name}, on the same sentences: {text}, which is {verdict}."
-        elif (rows["count"] < ENOUGH_SENTENCES).all():
-            yield f"{name} is paired on too few sentences for a verdict. The widest difference: {text}."
-        elif len(sides) == 1 and len(set(side := sides.pop())) == 2:
-            higher, lower = ((rows["clear"] & (way * rows["difference"] > 0)).sum() for way in (1, -1))
-            span = between(rows["difference"].min(), rows["difference"].max(), compared.digits(metric))
-            yield (
-                f"{name}, on the same sentences: {side[1]} is clearly above {side[0]} in {higher} of {len(rows)} "
-                f"pairs of runs, and clearly below in {lower}. The differences run from {span}."
-            )
-        else:
-            yield (
-                f"{name} differs clearly in {rows['clear'].sum()} of {len(rows)} pairs of runs on the same sentences. "
-                f"The widest: {text}."
-            )
+    if compared.is_outdated:
+        yield (
+            "This comparison was saved with intervals that leave out the choice of a head or layer, so it gives no "
+            "verdicts. Run compare again."
+        )
+    elif not len(table):
+        yield "No two runs share enough of their sentences, so no difference between them can be tested."
+    else:
+        paired = [headline for headline in compared.main if headline in compared.metrics_of(table)]
+        for part, metric in [both for both in paired if not compared.study.metric(both[1]).minor][:MOST_OF_A_KIND]:
+            rows = table[(table["part"] == part) & (table["metric"] == metric)]
+            yield _difference(compared, rows, compared.title(part, metric), compared.digits(metric))
+        if compared.comparison.by_relation:
+            yield from _by_relation(table[(table["part"] != "all") & (table["verdict"] != Verdict.NONE)])
+
+
+def _difference(compared: ComparedRuns, rows: pd.DataFrame, name: str, digits: int) -> str:
+    widest, model = rows.loc[rows["difference"].abs().idxmax()], compared.runs.set_index("run")["model"]
+    size = estimate(widest["difference"], widest["low"], widest["high"], digits, signed)
+    text, tested = (
+        f"{widest['second_run']} minus {widest['first_run']} is {size}",
+        rows[rows["verdict"] != Verdict.NONE],
+    )
+    if not rows[["difference", "low", "high"]].to_numpy().any():
+        return f"{name} is exactly the same in the runs, on the sentences that they share."
+    if not len(tested):
+        lack = "on too few sentences" if (rows["sentences"] < ENOUGH_SENTENCES).all() else "with too little variation"
+        return f"{name} is paired {lack} for a verdict. The widest difference: {text}."
+    if len(rows) == 1:
+        verdict = "a clear difference" if widest["verdict"] in CLEAR else "no clear difference"
+        return f"{name}, on the same sentences: {text}, which is {verdict}."
+    sides = set(zip(rows["first_run"].map(model), rows["second_run"].map(model), strict=True))
+    higher, lower = ((tested["verdict"] == verdict).sum() for verdict in CLEAR)
+    if len(sides) == 1 and len(set(side := sides.pop())) == 2:
+        span = between(rows["difference"].min(), rows["difference"].max(), digits)
+        return (
+            f"{name}, on the same sentences: {side[1]} is clearly above {side[0]} in {higher} of {len(rows)} "
+            f"pairs of runs, and clearly below in {lower}. The differences run from {span}."
+        )
+    return (
+        f"{name} differs clearly in {higher + lower} of {len(rows)} pairs of runs on the same sentences. The widest: "
+        f"{text}."
+    )
+
+
+def _by_relation(tested: pd.DataFrame) -> Iterator[str]:
+    if len(pairs := tested[["first_run", "second_run"]].drop_duplicates()) == 1:
+        higher, lower = (listing(tested.loc[tested["verdict"] == verdict, "part"], 8) or "none" for verdict in CLEAR)
+        yield (
+            f"Of {counted(len(tested), 'relation')} tested, {pairs['second_run'].iloc[0]} is clearly higher for "
+            f"{higher}, and clearly lower for {lower}."
+        )
 
 
 def _curves(compared: ComparedRuns) -> Iterator[str]:

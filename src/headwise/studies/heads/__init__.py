@@ -8,19 +8,27 @@ from headwise.runs.declaration import Metric, study
 from headwise.runs.inputs import as_treebank
 from headwise.runs.result import Result
 from headwise.runs.run import Run
-from headwise.syntax.views import choose_signal
+from headwise.syntax.views import choose_direction, choose_signal
 
 DEMO_MODEL = "google-bert/bert-base-multilingual-cased"
 
 
-@study(Metric("gain", "gain over the baseline", contrast=True), saves_words=True, sharded=True, needs=("attention",))
+@study(
+    Metric("gain", "gain over the offset baseline", contrast=True),
+    Metric("accuracy", "held-out accuracy of the best heads", unit="%"),
+    Metric("rule_gain", "gain over the rule baseline", contrast=True),
+    saves_words=True,
+    sharded=True,
+    needs=("attention",),
+)
 def heads(
     model: shared.Model,
     treebank: shared.Treebank,
     *,
     signal: shared.Signal = None,
-    direction: shared.Direction = "to_governor",
+    direction: shared.Direction = None,
     min_arcs: shared.MinArcs = None,
+    untrained: shared.Untrained = False,
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,
@@ -46,21 +54,32 @@ def heads(
         run.note("The sample sentences were written and labelled by a model, and are too few for conclusions.")
 
     with run.timing("load"):
-        loaded = run.source(trees).load()
+        source = run.source(trees)
+        loaded = source.load()
         from headwise.studies.heads.analysis import analyse_heads, read_heads
+        from headwise.syntax.predictions import predict_corpus
     loaded.require_attention()
-    signal = choose_signal(signal, loaded.describe())
+    described = loaded.describe()
+    signal, direction = choose_signal(signal, described), choose_direction(direction, described)
     run.note(*loaded.notes)
     with run.timing("pass"):
         alignment = loaded.align(trees.sentences)
         trees = trees.without(alignment.refused)
         run.used("treebank", trees, alignment.tally())
         reading = read_heads(loaded, trees, alignment, seed, counted=run.counts)
+        control = predict_corpus(source.untrained(seed).load(), alignment.pieces) if untrained else None
     min_arcs = min_arcs or reading.arcs.default_min_arcs()
     with run.timing("analysis"):
-        tables = analyse_heads(loaded, reading, signal=signal, direction=direction, min_arcs=min_arcs, seed=seed)
-    chosen = {"signal": signal, "min_arcs": min_arcs, "profile_sentences": len(reading.profile.sample)}
-    return run.finish(loaded.describe(), tables, chosen, arrays={"predictions": reading.predictions})
+        tables = analyse_heads(
+            loaded, reading, signal=signal, direction=direction, min_arcs=min_arcs, seed=seed, untrained=control
+        )
+    chosen = {
+        "signal": signal,
+        "direction": direction,
+        "min_arcs": min_arcs,
+        "profile_sentences": len(reading.profile.sample),
+    }
+    return run.finish(described, tables, chosen, arrays={"predictions": reading.predictions})
 
 
 @checked

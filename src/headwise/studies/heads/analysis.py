@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from headwise.models.model import Model
 from headwise.models.pieces import Alignment
 from headwise.progress import progress
 from headwise.studies.heads import failures, misses
-from headwise.studies.heads.best_heads import best_heads, head_scores, signal_differences
+from headwise.studies.heads.best_heads import View, head_scores, score_tables, signal_difference
+from headwise.studies.heads.contest import Contest
 from headwise.studies.heads.profile import Profile
 from headwise.studies.heads.relation_clusters import relation_clusters
 from headwise.studies.heads.shards import Counter, Counts, plan_shards, shape_of
@@ -57,20 +59,37 @@ def read_heads(
 
 
 def analyse_heads(
-    model: Model, reading: Reading, *, signal: str, direction: str, min_arcs: int, seed: int
+    model: Model,
+    reading: Reading,
+    *,
+    signal: str,
+    direction: str,
+    min_arcs: int,
+    seed: int,
+    untrained: np.ndarray | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Scores cover every signal and direction; clusters, failures and misses the one given."""
+    """Scores cover every signal and direction; clusters, failures and misses the one given.
+
+    `untrained`: the predictions of the same model with random weights.
+    """
     arcs, words, signals = reading.arcs, reading.words, model.abilities.signals
     scores = Scores.of(arcs, signals, model.abilities.layer_numbers, reading.predictions, seed)
     shown = arcs.frequent(min_arcs)
-    best, predicted = scores.best(signal, direction)
+    contest, control = Contest.of(arcs, words["tag"].tolist(), seed), None
+    if untrained is not None:
+        control = Scores.of(arcs, signals, scores.layers, untrained, seed)
+    views = {view: View.of(contest, scores, *view, control) for view in product(signals, [*DIRECTIONS, "best"])}
+    best = views[signal, direction].best_heads()
+    predicted = np.where(best["head"][arcs.relation] > 0, scores.best(signal, direction)[1], 0)
+    compared = [way for way in dict.fromkeys([*DIRECTIONS, direction]) if "norm" in signals]
+    gaps = [signal_difference(views["norm", way], views["attention", way]) for way in compared]
     hit = predicted == arcs.governor
     factors = failures.Factors.of(arcs, words)
     landing = arcs.landings(predicted)
     return {
-        "best_heads": best_heads(scores, causal=model.abilities.causal, seed=seed),
+        **score_tables(list(views.values()), min_arcs, causal=model.abilities.causal),
         "head_scores": head_scores(scores),
-        **({"signal_differences": signal_differences(scores, seed)} if "norm" in signals else {}),
+        **({"signal_differences": pd.concat(gaps)} if gaps else {}),
         "attention_profile": reading.profile.table(signals, scores.layers),
         **relation_clusters(arcs, scores.of_view(signal, direction)[0], shown, seed),
         "failure_factors": failures.failure_factors(arcs, factors, hit, seed),
@@ -79,7 +98,7 @@ def analyse_heads(
         "distance_scores": failures.distance_scores(arcs, factors, hit, seed),
         "unknown_words": failures.unknown_words(arcs, words, hit),
         "landings": misses.landing_shares(arcs, landing, seed),
-        "misses": misses.misses(arcs, words, predicted, landing, scores.layer_and_head(best)),
+        "misses": misses.misses(arcs, words, predicted, landing, best),
         "words": words,
     }
 
@@ -94,5 +113,6 @@ def _words(treebank: Treebank, arcs: Arcs, alignment: Alignment) -> pd.DataFrame
         "relation": [relation for tree in trees for relation in tree.relations],
         "pieces": np.concatenate([sentence.per_word() for sentence in alignment.pieces]),
         "unknown": alignment.unknown,
+        "tag": [tag.partition("|")[0] for tree in trees for tag in tree.tags or ["_"] * len(tree.words)],
     }
     return pd.DataFrame(columns)

@@ -26,14 +26,14 @@ def landing_shares(arcs: Arcs, landing: np.ndarray, seed: int) -> pd.DataFrame:
 def misses(
     arcs: Arcs, words: pd.DataFrame, predicted: np.ndarray, landing: np.ndarray, best: dict[str, np.ndarray]
 ) -> pd.DataFrame:
-    """A row for each miss. `best` holds the layer and the head for each relation."""
+    """A row for each miss. `best` holds the layer, the head and the direction for each relation."""
     forms = words["word"].to_numpy()
     texts = np.array([" ".join(sentence) for sentence in np.split(forms, arcs.starts[1:])], dtype=object)
     rows = np.flatnonzero(landing != "")
     columns = {
         "sentence": words["sentence"].to_numpy()[rows],
         "relation": words["relation"].to_numpy()[rows],
-        **{name: numbers[arcs.relation[rows]] for name, numbers in best.items()},
+        **{name: best[name][arcs.relation[rows]] for name in ("layer", "head")},
         "position": arcs.position[rows],
         "word": forms[rows],
         "governor": arcs.governor[rows],
@@ -42,5 +42,6 @@ def misses(
         "predicted_word": np.where(predicted[rows] > 0, forms[arcs.entry_at(predicted)[rows]], ""),
         "landing": landing[rows],
         "text": texts[arcs.sentence[rows]],
+        "direction": best["direction"][arcs.relation[rows]],
     }
     return pd.DataFrame(columns)

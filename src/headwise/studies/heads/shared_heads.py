@@ -45,16 +45,32 @@ def shared_heads(models: Mapping[str, Mapping[str, Extract]]) -> pd.DataFrame:
         for run, extract in runs.items():
             assert extract.maps is not None and extract.table is not None
             described = extract.run["model"]
+            layers = attention_layers(described)
             elsewhere = {name: sums[name] - cells for name, cells in extract.maps.items() if len(totals[name]) > 1}
             for row in extract.table[extract.table["relation"].isin(list(elsewhere))].itertuples():
                 cells, chosen = extract.maps[row.relation], int(elsewhere[row.relation].round(9).argmax())
-                layer, head = layer_and_head(chosen, attention_layers(described), described["heads"])
+                if not elsewhere[row.relation][chosen]:  # no head finds it there, so none is best
+                    continue
+                layer, head = layer_and_head(chosen % (len(layers) * described["heads"]), layers, described["heads"])
                 rank = 1 + int((cells > cells[chosen]).sum())
                 alike = dict(zip(elsewhere, _correlations(cells, list(elsewhere.values())), strict=True))
                 scores = cells[chosen], cells[chosen] - row.offset_accuracy, row.gain
                 maps = alike.pop(row.relation), pd.Series(alike, dtype=float).mean()
                 others = len(totals[row.relation]) - 1
-                rows.append((model, run, row.relation, others, layer, head, rank == 1, rank, *scores, *maps))
+                rows.append(
+                    (
+                        model,
+                        run,
+                        row.relation,
+                        others,
+                        layer,
+                        head,
+                        rank == 1 and cells[chosen] > 0,
+                        rank,
+                        *scores,
+                        *maps,
+                    )
+                )
     return pd.DataFrame(rows, columns=_SHARED)
 
 

@@ -75,9 +75,7 @@ def inspect(
     tables: dict[str, pd.DataFrame] = {}
     if saved:
         check_same_model(run, saved.run["model"], described)
-        tables["labels"] = head_labels(
-            saved.tables["best_heads"], saved.tables["head_scores"], saved.run["settings"]["min_arcs"]
-        )
+        tables["labels"] = head_labels(saved)
     with run.timing("pass"):
         found = {number: inspect_text(loaded, wording) for number, wording in enumerate(typed, 1)}
     for name in "pieces", "arcs":

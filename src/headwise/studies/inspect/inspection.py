@@ -1,16 +1,21 @@
 """Every head on one text."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import torch
 
-from headwise.corpora.treebank import is_punctuation
 from headwise.models.batches import make_batch
 from headwise.models.capture import Attention, gram_matrices, value_norms, watch
 from headwise.models.model import Model
 from headwise.models.signals import require_finite, to_words
 from headwise.models.typed_text import TypedText
+from headwise.results.record import Record
+from headwise.stats.verdicts import Verdict
+from headwise.syntax.claims import best_heads_of
 from headwise.syntax.predictions import predict
+from headwise.syntax.views import DIRECTIONS
 
 
 def inspect_text(model: Model, typed: TypedText) -> tuple[dict[str, pd.DataFrame], dict[str, np.ndarray]]:
@@ -55,11 +60,12 @@ def inspect_text(model: Model, typed: TypedText) -> tuple[dict[str, pd.DataFrame
     return {"pieces": pd.DataFrame(pieces), "arcs": found}, arrays
 
 
-def head_labels(best_heads: pd.DataFrame, head_scores: pd.DataFrame, min_arcs: int) -> pd.DataFrame:
-    """A head finds a relation if the best head clearly beats the baseline, and this one is within its interval."""
-    keys = ["signal", "direction", "relation"]
-    found = best_heads[(best_heads["gain_low"] > 0) & (best_heads["count"] >= min_arcs)]
-    found = found[~found["relation"].map(is_punctuation).astype(bool)]
-    rows = head_scores.merge(found[[*keys, "low", "offset_accuracy"]], on=keys)
+def head_labels(heads: Record) -> pd.DataFrame:
+    """A head finds a relation if the best head clearly beats the offset, and this one is within its interval."""
+    keys, views = ["signal", "direction", "relation"], product(heads.run["model"]["signals"], DIRECTIONS)
+    best = pd.concat(best_heads_of(heads, *view) for view in views)
+    rows = heads.tables["head_scores"].merge(
+        best.loc[best["gain_verdict"] == Verdict.ABOVE, [*keys, "low", "offset_accuracy"]], on=keys
+    )
     rows = rows[(rows["accuracy"] >= rows["low"]) & (rows["accuracy"] > rows["offset_accuracy"])]
     return rows[["signal", "layer", "head", "direction", "relation", "accuracy", "offset_accuracy"]]

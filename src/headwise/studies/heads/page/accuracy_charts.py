@@ -1,20 +1,23 @@
 """Best heads against the baseline, norm against attention, and the knowledge maps."""
 
+from itertools import product
 from typing import Any
 
 import altair as alt
+import numpy as np
 
 from headwise.report import marks
 from headwise.report.head_maps import head_maps
 from headwise.report.svg import Figure
-from headwise.report.theme import BLUE, GREY, INK, ORANGE, RED
+from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, RED
 from headwise.report.wording import between, signed
+from headwise.stats.verdicts import CLEAR
 from headwise.studies.heads.page.results import HeadsResults
 
 
 def figures(results: HeadsResults) -> dict[str, Figure]:
     found: dict[str, Figure] = {}
-    for signal, direction in results.views:
+    for signal, direction in product(results.model["signals"], results.best_directions):
         found[f"best_heads_{signal}_{direction}"] = [best_heads(results, signal, direction)]
         found[f"knowledge_maps_{signal}_{direction}"] = [knowledge_maps(results, signal, direction)]
         if signal == "norm":
@@ -25,13 +28,18 @@ def figures(results: HeadsResults) -> dict[str, Figure]:
 def best_heads(results: HeadsResults, signal: str, direction: str) -> Any:
     best = results.best(signal, direction)
     best["tip"] = [
-        f"{row.relation}: head {row.name} finds {row.accuracy:.1f}% ({between(row.low, row.high)}) "
-        f"of {row.count:,} arcs, "
-        f"{row.held_out_accuracy:.1f}% held out. Offset {signed(row.offset, 0)} finds {row.offset_accuracy:.1f}%."
+        f"{row.relation}, {row.count:,} arcs: "
+        + (f"head {row.name}, {row.direction}, finds {row.accuracy:.1f}%, " if row.head else "no head finds any, ")
+        + f"{row.held_out_accuracy:.1f}% held out ({between(row.low, row.high)}). "
+        f"Offset {signed(row.offset, 0)} finds {row.offset_accuracy:.1f}%."
+        + f" The {row.rule} finds {row.rule_accuracy:.1f}%."
+        * results.has_rule
         for row in best.itertuples()
     ]
     series = {
+        **({"Untrained model": ("untrained_accuracy", GREY, "cross")} if results.has_untrained else {}),
         "Most common offset": ("offset_accuracy", INK, marks.BAR),
+        **({"Part-of-speech rule": ("rule_accuracy", GREEN, "square")} if results.has_rule else {}),
         "Held out": ("held_out_accuracy", ORANGE, "diamond"),
         "Best head": ("accuracy", BLUE, "circle"),
     }
@@ -47,7 +55,8 @@ def best_heads(results: HeadsResults, signal: str, direction: str) -> Any:
 
 
 def norm_against_attention(results: HeadsResults, direction: str) -> Any:
-    gaps = results.table("signal_differences", direction=direction).assign(series="difference")
+    gaps = results.judged("signal_differences", "difference", direction=direction)
+    gaps["series"] = np.where(gaps["verdict"].isin(CLEAR), "Clear", "Not clear")
     gaps["tip"] = [
         f"{row.relation}: {signed(row.difference)} points ({between(row.low, row.high)})" for row in gaps.itertuples()
     ]
@@ -59,9 +68,10 @@ def norm_against_attention(results: HeadsResults, direction: str) -> Any:
         title="← attention is better · points · norm is better →",
     )
     y = marks.rows("relation", results.relations)
-    layers = (marks.reference(x=0), marks.whiskers(gaps, y), marks.dots(gaps, x, y, {"difference": (BLUE, "circle")}))
+    layers = (marks.reference(x=0), marks.whiskers(gaps, y), marks.dots(gaps, x, y, marks.CLEAR_OR_NOT))
     return alt.layer(*layers).properties(width=370, height=alt.Step(marks.ROW - 2))
 
 
 def knowledge_maps(results: HeadsResults, signal: str, direction: str) -> Any:
-    return head_maps(results.table("head_scores", signal=signal, direction=direction), "relation", results.relations)
+    directions = results.best(signal, direction)[["relation", "direction"]]
+    return head_maps(results.table("head_scores", signal=signal).merge(directions), "relation", results.relations)

@@ -30,7 +30,7 @@ def figures(compared: ComparedRuns) -> dict[str, Figure]:
 
 def _gains(gains: pd.DataFrame, relations: list[str], runs: list[str]) -> Panel:
     cells = gains[["run", "relation", "gain"]].assign(
-        clear=gains["low"] > 0, text=gains["gain"].map(lambda x: fixed(x, 0))
+        clear=gains["verdict"] == "above", text=gains["gain"].map(lambda x: fixed(x, 0))
     )
     cells["tip"] = [
         f"{r.run}, {r.relation}: head {r.layer}-{r.head} finds {r.held_out_accuracy:.1f}% of {r.count:,} arcs, and the "
@@ -70,7 +70,7 @@ def _scatter(gains: pd.DataFrame, first: str, second: str) -> Figure:
 
 
 def _depths(gains: pd.DataFrame, depths: pd.DataFrame, runs: list[str]) -> Panel:
-    heads = gains[gains["low"] > 0].groupby(["run", "layer", "depth"])["relation"].agg(list).reset_index()
+    heads = gains[gains["verdict"] == "above"].groupby(["run", "layer", "depth"])["relation"].agg(list).reset_index()
     heads["tip"] = [f"{r.run}, layer {r.layer}: {', '.join(r.relation)}" for r in heads.itertuples()]
     x, y = marks.percent("depth", "Layer, as a share of the depth (%)"), marks.rows("run", runs, 260)
     size = alt.Size("n:Q", scale=alt.Scale(domain=[0, 10], range=[0, 330], clamp=True), legend=None)

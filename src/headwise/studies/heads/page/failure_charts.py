@@ -28,13 +28,13 @@ def figures(results: HeadsResults) -> dict[str, Figure]:
 
 
 def odds(results: HeadsResults, factor: str) -> Any:
-    rows = results.table("failure_model", factor=factor)
+    rows = results.failure_model[results.failure_model["factor"] == factor]
     rows = rows.assign(
         tip=[
             f"{r.relation}: odds of a miss × {r.odds_ratio:.2f} ({between(r.low, r.high, 2)})"
             for r in rows.itertuples()
         ],
-        series=["More misses" if r.low > 1 else "Fewer" if r.high < 1 else "Unclear" for r in rows.itertuples()],
+        series=[{"above": "More misses", "below": "Fewer"}.get(verdict, "Unclear") for verdict in rows["verdict"]],
     )
     scale = alt.Scale(type="log", domain=_ODDS, clamp=True, nice=False)
     x = alt.X(

@@ -3,111 +3,193 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from headwise.report.relations import select
-from headwise.report.wording import counted, listing, signed
+from headwise.report.wording import between, counted, listing, signed
 from headwise.results.record import Record
+from headwise.stats import ENOUGH_SENTENCES
+from headwise.stats.verdicts import CLEAR, Verdict, verdicts_of_tests
 from headwise.studies.heads.page.results import FACTORS, LANDINGS, HeadsResults
+
+_FEWEST_FOUND = 4
+"""Relations that a head must find before their clusters are spoken of."""
 
 
 def findings(record: Record) -> list[str]:
     results = HeadsResults(record)
-    return [
-        text
-        for topic in (_baseline, _ceiling, _place, _signals, _clusters, _failures, _landings)
-        for text in topic(results)
-    ]
+    topics = _baselines, _overall, _untrained, _ceiling, _place, _failures, _landings, _clusters, _signals
+    return [text for topic in topics for text in topic(results)]
 
 
-def _baseline(results: HeadsResults) -> Iterator[str]:
+def _baselines(results: HeadsResults) -> Iterator[str]:
     best = results.best()
-    clear = best[best["gain_low"] > 0]
-    text = (
-        f"For {len(clear)} of {counted(len(best), 'relation')}, a single head finds the governor clearly more often "
-        "than always guessing the relation's most common offset."
-    )
-    if len(clear):
-        top = clear.loc[clear["gain"].idxmax()]
-        text += (
-            f" The widest margin is for {top['relation']}: head {top['name']} is right "
-            f"{top['held_out_accuracy']:.1f}% of the time on held-out sentences, against {top['offset_accuracy']:.1f}%."
+    tested = best[best["gain_verdict"] != Verdict.NONE]
+    if not len(tested):
+        yield (
+            "No relation can be judged against the baselines: each has too few sentences, or the same outcome in all "
+            "of them. The accuracies describe these sentences only."
         )
+        return
+    rivals = (
+        "both of two simple guesses: the word at the relation's most common distance, and a rule such as “the "
+        "nearest verb”"
+        if results.has_rule
+        else "guessing the word at the relation's most common distance"
+    )
+    text = (
+        f"For {tested['both'].sum()} of {counted(len(tested), 'relation')}, a single attention head finds a word's "
+        f"governor clearly more often than {rivals}."
+    )
+    if len(clear := tested[tested["both"]]):
+        rival = clear[["offset_accuracy", "rule_accuracy"]].max(axis=1)
+        top = clear.loc[(clear["held_out_accuracy"] - rival).idxmax()]
+        text += (
+            f" The widest lead is for {top['relation']}: the best head, {top['name']}, is right "
+            f"{top['held_out_accuracy']:.1f}% of "
+            f"the time on sentences not used to choose it, against {rival[top.name]:.1f}%."
+        )
+    if untested := len(best) - len(tested):
+        text += f" {counted(untested, 'more relation')} cannot be judged."
     yield text
+    if results.has_rule:
+        behind = tested.loc[tested["rule_gain_verdict"] == Verdict.BELOW, "relation"]
+        yield (
+            f"Against the distance alone, which is too weak a test to show syntax, the head is clearly ahead for "
+            f"{(tested['gain_verdict'] == Verdict.ABOVE).sum()}. The rule is a demanding test, since it is given the "
+            "parts of speech and the model is not. It is clearly better than the best head for "
+            f"{listing(behind) or 'no relation'}."
+        )
+    elif "rule" in results.record.tables["best_heads"]:
+        yield (
+            "That is a weak test. The stronger baseline, a rule such as “the nearest verb”, needs parts of speech, "
+            "which this treebank lacks."
+        )
+    else:
+        yield (
+            "That is a weak test, and this result was saved with intervals that leave out the choice of the head. "
+            "Run it again for wider intervals and a stronger baseline."
+        )
+
+
+def _overall_row(results: HeadsResults) -> pd.Series | None:
+    table = results.record.tables.get("overall_scores")
+    return None if table is None else select(table, signal=results.signal, direction=results.direction).iloc[0]
+
+
+def _overall(results: HeadsResults) -> Iterator[str]:
+    if (row := _overall_row(results)) is not None:
+        rule = f", and the rules {row['rule_accuracy']:.1f}%" if results.has_rule else ""
+        yield (
+            f"Over all {row['count']:,} arcs but punctuation, each relation's best head finds "
+            f"{row['held_out_accuracy']:.1f}% of the governors ({between(row['low'], row['high'])}). "
+            f"The most common distances find {row['offset_accuracy']:.1f}%{rule}."
+        )
+
+
+def _untrained(results: HeadsResults) -> Iterator[str]:
+    if results.has_untrained and (row := _overall_row(results)) is not None:
+        text, verdict = (
+            f"With random weights, the best heads find {row['untrained_accuracy']:.1f}%.",
+            results.best()["untrained_gain_verdict"],
+        )
+        if tested := (verdict != Verdict.NONE).sum():
+            text += (
+                f" The trained model is clearly ahead for {(verdict == Verdict.ABOVE).sum()} of "
+                f"{counted(tested, 'relation')}."
+            )
+        yield text
 
 
 def _ceiling(results: HeadsResults) -> Iterator[str]:
-    if results.model["causal"]:
-        best = results.best(direction="to_governor")
-        visible = np.average(best["ceiling"], weights=best["count"])
+    if not results.model["causal"]:
+        return
+    best = results.best()
+    visible = np.average(best["ceiling"], weights=best["count"])
+    if results.direction == "best":
         yield (
-            f"This model looks only backwards, so a dependent can see its governor in {visible:.0f}% of these arcs. "
-            f"The other {100 - visible:.0f}% can be found only in the direction from_governor."
+            "This model looks only backwards, so of two words only the later can attend to the other. Each relation is "
+            f"read in its better direction: from the governor for {(best['direction'] == 'from_governor').sum()} of "
+            f"{len(best)}. Read so, the model can see {visible:.0f}% of these arcs."
+        )
+    else:
+        yield (
+            f"This model looks only backwards, so in the direction {results.direction} it can see just {visible:.0f}% "
+            "of "
+            "these arcs, and the scores understate it. --direction best reads each relation in its better direction."
         )
 
 
 def _place(results: HeadsResults) -> Iterator[str]:
-    clear = results.best().query("gain_low > 0")
-    if len(clear) > 1:
-        low, high = clear["layer"].min(), clear["layer"].max()
-        place = f"layer {low}" if low == high else f"layers {low} to {high}"
-        text = f"Those heads are in {place} of {results.model['layers']}."
+    if (row := _overall_row(results)) is not None and not np.isnan(row["median_layer"]):
+        layer, low, high = (f"{row[name]:g}" for name in ("median_layer", "median_layer_low", "median_layer_high"))
+        interval = "in nearly every resample" if low == high else f"{low} to {high}"
+        text = (
+            f"The median layer of the heads that beat the most common distance is {layer} of "
+            f"{results.model['layers']} ({interval})."
+        )
+        clear = results.best().query("gain_verdict == 'above'")
         busiest = clear["name"].value_counts().index[0]
         if len(served := clear.loc[clear["name"] == busiest, "relation"]) > 1:
-            text += f" Head {busiest} alone is the best for {listing(served)}."
+            text += f" Head {busiest} scores highest for {listing(served)}."
         yield text
 
 
 def _signals(results: HeadsResults) -> Iterator[str]:
     if "signal_differences" in results.record.tables:
-        gaps = results.table("signal_differences", direction=results.direction)
-        gap = gaps["difference"]
-        yield (
-            f"The norm signal beats raw attention on {counted((gap > 0).sum(), 'relation')}, "
-            f"ties on {(gap == 0).sum()} and loses on {(gap < 0).sum()}. "
-            f"It is clearly ahead on {(gaps['low'] > 0).sum()} and clearly behind on {(gaps['high'] < 0).sum()}; "
-            f"its median lead is {signed(gap.median())} points."
-        )
+        gaps = results.judged("signal_differences", "difference", direction=results.direction)
+        if tested := (gaps["verdict"] != Verdict.NONE).sum():
+            better, worse = ((gaps["verdict"] == verdict).sum() for verdict in CLEAR)
+            yield (
+                "Weighing attention by the size of what it passes on (the norm signal) is clearly better than raw "
+                "attention "
+                f"for {better} of {counted(tested, 'relation')}, and clearly worse for {worse}. "
+                f"The median difference is {signed(gaps['difference'].median())} points."
+            )
 
 
 def _clusters(results: HeadsResults) -> Iterator[str]:
     table = results.record.tables["cluster_agreement"].set_index("clustering")
-    if len(table):
+    # Heads that find nothing still give maps that cluster, by how easy each relation is to hit by chance.
+    if len(table) and (results.best()["gain_verdict"] == Verdict.ABOVE).sum() >= _FEWEST_FOUND:
         maps, filtered = table.loc["by_maps"], table.loc["by_filtered_maps"]
-        verdict = (
-            "Relations with like offsets use like heads"
-            if maps["p"] < 0.05
-            else "Like offsets do not clearly mean like heads"
-        )
+        verdict = verdicts_of_tests(np.log10(table["p"]), results.record.run["inputs"]["treebank"]["records"])[0]
+        claim = "relations whose words stand at similar distances are found by the same heads"
+        is_clear = verdict == Verdict.ABOVE
+        opening = f"{claim.capitalize()}, clearly beyond chance" if is_clear else f"This run does not show that {claim}"
         yield (
-            f"{verdict}: {maps['agree']:.0f} of {maps['count']:.0f} fall in matching clusters (chance gives "
-            f"{maps['chance']:.0f}), and {filtered['agree']:.0f} without each relation's most common offset."
+            f"{opening}: grouped by distance and grouped by heads, {maps['agree']:.0f} of {maps['count']:.0f} fall in "
+            f"matching groups, where chance gives {maps['chance']:.0f}. Without the arcs at each relation's most "
+            f"common distance, {filtered['agree']:.0f} do."
         )
 
 
 def _failures(results: HeadsResults) -> Iterator[str]:
-    model = results.table("failure_model")
+    model = results.failure_model.query("verdict != 'none'")
     weighed, parts = model["factor"].value_counts(), []
-    for outcome, clear in ("misses", model["low"] > 1), ("hits", model["high"] < 1):
-        counts = model.loc[clear, "factor"].value_counts().items()
+    for likelihood, verdict in zip(("more", "less"), CLEAR, strict=True):
+        counts = model.loc[model["verdict"] == verdict, "factor"].value_counts().items()
         if causes := listing(
-            f"{FACTORS[factor]} ({n} of {counted(weighed[factor], 'relation')})" for factor, n in counts
+            f"{FACTORS[factor]} (for {n} of {counted(weighed[factor], 'relation')})" for factor, n in counts
         ):
-            parts.append(f"{outcome} go with {causes}")
+            parts.append(f"clearly {likelihood} likely with {causes}")
     if parts:
-        yield f"With the factors weighed together, {'; '.join(parts)}."
+        yield f"Other things being equal, a miss of the best head is {'; and '.join(parts)}."
 
 
 def _landings(results: HeadsResults) -> Iterator[str]:
     counts = results.table("landings").groupby("landing")[["count", "baseline_count"]].sum()
     usual, total = counts["count"].idxmax(), counts["count"].sum()
     if total:
+        place = LANDINGS[usual] + " in the tree" * (usual in ("sibling", "child", "grandparent"))
         shares = (counts / counts.sum()).loc[usual]
-        text = (
-            f"Of {counted(total, 'missed arc')}, the largest share ({shares['count']:.0%}) lands on {LANDINGS[usual]}"
-        )
+        text = f"Of {counted(total, 'missed arc')}, the largest share ({shares['count']:.0%}) lands on {place}"
         if counts["baseline_count"].any():
-            text += f", as do {shares['baseline_count']:.0%} of the baseline's misses"
-        if len(clear := select(results.table("landings"), landing="grandparent").query("count >= 10")):
-            top = clear.loc[clear["share"].idxmax()]
-            text += f". The grandparent draws the most for {top['relation']}: {top['share']:.0f}% of its misses"
+            text += f", as do {shares['baseline_count']:.0%} of the misses of the most common distance"
+        if len(frequent := results.table("landings", landing="grandparent").query(f"count >= {ENOUGH_SENTENCES}")):
+            top = frequent.loc[frequent["share"].idxmax()]
+            text += (
+                f". For {top['relation']}, {top['share']:.0f}% of the misses ({between(top['low'], top['high'], 0)}) "
+                "land on the governor's own governor"
+            )
         yield text + "."

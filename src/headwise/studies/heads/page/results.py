@@ -1,11 +1,15 @@
 """A heads result, cut down to the relations that its page shows."""
 
+from functools import cached_property
 from itertools import product
 
+import numpy as np
 import pandas as pd
 
 from headwise.report.relations import frequent, only
 from headwise.results.record import Record
+from headwise.stats.verdicts import Verdict, judged, verdicts
+from headwise.syntax.claims import best_heads_of
 
 LANDINGS = {
     "grandparent": "the grandparent",
@@ -16,9 +20,9 @@ LANDINGS = {
     "none": "no word",
 }
 FACTORS = {
-    "rare_offset": "an unusual offset",
+    "rare_offset": "an unusual distance",
     "atypical_words": "words atypical of the relation",
-    "pieces": "more pieces",
+    "pieces": "more pieces a word",
     "unknown": "the unknown token",
 }
 
@@ -31,11 +35,32 @@ class HeadsResults:
         self.relations = frequent(best, settings["min_arcs"])
         self.directions = list(best["direction"].unique())
         self.views = list(product(self.model["signals"], self.directions))
+        self.best_directions = list(dict.fromkeys([*self.directions, self.direction]))
+        """With `best`, if that is the run's own."""
+        self.has_rule = "rule" in best and bool(best["rule_accuracy"].notna().any())
+        self.has_untrained = "untrained_accuracy" in best
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
         return only(self.record.tables[name], self.relations, **values)
 
     def best(self, signal: str | None = None, direction: str | None = None) -> pd.DataFrame:
-        """With each head's `name`, such as 7-5."""
-        rows = self.table("best_heads", signal=signal or self.signal, direction=direction or self.direction)
-        return rows.assign(name=rows["layer"].astype(str) + "-" + rows["head"].astype(str))
+        """With each head's `name`, such as 7-5, and whether it is clearly above `both` baselines."""
+        rows = only(best_heads_of(self.record, signal or self.signal, direction or self.direction), self.relations)
+        name = (rows["layer"].astype(str) + "-" + rows["head"].astype(str)).where(rows["head"] > 0, "none")
+        above = rows[["gain_verdict", "rule_gain_verdict"][: 1 + self.has_rule]] == Verdict.ABOVE
+        return rows.assign(name=name, both=above.all(axis=1))
+
+    def judged(self, name: str, value: str, *, digits: int = 1, **values: object) -> pd.DataFrame:
+        """The rows of the shown relations as one family, with their `verdict`."""
+        rows = self.table(name, **values)
+        return judged(rows, value, rows["relation"].map(self._sentences), digits=digits)
+
+    @cached_property
+    def failure_model(self) -> pd.DataFrame:
+        rows = self.table("failure_model")
+        logs = np.log(rows[["odds_ratio", "low", "high"]].to_numpy(float).T)
+        return rows.assign(verdict=verdicts(logs[0], logs[1], logs[2], rows["relation"].map(self._sentences), digits=2))
+
+    @cached_property
+    def _sentences(self) -> pd.Series:
+        return self.best().set_index("relation")["sentences"]

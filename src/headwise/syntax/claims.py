@@ -1,0 +1,33 @@
+"""What may be claimed of the best heads in a result of `heads`."""
+
+import numpy as np
+import pandas as pd
+
+from headwise.corpora.treebank import is_punctuation
+from headwise.results.record import Record
+from headwise.stats.verdicts import judged
+
+GAINS = ("gain", "rule_gain", "untrained_gain")
+
+
+def with_verdicts(best: pd.DataFrame, min_arcs: int) -> pd.DataFrame:
+    """One view's rows, with a verdict against each baseline. The family is the relations that have `min_arcs` arcs."""
+    tested = (best["count"] >= min_arcs) & ~best["relation"].map(is_punctuation).astype(bool)
+    for gain in filter(best.columns.__contains__, GAINS):
+        best = judged(best, gain, best["sentences"].where(tested, 0), f"{gain}_")
+    return best
+
+
+def best_heads_of(record: Record, signal: str, direction: str) -> pd.DataFrame:
+    """With `best`, each row has its own direction. A result that was saved without them gets its verdicts here."""
+    if direction == "best":
+        return record.tables["best_directions"].query("signal == @signal")
+    best = record.tables["best_heads"].query("signal == @signal and direction == @direction")
+    if "gain_verdict" in best:
+        return best
+    words = record.tables["words"]
+    sentences = words[words["governor"] > 0].groupby("relation")["sentence"].nunique()
+    lacking = dict.fromkeys(["rule_accuracy", "rule_gain", "rule_gain_low", "rule_gain_high"], np.nan)
+    place = {name: best[name].where(best["accuracy"] > 0, 0) for name in ("layer", "head")}
+    best = best.assign(sentences=best["relation"].map(sentences), rule="", **lacking, **place)
+    return with_verdicts(best, record.run["settings"]["min_arcs"])
