@@ -20,6 +20,7 @@ from transformers import PreTrainedModel
 
 from headwise.errors import HeadwiseError
 from headwise.models.kernels import FastLinear, bound_kernel_caches
+from headwise.models.lanes import hooked, in_lane, shared
 from headwise.models.networks import blocks_of, submodels
 
 _PRODUCTS = ("matmul", "__matmul__", "bmm")
@@ -129,7 +130,7 @@ def hidden_states(network: PreTrainedModel, inputs: dict[str, Tensor]) -> list[T
     ids, around_first = inputs["input_ids"], list[Any]()
     with ExitStack() as stack:
         for block in blocks_of(network)[:1]:
-            stack.enter_context(block.register_forward_hook(lambda _, args, out: around_first.extend([args, out])))
+            stack.enter_context(hooked(block, lambda _, args, out: around_first.extend([args, out]), after=True))
         states = list(network(**inputs, output_hidden_states=True).hidden_states or ())
     if states and around_first and states[0] is around_first[1] and states[0] is not around_first[0][0]:
         # State-space models leave out the embeddings, and give the last layer both before and after its norm.
@@ -143,6 +144,13 @@ def hidden_states(network: PreTrainedModel, inputs: dict[str, Tensor]) -> list[T
 def evaluating(network: PreTrainedModel, *, eager: bool = False) -> Iterator[None]:
     """Dropout, gradients and the key-value cache off, and all put back after: it may be the user's object."""
     bound_kernel_caches()
+    eager = eager or in_lane()  # the lanes share one setting, and any of them may be reading attention
+    with shared((id(network), "evaluating"), lambda: _set_to_evaluate(network, eager=eager)), torch.no_grad():
+        yield
+
+
+@contextmanager
+def _set_to_evaluate(network: PreTrainedModel, *, eager: bool) -> Iterator[None]:
     wanted: dict[str, object] = {"use_cache": False, "return_dict": True}
     if eager:
         # The public `set_attn_implementation` passes over models that choose their attention in their own way.
@@ -161,7 +169,7 @@ def evaluating(network: PreTrainedModel, *, eager: bool = False) -> Iterator[Non
             module.training = False
         for config, name, _ in before:
             setattr(config, name, wanted[name])
-        with torch.no_grad(), _full_attention(models):
+        with _full_attention(models):
             yield
     finally:
         for config, name, value in before:
@@ -195,5 +203,6 @@ def gram_matrices(projection: Tensor, heads: int) -> Tensor:
 
 def value_norms(values: Tensor, gram: Tensor) -> Tensor:
     """‖f(x)‖ = sqrt(v G v^T), without building f(x) = v W: (batch, head, key)."""
-    values = values.float()
-    return ((values @ gram.to(values.device)) * values).sum(-1).clamp_min(0).sqrt()
+    by_head = values.float().transpose(0, 1).flatten(1, 2)  # so that each head's G is read once
+    squares = ((by_head @ gram.to(values.device)) * by_head).sum(-1)
+    return squares.clamp_min(0).sqrt().unflatten(1, (len(values), -1)).transpose(0, 1)

@@ -1,14 +1,17 @@
-"""When a batch does not fit the GPU, it is run in halves, and so are the batches after it."""
+"""The loop over batches. One that does not fit the GPU is run in halves, and so are the batches after it."""
 
 import gc
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Any, TypeVar
 
 import torch
 
 from headwise.errors import is_out_of_memory
 from headwise.models.batches import Batch, make_batch, plan_batches
+from headwise.models.lane_safety import suits_lanes
+from headwise.models.lanes import map_in_lanes
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
@@ -40,11 +43,28 @@ class Halving:
             announce(f"Out of memory: going on with each batch in {self._parts} parts.")
 
 
-def run_batches(model: Model, pieces: Sequence[Pieces], work: Callable[[Batch], T], description: str) -> Iterator[T]:
-    """What `work` gives for each batch of the sentences, under a progress bar."""
+def run_planned(
+    model: Model, batches: Iterable[list[int]], work: Callable[[list[int]], T]
+) -> Generator[list[T], None, None]:
+    """For each batch of indices, what `work` gives for its parts: one part, unless memory ran out.
+
+    On a CPU several batches run at once, ahead of the caller. So `work` returns its results, changes nothing that
+    another batch reads, and reaches into the network only as `models/lanes.py` says. Until the last batch is back, the
+    caller leaves the network alone.
+    """
     halving = Halving()
-    with progress(description, sum(map(len, pieces)), "pieces") as bar:
-        for indices in plan_batches(model, pieces):
-            yield from halving.run(indices, lambda part: work(make_batch(model, pieces, part)))
+    if suits_lanes(model):
+        yield from map_in_lanes(lambda indices: halving.run(indices, work), batches)
+    else:
+        yield from (halving.run(indices, work) for indices in batches)
+
+
+def run_batches(model: Model, pieces: Sequence[Pieces], work: Callable[[Batch], T], description: str) -> Iterator[T]:
+    """What `work` gives for each batch of the sentences, under a progress bar. It runs as in `run_planned`."""
+    batches = plan_batches(model, pieces)
+    outcomes = run_planned(model, batches, lambda part: work(make_batch(model, pieces, part)))
+    with progress(description, sum(map(len, pieces)), "pieces") as bar, closing(outcomes):
+        for indices, parts in zip(batches, outcomes, strict=True):
+            yield from parts
             bar.update(sum(len(pieces[index]) for index in indices))
     release_freed_memory()

@@ -6,13 +6,17 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-# On x86, torch gives float32 products to MKL, which runs at half speed on AMD processors. oneDNN,
-# which torch also ships, does not. The choice is fixed, not timed, so that a rerun rounds alike.
+from headwise.models.lanes import in_lane, stop_if_asked
+
+# The choice of kernel is fixed, not timed, so that a rerun rounds alike. On x86, torch gives float32 products to MKL,
+# which leaves AVX-512 unused on AMD processors. NumPy's BLAS is near the peak of one core on every processor, so a lane
+# takes that. Its threads and torch's would get in each other's way, so elsewhere oneDNN serves where there is AVX-512.
 _ONEDNN = (
     platform.machine().lower() in ("x86_64", "amd64")
     and torch.backends.mkldnn.is_available()
@@ -20,6 +24,7 @@ _ONEDNN = (
 )
 # With fewer outputs than this, a product is bound by memory and gains nothing from a kernel of its own.
 _LEAST_OUTPUTS = 32
+_WIDE = torch.backends.cpu.get_cpu_capability() == "AVX512"
 _CACHE_SIZES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256", "LRU_CACHE_CAPACITY": "256"}
 _ENVIRONMENT, _THREAD = threading.Lock(), threading.local()
 
@@ -27,14 +32,14 @@ _ENVIRONMENT, _THREAD = threading.Lock(), threading.local()
 def bound_kernel_caches() -> None:
     """oneDNN keeps a kernel of 0.6 MB for each shape that it has met, up to 1,024, so memory would grow with the
     corpus. Its caches read their sizes from the environment at a thread's first product, which is made here."""
-    if _ONEDNN and not vars(_THREAD):
+    if _ONEDNN and not vars(_THREAD) and not in_lane():
         _THREAD.bounded = True
         with _ENVIRONMENT:
             unset = {name: size for name, size in _CACHE_SIZES.items() if name not in os.environ}
             os.environ.update(unset)
             try:
                 square = torch.ones(64, 64, dtype=torch.float32, device="cpu")
-                linear(square, square), square.bfloat16() @ square.bfloat16()
+                _onednn_product(square, square, None), square.bfloat16() @ square.bfloat16()
             finally:
                 for name in unset:
                     del os.environ[name]
@@ -42,12 +47,27 @@ def bound_kernel_caches() -> None:
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`inputs @ weight.T + bias` by the fastest kernel at hand."""
-    tracked = torch.is_grad_enabled() and (inputs.requires_grad or weight.requires_grad)
+    tracked = torch.is_grad_enabled() and any(x is not None and x.requires_grad for x in (inputs, weight, bias))
     suits = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32 and len(weight) >= _LEAST_OUTPUTS
-    if _ONEDNN and suits and not tracked:
+    if suits and not tracked and in_lane() and type(weight) in (Tensor, nn.Parameter):
+        stop_if_asked()
+        return _numpy_product(inputs, weight, bias)
+    if suits and not tracked and _ONEDNN and _WIDE:
         bound_kernel_caches()
-        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+        return _onednn_product(inputs, weight, bias)
     return functional.linear(inputs, weight, bias)
+
+
+def _numpy_product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    rows = inputs.detach().reshape(-1, inputs.shape[-1]).contiguous()
+    output = rows.new_empty(len(rows), len(weight))
+    with np.errstate(all="ignore"):  # values that are not finite are reported where they are read
+        np.matmul(rows.numpy(), weight.detach().numpy().T, out=output.numpy())
+    return (output if bias is None else output.add_(bias.detach())).view(*inputs.shape[:-1], len(weight))
+
+
+def _onednn_product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
 class FastLinear(TorchFunctionMode):

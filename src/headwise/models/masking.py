@@ -11,7 +11,7 @@ from transformers import PreTrainedModel
 
 from headwise.models.batches import make_batch, plan_batches
 from headwise.models.capture import evaluating
-from headwise.models.halving import Halving
+from headwise.models.halving import run_planned
 from headwise.models.kernels import FastLinear
 from headwise.models.model import Model
 from headwise.models.networks import core_of
@@ -69,7 +69,7 @@ def mean_outputs(model: Model, pieces: Sequence[Pieces]) -> dict[int, Tensor]:
             model.network(**batch.inputs)
         return sums
 
-    sites, halving = find_sites(model.network), Halving()
-    parts = [part for indices in plan_batches(model, pieces) for part in halving.run(indices, sums_of)]
+    sites = find_sites(model.network)
+    parts = [part for batch in run_planned(model, plan_batches(model, pieces), sums_of) for part in batch]
     n_pieces = sum(int(text.unframed.sum()) for text in pieces)
     return {layer: torch.stack([part[layer] for part in parts]).sum(0) / n_pieces for layer in parts[0]}

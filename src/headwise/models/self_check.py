@@ -12,6 +12,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from headwise.models.capture import Attention, Watcher, evaluating, gram_matrices, value_norms
+from headwise.models.lanes import hooked
 from headwise.models.networks import blocks_of
 
 
@@ -117,7 +118,7 @@ def self_check(network: PreTrainedModel, ids: Tensor, pad_id: int) -> Abilities:
     with ExitStack() as stack:
         for number, block in enumerate(blocks_of(network), 1):
             enter = partial(lambda number, *_: setattr(recorder, "block", number), number)
-            stack.enter_context(block.register_forward_pre_hook(enter))
+            stack.enter_context(hooked(block, enter))
         with evaluating(network, eager=True), recorder:
             watched = network(**inputs)[0]
 

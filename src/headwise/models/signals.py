@@ -21,14 +21,16 @@ class SignalReader:
 
     def read(self, batch: Batch, observe: Callable[[int, Tensor], None]) -> None:
         """Call `observe(layer from 0, maps)` with maps of shape (signal, batch, head, query, key)."""
-        abilities = self._model.abilities
-        watch(
-            self._model.network,
-            batch.inputs,
-            lambda attention: observe(attention.layer, self._maps(attention)),
-            layers=abilities.layers,
-            projection="norm" in abilities.signals,
-        )
+        abilities, sums = self._model.abilities, []
+
+        def observe_maps(attention: Attention) -> None:
+            maps = self._maps(attention)
+            sums.append(maps[-1].sum())
+            observe(attention.layer, maps)
+
+        network, projection = self._model.network, "norm" in abilities.signals
+        watch(network, batch.inputs, observe_maps, layers=abilities.layers, projection=projection)
+        require_finite(torch.stack(sums), self._model)  # once, since it waits for the device
 
     def _maps(self, attention: Attention) -> Tensor:
         weights = attention.weights.float()
@@ -38,7 +40,6 @@ class SignalReader:
                 self._grams[attention.layer] = gram_matrices(attention.projection, weights.shape[1])
             # α is never negative, so ‖α f(x)‖ = α ‖f(x)‖.
             maps.append(weights * value_norms(attention.values, self._grams[attention.layer])[:, :, None])
-        require_finite(maps[-1], self._model)
         return torch.stack(maps)
 
 
@@ -49,7 +50,8 @@ def to_words(maps: Tensor, membership: Tensor) -> Tensor:
     """
     average = membership / membership.sum(-1, keepdim=True).clamp_min(1)
     split = membership / membership.sum(-2, keepdim=True).clamp_min(1)
-    return average[:, None] @ maps @ split[:, None].mT
+    columns = maps.flatten(-3, -2) @ split.mT  # one product for all of a sentence's heads
+    return average[:, None] @ columns.unflatten(-2, maps.shape[-3:-1])
 
 
 def require_finite(values: Tensor, model: Model) -> None:

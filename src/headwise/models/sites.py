@@ -1,7 +1,9 @@
 """Where a network's heads can be reached, and the hooks that edit their outputs there."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -14,6 +16,7 @@ from transformers import PreTrainedModel
 
 from headwise.errors import HeadwiseError
 from headwise.models.capture import Watcher, evaluating
+from headwise.models.lanes import hooked, shared
 from headwise.models.networks import blocks_of, device_of, path_of
 from headwise.models.self_check import CHECKING, Abilities, checking, is_close, self_check, tolerance_of
 
@@ -42,6 +45,8 @@ class Sites:
 _KNOWN: WeakKeyDictionary[PreTrainedModel, Sites] = WeakKeyDictionary()
 _SKIPS: WeakKeyDictionary[PreTrainedModel, list[Any]] = WeakKeyDictionary()
 """For each edit in force, how to tell it that a layer has gone by without running."""
+_REPLAY: ContextVar[Callable | None] = ContextVar("replay", default=None)
+"""What stands in for the blocks' `forward` in this thread."""
 
 
 def find_sites(network: PreTrainedModel) -> Sites:
@@ -93,7 +98,7 @@ def _find_projections(network: PreTrainedModel, inputs: dict[str, Tensor], abili
     with ExitStack() as stack:
         for name, module in network.named_modules():
             if next(module.parameters(), None) is not None:
-                stack.enter_context(module.register_forward_pre_hook(partial(note, name)))
+                stack.enter_context(hooked(module, partial(note, name)))
         with evaluating(network, eager=True), silencer:
             network(**inputs)
     calls = list[str]()
@@ -101,7 +106,7 @@ def _find_projections(network: PreTrainedModel, inputs: dict[str, Tensor], abili
         with ExitStack() as stack, evaluating(network):
             for name in set(names):
                 hook = partial(lambda name, *_: calls.append(name), name)
-                stack.enter_context(network.get_submodule(name).register_forward_pre_hook(hook))
+                stack.enter_context(hooked(network.get_submodule(name), hook))
             network(**inputs)
     if calls != names or len(names) != abilities.layers:
         raise HeadwiseError("The heads of this model cannot be switched off: its output projections are not modules.")
@@ -128,16 +133,14 @@ def _replays(network: PreTrainedModel, sites: Sites, inputs: dict[str, Tensor]) 
 @contextmanager
 def editing(network: PreTrainedModel, sites: Sites, edit: Edit) -> Iterator[None]:
     """Shared layers run one module many times, so a layer is known by the calls since the pass began."""
-    calls = 0
+    this_pass = threading.local()
 
     def restart(*_: Any) -> None:
-        nonlocal calls
-        calls = 0
+        this_pass.calls = 0
 
     def advance() -> int:
-        nonlocal calls
-        calls += 1
-        return calls - 1
+        this_pass.calls = getattr(this_pass, "calls", 0) + 1
+        return this_pass.calls - 1
 
     def before(users: list[int], _: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         if CHECKING.get():
@@ -147,10 +150,10 @@ def editing(network: PreTrainedModel, sites: Sites, edit: Edit) -> Iterator[None
         return edit(users[0] if len(users) == 1 else layer, outputs).flatten(-2), *inputs[1:]
 
     with ExitStack() as stack:
-        stack.enter_context(network.register_forward_pre_hook(restart))
+        stack.enter_context(hooked(network, restart))
         for name in set(sites.projections):
             users = [layer for layer, other in enumerate(sites.projections) if other == name]
-            stack.enter_context(network.get_submodule(name).register_forward_pre_hook(partial(before, users)))
+            stack.enter_context(hooked(network.get_submodule(name), partial(before, users)))
         _SKIPS.setdefault(network, []).append(advance)
         stack.callback(_SKIPS[network].remove, advance)
         yield
@@ -173,7 +176,7 @@ def _replaying(network: PreTrainedModel, sites: Sites, outputs: list[Any], below
     def forward(usual: Any, *args: Any, **kwargs: Any) -> Any:
         number = next(calls)
         if number < first_to_run and number <= len(outputs):
-            for skip in _SKIPS.get(network, ()) if number in sites.layer_numbers else ():
+            for skip in tuple(_SKIPS.get(network, ())) if number in sites.layer_numbers else ():
                 skip()
             return _copied(outputs[number - 1])
         output = usual(*args, **kwargs)
@@ -183,11 +186,27 @@ def _replaying(network: PreTrainedModel, sites: Sites, outputs: list[Any], below
 
     with ExitStack() as stack:
         for block in {network.get_submodule(name) for name in sites.blocks}:
-            patched = block.__dict__.get("forward")
-            undo = partial(setattr, block, "forward", patched) if patched else partial(delattr, block, "forward")
-            stack.callback(undo)
-            block.forward = partial(forward, block.forward)
+            stack.enter_context(shared((id(block), "diverted"), partial(_diverted, block)))
+        stack.callback(_REPLAY.reset, _REPLAY.set(forward))
         yield
+
+
+@contextmanager
+def _diverted(block: nn.Module) -> Iterator[None]:
+    usual, patched = block.forward, block.__dict__.get("forward")
+
+    def forward(*args: Any, **kwargs: Any) -> Any:
+        replay = _REPLAY.get()
+        return replay(usual, *args, **kwargs) if replay else usual(*args, **kwargs)
+
+    block.forward = forward
+    try:
+        yield
+    finally:
+        if patched:
+            block.forward = patched
+        else:
+            del block.forward
 
 
 def _copied(output: Any) -> Any:

@@ -1,6 +1,7 @@
 """Arrays for each sentence of a corpus, computed by a model once and then read from the cache."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any, Protocol
@@ -9,7 +10,7 @@ import numpy as np
 
 from headwise.models.batches import Batch, make_batch, plan_batches
 from headwise.models.cache import Entry, Shard, digest, require_space
-from headwise.models.halving import Halving
+from headwise.models.halving import run_planned
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment, Pieces
@@ -128,13 +129,12 @@ class _Filler:
         model = self._source.load()
         pieces, read = self._extractor.align(model, self._texts).pieces, self._extractor.reader(model)
         total = sum(len(pieces[index]) for batches in shards for batch in batches for index in batch)
-        halving = Halving()
-        with progress(f"Encoding {self._name}", total, "pieces") as bar:
+        outcomes = run_planned(model, chain.from_iterable(shards), lambda part: read(make_batch(model, pieces, part)))
+        with progress(f"Encoding {self._name}", total, "pieces") as bar, closing(outcomes):
             for batches in shards:
                 arrays: dict[str, np.ndarray] = {}
                 for batch in batches:
-                    parts = halving.run(batch, lambda part: read(make_batch(model, pieces, part)))
-                    for index, extracted in zip(batch, chain.from_iterable(parts), strict=True):
+                    for index, extracted in zip(batch, chain.from_iterable(next(outcomes)), strict=True):
                         arrays |= {f"{index}/{name}": array for name, array in extracted.items()}
                         bar.update(len(pieces[index]))
                 yield arrays

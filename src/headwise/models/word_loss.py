@@ -13,6 +13,7 @@ from headwise.errors import HeadwiseError
 from headwise.models.batches import Batch
 from headwise.models.capture import evaluating
 from headwise.models.kernels import FastLinear
+from headwise.models.lanes import hooked
 from headwise.models.masking import masked
 from headwise.models.signals import require_finite
 from headwise.models.sites import replaying
@@ -57,7 +58,7 @@ def word_losses(
         return torch.cat(chosen)[None], *args[1:]
 
     vocabulary = task_model.network.get_output_embeddings() or torch.nn.Identity()
-    with evaluating(task_model.network), vocabulary.register_forward_pre_hook(only_chosen), FastLinear():
+    with evaluating(task_model.network), hooked(vocabulary, only_chosen), FastLinear():
         for off in conditions:
             first = min(off.any(0).any(-1).nonzero().flatten().tolist(), default=off.shape[1])
             with masked(model.network, off, means), replaying(model.network, layers, first), suppress(_Postponed):

@@ -2,8 +2,11 @@
 
 import numpy as np
 from scipy.optimize import least_squares
+from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE, smacof
+
+_PLACING_STEPS = 100
 
 
 def lay_out(distances: np.ndarray) -> np.ndarray:
@@ -16,6 +19,24 @@ def lay_out(distances: np.ndarray) -> np.ndarray:
     start = axes[:, [-1, -2]] * np.sqrt(variances[[-1, -2]].clip(0))
     start *= np.where(start[np.abs(start).argmax(0), [0, 1]] < 0, -1, 1)  # an eigenvector's sign is arbitrary
     return smacof(distances, init=start, n_init=1, max_iter=1000, eps=1e-9)[0]
+
+
+def lay_out_by_landmarks(distances: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """(point, 2) from distances (point, landmark), in linear time. `landmarks`: their places among the points.
+
+    The landmarks are laid out alone. Every other point starts where triangulation puts it (de Silva and Tenenbaum
+    2004), and moves by SMACOF's step to where it best keeps its distances to them.
+    """
+    among = (distances[landmarks] + distances[landmarks].T) / 2
+    np.fill_diagonal(among, 0)
+    anchors = lay_out(among)
+    centre = anchors.mean(0)
+    points = centre - (distances**2 - (among**2).mean(0)) @ np.linalg.pinv(anchors - centre).T / 2
+    for _ in range(_PLACING_STEPS):
+        pull = distances / cdist(points, anchors).clip(1e-12)
+        points = centre + (points * pull.sum(1, keepdims=True) - pull @ anchors) / len(anchors)
+    points[landmarks] = anchors
+    return points
 
 
 def place(points: np.ndarray, distances: np.ndarray) -> np.ndarray:

@@ -22,9 +22,15 @@ def predict(maps: Tensor) -> Tensor:
 
     maps: (…, word, word), never negative. Returns (direction, …, word).
     """
-    others = maps.masked_fill(torch.eye(maps.shape[-1], dtype=torch.bool, device=maps.device), 0)
-    largest = [others.max(dim=-1), others.mT.contiguous().max(dim=-1)]
-    return torch.stack([torch.where(value > 0, index + 1, 0) for value, index in largest])
+    n = maps.shape[-1]
+    others = maps * (1 - torch.eye(n, device=maps.device))
+    # Of the words with the largest value, the earliest has the highest countdown. On a CPU, `argmax` is far slower.
+    countdown, positions = torch.arange(n, 0, -1, dtype=others.dtype, device=maps.device), []
+    for axis, along in (-1, countdown), (-2, countdown[:, None]):
+        largest = others.amax(axis, keepdim=True)
+        earliest = n + 1 - others.clone().eq_(largest).mul_(along).amax(axis)
+        positions.append(earliest * (largest.squeeze(axis) > 0))
+    return torch.stack(positions).long()
 
 
 def predict_batch(
@@ -35,12 +41,12 @@ def predict_batch(
 
     def observe(layer: int, maps: Tensor) -> None:
         also(layer, maps)
-        # (direction, signal, batch, head, word) → (batch, word, signal, direction, head)
-        positions = predict(to_words(maps, membership)).permute(2, 4, 1, 0, 3).cpu().numpy()
-        layers.append(positions.astype(np.min_scalar_type(max(batch.n_words))))
+        layers.append(predict(to_words(maps, membership)).int())
 
     reader.read(batch, observe)
-    rows = zip(batch.sentences, np.stack(layers, axis=-2), batch.n_words, strict=True)
+    # (layer, direction, signal, batch, head, word) → (batch, word, signal, direction, layer, head)
+    positions = torch.stack(layers).cpu().numpy().transpose(3, 5, 2, 1, 0, 4)
+    rows = zip(batch.sentences, positions.astype(np.min_scalar_type(max(batch.n_words))), batch.n_words, strict=True)
     return {index: row[:n] for index, row, n in rows}
 
 

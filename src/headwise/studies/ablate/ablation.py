@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 
 from headwise.models.batches import make_batch, plan_batches
-from headwise.models.halving import Halving
+from headwise.models.halving import run_planned
 from headwise.models.memory import release_freed_memory
 from headwise.models.pieces import Pieces
+from headwise.models.sites import find_sites
 from headwise.models.task_heads import TaskModel
 from headwise.models.word_loss import word_losses
 from headwise.progress import progress
@@ -23,7 +24,7 @@ from headwise.syntax.scores import Ranking
 
 NO_WORD = -9
 """No piece has this for its word."""
-_BATCH_PIECES = 400
+_CPU_BATCH_PIECES = 400
 """A relation's few sentences differ much in length, and a larger batch would be mostly padding."""
 
 
@@ -107,7 +108,9 @@ class Ablation:
             name: sample_words(self.arcs, bounds, name, most, abilities.causal, random[name]) for name in rankings
         }
         total = sum(len(self.pieces[s]) for chosen, _ in samples.values() for s in self.arcs.sentence[chosen])
-        losses, halving = {}, Halving()
+        model, losses = self.task_model.model, {}
+        budget = _CPU_BATCH_PIECES if model.device.type == "cpu" else None
+        find_sites(model.network)
         with progress("Switching heads off", total, "pieces") as bar:
             for name, (chosen, words) in samples.items():
                 pieces = [self.pieces[sentence] for sentence in self.arcs.sentence[chosen]]
@@ -115,8 +118,10 @@ class Ablation:
                     rankings[name].order, self.removed, (abilities.layers, abilities.heads), len(chosen), random[name]
                 )
                 losses[name] = np.zeros((1 + len(masks), *words.shape))
-                for rows in plan_batches(self.task_model.model, pieces, _BATCH_PIECES):
-                    losses[name][:, rows] = np.hstack(halving.run(rows, partial(self._losses, pieces, words, masks)))
+                batches = plan_batches(model, pieces, budget)
+                outcomes = run_planned(model, batches, partial(self._losses, pieces, words, masks))
+                for rows, parts in zip(batches, outcomes, strict=True):
+                    losses[name][:, rows] = np.hstack(parts)
                     bar.update(sum(len(pieces[row]) for row in rows))
                 losses[name][:, words == NO_WORD] = np.nan
                 release_freed_memory()

@@ -17,7 +17,7 @@ from headwise.studies.heads.best_heads import View, head_scores, score_tables, s
 from headwise.studies.heads.contest import Contest
 from headwise.studies.heads.profile import Profile
 from headwise.studies.heads.relation_clusters import relation_clusters
-from headwise.studies.heads.shards import Counter, Counts, plan_shards, shape_of
+from headwise.studies.heads.shards import Counter, Counts, shape_of, whole_pass
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Scores
 from headwise.syntax.views import DIRECTIONS
@@ -49,8 +49,8 @@ def read_heads(
     )
     profile = Profile(pieces, arcs.rank[arcs.starts], shape_of(model), seed)
     with progress("Reading heads", sum(map(len, pieces)), "pieces") as bar:
-        shards = plan_shards(model, treebank.texts, pieces, profile.sample, budget)
-        for counts in counted or map(Counter(model, bar.update).count, shards):
+        whole = whole_pass(model, treebank.texts, pieces, profile.sample, budget)
+        for counts in counted or Counter(model, bar.update).count_by_batch(whole):
             profile.add(counts.totals, counts.divergence)
             for index, found in counts.predictions.items():
                 predictions[arcs.starts[index] : arcs.starts[index] + arcs.lengths[index]] = found

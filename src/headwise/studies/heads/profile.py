@@ -14,12 +14,15 @@ from torch import Tensor
 
 from headwise.models.batches import Batch
 from headwise.models.pieces import SPECIAL, Pieces
-from headwise.stats.layout import lay_out
+from headwise.stats.layout import lay_out, lay_out_by_landmarks
 
 MEASURES = ("special", "first_piece", "punctuation", "self", "previous", "next", "entropy")
 
 SAMPLE_SENTENCES = 200
 PIECES_PER_SENTENCE = 4
+MOST_HEADS_IN_PAIRS = 400
+"""Comparing every head with every other grows with the square of their number. Beyond this, landmarks stand in."""
+LANDMARKS, SENTENCES_WITH_LANDMARKS = 64, 40
 _TINY = 1e-30
 
 
@@ -32,11 +35,12 @@ class Looks:
         texts: Mapping[int, Sequence[str]],
         pieces: Mapping[int, Pieces],
         sample: Mapping[int, list[int]],
-        shape: tuple[int, int, int],
     ) -> None:
-        self._batch, self._pieces, self._sample = batch, pieces, sample
-        self.totals, self.divergence = empty_sums(shape)
-        self._rows: dict[int, list[Tensor]] = {}
+        self._real = batch.unframed[:, None, :, None]
+        self._totals, self._sampled_rows = list[Tensor](), list[Tensor]()
+        places = [(row, piece) for row, index in enumerate(batch.sentences) for piece in sample.get(index, ())]
+        self._sampled = torch.tensor(places, dtype=torch.long).view(-1, 2).T.to(batch.word.device)
+        self._sample_shapes = [(len(sample[i]), len(pieces[i])) for i in batch.sentences if i in sample]
         # Whether each piece is special, the first, or part of a punctuation word. A shared piece may be so in part.
         marks = np.zeros((*batch.word.shape, 3), dtype=np.float32)
         marks[:, 0, 1] = 1
@@ -49,23 +53,36 @@ class Looks:
 
     def add(self, layer: int, maps: Tensor) -> None:
         """maps: (signal, batch, head, query, key)."""
-        real = self._batch.unframed[:, None, :, None]
-        shares = maps * (real / maps.sum(-1, keepdim=True).clamp_min(_TINY))
+        shares = maps * (self._real / maps.sum(-1, keepdim=True).clamp_min(_TINY))
         received = (shares.sum(-2) @ self._marks).sum(1)
         nearby = [shares.diagonal(step, -2, -1).sum((1, -1)) for step in (0, -1, 1)]
         entropy = _entropy(shares).sum((1, -1))
-        self.totals[:, layer] += _on_grid(torch.cat([received, torch.stack([*nearby, entropy], -1)], -1))
-        for row, index in enumerate(self._batch.sentences):
-            if index in self._sample:
-                rows = self._rows.setdefault(index, [])
-                rows.append(shares[:, row][:, :, self._sample[index], : len(self._pieces[index])].flatten(2))
-                if len(rows) == self.totals.shape[1]:
-                    self.divergence += _on_grid(jensen_shannon(torch.cat(self._rows.pop(index), dim=1)))
+        self._totals.append(torch.cat([received, torch.stack([*nearby, entropy], -1)], -1))
+        self._sampled_rows.append(shares[:, self._sampled[0], :, self._sampled[1]])
+
+    def sums(self) -> tuple[np.ndarray, np.ndarray]:
+        """As `empty_sums`, once every layer has been added. Only here does it wait for the device."""
+        totals = _on_grid(torch.stack(self._totals, dim=1))
+        if not self._sample_shapes:
+            return totals, empty_sums(totals.shape[:3])[1]
+        rows = torch.cat(self._sampled_rows, dim=2).permute(1, 2, 0, 3)  # (signal, head, sampled piece, key)
+        counts, lengths = zip(*self._sample_shapes, strict=True)
+        by_sentence = zip(rows.split(list(counts), dim=2), lengths, strict=True)
+        divergences = [jensen_shannon(of_sentence[..., :n].flatten(2)) for of_sentence, n in by_sentence]
+        return totals, _on_grid(torch.stack(divergences)).sum(0)
+
+
+def landmarks(n_heads: int) -> np.ndarray:
+    """The heads that every head is compared with: all of them, or some at equal steps through the layers."""
+    if n_heads <= MOST_HEADS_IN_PAIRS:
+        return np.arange(n_heads)
+    return np.linspace(0, n_heads - 1, LANDMARKS).round().astype(int)
 
 
 def empty_sums(shape: tuple[int, int, int]) -> tuple[np.ndarray, np.ndarray]:
-    """For (signal, layer, head): the totals of the measures, and of the divergence between each two heads."""
-    return np.zeros((*shape, len(MEASURES))), np.zeros((shape[0], *[shape[1] * shape[2]] * 2))
+    """For (signal, layer, head): the totals of the measures, and of each head's divergence from each landmark."""
+    n_heads = shape[1] * shape[2]
+    return np.zeros((*shape, len(MEASURES))), np.zeros((shape[0], n_heads, len(landmarks(n_heads))))
 
 
 class Profile:
@@ -75,8 +92,9 @@ class Profile:
         """`rank`: each sentence's place in content order. `shape`: (signal, layer, head)."""
         self._n_pieces = sum(int(sentence.unframed.sum()) for sentence in pieces)
         self._totals, self._divergence = empty_sums(shape)
-        # Comparing every head with every other grows with the square of their number.
-        wanted = max(20, min(SAMPLE_SENTENCES, SAMPLE_SENTENCES * 256**2 // (shape[1] * shape[2]) ** 2))
+        n_heads = shape[1] * shape[2]
+        in_pairs = min(SAMPLE_SENTENCES, SAMPLE_SENTENCES * 256**2 // n_heads**2)
+        wanted = in_pairs if n_heads <= MOST_HEADS_IN_PAIRS else SENTENCES_WITH_LANDMARKS
         random = np.random.default_rng(seed)
         self.sample = {
             int(index): random.permutation(np.flatnonzero(pieces[index].unframed))[:PIECES_PER_SENTENCE].tolist()
@@ -94,27 +112,35 @@ class Profile:
         means = self._totals.reshape(-1, len(MEASURES)) / self._n_pieces
         table = pd.DataFrame(means, index=cells, columns=MEASURES)
         table[list(MEASURES[:-1])] *= 100
-        table[["x", "y"]] = np.concatenate([lay_out(divergence) for divergence in self.divergence()])
+        table[["x", "y"]] = np.concatenate([_lay_out_heads(divergence) for divergence in self.divergence()])
         return table.reset_index()
 
     def divergence(self) -> np.ndarray:
-        """(signal, head, head): the mean Jensen-Shannon divergence over the sampled pieces, in nats."""
+        """(signal, head, landmark): the mean Jensen-Shannon divergence over the sampled pieces, in nats."""
         return self._divergence.clip(0) / sum(map(len, self.sample.values()))
 
 
 def jensen_shannon(rows: Tensor) -> Tensor:
-    """H((p + q) / 2) − (H(p) + H(q)) / 2 for each two heads, summed over rows laid end to end.
+    """H((p + q) / 2) − (H(p) + H(q)) / 2 for each head and landmark, summed over rows laid end to end.
 
-    rows: (signal, head, piece). Returns (signal, head, head).
+    rows: (signal, head, piece). Returns (signal, head, landmark).
     """
-    n, block = rows.shape[1], 16
-    half = rows / 2
-    mixed = rows.new_zeros(len(rows), n, n)
+    n, half, alone = rows.shape[1], rows / 2, _entropy(rows)
+    if n > MOST_HEADS_IN_PAIRS:
+        columns = [
+            _entropy(half + half[:, mark, None]) - (alone + alone[:, mark, None]) / 2 for mark in landmarks(n).tolist()
+        ]
+        return torch.stack(columns, dim=-1)
+    mixed, block = rows.new_zeros(len(rows), n, n), 16
     for start in range(0, n, block):
         mixed[:, start : start + block, start:] = _entropy(half[:, start : start + block, None] + half[:, None, start:])
-    own = _entropy(rows)
-    upper = (mixed - (own[:, :, None] + own[:, None]) / 2).triu(1)
+    upper = (mixed - (alone[:, :, None] + alone[:, None]) / 2).triu(1)
     return upper + upper.mT
+
+
+def _lay_out_heads(divergence: np.ndarray) -> np.ndarray:
+    n = len(divergence)
+    return lay_out(divergence) if n <= MOST_HEADS_IN_PAIRS else lay_out_by_landmarks(divergence, landmarks(n))
 
 
 def _on_grid(values: Tensor) -> np.ndarray:

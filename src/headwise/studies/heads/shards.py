@@ -1,14 +1,15 @@
 """The pass of the heads study, in shards that may run anywhere and whose counts add up."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from headwise.models.batches import make_batch, plan_batches
-from headwise.models.halving import Halving
-from headwise.models.memory import release_freed_memory
+from headwise.models.halving import run_planned
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.signals import SignalReader
@@ -29,6 +30,15 @@ class Shard:
     pieces: dict[int, Pieces]
     sample: dict[int, list[int]]
 
+    def part(self, start: int, stop: int) -> "Shard":
+        indices = [index for batch in self.batches[start:stop] for index in batch]
+        return Shard(
+            self.batches[start:stop],
+            {index: self.texts[index] for index in indices},
+            {index: self.pieces[index] for index in indices},
+            {index: self.sample[index] for index in indices if index in self.sample},
+        )
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -42,23 +52,14 @@ def shape_of(model: Model) -> tuple[int, int, int]:
     return len(model.abilities.signals), model.abilities.layers, model.abilities.heads
 
 
-def plan_shards(
+def whole_pass(
     model: Model,
     texts: Sequence[Sequence[str]],
     pieces: Sequence[Pieces],
-    sample: Mapping[int, list[int]],
+    sample: dict[int, list[int]],
     budget: int | None = None,
-) -> Iterator[Shard]:
-    batches = plan_batches(model, pieces, budget)
-    for start in range(0, len(batches), BATCHES_PER_SHARD):
-        in_shard = batches[start : start + BATCHES_PER_SHARD]
-        indices = [index for batch in in_shard for index in batch]
-        yield Shard(
-            in_shard,
-            {index: texts[index] for index in indices},
-            {index: pieces[index] for index in indices},
-            {index: sample[index] for index in indices if index in sample},
-        )
+) -> Shard:
+    return Shard(plan_batches(model, pieces, budget), dict(enumerate(texts)), dict(enumerate(pieces)), sample)
 
 
 def split(model: Model, arguments: Mapping[str, Any]) -> list[Shard]:
@@ -67,28 +68,31 @@ def split(model: Model, arguments: Mapping[str, Any]) -> list[Shard]:
     treebank = arguments["treebank"].without(alignment.refused)
     arcs = Arcs.of(treebank)
     profile = Profile(alignment.pieces, arcs.rank[arcs.starts], shape_of(model), arguments["seed"])
-    return list(plan_shards(model, treebank.texts, alignment.pieces, profile.sample))
+    whole = whole_pass(model, treebank.texts, alignment.pieces, profile.sample)
+    return [whole.part(start, start + BATCHES_PER_SHARD) for start in range(0, len(whole.batches), BATCHES_PER_SHARD)]
 
 
 class Counter:
     def __init__(self, model: Model, advance: Callable[[int], object] = int) -> None:
         """`advance` is told the pieces of each finished batch."""
-        self._model, self._reader, self._halving, self._advance = model, SignalReader(model), Halving(), advance
+        self._model, self._reader, self._advance = model, SignalReader(model), advance
 
     def count(self, shard: Shard) -> Counts:
         predictions: dict[int, np.ndarray] = {}
         totals, divergence = empty_sums(shape_of(self._model))
-        for number, sentences in enumerate(shard.batches, 1):
-            for part in self._halving.run(sentences, lambda rows: self._read(shard, rows)):
-                predictions |= part.predictions
-                totals += part.totals
-                divergence += part.divergence
-            self._advance(sum(len(shard.pieces[index]) for index in sentences))
-            if number % 4 == 0:  # what is released has to be fetched again, so not after every batch
-                release_freed_memory()
+        for counts in self.count_by_batch(shard):
+            predictions |= counts.predictions
+            totals += counts.totals
+            divergence += counts.divergence
         return Counts(predictions, totals, divergence)
+
+    def count_by_batch(self, shard: Shard) -> Iterator[Counts]:
+        with closing(run_planned(self._model, shard.batches, partial(self._read, shard))) as outcomes:
+            for sentences, parts in zip(shard.batches, outcomes, strict=True):
+                yield from parts
+                self._advance(sum(len(shard.pieces[index]) for index in sentences))
 
     def _read(self, shard: Shard, sentences: list[int]) -> Counts:
         batch = make_batch(self._model, shard.pieces, sentences)
-        looks = Looks(batch, shard.texts, shard.pieces, shard.sample, shape_of(self._model))
-        return Counts(predict_batch(self._reader, batch, looks.add), looks.totals, looks.divergence)
+        looks = Looks(batch, shard.texts, shard.pieces, shard.sample)
+        return Counts(predict_batch(self._reader, batch, looks.add), *looks.sums())

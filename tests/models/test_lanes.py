@@ -1,0 +1,133 @@
+import threading
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import headwise
+from headwise.models import batches, kernels
+from headwise.models.halving import run_batches
+from headwise.models.lane_safety import suits_lanes
+from headwise.models.lanes import map_in_lanes
+from headwise.models.loading import adopt
+from headwise.models.states import HiddenStates
+from headwise.studies.ablate import ablation
+from headwise.syntax.predictions import predict_corpus
+from tests import tiny
+
+
+@pytest.fixture
+def threads(monkeypatch):
+    """Sets torch's threads. Batches are small, and lanes hand over at every product, so that they interleave."""
+    monkeypatch.setattr(batches, "CPU_BUDGET", 150)
+    monkeypatch.setattr(ablation, "_CPU_BATCH_PIECES", 60)
+    stop_if_asked = kernels.stop_if_asked
+    monkeypatch.setattr(kernels, "stop_if_asked", lambda: (stop_if_asked(), time.sleep(0)))
+    yield torch.set_num_threads
+    torch.set_num_threads(1)
+
+
+def test_heads_gives_the_same_tables_on_any_number_of_threads(threads, english):
+    runs = []
+    for count in 1, 3:
+        threads(count)
+        runs.append(headwise.heads(tiny.model("bert"), english.first(20)).tables)
+    for name, table in runs[0].items():
+        pd.testing.assert_frame_equal(runs[1][name], table, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "auto"),
+    [("albert", transformers.AutoModelForMaskedLM), ("gpt2", transformers.AutoModelForCausalLM)],
+)
+def test_each_lane_has_its_own_masks_under_the_users_and_the_network_is_put_back(architecture, auto, threads, english):
+    network = tiny.network(architecture, auto).train()
+    model, runs = adopt(network, tiny.tokenizer(tiny.ARCHITECTURES[architecture][0])), []
+    for count in 1, 3:
+        threads(count)
+        with headwise.mask_heads(model, ["2-1"]):
+            assert suits_lanes(model)
+            options = {"removed": [1, 3], "arcs": 12, "relations": ["det"], "replace": "mean"}
+            runs.append(headwise.ablate(model, english.first(40), **options).tables["arc_losses"])
+    pd.testing.assert_frame_equal(*runs, check_exact=True)
+    assert network.config._attn_implementation == "sdpa"
+    assert all(m.training and not m._forward_pre_hooks and "forward" not in vars(m) for m in network.modules())
+
+
+def test_a_users_mask_reaches_the_lanes(threads, english):
+    threads(3)
+    model = tiny.model("bert")
+    pieces = model.align(english.texts[:20]).pieces
+    whole = predict_corpus(model, pieces)
+    with headwise.mask_heads(model, ["2-1"]):
+        changed = (predict_corpus(model, pieces) != whole).any((0, 2, 4))
+    assert changed[0].tolist() == [False, False, True]
+
+
+def test_states_from_lanes_are_the_plain_models(threads, english):
+    threads(3)
+    model = tiny.model("llama")
+    pieces, read = model.align(english.texts[:20]).pieces, HiddenStates().reader(model)
+    for sentences, stored in run_batches(model, pieces, lambda batch: (batch.sentences, read(batch)), ""):
+        for index, arrays in zip(sentences, stored, strict=True):
+            plain = model.network(torch.tensor(pieces[index].ids[None]), output_hidden_states=True).hidden_states
+            states = torch.from_numpy(arrays["states"]).view(torch.bfloat16).float()
+            torch.testing.assert_close(states, torch.cat(plain), rtol=0.01, atol=1e-3)
+
+
+def test_lanes_run_at_once_on_one_thread_each_and_the_users_settings_come_back(threads):
+    def blas():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def work(item):
+        together.wait(timeout=60)
+        return item, torch.get_num_threads(), min(blas(), default=1)
+
+    threads(3)
+    together, in_new_thread = threading.Barrier(3), []
+    with threadpool_limits(2, user_api="blas"):
+        before = blas()
+        assert list(map_in_lanes(work, range(6))) == [(item, 1, 1) for item in range(6)]
+        assert blas() == before
+    thread = threading.Thread(target=lambda: in_new_thread.append(torch.get_num_threads()))
+    thread.start(), thread.join()
+    assert [torch.get_num_threads(), *in_new_thread] == [3, 3]
+
+
+def test_an_interruption_stops_the_other_lanes_within_a_batch(threads):
+    def work(item):
+        started.append(item)
+        while item:
+            kernels.linear(torch.ones(64, 64), torch.ones(64, 64))
+        raise KeyboardInterrupt
+
+    threads(2)
+    started = []
+    with pytest.raises(KeyboardInterrupt):
+        list(map_in_lanes(work, range(100)))
+    assert len(started) <= 4 and not any("lane" in thread.name for thread in threading.enumerate())
+
+
+def test_a_model_that_needs_one_pass_at_a_time_gets_it(monkeypatch):
+    def fresh(**changes):
+        return adopt(tiny.network("bert").to(**changes), tiny.tokenizer("wordpiece"))
+
+    assert suits_lanes(fresh()) and not suits_lanes(fresh(dtype=torch.bfloat16))
+    watched = fresh()
+    watched.network.encoder.layer[0].register_forward_hook(lambda *_: None)
+    assert not suits_lanes(watched)
+    forward = torch.nn.LayerNorm.forward
+    monkeypatch.setattr(torch.nn.LayerNorm, "forward", lambda norm, x: setattr(norm, "last", x) or forward(norm, x))
+    assert not suits_lanes(fresh())
+
+
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_a_lanes_product_equals_torchs_on_any_layout(has_bias):
+    inputs, weight = torch.randn(40, 5, 7).permute(2, 1, 0), torch.randn(40, 96).T
+    bias = torch.randn(96) if has_bias else None
+    (product,) = map_in_lanes(lambda x: kernels.linear(x, weight, bias), [inputs])
+    np.testing.assert_allclose(product, torch.nn.functional.linear(inputs, weight, bias), atol=1e-4)
