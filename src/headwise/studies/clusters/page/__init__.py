@@ -2,12 +2,14 @@
 
 from headwise.report.page import Content
 from headwise.results.record import Record
-from headwise.studies.clusters.page.charts import figures
 from headwise.studies.clusters.page.explorer import explorer_data
 from headwise.studies.clusters.page.findings import findings as findings
 from headwise.studies.clusters.page.results import ALGORITHMS, ClusterResults
 
 
 def content(record: Record) -> Content:
+    # Imported here, so that the findings do not wait for Altair.
+    from headwise.studies.clusters.page.charts import figures
+
     results = ClusterResults(record)
     return Content(figures(results), {"results": results, "algorithms": ALGORITHMS}, explorer_data(results))

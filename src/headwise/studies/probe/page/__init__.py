@@ -2,11 +2,13 @@
 
 from headwise.report.page import Content
 from headwise.results.record import Record
-from headwise.studies.probe.page.charts import figures
 from headwise.studies.probe.page.findings import findings as findings
 from headwise.studies.probe.page.results import ProbeResults
 
 
 def content(record: Record) -> Content:
+    # Imported here, so that the findings do not wait for Altair.
+    from headwise.studies.probe.page.charts import figures
+
     results = ProbeResults(record)
     return Content(figures(results), {"results": results}, {})
