@@ -64,6 +64,14 @@ def test_an_offloaded_model_gives_the_same_results(llama, english, tmp_path, how
     assert [weight.is_meta for weight in offloaded.network.parameters()] == resting
 
 
+def test_an_overflow_in_half_precision_names_the_way_out():
+    network = tiny.network("llama")
+    for projection in network.layers[0].self_attn.q_proj, network.layers[0].self_attn.k_proj:
+        projection.weight.data *= 1000
+    with pytest.raises(HeadwiseError, match=r"not finite.*--dtype float32"):
+        load_model(network.half(), tokenizer=tiny.tokenizer("bare")).require_attention()
+
+
 def test_a_plan_offloads_its_model(llama, tmp_path):
     model = {"name": str(llama), "dtype": "auto", "device_map": "auto", "max_memory": {"cpu": "100kB"}}
     [cell] = read_plan({"study": "heads", "models": [model], "corpora": [str(tmp_path)]}, {})

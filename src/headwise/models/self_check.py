@@ -154,6 +154,8 @@ def _attention_fault(layers: list[_Layer], tolerance: float, *, same_output: boo
     if len({layer.weights.shape for layer in layers}) > 1:
         return "its layers have different numbers of heads"
     for layer in layers:
+        if not layer.weights.isfinite().all():
+            return "its attention is not finite. In half precision that is an overflow, which --dtype float32 mends"
         excess = layer.weights.sum(-1) - 1
         if not ((excess if layer.has_sink else excess.abs()) < tolerance).all():
             return "its attention rows do not sum to 1"
