@@ -22,6 +22,7 @@ from tests.corpora.tasks import samples
 from tests.corpora.tasks.samples import SAMPLES, TREEBANK, conllu, write
 
 PAIRS = [("Sentence1", "Sentence2", "Score"), ("Zoë, at last", 'a "cat" sat', "2.5"), ("it is", "it was", "4")]
+FLAT = {"context": "It was Zoë", "question": "Who?", "answers": {"text": ["Zoë"], "answer_start": [7]}}
 SHEET = [
     ("match", "group", "relation", "text", "question", "answer"),
     ("1", "grandparent", "amod", "Zoë , an old owl", "What owl?", "old"),
@@ -73,9 +74,8 @@ def questions(path, **options):
     return fields(headwise.load_questions(path, **options), "question", "context", "answers")
 
 
-def sheet(path, encoding=None, skip_invalid=False):
-    found = load_sheet(path, encoding=encoding, skip_invalid=skip_invalid, limit=None)
-    return fields(found.questions, "question", "context", "answers")
+def sheet(path, **options):
+    return fields(load_sheet(path, **options).questions, "question", "context", "answers")
 
 
 WITH_OPTIONS = {
@@ -85,6 +85,7 @@ WITH_OPTIONS = {
     "tsv": (table(PAIRS, "\t"), pairs),
     "pairs in JSONL": (samples.jsonl(*(dict(zip(PAIRS[0], row, strict=True)) for row in PAIRS[1:])), pairs),
     "questions": (squad_json("It was Zoë"), questions),
+    "flat questions": (samples.jsonl(*2 * [FLAT]), questions),
     "sheet": (table(SHEET), sheet),
 }
 READERS = WITH_OPTIONS | {

@@ -6,12 +6,14 @@ import threading
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
+from tqdm import tqdm
 
 import headwise
 from headwise import HeadwiseError
-from headwise.corpora.named import archives
+from headwise.corpora.named import archives, downloading
 from tests import squad
 from tests.corpora.tasks.samples import DOCUMENT, EWT, IOB, PROPOSITIONS, TREEBANK, conllu, write
 
@@ -48,6 +50,17 @@ def publish(tmp_path, monkeypatch):
     """Serves files on loopback under their upstream addresses. `asked` lists the requests."""
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if not publish.refusals:
+                return super().do_GET()
+            self.send_response(publish.refusals.pop(0))
+            self.send_header("Retry-After", "7")
+            return self.end_headers()
+
+        def send_header(self, name, value):
+            if name != "Content-Length" or publish.with_length:
+                super().send_header(name, value)
+
         def log_request(self, *_):
             publish.asked.append(self.path)
 
@@ -65,7 +78,7 @@ def publish(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     monkeypatch.setenv("HEADWISE_MIRROR", f"http://127.0.0.1:{server.server_port}/")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    publish.asked, publish.stop = [], stop
+    publish.asked, publish.stop, publish.refusals, publish.with_length = [], stop, [], True
     yield publish
     stop()
 
@@ -95,6 +108,41 @@ def test_a_wrong_name_says_what_there_is(publish, name, message):
     publish(UD.format("Welsh-CCG", "2.16"), tarred(WELSH))
     with pytest.raises(HeadwiseError, match=message):
         headwise.load_treebank(name)
+
+
+def test_a_busy_server_is_waited_for_as_long_as_it_asks(publish, monkeypatch):
+    waits = []
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waits.append))
+    publish(UD.format("Welsh-CCG", "2.16"), tarred(WELSH))
+    publish.refusals += [503] * 5 + [429, 502]
+    with pytest.raises(HeadwiseError, match=r"answered 503.*Try again later"):
+        headwise.load_treebank("ud:Welsh-CCG/dev")
+    assert len(headwise.load_treebank("ud:Welsh-CCG/dev")) == 2
+    assert waits == [7] * 6
+
+
+@pytest.mark.parametrize("with_length", [True, False])
+def test_a_download_shows_progress_whether_or_not_its_size_is_known(publish, monkeypatch, with_length):
+    bars = []
+
+    def progress(_description, total, _unit):
+        bars.append(tqdm(total=total, file=io.StringIO(), disable=False))
+        return bars[-1]
+
+    monkeypatch.setattr(downloading, "progress", progress)
+    publish(UD.format("Welsh-CCG", "2.16"), archive := tarred(WELSH))
+    publish.with_length = with_length
+    headwise.load_treebank("ud:Welsh-CCG/dev")
+    assert [(bar.n, bar.total) for bar in bars] == [(len(archive), len(archive) if with_length else None)]
+
+
+def test_a_renamed_treebank_is_noted_from_the_cache_too(publish):
+    for name in "Welsh-CCG", "Welsh-Old":
+        publish(UD.format(name, "2.16"), tarred(WELSH))
+    assert not headwise.load_treebank("ud:Welsh-CCG/dev").notes
+    task = headwise.load_task("pos", train="ud:Welsh-Old/train", test="ud:Welsh-Old/dev")
+    for corpus in task.test, headwise.load_treebank("ud:Welsh-Old/dev"):
+        assert corpus.notes[0].startswith("ud:Welsh-Old@2.16/dev gave the treebank Welsh-CCG")
 
 
 def test_with_no_network_the_message_says_what_to_put_where(publish, cache):

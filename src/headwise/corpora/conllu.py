@@ -1,4 +1,4 @@
-"""The CoNLL-U layout and its kin (CoNLL-U Plus, CoNLL-X, Universal Propositions).
+"""The CoNLL-U layout and its kin (CoNLL-U Plus, CoNLL-X, CoNLL-2009, Universal Propositions).
 
 The `conllu` library is not used to read: it splits on double spaces, which shifts the columns of
 a word such as `26  000`, and it keeps no line numbers.
@@ -18,7 +18,14 @@ from headwise.errors import FileError, quote
 
 SUFFIXES = (".conllu", ".conllup", ".conll", ".conllx")
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_CONLL_2009 = (
+    *("ID", "FORM", "LEMMA", "PLEMMA", "UPOS", "PPOS", "FEATS", "PFEATS"),
+    *("HEAD", "PHEAD", "DEPREL", "PDEPREL", "FILLPRED"),
+)
+"""Each gold column is followed by a predicted one. The roleset and the roles come after these."""
 
+# No number where CoNLL-U has its governor, but two governors in the ninth and tenth columns.
+_CONLL_2009_LINE = re.compile(r"([^\t]*\t){6}(?![0-9]+\t)([^\t]*\t){2}(?!_\t_\t)((-?[0-9]+|_)\t){2}([^\t]+\t){2}")
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword token's range, or an empty node
 _WORD_LINE = re.compile(r" *[0-9]+ *\t")
 
@@ -55,11 +62,11 @@ class Block:
         if not words:
             raise FileError(self.path, self.line, "the sentence has no words")
         for position, row in enumerate(words, 1):
-            found = row.fields["ID"]
-            if found.lstrip("0") != str(position):
-                repeated = any(found == earlier.fields["ID"] for earlier in words[: position - 1])
+            word_id = row.fields["ID"]
+            if word_id.lstrip("0") != str(position):
+                repeated = any(word_id == earlier.fields["ID"] for earlier in words[: position - 1])
                 cause = "is repeated" if repeated else f"stands where {position} should"
-                raise FileError(self.path, row.line, f"the word ID {quote(found)} {cause}")
+                raise FileError(self.path, row.line, f"the word ID {quote(word_id)} {cause}")
             if not row.fields["FORM"]:
                 raise FileError(self.path, row.line, "the word's form is empty")
         return words
@@ -77,11 +84,16 @@ class Block:
 
 
 def read_blocks(path: Path, encoding: str | None = None) -> Iterator[Block]:
+    return split_blocks(path, lambda: read_lines(path, encoding))
+
+
+def split_blocks(path: Path, numbered_lines: Callable[[], Iterable[tuple[int, str]]]) -> Iterator[Block]:
+    """`numbered_lines` is called again to tell another format from a damaged treebank."""
     columns: tuple[str, ...] = COLUMNS
     comments: dict[str, str] = {}
     lines: list[tuple[int, str]] = []
     count = 0
-    for number, text in chain(read_lines(path, encoding), [(0, "")]):
+    for number, text in chain(numbered_lines(), [(0, "")]):
         if text.lstrip(" ").startswith("#") and not (columns[0] == "FORM" and text.startswith("#\t")):
             key, _, value = (part.strip() for part in text.lstrip(" #").partition("="))
             comments[key] = value
@@ -90,13 +102,15 @@ def read_blocks(path: Path, encoding: str | None = None) -> Iterator[Block]:
         elif text.strip():
             lines.append((number, text))
             if len(lines) > 2 * MAX_WORDS:  # ranges and empty nodes have lines too
-                _check_layout(Block("", path, lines[0][0], comments, columns, (*lines,)), encoding)
+                _check_layout(Block("", path, lines[0][0], comments, columns, (*lines,)), numbered_lines())
                 raise endless_sentence(path, lines[0][0])
         elif lines:
             count += 1
+            if count == 1 and columns == COLUMNS and all(_CONLL_2009_LINE.match(line) for _, line in lines):
+                columns = _CONLL_2009
             block = Block(comments.get("sent_id") or str(count), path, lines[0][0], comments, columns, (*lines,))
             if count == 1:
-                _check_layout(block, encoding)
+                _check_layout(block, numbered_lines())
             yield block
             comments, lines = {}, []
 
@@ -104,8 +118,12 @@ def read_blocks(path: Path, encoding: str | None = None) -> Iterator[Block]:
 def parse_blocks(
     files: Sequence[Path], encoding: str | None, parse: Callable[[Block, list[Row]], T]
 ) -> Iterator[T | Skipped]:
+    return parse_each(chain.from_iterable(read_blocks(file, encoding) for file in files), parse)
+
+
+def parse_each(blocks: Iterable[Block], parse: Callable[[Block, list[Row]], T]) -> Iterator[T | Skipped]:
     """Each sentence as `parse` makes it from its block and words, or why it cannot be had."""
-    for block in chain.from_iterable(read_blocks(file, encoding) for file in files):
+    for block in blocks:
         try:
             words = block.words()
             # A lone `_` may be real text, unless its lemma was blanked with it.
@@ -126,12 +144,12 @@ def format_sentence(comments: Mapping[str, str], rows: Iterable[Mapping[str, obj
     return "\n".join([*head, *body, "", ""])
 
 
-def _check_layout(first: Block, encoding: str | None) -> None:
+def _check_layout(first: Block, numbered_lines: Iterable[tuple[int, str]]) -> None:
     """Tell a file in another format from a treebank whose first sentence is damaged."""
     first.require("ID", "FORM")
     if first.columns != COLUMNS:
         return
-    lines = islice(read_lines(first.path, encoding), 10 * MAX_WORDS)
+    lines = islice(numbered_lines, 10 * MAX_WORDS)
     if any(_WORD_LINE.match(text) and text.count("\t") >= COLUMNS.index("DEPREL") for _, text in lines):
         return
     text = first.lines[0][1]

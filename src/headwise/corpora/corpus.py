@@ -6,8 +6,9 @@ from itertools import accumulate, combinations, islice, pairwise
 from pathlib import Path
 from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
+from headwise.corpora.caveats import caveats
 from headwise.corpora.limits import MAX_WORDS, TOO_LONG
-from headwise.corpora.text import checksum, identity
+from headwise.corpora.text import checksum, identity, nfc
 from headwise.errors import FileError, HeadwiseError, require_at_least
 
 
@@ -54,6 +55,11 @@ class Sentence:
                 spans += [(start, len(text))] * len(words)
         return text, tuple(spans)
 
+    def normalized(self) -> Self:
+        """With its text in composed Unicode (NFC)."""
+        tokens = tuple(token._replace(form=nfc(token.form)) for token in self.tokens)
+        return replace(self, words=tuple(map(nfc, self.words)), tokens=tokens)
+
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
@@ -84,6 +90,10 @@ class Corpus(Generic[S]):
     """Set where the user's limit may have cut the corpus short."""
     set_aside: int = 0
     """How many of its records went to another split."""
+    notes: tuple[str, ...] = ()
+    """What reading found that the user should know, though it is no error."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Of a table: the header, or else the number, of the column from which each field was read."""
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -109,6 +119,9 @@ class Corpus(Generic[S]):
             return self
         return replace(self, sentences=self.sentences[:limit], limit=int(limit))
 
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
+
     def without(self, reasons: Mapping[int, str]) -> Self:
         """The corpus with the sentences at these indices moved to `skipped`."""
         kept = tuple(sentence for index, sentence in enumerate(self.sentences) if index not in reasons)
@@ -127,8 +140,13 @@ def gather(
     limit: int | None,
     unit: str = Sentence.unit,
     name: str | None = None,
+    normalize: bool = False,
+    checksums: Mapping[str, str] | None = None,
 ) -> Corpus[S]:
-    """The first `limit` records as a corpus, with repeated IDs told apart as `ID#2`, `ID#3`…"""
+    """The first `limit` records as a corpus, with repeated IDs told apart as `ID#2`, `ID#3`…
+
+    `checksums`: in place of the files' own, for records that came from memory.
+    """
     require_at_least("limit", limit, 1)
     if not files:
         raise HeadwiseError("No file was given.")
@@ -149,7 +167,7 @@ def gather(
         if isinstance(record, Skipped):
             skipped.append(replace(record, id=unique))
         else:
-            sentences.append(replace(record, id=unique))
+            sentences.append(replace(record.normalized() if normalize else record, id=unique))
     if skipped and not sentences:
         first = skipped[0]
         raise FileError(first.path, first.line, f"no {unit} can be used; here {first.reason}")
@@ -158,15 +176,17 @@ def gather(
     if name is None:
         name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
     reached = len(uses) if len(uses) == limit else None
-    return Corpus(name, tuple(sentences), tuple(skipped), {str(file): checksum(file) for file in files}, reached)
+    checksums = checksums or {str(file): checksum(file) for file in files}
+    return Corpus(name, tuple(sentences), tuple(skipped), checksums, reached, notes=caveats(sentences, name, unit))
 
 
 def refuse_overlap(splits: Mapping[str, Corpus], way_out: str = "Give each split its own file.") -> None:
     """No two splits may be read from the same lines of the same file."""
     files = {path: identity(path) for path in {s.path for corpus in splits.values() for s in corpus.sentences}}
-    for (one, first), (other, second) in combinations(splits.items(), 2):
+    for (first_role, first), (second_role, second) in combinations(splits.items(), 2):
         places = {(files[sentence.path], sentence.line, sentence.words) for sentence in first.sentences}
         if shared := [s for s in second.sentences if (files[s.path], s.line, s.words) in places]:
-            cause = f"{one} and {other} are read from the same place: they share {len(shared):,} {first.unit}(s)"
-            optional = " The dev split may be left out." if "dev" in (one, other) else ""
+            count = f"{len(shared):,} {first.unit}(s)"
+            cause = f"{first_role} and {second_role} are read from the same place: they share {count}"
+            optional = " The dev split may be left out." if "dev" in (first_role, second_role) else ""
             raise FileError(shared[0].path, shared[0].line, cause, way_out + optional)

@@ -2,11 +2,12 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
 
+from headwise.corpora.limits import MAX_DOCUMENT_BYTES
 from headwise.errors import FileError
 
 # Commas come last, since sentences and decimals hold them too.
@@ -67,13 +68,17 @@ def _quoted_throughout(separator: str, lines: Sequence[str]) -> bool:
     return '"' not in re.sub(field, "", "\n".join(lines))
 
 
-def _quoted_rows(path: Path, lines: Sequence[str], separator: str) -> Iterator[Row]:
+def _quoted_rows(path: Path, lines: Sequence[str], separator: str) -> list[Row]:
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=True)
-    start = 1
+    rows, start = [], 1
+    usual_limit = csv.field_size_limit(MAX_DOCUMENT_BYTES)  # of the whole process, so it is put back
     try:
         for cells in reader:
-            yield _row(start, cells)
+            rows.append(_row(start, cells))
             start = reader.line_num + 1
     except csv.Error as error:
         way_out = 'Put such a sentence in quotation marks, with "" for each of its own, or save the table with tabs.'
         raise FileError(path, start, "a quotation mark does not close at the end of its cell", way_out) from error
+    finally:
+        csv.field_size_limit(usual_limit)
+    return rows

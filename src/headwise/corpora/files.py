@@ -1,6 +1,9 @@
-"""The files that a user means by a path, a folder, a corpus's name, or a list of them."""
+"""The files that a user means by a path, a folder, a glob pattern, a corpus's name, or a list of them."""
 
-from collections.abc import Sequence
+import glob
+import os
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from headwise.corpora.named.catalogue import look_up
@@ -9,31 +12,76 @@ from headwise.corpora.named.names import parse_name
 from headwise.errors import FileError
 from headwise.paths import StrPath, as_path
 
+_WILDCARD = re.compile(r"[*?[]")
+_UD_FILE = re.compile(r"[a-z]+_([a-z0-9]+)-ud-")
+_HIDDEN = (".", "~$")  # Excel keeps `~$name.xlsx` beside a workbook that is open
 
-def find_files(paths: StrPath | Sequence[StrPath], suffixes: Sequence[str]) -> list[Path]:
-    """Each path itself or, for a folder, its files with one of the suffixes (gzipped too), by name."""
+
+def find_files(
+    paths: StrPath | Sequence[StrPath], suffixes: Sequence[str], otherwise: Sequence[str] = ()
+) -> list[Path]:
+    """Each path itself or, for a folder, its files with one of the suffixes (gzipped too), by name.
+
+    `otherwise`: the suffixes for a folder that has none of those. A workbook beside its own CSV is not read again.
+    """
     if isinstance(paths, Sequence) and not isinstance(paths, str):
-        return [file for path in paths for file in find_files(path, suffixes)]
-    if named := parse_name(paths):
-        return fetch(named)
+        return [file for path in paths for file in find_files(path, suffixes, otherwise)]
+    if corpus_name := parse_name(paths):
+        return fetch(corpus_name)
     path = as_path(paths)
     if path.is_file():
         return [path]
+    if is_pattern(str(path)):
+        matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 (the pattern may be absolute)
+        if not (files := _once_each(file for match in matches for file in find_files(match, suffixes, otherwise))):
+            raise FileError(path, None, "no file matches this pattern", "Check the path.")
+        return files
     if not path.exists():
         raise FileError(path, None, "no such file or folder", "Check the path.")
     if not path.is_dir():
         raise FileError(path, None, "this is a pipe or a device", "Save the text to a file first.")
-    found: dict[str, Path] = {}
-    for file in sorted(path.iterdir()):
-        name = file.name.removesuffix(".gz")
-        if file.is_file() and not name.startswith(".") and name.lower().endswith(tuple(suffixes)):
-            found.setdefault(name, file)  # a file beside its own gzipped copy counts once
-    if not found:
-        raise FileError(path, None, f"the folder has no {', '.join(suffixes)} file", "Name the file itself.")
-    return list(found.values())
+    if not (files := _in_folder(path, suffixes) or _in_folder(path, otherwise)):
+        cause = f"the folder has no {', '.join((*suffixes, *otherwise))} file"
+        raise FileError(path, None, cause, "Name the file itself.")
+    return files
 
 
-def full_name(given: object) -> str | None:
+def is_pattern(place: str) -> bool:
+    """A file that really has such a name is that file."""
+    return bool(_WILDCARD.search(place)) and not os.path.lexists(place)
+
+
+def full_name(source: object) -> str | None:
     """Of a corpus that was given by name, with its release."""
-    named = parse_name(given[0] if isinstance(given, list) and len(given) == 1 else given)
-    return str(look_up(named).name) if named else None
+    corpus_name = parse_name(source[0] if isinstance(source, list) and len(source) == 1 else source)
+    return str(look_up(corpus_name).name) if corpus_name else None
+
+
+def renamings(source: object, files: Sequence[Path]) -> list[str]:
+    """GitHub answers a treebank's old name with the new one's files, whose own names give it away."""
+    notes = []
+    for corpus_name in map(parse_name, source if isinstance(source, list | tuple) else [source]):
+        if corpus_name and corpus_name.set == "ud":
+            listing = look_up(corpus_name)
+            language, _, asked = listing.name.variant.partition("-")
+            downloaded = (file for file in files if listing.download.folder in file.parts)
+            file = next(downloaded, Path())
+            if (match := _UD_FILE.match(file.name)) and match[1] != asked.lower():
+                notes.append(
+                    f"{listing.name} gave the treebank {language}-{match[1].upper()} ({file.name}): it was renamed "
+                    "between releases, and its text may have changed with its name. Cite it by that name."
+                )
+    return notes
+
+
+def _in_folder(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    fitting = (file for file in folder.iterdir() if file.name.removesuffix(".gz").lower().endswith(tuple(suffixes)))
+    return _once_each(file for file in fitting if file.is_file() and not file.name.startswith(_HIDDEN))
+
+
+def _once_each(files: Iterable[Path]) -> list[Path]:
+    """By name. A file beside its own gzipped copy counts once."""
+    by_name: dict[str, Path] = {}
+    for file in sorted(files):
+        by_name.setdefault(str(file).removesuffix(".gz"), file)
+    return list(by_name.values())

@@ -1,25 +1,33 @@
 """Which columns of a table hold the two sentences and their score. What is ambiguous is asked, not guessed."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from headwise.corpora.cell_values import is_missing, is_text, most, number
 from headwise.corpora.delimited import HEADER_WITHIN, Row
+from headwise.corpora.first_row import judge_first_row
 from headwise.errors import FileError, quote
 
 _STEM = "(sentence|sent|s|text|texto|question|frase|oraci[oó]n|phrase|satz)"
-_NAMES = (
+_SENTENCES = (
     re.compile(f"{_STEM}[1a]|first|firstsentence|premise"),
     re.compile(f"{_STEM}[2b]|second|secondsentence|hypothesis"),
-    re.compile(".*(similarity|relatedness|score).*|gold|label|sim|similitud|puntuaci[oó]n"),
 )
-_ID = re.compile(r".*id|.*index|idx|no?|num(ber)?")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
-_MISSING = ("", "-", "_", "na", "n/a", "#n/a", "nan", "null", "none")
+_PLAIN_SCORE = re.compile(
+    "(gold|human|mean|average|avg)?(similarity|relatedness|sim)?(score|rating|label)?|similitud|puntuaci[oó]n"
+)
+_ABOUT_A_SCORE = re.compile(".*(similarity|relatedness|score).*")
+_NOT_THE_SCORE = re.compile(
+    r"\b(sd|std|stdev|stddev|dev|deviation|var|variance|se|sem|err|error|ci|min|max|n|num|count|rank|length|len"
+    r"|pred|predicted|prediction|model)\b"
+)
+_ID = re.compile(r".*id|.*index|idx|no?|num(ber)?|row|item|pair|line|year|fold|unnamed\d+")
 NAME_THEM = "Name the columns with --columns FIRST,SECOND,SCORE, by header or by number from 1."
+
+_Columns = tuple[int, int, int | None]
 
 
 @dataclass(frozen=True)
@@ -30,67 +38,123 @@ class Layout:
     start: int
     """The index of the first row of data."""
     width: int
+    header: Sequence[str] = ()
     open_ended: bool = False
     """Rows may have more cells than `width`."""
+    notes: Sequence[str] = ()
+
+    @property
+    def columns(self) -> dict[str, str]:
+        places = {"first": self.first, "second": self.second, "score": self.score}
+        titles = dict(enumerate(self.header))
+        return {role: titles.get(place) or f"column {place + 1}" for role, place in places.items() if place is not None}
 
 
-def number(cell: str) -> float | None:
-    """With a decimal point or a decimal comma."""
-    text = cell.replace("−", "-")
-    value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.inf
-    return value if math.isfinite(value) else None
-
-
-def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
-
-
-def find_layout(path: Path, rows: Sequence[Row], named: Sequence[str] | None) -> Layout:
-    by_number = bool(named) and all(name.isdecimal() for name in named or ())
-    for index, row in enumerate(rows[:HEADER_WITHIN]):
-        if named and by_number:
-            if is_header(row):
-                return Layout(*_numbered(path, row.line, named, len(row.cells)), index + 1, len(row.cells))
-        elif columns := from_header(path, row, named):
-            return Layout(*columns, index + 1, len(row.cells))
-    if named and not by_number:
-        raise FileError(path, None, f"no header has the columns {', '.join(map(quote, named))}", NAME_THEM)
-
+def find_layout(path: Path, rows: Sequence[Row], chosen: Sequence[str] | None, *, headed: bool = False) -> Layout:
+    """`chosen`: the user's columns. `headed`: the first row is the header for certain, as a frame's is."""
+    by_number = bool(chosen) and all(name.isdecimal() for name in chosen or ())
+    for index, row in enumerate(rows[: 1 if headed else HEADER_WITHIN]):
+        notes = _left_out(path, [above for above in rows[:index] if above.filled >= len(row.cells) > 1])
+        if chosen and by_number:
+            columns = _numbered(path, row.line, chosen, len(row.cells)) if headed or is_header(row) else None
+        elif chosen:
+            places = _find(path, row, [re.compile(re.escape(_plain(name))) for name in chosen])
+            columns = (places[0], places[1], places[2] if places[2:] else None) if places else None
+        elif places := _find(path, row, _SENTENCES):
+            score = _find_score(path, row, rows[index + 1 :], places)
+            columns = places[0], places[1], score
+            if score is not None and not _is_named_as_score(row.cells[score]):
+                title = quote(row.cells[score])
+                notes.append(
+                    f"The column {title} of {path} was taken for the score: no other holds numbers. {NAME_THEM}"
+                )
+        else:
+            columns = None
+        if columns:
+            return Layout(*columns, index + 1, len(row.cells), row.cells, notes=notes)
+    if chosen and not by_number:
+        raise FileError(path, None, f"no header has the columns {', '.join(map(quote, chosen))}", NAME_THEM)
+    if headed:
+        width = len(rows[0].cells)
+        if not all(map(str.isdecimal, rows[0].cells)):
+            cause = f"its columns are {quote(', '.join(rows[0].cells), 80)}, and none is known for a sentence"
+            raise FileError(path, rows[0].line, cause, NAME_THEM)
+        return Layout(*_by_content(path, rows, width), 1, width, rows[0].cells)
     start = next((index for index, row in enumerate(rows) if row.filled > 1), 0)  # past any title
-    body = rows[start:]
-    if not named and _most([len(row.cells) in (7, 9) and _is_sts(row.cells) for row in body]):
-        return Layout(5, 6, 4, start, 7, open_ended=True)
-    width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
-    first, second, score = _numbered(path, body[0].line, named, width) if named else _by_content(path, body, width)
-    return Layout(first, second, score, start + _opens_with_header(body, width, (first, second), score), width)
-
-
-def _opens_with_header(rows: Sequence[Row], width: int, texts: tuple[int, int], score: int | None) -> bool:
-    """An unknown header has a word where the scores will stand, or lone words above sentences."""
-    top, *rest = (row.cells for row in rows)
-    if len(top) != width or not rest:
-        return False
-    if score is not None and not is_missing(top[score]) and not any(map(str.isdigit, top[score])):
-        return True
-    names = all(re.fullmatch(r"\w+", top[column]) for column in texts)
-    numbered = score is None or top == [str(column) for column in range(width)] or _is_text(top[score])
-    return names and numbered and _most([len(cells) == width and " " in cells[texts[0]] for cells in rest])
+    layout = _without_known_header(path, rows[start:], chosen)
+    titles = [row for row in rows[:start] if not layout.header and not row.cells[0].startswith("sep=")]
+    return replace(layout, start=start + layout.start, notes=[*_left_out(path, titles), *layout.notes])
 
 
 def is_header(row: Row) -> bool:
-    return all(_matches(row, _NAMES[:2]))
+    return all(_matches(row, _SENTENCES))
 
 
-def from_header(path: Path, row: Row, named: Sequence[str] | None) -> tuple[int, int, int | None] | None:
-    """The columns, if this row is a header."""
-    found = _matches(row, [re.compile(re.escape(_plain(name))) for name in named] if named else _NAMES)
-    if not all(found if named else found[:2]):
+def _without_known_header(path: Path, rows: Sequence[Row], chosen: Sequence[str] | None) -> Layout:
+    if not chosen and most([len(row.cells) in (7, 9) and _is_sts(row.cells) for row in rows]):
+        return Layout(5, 6, 4, 0, 7, open_ended=True)
+    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    first, second, score = _numbered(path, rows[0].line, chosen, width) if chosen else _by_content(path, rows, width)
+    has_header, notes = judge_first_row(path, rows, width, (first, second), score)
+    return Layout(first, second, score, int(has_header), width, rows[0].cells if has_header else (), notes=notes)
+
+
+def _left_out(path: Path, rows: Sequence[Row]) -> list[str]:
+    if not rows:
+        return []
+    opening = f"from line {rows[0].line} ({quote(max(rows[0].cells, key=len))})"
+    return [f"{len(rows)} row(s) of {path}, {opening}, were taken for a title above the table, and left out."]
+
+
+def _find(path: Path, row: Row, patterns: Sequence[re.Pattern[str]]) -> list[int]:
+    """The column that each pattern names. Empty unless the row is a header with all of them."""
+    candidates = _matches(row, patterns)
+    return [_only(path, row, places) for places in candidates] if all(candidates) else []
+
+
+def _find_score(path: Path, header: Row, body: Sequence[Row], texts: Sequence[int]) -> int | None:
+    """A column that is plainly called the score, or else the only one that can be it."""
+    titles = {place: title for place, title in enumerate(header.cells) if place not in texts}
+    named = [place for place, title in titles.items() if _is_named_as_score(title)]
+    if any(_PLAIN_SCORE.fullmatch(_plain(titles[place])) for place in named):
+        return _only(path, header, [place for place in named if not _denies_score(titles[place])])
+    filled = {
+        place: [row.cells[place] for row in body if row.cells[place:] and not is_missing(row.cells[place])]
+        for place, title in titles.items()
+        if (place or title) and not _ID.fullmatch(_plain(title))  # pandas saves its index first, without a name
+    }
+    numeric = [place for place, cells in filled.items() if most([number(cell) is not None for cell in cells])]
+    if not (candidates := sorted({*named, *numeric})):
         return None
-    for matches in found:
-        if len(matches) > 1:
-            rivals = " and ".join(quote(row.cells[index]) for index in matches[:2])
-            raise FileError(path, row.line, f"the columns {rivals} could hold the same thing", NAME_THEM)
-    return found[0][0], found[1][0], found[2][0] if found[2:] and found[2] else None
+    score = _only(path, header, candidates)
+    _check_score(path, header.line, score, titles[score], [] if named else filled[score])
+    return score
+
+
+def _check_score(path: Path, line: int, column: int, title: str, cells: Sequence[str]) -> None:
+    if _ID.fullmatch(_plain(title)) or (all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells) > 1):
+        raise FileError(path, line, f"its column {column + 1} could hold scores or IDs", NAME_THEM)
+    if _denies_score(title):
+        way_out = f"{NAME_THEM} Leave out SCORE if there is none."
+        raise FileError(path, line, f"the column {quote(title)} may hold something other than the score", way_out)
+
+
+def _only(path: Path, header: Row, places: Sequence[int]) -> int:
+    if len(places) > 1:
+        rivals = " and ".join(quote(header.cells[place]) for place in places[:2])
+        raise FileError(path, header.line, f"the columns {rivals} could hold the same thing", NAME_THEM)
+    return places[0]
+
+
+def _is_named_as_score(title: str) -> bool:
+    name = _plain(title)
+    return bool(name and (_PLAIN_SCORE.fullmatch(name) or _ABOUT_A_SCORE.fullmatch(name)))
+
+
+def _denies_score(title: str) -> bool:
+    """As `score_sd` and `predictedScore` do."""
+    words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", title).lower()
+    return bool(_NOT_THE_SCORE.search(words)) and not _PLAIN_SCORE.fullmatch(_plain(title))
 
 
 def _matches(row: Row, patterns: Sequence[re.Pattern[str]]) -> list[list[int]]:
@@ -98,39 +162,30 @@ def _matches(row: Row, patterns: Sequence[re.Pattern[str]]) -> list[list[int]]:
     return [[index for index, name in enumerate(names) if name and pattern.fullmatch(name)] for pattern in patterns]
 
 
-def _numbered(path: Path, line: int, named: Sequence[str], width: int) -> tuple[int, int, int | None]:
-    columns = [int(name) - 1 for name in named]
+def _numbered(path: Path, line: int, chosen: Sequence[str], width: int) -> _Columns:
+    columns = [int(name) - 1 for name in chosen]
     if not all(0 <= column < width for column in columns):
         raise FileError(path, line, f"the table's columns are numbered 1 to {width}", NAME_THEM)
     return columns[0], columns[1], columns[2] if columns[2:] else None
 
 
-def _by_content(path: Path, rows: Sequence[Row], width: int) -> tuple[int, int, int | None]:
+def _by_content(path: Path, rows: Sequence[Row], width: int) -> _Columns:
     whole = [row.cells for row in rows if len(row.cells) == width]
     columns = list(zip(*(whole[1:] or whole), strict=True))  # the first row may be a header
-    texts = [index for index, cells in enumerate(columns) if _most([_is_text(cell) for cell in cells])]
+    texts = [index for index, cells in enumerate(columns) if most([is_text(cell) for cell in cells])]
     numbers = [i for i, cells in enumerate(columns) if i not in texts and not all(map(is_missing, cells))]
     if len(texts) != 2 or len(numbers) > 1:
         cause = f"it has no known header, and {len(texts)} column(s) of text and {len(numbers)} of numbers"
         raise FileError(path, rows[0].line, cause, NAME_THEM)
     for column in numbers:
-        cells, title = columns[column], _plain(rows[0].cells[column]) if len(rows[0].cells) == width else ""
-        if _ID.fullmatch(title) or (all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells) > 1):
-            raise FileError(path, rows[0].line, f"its column {column + 1} could hold scores or IDs", NAME_THEM)
+        title = rows[0].cells[column] if len(rows[0].cells) == width else ""
+        _check_score(path, rows[0].line, column, "" if is_missing(title) else title, columns[column])
     return texts[0], texts[1], numbers[0] if numbers else None
 
 
 def _is_sts(cells: Sequence[str]) -> bool:
     """Genre, file, year, index, score, two sentences, and sometimes their two sources."""
-    return cells[3].isdecimal() and number(cells[4]) is not None and _is_text(cells[0]) and _is_text(cells[1])
-
-
-def _is_text(cell: str) -> bool:
-    return number(cell) is None and not is_missing(cell)
-
-
-def _most(flags: Sequence[bool]) -> bool:
-    return 2 * sum(flags) > len(flags)
+    return cells[3].isdecimal() and number(cells[4]) is not None and is_text(cells[0]) and is_text(cells[1])
 
 
 def _plain(name: str) -> str:

@@ -1,18 +1,19 @@
-"""Sentence pairs with their similarity: STS-B, SICK, and users' own CSV, TSV and JSONL."""
+"""Sentence pairs with their similarity: STS-B, SICK, and users' own tables."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from headwise.corpora.corpus import Corpus, Invalid, Sentence, gather
+from headwise.corpora.cell_values import NESTED, as_cell, is_missing, number
+from headwise.corpora.corpus import Corpus, Invalid, Sentence
 from headwise.corpora.delimited import Row, read_rows
-from headwise.corpora.files import find_files, full_name
-from headwise.corpora.pair_columns import NAME_THEM, find_layout, from_header, is_header, is_missing, number
-from headwise.corpora.text import is_encodable, read_lines
+from headwise.corpora.frames import PARQUET, WORKBOOK, frame_rows, has_suffix, read_parquet, read_workbook
+from headwise.corpora.origin import CorpusSource, Origin, find_origin
+from headwise.corpora.pair_columns import NAME_THEM, Layout, find_layout, is_header
+from headwise.corpora.text import is_encodable, nfc, read_lines
 from headwise.errors import FileError, HeadwiseError, quote
-from headwise.paths import StrPath
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,32 +25,64 @@ class Pair(Sentence):
     second: str
     score: float | None
 
+    def normalized(self) -> Self:
+        first, second = nfc(self.first), nfc(self.second)
+        return replace(self, words=_words(first, second), first=first, second=second)
+
 
 Pairs = Corpus[Pair]
 
 
+@dataclass(frozen=True)
+class _Table:
+    path: Path
+    rows: Sequence[Row]
+    headed: bool = False
+    """The first row is the header for certain."""
+    faults: Sequence[tuple[int, str]] = ()
+    """The lines that gave no row, and why."""
+
+
 def load_pairs(
-    path: StrPath | Sequence[StrPath],
+    path: CorpusSource,
     *,
     columns: Sequence[str | int] | None = None,
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
+    normalize: bool = False,
 ) -> Pairs:
     """Read and check sentence pairs. A missing score is None.
 
     Args:
+        path: a CSV, TSV, JSONL, Parquet or Excel file, a folder, a glob pattern, a name (`stsb:…`), or a list of
+            them; or a pandas frame, a Hugging Face dataset, or a list of pairs or of dictionaries.
         columns: those of the first sentence, the second and, if there is one, the score; by header or by
             number from 1. Needed only where the table is ambiguous.
 
     The other arguments are those of `load_treebank`.
     """
-    named = None if columns is None else [str(column).strip() for column in columns]
-    if named is not None and (isinstance(columns, str) or not 2 <= len(set(named)) == len(named) <= 3):
-        raise HeadwiseError(f"Two or three different columns are needed, not {quote(','.join(named))}. {NAME_THEM}")
-    files = find_files(path, (".csv", ".tsv", ".jsonl"))
-    records = (record for file in files for record in _read(file, encoding, named))
-    return gather(records, files, skip_invalid=skip_invalid, limit=limit, unit=Pair.unit, name=full_name(path))
+    chosen = None if columns is None else [str(column).strip() for column in columns]
+    if chosen is not None and (isinstance(columns, str) or not 2 <= len(set(chosen)) == len(chosen) <= 3):
+        raise HeadwiseError(f"Two or three different columns are needed, not {quote(','.join(chosen))}. {NAME_THEM}")
+    origin = find_origin(path, Pair, (".csv", ".tsv", ".jsonl"), PARQUET + WORKBOOK)
+    layouts: list[Layout] = []
+
+    def read() -> Iterator[Pair | Invalid]:
+        for table in _tables(origin, encoding):
+            if table.rows[table.headed :]:
+                layouts.append(find_layout(table.path, table.rows, chosen, headed=table.headed))
+                yield from _pairs(table, layouts[-1])
+            else:
+                yield from (Invalid(str(n), table.path, *fault) for n, fault in enumerate(table.faults, 1))
+
+    records: Iterable[Pair | Invalid] = origin.records or read()
+    pairs = origin.gather(records, skip_invalid=skip_invalid, limit=limit, unit=Pair.unit, normalize=normalize)
+    titles: dict[str, dict[str, None]] = {}
+    for role, title in (column for layout in layouts for column in layout.columns.items()):
+        titles.setdefault(role, {})[title] = None
+    pairs = replace(pairs, columns={role: " or ".join(names) for role, names in titles.items()})
+    return pairs.noting(*(note for layout in layouts for note in layout.notes))
 
 
 def scored(pairs: Pairs) -> Pairs:
@@ -62,64 +95,67 @@ def scored(pairs: Pairs) -> Pairs:
     return pairs.without({i: "it has no score" for i, pair in enumerate(pairs.sentences) if pair.score is None})
 
 
-def _read(path: Path, encoding: str | None, named: list[str] | None) -> Iterator[Pair | Invalid]:
-    lines = [line for _, line in read_lines(path, encoding, whole=True)]
-    opening = next((line.strip() for line in lines if line.strip()), "")
-    if not opening:
-        return
-    if opening in ("[", "{") or opening.startswith("[{"):
-        raise FileError(path, None, "this is one JSON document", "Save it as JSONL, with a pair on each line.")
-    is_json = opening.startswith("{") and opening.endswith("}")
-    rows = _json_rows(path, lines, named) if is_json else _table_rows(path, lines, named)
-    for index, (line, cells) in enumerate(rows, 1):
-        fault = cells if isinstance(cells, str) else _fault(*cells)
-        if fault or isinstance(cells, str):
-            yield Invalid(str(index), path, line, fault)
+def _tables(origin: Origin, encoding: str | None) -> Iterator[_Table]:
+    for path in origin.files:
+        if origin.frame is not None or has_suffix(path, PARQUET):
+            yield _Table(path, frame_rows(read_parquet(path) if origin.frame is None else origin.frame), headed=True)
+        elif has_suffix(path, WORKBOOK):
+            yield _Table(path, read_workbook(path, is_header))
         else:
-            first, second, score = cells
-            yield Pair(
-                str(index), path, line, tuple(" ".join(sorted([first, second])).split()), first, second, number(score)
-            )
+            lines = [line for _, line in read_lines(path, encoding, whole=True)]
+            opening = next((line.strip() for line in lines if line.strip()), "")
+            if opening in ("[", "{") or opening.startswith("[{"):
+                raise FileError(path, None, "this is one JSON document", "Save it as JSONL, with a pair on each line.")
+            if opening.startswith("{") and opening.endswith("}"):
+                yield _json_table(path, lines)
+            elif opening:
+                yield _Table(path, read_rows(path, lines, is_header))
 
 
-def _fault(first: str, second: str, score: str) -> str:
+def _json_table(path: Path, lines: Sequence[str]) -> _Table:
+    """With every key of the file as a column."""
+    records, faults = {}, []
+    for line, text in enumerate(lines, 1):
+        try:
+            if text.strip():
+                records[line] = {
+                    key: "" if value is None else as_cell(value) for key, value in json.loads(text).items()
+                }
+        except (ValueError, AttributeError, RecursionError):
+            faults.append((line, "the line is not a JSON object"))
+    keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    rows = [Row(line, [record.get(key, "") for key in keys]) for line, record in records.items()]
+    return _Table(path, [Row(min(records, default=0), keys), *rows], True, faults)
+
+
+def _pairs(table: _Table, layout: Layout) -> Iterator[Pair | Invalid]:
+    entries: list[tuple[int, list[str] | str]] = [(row.line, row.cells) for row in table.rows[layout.start :]]
+    for index, (line, cells) in enumerate(sorted([*entries, *table.faults], key=lambda entry: entry[0]), 1):
+        if isinstance(cells, str):
+            yield Invalid(str(index), table.path, line, cells)
+        elif fault := _fault(cells, layout):
+            yield Invalid(str(index), table.path, line, fault)
+        else:
+            first, second = cells[layout.first], cells[layout.second]
+            score = None if layout.score is None else number(cells[layout.score])
+            yield Pair(str(index), table.path, line, _words(first, second), first, second, score)
+
+
+def _fault(cells: Sequence[str], layout: Layout) -> str:
+    if len(cells) < layout.width or (any(cells[layout.width :]) and not layout.open_ended):
+        return f"the row has {len(cells)} cell(s) and the table {layout.width}"
+    if cells == layout.header:
+        return "the row repeats the header"
+    first, second = cells[layout.first], cells[layout.second]
+    score = "" if layout.score is None else cells[layout.score]
     if not first or not second:
-        return "a sentence is empty"
+        return "a sentence is empty or missing"
+    if NESTED in (first, second):
+        return "a sentence is a list or an object, not text"
     if not is_encodable(first + second):
         return "a sentence holds a null or half of a surrogate pair"
     return "" if is_missing(score) or number(score) is not None else f"the score is {quote(score)}, not a number"
 
 
-def _table_rows(path: Path, lines: list[str], named: list[str] | None) -> Iterator[tuple[int, list[str] | str]]:
-    """Each line's number with its two sentences and score, or with what is wrong with it."""
-    if not (rows := read_rows(path, lines, is_header)):
-        return
-    layout = find_layout(path, rows, named)
-    for row in rows[layout.start :]:
-        cells = row.cells
-        if len(cells) < layout.width or (any(cells[layout.width :]) and not layout.open_ended):
-            yield row.line, f"the row has {len(cells)} cell(s) and the table {layout.width}"
-        else:
-            score = "" if layout.score is None else cells[layout.score]
-            yield row.line, [cells[layout.first], cells[layout.second], score]
-
-
-def _json_rows(path: Path, lines: list[str], named: list[str] | None) -> Iterator[tuple[int, list[str] | str]]:
-    seen = False
-    for line, text in enumerate(lines, 1):
-        if not text.strip():
-            continue
-        try:
-            keys, values = zip(*json.loads(text).items(), strict=True)
-        except (ValueError, AttributeError, RecursionError):
-            yield line, "the line is not a JSON object"
-            continue
-        columns = from_header(path, Row(line, list(keys)), named)
-        if columns is None and not seen:
-            cause = f"its keys are {quote(', '.join(keys), 80)}, and none is known"
-            raise FileError(path, line, cause, "Name the keys with --columns FIRST,SECOND,SCORE.")
-        seen = True
-        if columns is None or not all(isinstance(values[column], str) for column in columns[:2]):
-            yield line, "a sentence is missing, or is not text"
-        else:
-            yield line, ["" if column is None else str(values[column]).strip() for column in columns]
+def _words(first: str, second: str) -> tuple[str, ...]:
+    return tuple(" ".join(sorted([first, second])).split())

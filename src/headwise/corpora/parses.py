@@ -8,6 +8,7 @@ from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus, gather
 from headwise.corpora.files import find_files
 from headwise.corpora.treebank import Tree, parse_tree
+from headwise.corpora.unparsed import check_parsed
 from headwise.errors import FileError, HeadwiseError, require_extra
 from headwise.paths import StrPath
 from headwise.progress import progress
@@ -36,17 +37,18 @@ def read_parses(path: StrPath, sentences: Sequence[str]) -> tuple[Corpus, dict[s
         trees = gather(conllu.parse_blocks(files, None, parse), files, skip_invalid=False, limit=None)
     except FileError as error:  # the usual ways out are flags that apply to the pairs
         raise FileError(error.path, error.line, error.cause, "--parses takes valid CoNLL-U in UTF-8.") from error
+    trees = trees.noting(*check_parsed(trees.sentences))
     wanted = {_key(sentence) for sentence in sentences}
-    known: dict[str, Labels] = {}
+    labels_by_key: dict[str, Labels] = {}
     for parts in range(1, _MOST_PARTS + 1):
         for start in range(len(trees) - parts + 1):
             run = range(start, start + parts)
             for key in wanted & {"".join(pick(spellings[i], default="") for i in run) for pick in (min, max)}:
-                known.setdefault(key, [label for i in run for label in trees.sentences[i].relations])
-    found = {sentence: known[key] for sentence in sentences if (key := _key(sentence)) in known}
-    if not found:
+                labels_by_key.setdefault(key, [label for i in run for label in trees.sentences[i].relations])
+    labels = {sentence: labels_by_key[key] for sentence in sentences if (key := _key(sentence)) in labels_by_key}
+    if not labels:
         raise HeadwiseError(f"{path} holds none of the pairs' sentences. Give --parses their own trees.")
-    return trees, found
+    return trees, labels
 
 
 def pipeline_version(name: str) -> str | None:
@@ -71,13 +73,13 @@ def spacy_parses(name: str, sentences: Sequence[str], *, check_language: bool) -
     stop_words = [word.lower() in pipeline.Defaults.stop_words for text in sentences for word in text.split()]
     if check_language and sum(stop_words) < _LEAST_STOP_WORDS * len(stop_words):
         return {}
-    found: dict[str, Labels] = {}
+    labels: dict[str, Labels] = {}
     with progress("Parsing", len(sentences), "sentences") as bar:
         spaced = (" ".join(sentence.split()) for sentence in sentences)
         for sentence, parsed in zip(sentences, pipeline.pipe(spaced), strict=True):
-            found[sentence] = [token.dep_ for token in parsed]
+            labels[sentence] = [token.dep_ for token in parsed]
             bar.update()
-    return found
+    return labels
 
 
 def _key(text: str) -> str:

@@ -1,17 +1,18 @@
-"""Extractive questions in SQuAD's format: SQuAD 1.1 and 2.0, SQuAD-es, XQuAD, MLQA."""
+"""Extractive questions: SQuAD 1.1 and 2.0, SQuAD-es, XQuAD, MLQA, and users' own."""
 
-import json
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from headwise.corpora.corpus import Corpus, Invalid, Sentence, gather
-from headwise.corpora.files import find_files, full_name
+from headwise.corpora.corpus import Corpus, Invalid, Sentence
+from headwise.corpora.frames import PARQUET, WORKBOOK
 from headwise.corpora.limits import MAX_LINE
-from headwise.corpora.text import is_encodable, read_text
+from headwise.corpora.origin import CorpusSource, find_origin
+from headwise.corpora.question_layouts import Entry, read_entries, table_entries
+from headwise.corpora.text import is_encodable, nfc
 from headwise.errors import FileError, quote
-from headwise.paths import StrPath
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,7 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Question(Sentence):
-    """Its `words` are the question's and then, as one, the context. In a JSON file its `line` is 0."""
+    """Its `words` are the question's and then, as one, the context. In one JSON document its `line` is 0."""
 
     unit: ClassVar[str] = "question"
     question: str
@@ -36,6 +37,16 @@ class Question(Sentence):
     def n_words(self) -> int:
         return len(self.question.split()) + len(self.context.split())
 
+    def normalized(self) -> Self:
+        question, context, answers = nfc(self.question), nfc(self.context), []
+        for answer in self.answers:
+            # An answer may begin or end between a letter and its accent. It then takes the composed letter whole.
+            start = len(nfc(self.context[: answer.start + 1])) - len(nfc(self.context[answer.start]))
+            end = len(nfc(self.context[: answer.start + len(answer.text)]))
+            answers.append(Answer(context[start:end], start))
+        words = (*question.split(), context)
+        return replace(self, words=words, question=question, context=context, answers=tuple(answers))
+
 
 Questions = Corpus[Question]
 
@@ -47,21 +58,33 @@ def make_question(
 
 
 def load_questions(
-    path: StrPath | Sequence[StrPath],
+    path: CorpusSource,
     *,
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
+    normalize: bool = False,
 ) -> Questions:
-    """Read and check questions in SQuAD's JSON. The arguments are those of `load_treebank`."""
-    files = find_files(path, (".json",))
-    records = (record for file in files for record in _read(file, encoding))
-    return gather(records, files, skip_invalid=skip_invalid, limit=limit, unit=Question.unit, name=full_name(path))
+    """Read and check questions: in SQuAD's JSON, or with a question in each line or row.
+
+    Args:
+        path: a JSON, JSONL, Parquet or Excel file, a folder, a glob pattern, a name (`xquad:…`), or a list of them;
+            or a pandas frame, a Hugging Face dataset, or a list of questions or of dictionaries.
+
+    The other arguments are those of `load_treebank`.
+    """
+    origin = find_origin(path, Question, (".json",), (".jsonl", *PARQUET, *WORKBOOK))
+    records: Iterable[Question | Invalid]
+    if origin.frame is not None:
+        records = _questions(origin.files[0], table_entries(origin.files[0], origin.frame))
+    else:
+        records = origin.records or (q for file in origin.files for q in _questions(file, read_entries(file, encoding)))
+    return origin.gather(records, skip_invalid=skip_invalid, limit=limit, unit=Question.unit, normalize=normalize)
 
 
-def shared_ids(one: Questions, other: Questions) -> set[str]:
+def shared_ids(first: Questions, second: Questions) -> set[str]:
     """Translations of one question keep its ID. SQuAD's are long hashes; short ones may only count the questions."""
-    return {q.id for q in one.sentences if len(q.id) >= 16} & {q.id for q in other.sentences}
+    return {q.id for q in first.sentences if len(q.id) >= 16} & {q.id for q in second.sentences}
 
 
 def without_shared(train: Questions, test: Questions) -> Questions:
@@ -82,47 +105,41 @@ def locate(text: str, context: str, near: int) -> Answer | None:
     return Answer(text, min(starts, key=lambda start: abs(start - near))) if starts else None
 
 
-def _read(path: Path, encoding: str | None) -> Iterator[Question | Invalid]:
-    if not (text := read_text(path, encoding)).strip():
-        return
-    way_out = "Give a file in SQuAD's format: data → paragraphs → context and qas."
-    try:
-        paragraphs = [paragraph for article in json.loads(text)["data"] for paragraph in article["paragraphs"]]
-        entries = [(paragraph["context"], dict(entry)) for paragraph in paragraphs for entry in paragraph["qas"]]
-    except json.JSONDecodeError as error:
-        raise FileError(path, error.lineno, f"this is not one JSON document ({error.msg})", way_out) from error
-    except (KeyError, TypeError, ValueError, RecursionError) as error:
-        lack = f": it lacks {error}" if isinstance(error, KeyError) else ""
-        raise FileError(path, None, f"this is not SQuAD's format{lack}", way_out) from error
-    if entries and not any(entry.get("answers") or entry.get("is_impossible") for _, entry in entries):
+def _questions(path: Path, entries: Sequence[Entry]) -> Iterator[Question | Invalid]:
+    if entries and not any(entry.fields.get("answers") or entry.fields.get("is_impossible") for entry in entries):
         raise FileError(path, None, "its answers are withheld", "Give a file that has them.")
-    for number, (context, entry) in enumerate(entries, 1):
-        name = str(entry.get("id", number))
+    for number, (line, fields) in enumerate(entries, 1):
+        name = str(fields.get("id", number))
         try:
-            yield replace(_question(path, context, entry), id=name)
+            yield replace(_question(path, fields), id=name, line=line)
         except ValueError as fault:
-            yield Invalid(name, path, 0, f"question {quote(name)} {fault}")
+            yield Invalid(name, path, line, f"question {quote(name)} {fault}")
 
 
-def _question(path: Path, context: Any, entry: dict[str, Any]) -> Question:
-    question, given = entry.get("question"), entry.get("answers")
-    texts = context, question, str(entry.get("id", 1)), str(entry.get("relation") or 1)
+def _question(path: Path, fields: Mapping[str, Any]) -> Question:
+    if not fields:
+        raise ValueError("is not one whole JSON object")
+    context, question, listed = fields.get("context", ""), fields.get("question", ""), fields.get("answers")
+    texts = context, question, str(fields.get("id", 1)), str(fields.get("relation") or 1)
     if not all(isinstance(text, str) and text.strip() and is_encodable(text) for text in texts):
         raise ValueError("or its context is missing, empty or not text")
     if len(context) > MAX_LINE:
         raise ValueError(f"has a context of more than {MAX_LINE:,} characters")
-    if entry.get("is_impossible") is True:
-        given = []
-    if not isinstance(given, list) or not all(isinstance(a, dict) and isinstance(a.get("text"), str) for a in given):
+    if fields.get("is_impossible") is True:
+        listed = []
+    if not isinstance(listed, list) or not all(isinstance(a, dict) and isinstance(a.get("text"), str) for a in listed):
         raise ValueError("has no list of answers, each with its text")
     answers = []
-    for answer in given:
+    for answer in listed:
         # SQuAD-es leaves an answer that it could not translate empty, beside those that it could.
         if text := answer["text"].strip():
             start = answer.get("answer_start")
-            if not (found := locate(text, context, start if isinstance(start, int) else 0)):
+            # An answer that was typed is composed, even where its context was pasted decomposed.
+            spellings = text, nfc(text), unicodedata.normalize("NFD", text)
+            places = (locate(spelling, context, start if isinstance(start, int) else 0) for spelling in spellings)
+            if not (located := next(filter(None, places), None)):
                 raise ValueError(f"has the answer {quote(text)}, which is not in its context")
-            answers.append(found)
-    if not answers and (given or entry.get("is_impossible") is False):
+            answers.append(located)
+    if not answers and (listed or fields.get("is_impossible") is False):
         raise ValueError("has only empty answers, or none")
-    return make_question("", path, 0, str(question).strip(), context, answers, str(entry.get("relation") or ""))
+    return make_question("", path, 0, question.strip(), context, answers, str(fields.get("relation") or ""))

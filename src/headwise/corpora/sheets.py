@@ -10,8 +10,9 @@ from headwise.cells import guard, unguard
 from headwise.corpora.corpus import Corpus, Invalid, Skipped, gather
 from headwise.corpora.delimited import Row, read_rows
 from headwise.corpora.files import find_files
+from headwise.corpora.frames import WORKBOOK, has_suffix, read_workbook
 from headwise.corpora.questions import Answer, Question, make_question
-from headwise.corpora.text import read_lines
+from headwise.corpora.text import nfc, read_lines
 from headwise.errors import FileError, HeadwiseError, quote, require_at_least
 from headwise.paths import StrPath
 
@@ -45,9 +46,9 @@ class Sheet:
         matches = list(dict.fromkeys(row["match"] for row in self.rows.values()))
         later = set(matches[limit:] if limit else ())
         gone = {name for name, row in self.rows.items() if row["match"] in later}
-        if not (kept := tuple(each for each in self.questions.sentences if each.id not in gone)):
+        if not (kept := tuple(question for question in self.questions.sentences if question.id not in gone)):
             raise HeadwiseError(f"None of the first {limit} matches of {self.questions.name} is filled in.")
-        skipped = tuple(each for each in self.questions.skipped if each.id not in gone)
+        skipped = tuple(question for question in self.questions.skipped if question.id not in gone)
         return Sheet(replace(self.questions, sentences=kept, skipped=skipped), self.rows)
 
 
@@ -68,14 +69,24 @@ def write_sheet(rows: Iterable[Mapping[str, object]], path: Path) -> None:
 
 
 def load_sheet(
-    path: StrPath, *, encoding: str | None = None, skip_invalid: bool = False, limit: int | None = None
+    path: StrPath,
+    *,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    limit: int | None = None,
+    normalize: bool = False,
 ) -> Sheet:
     """Read a filled-in sheet of cases. A match counts only if both its rows have a question. `limit` counts matches."""
     require_at_least("limit", limit, 1)
-    file, *others = find_files(path, (".csv", ".tsv"))
+    file, *others = find_files(path, (".csv", ".tsv"), WORKBOOK)
     if others:
         raise FileError(file.parent, None, "it holds several tables", "Name the sheet itself.")
-    rows = read_rows(file, [line for _, line in read_lines(file, encoding, whole=True)], _is_header)
+    if has_suffix(file, WORKBOOK):
+        rows = read_workbook(file, _is_header)
+    else:
+        rows = read_rows(file, [line for _, line in read_lines(file, encoding, whole=True)], _is_header)
+    if normalize:
+        rows = [Row(row.line, [*map(nfc, row.cells)]) for row in rows]
     start = next((index for index, row in enumerate(rows) if _is_header(row)), None)
     if start is None:
         cause = f"no header has the columns {', '.join(_NEEDED)}"
@@ -84,17 +95,17 @@ def load_sheet(
     cells: dict[str, dict[str, str]] = {}
     matches: dict[str, list[Question | Skipped]] = {}
     for row in rows[start + 1 :]:
-        own = dict.fromkeys(COLUMNS, "") | dict(zip(names, map(unguard, row.cells), strict=False))
-        own["group"] = own["group"].lower()
-        name = f"{own['match']}-{own['group']}"
+        case = dict.fromkeys(COLUMNS, "") | dict(zip(names, map(unguard, row.cells), strict=False))
+        case["group"] = case["group"].lower()
+        name = f"{case['match']}-{case['group']}"
         fault = "the row has more cells than the header" if any(row.cells[len(names) :]) else ""
-        record = Invalid(name, file, row.line, fault) if fault else row_question(own, file, row.line)
+        record = Invalid(name, file, row.line, fault) if fault else row_question(case, file, row.line)
         repeated = name in cells and not isinstance(record, Invalid)
         record = (
-            Invalid(name, file, row.line, f"match {quote(own['match'])} has this group twice") if repeated else record
+            Invalid(name, file, row.line, f"match {quote(case['match'])} has this group twice") if repeated else record
         )
-        cells.setdefault(name, own)
-        matches.setdefault(own["match"], []).append(record)
+        cells.setdefault(name, case)
+        matches.setdefault(case["match"], []).append(record)
     records = [record for match in list(matches.values())[:limit] for record in _whole(match)]
     return Sheet(gather(records, [file], skip_invalid=skip_invalid, limit=None, unit=Question.unit), cells)
 
@@ -113,10 +124,10 @@ def row_question(row: Mapping[str, str], path: Path, line: int) -> Question | Sk
     for text in row["answer"].split(ANSWER_SEPARATOR):
         # As typed, or else with other spacing: the sentence has a space before each comma. Whole words only.
         patterns = re.escape(text.strip()), r"\s*".join(map(re.escape, "".join(text.split())))
-        found = next(filter(None, (re.search(rf"(?<!\w){each}(?!\w)", row["text"]) for each in patterns)), None)
-        if not found or not found[0]:
+        place = next(filter(None, (re.search(rf"(?<!\w){pattern}(?!\w)", row["text"]) for pattern in patterns)), None)
+        if not place or not place[0]:
             return Invalid(name, path, line, f"the answer {quote(text)} does not occur in its sentence")
-        answers.append(Answer(found[0], found.start()))
+        answers.append(Answer(place[0], place.start()))
     return make_question(name, path, line, row["question"], row["text"], answers, row["relation"])
 
 

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -73,6 +74,11 @@ def is_encodable(text: str) -> bool:
     return not _UNDECODED.search(text)
 
 
+def nfc(text: str) -> str:
+    """In composed Unicode: `é` as one character."""
+    return unicodedata.normalize("NFC", text)
+
+
 def identity(path: Path) -> str:
     """The same for every way of naming a file, and for its gzipped copy."""
     return str(path.resolve()).removesuffix(".gz")
@@ -106,6 +112,8 @@ def _open(path: Path, encoding: str | None) -> io.TextIOWrapper:
         start = file.read(8)
     if start.startswith(_ARCHIVES):
         raise FileError(path, None, "this is an archive or a spreadsheet", "Unpack it, or save it as text.")
+    if start.startswith(b"PAR1\x15"):
+        raise FileError(path, None, "this is Parquet", "Treebanks, pairs and questions are read from NAME.parquet.")
     encoding = next((name for mark, name in _MARKS if start.startswith(mark)), encoding or "utf-8")
     try:
         "".encode(encoding)

@@ -1,17 +1,21 @@
 """Dependency trees from CoNLL-U and its kin."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 from headwise.corpora import conllu
-from headwise.corpora.corpus import Corpus, Sentence, gather
-from headwise.corpora.files import find_files, full_name
+from headwise.corpora.corpus import Corpus, Sentence, Skipped
+from headwise.corpora.frames import PARQUET, frame_records, has_suffix, read_parquet
 from headwise.corpora.limits import MAX_DEPTH, TOO_DEEP
+from headwise.corpora.origin import CorpusSource, find_origin, in_memory
 from headwise.corpora.spacing import read_tokens, with_tokens
+from headwise.corpora.text import nfc
+from headwise.corpora.tree_tables import table_blocks
+from headwise.corpora.unparsed import check_parsed
 from headwise.errors import FileError, quote, require_choice
-from headwise.paths import StrPath
 
 SAMPLES = {"en": "English", "es": "Spanish"}
 _SAMPLE_FOLDER = Path(__file__).with_name("samples")
@@ -26,27 +30,55 @@ class Tree(Sentence):
     tags: tuple[str, ...] = ()
     """Each word's UPOS and features, joined by `|`."""
 
+    def normalized(self) -> Self:
+        return replace(Sentence.normalized(self), lemmas=tuple(map(nfc, self.lemmas)))
+
 
 Treebank = Corpus[Tree]
 
 
 def load_treebank(
-    path: StrPath | Sequence[StrPath],
+    path: CorpusSource,
     *,
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
+    normalize: bool = False,
 ) -> Treebank:
-    """Read and check a treebank: a CoNLL-U or CoNLL-X file (gzipped or not), a folder, a list, or a name (`ud:…`).
+    """Read and check a treebank.
 
     Args:
+        path: a CoNLL-U or CoNLL-X file (gzipped or not), a folder, a glob pattern, a name (`ud:…`), or a list of
+            them; a list of trees, headwise's or the `conllu` library's; or a Parquet file, a pandas frame or a
+            Hugging Face dataset with the columns tokens, head and deprel.
         encoding: needed only where the text is not UTF-8 and has no byte-order mark.
         skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
         limit: read only the first so many sentences.
+        normalize: compose the text's letters and accents (Unicode's NFC).
     """
-    files = find_files(path, conllu.SUFFIXES)
-    trees = conllu.parse_blocks(files, encoding, parse_tree)
-    return gather(trees, files, skip_invalid=skip_invalid, limit=limit, name=full_name(path))
+    if isinstance(path, list | tuple) and path and all(hasattr(tree, "serialize") for tree in path):
+        lines = "\n\n".join(tree.serialize().strip("\n") for tree in path).split("\n")
+        origin = in_memory("list", lines)
+        trees = conllu.parse_each(conllu.split_blocks(origin.files[0], lambda: enumerate(lines, 1)), parse_tree)
+    else:
+        origin = find_origin(path, Tree, conllu.SUFFIXES, PARQUET)
+        if origin.frame is not None:
+            trees = _from_table(origin.files[0], origin.frame)
+        else:
+            trees = iter(origin.records or (tree for file in origin.files for tree in _read(file, encoding)))
+    treebank = origin.gather(trees, skip_invalid=skip_invalid, limit=limit, normalize=normalize)
+    return treebank.noting(*check_parsed(treebank.sentences))
+
+
+def _read(path: Path, encoding: str | None) -> Iterator[Tree | Skipped]:
+    if has_suffix(path, PARQUET):
+        return _from_table(path, read_parquet(path))
+    return conllu.parse_blocks([path], encoding, parse_tree)
+
+
+def _from_table(path: Path, frame: Any) -> Iterator[Tree | Skipped]:
+    for block in table_blocks(path, frame_records(frame)):
+        yield from [block] if isinstance(block, Skipped) else conllu.parse_each([block], parse_tree)
 
 
 def load_sample(language: str) -> Treebank:
@@ -62,6 +94,8 @@ def is_sample(treebank: Treebank) -> bool:
 
 def parse_tree(block: conllu.Block, words: list[conllu.Row]) -> Tree:
     block.require("HEAD", "DEPREL")
+    if len(words) > 1 and all(word.fields["HEAD"] == "_" for word in words):
+        raise FileError(block.path, block.line, "the sentence was never parsed: every governor is '_'")
     governors = []
     for word in words:
         governor = word.fields["HEAD"]

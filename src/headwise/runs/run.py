@@ -21,6 +21,7 @@ from headwise.models.checkpoint import Checkpoint
 from headwise.models.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
+from headwise.progress import announce
 from headwise.runs.declaration import study_named
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading import counts_of, reading_of, sharing_note, spacing_note
@@ -163,6 +164,10 @@ class Run:
             "limit": corpus.limit,
             "sha256": dict(corpus.checksums),
         }
+        if corpus.columns:
+            columns = ", ".join(f"{part} = {title}" for part, title in corpus.columns.items())
+            announce(f"Columns of {corpus.name}: {columns}.")
+        self.note(*corpus.notes)
         self._skipped += [(s.id, s.line, s.reason, str(s.path), role) for s in corpus.skipped]
         if skipped := len(corpus.skipped):
             first = corpus.skipped[0]

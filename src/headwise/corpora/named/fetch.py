@@ -1,7 +1,6 @@
 """A named corpus's files, from the cache or else from its publisher."""
 
 import json
-import os
 import re
 import shutil
 from functools import cache
@@ -16,11 +15,10 @@ from headwise.corpora.split_list import read_documents
 from headwise.corpora.text import checksum
 from headwise.errors import FileError, HeadwiseError
 from headwise.paths import cache_folder
-from headwise.progress import announce, progress
+from headwise.progress import announce
 
 _CONTENTS = ".contents.json"
 """The checksum of each file as it was unpacked."""
-_TIMEOUT = 30
 
 
 class NoSuchSplit(HeadwiseError):
@@ -87,44 +85,21 @@ def _downloaded(name: Name, download: Download, folder: Path) -> Path:
     path = folder / download.file_name
     if path.is_file():
         return path
-    import pooch
-    import requests
+    from headwise.corpora.named.downloading import download_file
 
-    mirror = os.environ.get("HEADWISE_MIRROR")
-    url = download.url.replace("https:/", mirror.rstrip("/"), 1) if mirror else download.url
-    logger = pooch.get_logger()
-    level = logger.level
-    logger.setLevel("WARNING")
-    try:
-        with progress(f"Downloading {name}", 1, "bytes") as bar:
-            bar.unit_scale = True
-            downloader = pooch.HTTPDownloader(progressbar=bar, timeout=_TIMEOUT, chunk_size=1 << 16)
-            pooch.retrieve(
-                url, _known().get(f"{download.folder}/{path.name}"), path.name, folder, downloader=downloader
-            )
-    except requests.RequestException as error:
-        if error.response is not None and error.response.status_code == 404:
-            raise HeadwiseError(f"There is no {name}: {url} is not found. Check the name and the release.") from error
-        raise HeadwiseError(
-            f"{name} cannot be downloaded ({type(error).__name__}). Get {download.url} some other way, "
-            f"and save it as {path}"
-        ) from error
-    except ValueError as error:
-        raise HeadwiseError(f"{url} did not give the published file: its checksum differs. Try again.") from error
-    finally:
-        logger.setLevel(level)
+    download_file(name, download.url, path, _published_checksums().get(f"{download.folder}/{path.name}"))
     return path
 
 
 def _verify(download: Download, path: Path, origin: Path) -> str:
-    found = checksum(path)
-    if _known().get(f"{download.folder}/{path.name}", found) != found:
+    digest = checksum(path)
+    if _published_checksums().get(f"{download.folder}/{path.name}", digest) != digest:
         raise FileError(origin, None, f"{path.name} differs from the published file", "Delete it, and run this again.")
-    return found
+    return digest
 
 
 @cache
-def _known() -> dict[str, str]:
+def _published_checksums() -> dict[str, str]:
     lines = Path(__file__).with_name("SHA256SUMS").read_text().splitlines()
     return {path: digest for digest, path in map(str.split, lines)}
 

@@ -21,15 +21,15 @@ class Name:
         return f"{self.set}:{self.variant}{self.release and '@'}{self.release}{self.split and '/'}{self.split}"
 
 
-def parse_name(given: object) -> Name | None:
+def parse_name(typed: object) -> Name | None:
     """None for a path. A file that really has such a name is that file."""
-    given = os.fspath(given) if isinstance(given, os.PathLike) else given
-    if not isinstance(given, str) or os.path.lexists(given):
+    typed = os.fspath(typed) if isinstance(typed, os.PathLike) else typed
+    if not isinstance(typed, str) or os.path.lexists(typed):
         return None
-    prefix, colon, rest = given.strip().partition(":")
+    prefix, colon, rest = typed.strip().partition(":")
     if not colon or prefix.lower() not in SETS:
         return None
     if not (parts := _PARTS.fullmatch(rest)):
-        raise HeadwiseError(f"{quote(given)} is not a corpus's name. One looks like ud:Spanish-GSD@2.7/dev.")
+        raise HeadwiseError(f"{quote(typed)} is not a corpus's name. One looks like ud:Spanish-GSD@2.7/dev.")
     variant, release, split = parts.groups("")
     return Name(prefix.lower(), variant, release, split.lower())

@@ -23,10 +23,10 @@ class Format(StrEnum):
 
 def find_format(files: Sequence[Path], encoding: str | None) -> Format:
     """The format of all the files. A mix is refused, since it tends to be the same sentences twice."""
-    examples = {found: file for file in files if (found := _format_of(file, encoding))}
+    examples = {form: file for file in files if (form := _format_of(file, encoding))}
     if len(examples) > 1:
-        (one, file), (other, other_file), *_ = examples.items()
-        cause = f"this is in {one}, but {other_file} is in {other}"
+        (form, file), (other_form, other_file), *_ = examples.items()
+        cause = f"this is in {form}, but {other_file} is in {other_form}"
         raise FileError(file, None, cause, "Name files of one format, with a pattern such as '*.conllu'.")
     # Files that are all empty go to a reader that can say so whatever the task.
     return next(iter(examples), Format.JSONL)

@@ -59,8 +59,8 @@ def _parse(line: str, known_labels: Mapping[str, str] | None) -> tuple[tuple[str
 
 def _target(target: dict[str, object], n_words: int, known_labels: Mapping[str, str] | None) -> Target:
     keys = ("span1",) if target.get("span2") is None else ("span1", "span2")
-    given = target.get("label")
-    labels = {_label(label, known_labels) for label in (given if isinstance(given, list) else [given])}
+    labelled = target.get("label")
+    labels = {_label(label, known_labels) for label in (labelled if isinstance(labelled, list) else [labelled])}
     return Target(tuple(_span(key, target.get(key), n_words) for key in keys), tuple(sorted(labels)))
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from headwise.corpora.corpus import refuse_overlap
-from headwise.corpora.files import full_name
+from headwise.corpora.files import full_name, renamings
 from headwise.corpora.tasks.kinds import find_kind
 from headwise.corpora.tasks.reading import Reading
-from headwise.corpora.tasks.sources import Paths, Source
+from headwise.corpora.tasks.sources import Paths, Source, files_of
 from headwise.corpora.tasks.splits import read_split_list
 from headwise.corpora.tasks.task import Task
 from headwise.corpora.text import identity
@@ -29,6 +29,7 @@ def load_task(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
+    normalize: bool = False,
 ) -> Task:
     """Read and check an edge-probing task.
 
@@ -44,17 +45,21 @@ def load_task(
         encoding: needed only where the text is not UTF-8 and has no byte-order mark.
         skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
         limit: read only the first so many sentences of each split.
+        normalize: compose the text's letters and accents (Unicode's NFC).
     """
     require_at_least("limit", limit, 1)
     if not name.strip():
         raise HeadwiseError("The task's name is empty. Give one such as pos.")
     split_list = None if splits is None else read_split_list(as_path(splits), encoding)
-    reading = Reading(kind or name, text, split_list, encoding, skip_invalid, limit)
-    given = {"train": train, "dev": dev, "test": test}
-    sources = {split: reading.find(paths, split) for split, paths in given.items() if paths is not None}
+    reading = Reading(kind or name, text, split_list, encoding, skip_invalid, limit, normalize)
+    paths_by_split = {"train": train, "dev": dev, "test": test}
+    sources = {split: reading.find(paths, split) for split, paths in paths_by_split.items() if paths is not None}
     if dev is None and _same_whole_files(sources["train"], sources["test"]) and reading.has_own_dev(sources["train"]):
         sources["dev"] = sources["train"]
-    corpora = {split: reading.read(found, split, full_name(given[split])) for split, found in sources.items()}
+    corpora = {}
+    for split, split_sources in sources.items():
+        corpus = reading.read(split_sources, split, full_name(paths_by_split[split]))
+        corpora[split] = corpus.noting(*renamings(paths_by_split[split], files_of(split_sources)))
     refuse_overlap(
         corpora, "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
     )
@@ -70,9 +75,9 @@ def _as_set(labels: Iterable[str]) -> frozenset[str]:
     return frozenset([labels] if isinstance(labels, str) else labels)
 
 
-def _same_whole_files(one: Sequence[Source], other: Sequence[Source]) -> bool:
-    same = {identity(source.path) for source in one} == {identity(source.path) for source in other}
-    return same and not any(source.part for source in (*one, *other))
+def _same_whole_files(first: Sequence[Source], second: Sequence[Source]) -> bool:
+    same = {identity(source.path) for source in first} == {identity(source.path) for source in second}
+    return same and not any(source.part for source in (*first, *second))
 
 
 def _check_unscored(task: Task, limit: int | None) -> None:

@@ -38,7 +38,12 @@ _KEYS: dict[str, tuple[str, Callable[[object], bool]]] = {
 
 
 def load_tasks(
-    path: StrPath, *, encoding: str | None = None, skip_invalid: bool = False, limit: int | None = None
+    path: StrPath,
+    *,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    limit: int | None = None,
+    normalize: bool = False,
 ) -> list[Task]:
     """Read the tasks of a plan, in its order. Each `[tasks.NAME]` table holds arguments of `load_task`.
 
@@ -47,6 +52,7 @@ def load_tasks(
         encoding: for the files of tasks that name no encoding of their own.
         skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
         limit: read at most so many sentences of each split; a task's own limit holds where it is smaller.
+        normalize: compose the text's letters and accents (Unicode's NFC).
     """
     require_at_least("limit", limit, 1)
     plan = as_path(path)
@@ -54,7 +60,7 @@ def load_tasks(
     for name, table in _read_plan(plan).items():
         arguments: dict[str, Any] = {"encoding": encoding} | table | _locate(plan.parent, table)
         arguments["limit"] = min(filter(None, (limit, table.get("limit"))), default=None)
-        tasks.append(load_task(name, skip_invalid=skip_invalid, **arguments))
+        tasks.append(load_task(name, skip_invalid=skip_invalid, normalize=normalize, **arguments))
     return tasks
 
 

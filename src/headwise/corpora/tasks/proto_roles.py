@@ -22,10 +22,12 @@ NEEDS_TEXT = "SPR2 points into release 1.2 or 1.3 of UD English-EWT: give that f
 
 def find_text(files: Sequence[Path], split: str) -> Path:
     """The one EWT file that has the split in its name."""
-    found = [file for file in files if split in re.split("[^a-z]+", file.name.lower())]
-    if len(found) != 1:
-        raise HeadwiseError(f"The text must be one file with {split!r} in its name, not {len(found)}. {NEEDS_TEXT}")
-    return found[0]
+    split_files = [file for file in files if split in re.split("[^a-z]+", file.name.lower())]
+    if len(split_files) != 1:
+        raise HeadwiseError(
+            f"The text must be one file with {split!r} in its name, not {len(split_files)}. {NEEDS_TEXT}"
+        )
+    return split_files[0]
 
 
 def read_proto_roles(path: Path, split: str, text: Path, encoding: str | None) -> Iterator[Record]:
@@ -48,12 +50,12 @@ def _join(path: Path, rated: Rated, block: Block, properties: Collection[str]) -
     words = block.words()
     targets = []
     for (predicate, (start, end)), pair in sorted(rated.pairs.items()):
-        found = " ".join(word.fields["FORM"] for word in words[start:end])
+        phrase = " ".join(word.fields["FORM"] for word in words[start:end])
         # Not to be skipped: in another release some phrases would match by chance, in the wrong sentence.
-        if _fold(found) != _fold(html.unescape(pair.phrase)) or max(predicate[1], end) > len(words):
+        if _fold(phrase) != _fold(html.unescape(pair.phrase)) or max(predicate[1], end) > len(words):
             cause = (
                 f"the argument {quote(pair.phrase)} and its predicate do not fit the sentence at "
-                f"{block.path}, line {block.line}, which has {quote(found)} there"
+                f"{block.path}, line {block.line}, which has {quote(phrase)} there"
             )
             raise FileError(path, pair.line, cause, NEEDS_TEXT)
         if unrated := [name for name in properties if name not in pair.scores]:

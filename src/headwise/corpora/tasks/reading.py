@@ -28,6 +28,7 @@ class Reading:
     encoding: str | None
     skip_invalid: bool
     limit: int | None
+    normalize: bool
 
     def find(self, paths: Paths, split: str) -> list[Source]:
         try:
@@ -53,9 +54,9 @@ class Reading:
         if self._is_table(form):
             sources = [Source(source.path, source.part or split) for source in sources]
             corpus = self._read_tables(sources)
-        elif not self.split_list and (named := next((source for source in sources if source.part), None)):
-            cause = f"#{named.part} asks for one split, but no list says which documents it has"
-            raise FileError(named.path, None, cause, "Give the corpus's splits.md as --splits (splits= in a plan).")
+        elif not self.split_list and (parted := next((source for source in sources if source.part), None)):
+            cause = f"#{parted.part} asks for one split, but no list says which documents it has"
+            raise FileError(parted.path, None, cause, "Give the corpus's splits.md as --splits (splits= in a plan).")
         else:
             corpus = self._gather(self._records(files, form), files)
         if not any(example.targets for example in corpus.sentences):
@@ -67,7 +68,7 @@ class Reading:
         return find_kind(self.kind).read is None and form is not Format.JSONL
 
     def _gather(self, records: Iterator[Record], files: Sequence[Path]) -> SpanCorpus:
-        return gather(records, files, skip_invalid=self.skip_invalid, limit=self.limit)
+        return gather(records, files, skip_invalid=self.skip_invalid, limit=self.limit, normalize=self.normalize)
 
     def _records(self, files: Sequence[Path], form: Format) -> Iterator[Record]:
         kind = find_kind(self.kind)

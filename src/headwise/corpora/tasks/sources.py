@@ -10,8 +10,7 @@ from pathlib import Path
 from headwise.corpora.files import find_files
 from headwise.corpora.named.names import parse_name
 from headwise.corpora.text import identity
-from headwise.errors import FileError
-from headwise.paths import StrPath
+from headwise.paths import StrPath, as_path
 
 Paths = StrPath | Sequence[StrPath]
 
@@ -28,12 +27,13 @@ class Source:
 
 def find_sources(paths: Paths, suffixes: Sequence[str]) -> list[Source]:
     """The files in the order given. One that is named twice, or beside its gzipped copy, counts once."""
-    found: dict[tuple[str, str | None], Source] = {}
-    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        place, part = _split_off_part(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises on `~nobody`)
-        for file in find_files(_expand(place), suffixes):
-            found.setdefault((identity(file), part), Source(file, part))
-    return list(found.values())
+    sources: dict[tuple[str, str | None], Source] = {}
+    for path in paths if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths]:
+        as_path(path)  # refuses what is no path
+        place, part = _split_off_part(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises on `~nobody`)
+        for file in find_files(place, suffixes):
+            sources.setdefault((identity(file), part), Source(file, part))
+    return list(sources.values())
 
 
 def files_of(sources: Iterable[Source]) -> list[Path]:
@@ -44,23 +44,15 @@ def document_name(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
-def relative_to(folder: Path, given: str) -> str:
+def relative_to(folder: Path, typed: str) -> str:
     """A path or pattern as it reads from `folder`, whose own name is never a pattern."""
-    if given.startswith("~") or parse_name(_split_off_part(given)[0]):
-        return given
-    place, _ = _split_off_part(str(folder / given))
-    is_pattern = _WILDCARD.search(given) and not os.path.lexists(place)
-    return str(Path(glob.escape(str(folder))) / given if is_pattern else folder / given)
+    if typed.startswith("~") or parse_name(_split_off_part(typed)[0]):
+        return typed
+    place, _ = _split_off_part(str(folder / typed))
+    is_pattern = _WILDCARD.search(typed) and not os.path.lexists(place)
+    return str(Path(glob.escape(str(folder))) / typed if is_pattern else folder / typed)
 
 
-def _split_off_part(given: str) -> tuple[str, str | None]:
-    match = _PART.fullmatch(given)
-    return (match[1], match[2].lower()) if match and not os.path.lexists(given) else (given, None)
-
-
-def _expand(place: str) -> list[str]:
-    if os.path.lexists(place) or not _WILDCARD.search(place):
-        return [place]
-    if not (matches := sorted(glob.glob(place, recursive=True))):  # noqa: PTH207 (the pattern may be absolute)
-        raise FileError(Path(place), None, "no file matches this pattern", "Check the path.")
-    return matches
+def _split_off_part(typed: str) -> tuple[str, str | None]:
+    match = _PART.fullmatch(typed)
+    return (match[1], match[2].lower()) if match and not os.path.lexists(typed) else (typed, None)

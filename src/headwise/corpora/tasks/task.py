@@ -33,8 +33,8 @@ class Task:
     @property
     def splits(self) -> dict[str, SpanCorpus]:
         """The splits that the task has, by name."""
-        named = {"train": self.train, "dev": self.dev, "test": self.test}
-        return {split: corpus for split, corpus in named.items() if corpus is not None}
+        by_name = {"train": self.train, "dev": self.dev, "test": self.test}
+        return {split: corpus for split, corpus in by_name.items() if corpus is not None}
 
     @property
     def n_spans(self) -> int:

@@ -26,13 +26,13 @@ class Template:
 
 
 def built_in(language: str) -> Path:
-    known = {path.stem: path for path in _FOLDER.glob("*.toml")}
-    if language not in known:
+    by_language = {path.stem: path for path in _FOLDER.glob("*.toml")}
+    if language not in by_language:
         raise HeadwiseError(
-            f"There are templates for {' and '.join(sorted(known))}, and the language is {language!r}. For another "
-            "language, give your own --templates, or write the questions by hand after --export-sheet."
+            f"There are templates for {' and '.join(sorted(by_language))}, and the language is {language!r}. "
+            "For another language, give your own --templates, or write the questions by hand after --export-sheet."
         )
-    return known[language]
+    return by_language[language]
 
 
 def load_templates(path: Path) -> list[Template]:
@@ -64,7 +64,9 @@ def _template(entry: dict, lists: Mapping[str, str]) -> Template:
             raise ValueError(f"there is no list {quote(name[1])}")
         return f"(?:{'|'.join(lists[name[1]].split())})"
 
-    conditions = {word: [re.sub(r"@(\w+)", expand, each) for each in entry.get(word, "").split()] for word in WORDS}
+    conditions = {
+        word: [re.sub(r"@(\w+)", expand, pattern) for pattern in entry.get(word, "").split()] for word in WORDS
+    }
     for pattern in (pattern for patterns in conditions.values() for pattern in patterns):
         re.compile(pattern.removeprefix("!"))
     return Template(entry["relation"], entry["question"], conditions, entry.get("answer", ANSWERS[0]))

@@ -91,7 +91,7 @@ def questions(
     else:
         if sheet is not None:
             filled = _as_sheet(sheet, limit)
-        corpus = filled.questions if filled else as_questions(data or (), limit)
+        corpus = filled.questions if filled else as_questions(() if data is None else data, limit)
         spoken = choose_language(run, language, [question.context for question in corpus.sentences])
 
     with run.timing("load"):

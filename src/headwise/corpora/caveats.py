@@ -1,0 +1,62 @@
+"""What may be wrong with a corpus that reads without an error: copies, repeats and decomposed text."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from headwise.corpora.text import nfc
+
+_MANY_REPEATS = 0.2
+"""Of the records. UD English-EWT, with its greetings and signatures, repeats under a tenth."""
+_LEAST_REPEATS = 10
+_MANY_DECOMPOSED = 0.01
+
+
+class _Record(Protocol):
+    @property
+    def path(self) -> Path: ...
+    @property
+    def words(self) -> tuple[str, ...]: ...
+
+
+def caveats(records: Sequence[_Record], name: str, unit: str) -> tuple[str, ...]:
+    return (*_repeats(records, name, unit), *_decomposed(records, name, unit))
+
+
+def _repeats(records: Sequence[_Record], name: str, unit: str) -> Iterator[str]:
+    texts_by_file: defaultdict[Path, list[tuple[str, ...]]] = defaultdict(list)
+    for record in records:
+        texts_by_file[record.path].append(record.words)
+    originals: dict[tuple[tuple[str, ...], ...], Path] = {}
+    copies = {
+        path: original
+        for path, texts in texts_by_file.items()
+        if (original := originals.setdefault(tuple(texts), path)) != path
+    }
+    copied = sum(len(texts_by_file[path]) for path in copies)
+    if copies:
+        copy, original = next(iter(copies.items()))
+        more = f", and {len(copies) - 1:,} more file(s) are copies too" if len(copies) > 1 else ""
+        yield (
+            f"{copy} holds the same {unit}s as {original}{more}. So {copied:,} {unit}(s) of {name} count "
+            "again, which makes the intervals too narrow. Remove the copy, or name the files that you mean."
+        )
+    repeats = len(records) - copied - len({record.words for record in records})
+    if repeats >= max(_LEAST_REPEATS, _MANY_REPEATS * (len(records) - copied)):
+        yield (
+            f"{repeats:,} of the {len(records):,} {unit}s read from {name} repeat an earlier one. "
+            "Each counts as new evidence, which makes the intervals too narrow."
+        )
+
+
+def _decomposed(records: Sequence[_Record], name: str, unit: str) -> Iterator[str]:
+    texts = (" ".join(record.words) for record in records)
+    # NFC also takes a few letters apart, such as Devanagari's with a dot. Text that has those is not decomposed.
+    count = sum(len(nfc(text)) < len(text) for text in texts)
+    if count >= _MANY_DECOMPOSED * len(records):
+        yield (
+            f"{count:,} of the {len(records):,} {unit}s read from {name} are in decomposed Unicode (NFD), where a "
+            "letter and its accent are two characters. Many tokenizers cut such text into other pieces, which "
+            "changes the scores. --normalize (normalize=True in a load function) composes it."
+        )

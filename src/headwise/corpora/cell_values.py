@@ -1,0 +1,33 @@
+"""What a table's cell holds: a number, a missing value, or text."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_MISSING = ("", "-", "_", "na", "n/a", "#n/a", "nan", "null", "none")
+NESTED = "[…]"
+"""Stands for a list or an object, which is neither a sentence nor a score."""
+
+
+def as_cell(value: object) -> str:
+    return NESTED if isinstance(value, Collection) and not isinstance(value, str) else str(value).strip()
+
+
+def number(cell: str) -> float | None:
+    """With a decimal point or a decimal comma."""
+    text = cell.replace("−", "-")
+    value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.inf
+    return value if math.isfinite(value) else None
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def is_text(cell: str) -> bool:
+    return number(cell) is None and not is_missing(cell)
+
+
+def most(flags: Sequence[bool]) -> bool:
+    return 2 * sum(flags) > len(flags)

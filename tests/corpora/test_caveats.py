@@ -1,0 +1,100 @@
+"""Files that read without a fault of form, yet are not what they seem."""
+
+import gzip
+import unicodedata
+
+import pytest
+
+from headwise import HeadwiseError, load_pairs, load_questions, load_task, load_treebank
+from tests.corpora.tasks.samples import conllu, write
+from tests.corpora.test_every_reader import WITH_OPTIONS
+
+
+def nfd(text):
+    return unicodedata.normalize("NFD", text)
+
+
+def sentence(name, governors, relations="_ _ _ _"):
+    arcs = enumerate(zip(governors, relations.split(), strict=True), 1)
+    return "".join(f"{i}\t{name}{i}\t_\tX\t_\t_\t{to}\t{label}\t_\t_\n" for i, (to, label) in arcs) + "\n"
+
+
+def parsed(names):
+    return "".join(sentence(name, "2302", "det nsubj root obj") for name in names)
+
+
+@pytest.mark.parametrize("governors", ["0123", "2340", "0000", "0111", "____"])
+def test_a_taggers_output_is_refused(tmp_path, governors):
+    write(tmp_path / "a.conllu", parsed("ab"))
+    write(tmp_path / "b.conllu", sentence("c", governors) + sentence("d", governors))
+    with pytest.raises(HeadwiseError, match=r"b\.conllu, line 1: .*never parsed"):
+        load_treebank(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (sentence("a", "0123") + sentence("b", "2302"), None),
+        ("".join(sentence(name, "0123", "root obj nmod amod") for name in "abcdefghij"), None),
+        ("".join(sentence(name, "0123", "root dep dep dep") for name in "abcdefghij"), "may never have been parsed"),
+        (parsed("ab") + sentence("c", "0123"), "the first at line 11, seem never to have been parsed"),
+    ],
+    ids=["unlabelled", "labelled chains", "dep", "some"],
+)
+def test_what_only_resembles_a_taggers_output_is_read(tmp_path, text, note):
+    notes = load_treebank(write(tmp_path / "a.conllu", text)).notes
+    assert [note in text for text in notes] == ([True] if note else [])
+
+
+def test_conll_2009_gives_its_gold_columns(tmp_path):
+    rows = "1 Cats cat kat NNS NN n=p _ 2 0 SBJ X _ _ A0", "2 purr purr pur VBP VB n=s _ 0 1 ROOT X Y purr.01 _"
+    train, test = (write(tmp_path / name, "\n".join(rows).replace(" ", "\t")) for name in "ab")
+    for kind, labels in (
+        ("pos", ["NNS", "VBP"]),
+        ("n", ["p", "s"]),
+        ("dependencies", ["SBJ", "ROOT"]),
+        ("roles", ["A0"]),
+    ):
+        [example] = load_task(kind, train=train, test=test).train.sentences
+        assert [target.labels[0] for target in example.targets] == labels
+    assert load_treebank(train).sentences[0].governors == (2, 0)
+
+
+def test_a_copied_file_and_repeated_sentences_are_counted(tmp_path):
+    write(tmp_path / "a.conllu", parsed("abcdefghijkl"))
+    write(tmp_path / "b.conllu", parsed("mn"))
+    assert not load_treebank(tmp_path).notes
+    write(tmp_path / "c.conllu.gz", gzip.compress(parsed("abcdefghijkl").replace("\n", "\r\n").encode()))
+    [note] = load_treebank(tmp_path).notes
+    assert f"c.conllu.gz holds the same sentences as {tmp_path / 'a.conllu'}. So 12 " in note
+    [note] = load_treebank(write(tmp_path / "d", parsed("abcde" * 4))).notes
+    assert note.startswith("15 of the 20 sentences")
+
+
+@pytest.mark.parametrize("name", WITH_OPTIONS)
+def test_normalizing_gives_the_composed_files_result(tmp_path, name):
+    text, read = WITH_OPTIONS[name]
+    assert read(write(tmp_path / "file", nfd(text)), normalize=True) == read(write(tmp_path / "file", text))
+
+
+def test_decomposed_text_is_noted_until_it_is_normalized(tmp_path):
+    trees = write(tmp_path / "a.conllu", nfd(conllu("1 한국 _ X _ _ 0 root")))
+    for load, source in (load_treebank, trees), (load_pairs, [{"s1": nfd("é"), "s2": "a"}]):
+        [note] = load(source).notes
+        assert "1 of the 1" in note and "--normalize" in note
+        assert not load(source, normalize=True).notes
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "expected"), [(nfd("Zoë"), 13, ("Zoë", 10)), ("Zoë", 13, ("Zoë", 10)), ("Zoe", 0, ("Zoë", 0))]
+)
+def test_normalizing_moves_the_answers_with_the_text(text, start, expected):
+    record = {"context": nfd("Zoë, été, Zoë"), "question": "Who?", "answers": [{"text": text, "answer_start": start}]}
+    [question] = load_questions([record], normalize=True).sentences
+    assert [(answer.text, answer.start) for answer in question.answers] == [expected]
+
+
+def test_real_corpora_get_no_note(data):
+    assert not load_treebank(next((data / "ud-english-ewt-r2.16").glob("*-dev.conllu*"))).notes
+    assert not load_pairs(data / "stsb-multi-mt/stsb-es-dev.csv").notes
+    assert not load_questions(data / "xquad/xquad.es.json").notes
