@@ -121,6 +121,7 @@ READING = {
         Option(
             "List broken records as skipped, and go on.", name="skip_invalid", kind=bool, default=False, panel="Input"
         ),
+        Option("Compose letters and accents (Unicode NFC).", name="normalize", kind=bool, default=False, panel="Input"),
     )
 }
 """The options of every reader, which its `**options` stand for."""

@@ -16,7 +16,7 @@ from tests.corpora.test_every_reader import SHEET, fields
 
 PAIRS = [
     ("An owl hunts at night.", "A bird flies.", 3.8),
-    ("It rains all day.", "NA", 0.5),
+    ("It rains all day.", "It pours.", 0.5),
     ("We left early.", "Go.", 2.0),
 ]
 BODY = "".join(f"{a},{b},{score}\n" for a, b, score in PAIRS)
@@ -118,7 +118,7 @@ def every_form(frame, folder):
 
 
 def test_pairs_in_every_form(tmp_path):
-    expected = [*PAIRS, ("No score.", "None.", None)]
+    expected = [*PAIRS, ("No score.", "NA", None)]
     frame = pd.DataFrame(expected, columns=["sentence1", "sentence2", "label"], index=[9, 3, 5, 1])
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         pd.DataFrame([["Read me"]]).to_excel(book, sheet_name="About")

@@ -94,6 +94,8 @@ class Corpus(Generic[S]):
     """What reading found that the user should know, though it is no error."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """Of a table: the header, or else the number, of the column from which each field was read."""
+    normalized: bool = False
+    """Whether its text was composed to NFC."""
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -177,7 +179,8 @@ def gather(
         name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
     reached = len(uses) if len(uses) == limit else None
     checksums = checksums or {str(file): checksum(file) for file in files}
-    return Corpus(name, tuple(sentences), tuple(skipped), checksums, reached, notes=caveats(sentences, name, unit))
+    notes = caveats(sentences, name, unit)
+    return Corpus(name, tuple(sentences), tuple(skipped), checksums, reached, notes=notes, normalized=normalize)
 
 
 def refuse_overlap(splits: Mapping[str, Corpus], way_out: str = "Give each split its own file.") -> None:

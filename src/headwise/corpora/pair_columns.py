@@ -117,7 +117,9 @@ def _find_score(path: Path, header: Row, body: Sequence[Row], texts: Sequence[in
     titles = {place: title for place, title in enumerate(header.cells) if place not in texts}
     named = [place for place, title in titles.items() if _is_named_as_score(title)]
     if any(_PLAIN_SCORE.fullmatch(_plain(titles[place])) for place in named):
-        return _only(path, header, [place for place in named if not _denies_score(titles[place])])
+        # Beside `score`, `score_sd` is no rival. Beside `mean`, only the user knows what either is.
+        rivals = [place for place in named if not _denies_score(titles[place])]
+        return _only(path, header, rivals if _ABOUT_A_SCORE.fullmatch(_plain(titles[rivals[0]])) else named)
     filled = {
         place: [row.cells[place] for row in body if row.cells[place:] and not is_missing(row.cells[place])]
         for place, title in titles.items()

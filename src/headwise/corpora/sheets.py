@@ -107,7 +107,8 @@ def load_sheet(
         cells.setdefault(name, case)
         matches.setdefault(case["match"], []).append(record)
     records = [record for match in list(matches.values())[:limit] for record in _whole(match)]
-    return Sheet(gather(records, [file], skip_invalid=skip_invalid, limit=None, unit=Question.unit), cells)
+    asked = gather(records, [file], skip_invalid=skip_invalid, limit=None, unit=Question.unit, normalize=normalize)
+    return Sheet(asked, cells)
 
 
 def row_question(row: Mapping[str, str], path: Path, line: int) -> Question | Skipped:

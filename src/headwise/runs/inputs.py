@@ -1,4 +1,4 @@
-"""The forms in which a study takes its corpora. A path is read, and a corpus that is read already is passed on.
+"""The forms in which a study takes its corpora. A path or a table is read, and a corpus that is read already is passed on.
 
 Importing this module is cheap: each reader is imported when it is needed.
 """
@@ -14,13 +14,14 @@ from headwise.runs.result import Result, load_result
 
 if TYPE_CHECKING:
     from headwise.corpora.corpus import Corpus
+    from headwise.corpora.origin import CorpusSource
     from headwise.corpora.pairs import Pairs
     from headwise.corpora.questions import Questions
     from headwise.corpora.treebank import Treebank
 
-TreebankLike: TypeAlias = "StrPath | Sequence[StrPath] | Treebank"
-PairsLike: TypeAlias = "StrPath | Sequence[StrPath] | Pairs"
-QuestionsLike: TypeAlias = "StrPath | Sequence[StrPath] | Questions"
+TreebankLike: TypeAlias = "CorpusSource | Treebank"
+PairsLike: TypeAlias = "CorpusSource | Pairs"
+QuestionsLike: TypeAlias = "CorpusSource | Questions"
 
 Columns = Annotated[
     Sequence[str | int] | None,

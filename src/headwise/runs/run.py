@@ -163,6 +163,8 @@ class Run:
             "skipped": len(corpus.skipped),
             "limit": corpus.limit,
             "sha256": dict(corpus.checksums),
+            "columns": dict(corpus.columns),
+            "normalized": corpus.normalized,
         }
         if corpus.columns:
             columns = ", ".join(f"{part} = {title}" for part, title in corpus.columns.items())
