@@ -1,4 +1,4 @@
-"""The forms in which a study takes its corpora. A path or a table is read, and a corpus that is read already is passed on.
+"""The forms in which a study takes its corpora. Files and tables are read, and a loaded corpus is passed on.
 
 Importing this module is cheap: each reader is imported when it is needed.
 """
