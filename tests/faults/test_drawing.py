@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,10 +61,9 @@ def test_labels_and_words_that_javascript_or_xml_reserve_are_text(english, open_
 
 @pytest.mark.parametrize("fault", [renderer.RendererDied("the chart renderer was killed"), ValueError("a bad chart")])
 def test_a_sweeps_cell_is_saved_though_it_cannot_be_drawn(fault, model_folder, english, tmp_path, monkeypatch):
-    def fail(*_):
-        raise fault
-
-    monkeypatch.setattr(renderer._Process, "draw", fail)
+    failed = Future()
+    failed.set_exception(fault)
+    monkeypatch.setattr(renderer, "submit", lambda _: failed)
     plan = {"study": "heads", "models": [str(model_folder)], "corpora": [str(write(tmp_path / "a", english.first(5)))]}
     with pytest.warns(HeadwiseWarning, match=f"{fault}. `headwise report"):
         (cell,) = headwise.sweep(plan, out=tmp_path / "out").cells.itertuples()

@@ -81,13 +81,12 @@ def test_a_map_has_each_head_in_its_place_and_colour():
 
 
 def test_a_renderer_that_died_between_reports_is_replaced():
-    chart = alt.Chart().mark_text(text="again")
-    svg.render(chart, "first")
+    svg.render(alt.Chart().mark_text(text="first"), "first")
     for child in psutil.Process().children():
         if any(part.endswith("renderer_process.py") for part in child.cmdline()):
             child.kill()
             os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
-    assert texts_in(svg.render(chart, "second")) == ["again"]
+    assert texts_in(svg.render(alt.Chart().mark_text(text="again"), "second")) == ["again"]
 
 
 @on_linux

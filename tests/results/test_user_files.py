@@ -8,10 +8,11 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from headwise import HeadwiseError, HeadwiseWarning
-from headwise.results import folder
+from headwise.results import folder, index
 from tests.results.records import record, value_in
 
 OLD = {"report.html": "old page", "figures/a.svg": "old a", "figures/b.svg": "old b"}
@@ -111,6 +112,7 @@ def test_a_repository_links_and_modes_survive_a_rerun(out, tmp_path):
         ".git/objects/ab": 0o555,
         "tables/words.csv": 0o600,
         "tables": 0o750,
+        "figures": 0o710,
         "": 0o700,
     }
     for name, mode in modes.items():
@@ -153,3 +155,14 @@ def test_a_loaded_result_is_not_saved_with_another_runs_weights(out, tmp_path):
         with pytest.raises(HeadwiseError, match=r"model\.safetensors: it has been replaced or deleted"):
             folder.save(first, place, {})
     assert list(tmp_path.iterdir()) == [out] and value_in(out) == 2
+
+
+def test_a_sweeps_list_is_kept_if_it_was_edited(tmp_path):
+    cells = pd.DataFrame([["bert", "en", "bert__en", "done", ""]], columns=list(index.COLUMNS))
+    for _ in range(2):
+        index.write(tmp_path, cells)
+    assert not (tmp_path / "kept-1").exists()
+    edited = (tmp_path / "sweep.csv").read_text().replace("done,", "done,my remark")
+    (tmp_path / "sweep.csv").write_text(edited)
+    index.write(tmp_path, cells)
+    assert texts(tmp_path / "kept-1") == {"sweep.csv": edited} and "remark" not in (tmp_path / "sweep.csv").read_text()

@@ -4,10 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from headwise.errors import FileError
+from headwise.errors import FileError, warn
+from headwise.results.manifest import file_checksum
 from headwise.results.tables import read_table, write_table
+from headwise.results.user_files import move_aside
 
 NAME = "sweep.csv"
+_CHECKSUM = f".{NAME}.sha256"
 COLUMNS = dict.fromkeys(("model", "corpus", "folder", "status", "message"), "str")
 FINISHED = ("done", "kept")
 
@@ -16,7 +19,11 @@ def write(folder: Path, cells: pd.DataFrame) -> None:
     draft = folder / f".{NAME}.draft"
     try:
         write_table(cells[list(COLUMNS)], draft)
+        checksum = file_checksum(draft)
+        if note := _keep_if_edited(folder):
+            warn(note)
         draft.replace(folder / NAME)
+        (folder / _CHECKSUM).write_text(checksum)
     except OSError as error:
         raise FileError(folder, None, f"it cannot be written ({error.strerror})") from error
 
@@ -30,3 +37,14 @@ def finished(folder: Path) -> list[Path] | None:
     except (OSError, ValueError, KeyError) as error:
         raise FileError(folder / NAME, None, "this is not a sweep's list of cells", "Move it elsewhere.") from error
     return [folder / Path(name).name for name in cells.loc[cells["status"].isin(FINISHED), "folder"]]
+
+
+def _keep_if_edited(folder: Path) -> str | None:
+    """The first release left no checksum, so there only added columns show an edit."""
+    if not (folder / NAME).exists():
+        return None
+    if (folder / _CHECKSUM).exists():
+        untouched = (folder / _CHECKSUM).read_text() == file_checksum(folder / NAME)
+    else:
+        untouched = (folder / NAME).read_bytes().splitlines()[:1] == [",".join(COLUMNS).encode()]
+    return None if untouched else move_aside(folder, [NAME], {})

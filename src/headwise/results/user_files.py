@@ -23,7 +23,8 @@ def carry_over(old: Path, draft: Path, inputs: Mapping[str, Any]) -> str | None:
     for name in _entries(old, draft):
         source, target = old / name, draft / name
         if source.is_dir() and not source.is_symlink() and not target.is_file():
-            if not any(file.startswith(f"{name}/") for file in listed):
+            # A folder of the old data is there only if something goes into it.
+            if not any(file.startswith(f"{name}/") for file in run.get("contents", {}).get("sha256", ())):
                 target.mkdir(parents=True, exist_ok=True)
             folders.append(Path(name))
             continue
