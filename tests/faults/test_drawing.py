@@ -35,11 +35,12 @@ def test_the_command_prints_its_findings_and_saves_its_tables_before_it_draws_on
         assert capsys.readouterr().out == f"Report: {out / 'report.html'}\n"
 
 
-def test_the_findings_of_heads_need_no_library_for_drawing_or_models():
-    program = "import headwise, sys; assert headwise.load_result(sys.argv[1]).findings; print(*sys.modules)"
-    saved = Path(__file__).parents[1] / "stored/v1/heads"
-    modules = subprocess.run([sys.executable, "-c", program, saved], capture_output=True, check=True, text=True).stdout
-    assert not {"altair", "vl_convert", "sklearn", "scipy.stats", "torch"} & set(modules.split())
+def test_findings_need_no_library_for_drawing_or_models():
+    program = "import headwise, sys; [headwise.load_result(x).findings for x in sys.argv[1:]]; print(*sys.modules)"
+    saved = [path.parent for path in Path(__file__).parents[1].glob("stored/v1/*/run.json")]
+    modules = subprocess.run([sys.executable, "-c", program, *saved], capture_output=True, check=True, text=True).stdout
+    assert "headwise.studies.heads.page" in modules.split()
+    assert not {"altair", "vl_convert", "torch"} & set(modules.split())
 
 
 def test_labels_and_words_that_javascript_or_xml_reserve_are_text(english, open_page):

@@ -1,6 +1,7 @@
 """A study's template, findings and figures → one page that needs nothing else.
 
 A study hands over its `page` package: `findings(record)`, `content(record)`, and `page.html.j2` with its scripts.
+`content` imports the modules of the charts itself, so that the findings are printed without waiting for Altair.
 """
 
 import base64

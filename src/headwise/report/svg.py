@@ -35,7 +35,7 @@ def charting() -> Iterator[None]:
     def from_dict(channel: Any, fields: Any, validate: bool = True) -> Any:
         if list(fields) == ["shorthand"]:
             return channel(fields["shorthand"])
-        return super(alt.FieldChannelMixin, channel).from_dict(fields, validate)  # type: ignore[misc]
+        return super(alt.FieldChannelMixin, channel).from_dict(fields, validate)
 
     alt.FieldChannelMixin.from_dict = classmethod(from_dict)  # type: ignore[attr-defined]
     try:

@@ -1,13 +1,9 @@
-"""What the pages of every fine-tuning show: learning curves and the search."""
+"""What the pages of every fine-tuning say of the learning curves and the search."""
 
 from collections.abc import Iterator
 
-import altair as alt
 import pandas as pd
 
-from headwise.report import marks
-from headwise.report.svg import Figure
-from headwise.report.theme import BLUE, GREY, ORANGE
 from headwise.report.wording import between, counted, fixed
 from headwise.results.record import Record
 
@@ -41,40 +37,3 @@ def training_findings(record: Record, metric: str) -> Iterator[str]:
             f"set, so the dev scores are optimistic. Trials stopped early: {trials['pruned'].sum()}."
             + (f" Trials whose loss did not stay finite: {diverged}." if diverged else "")
         )
-
-
-def training_figures(record: Record, loss_title: str) -> dict[str, Figure]:
-    curve = record.tables["learning_curve"].dropna()
-    epochs = record.run["settings"]["epochs"]
-    scale = alt.Scale(domain=[0, epochs], nice=False)
-    x = alt.X(
-        "epoch:Q",
-        title="Epoch",
-        scale=scale,
-        axis=alt.Axis(values=list(range(0, epochs + 1, -(-epochs // 10))), format="d"),
-    )
-    size: dict = {"width": 330, "height": 200}
-    loss = alt.Chart(curve[curve["split"] == "train"], title="Training loss", **size).mark_line(color=BLUE, aria=False)
-    panels = [loss.encode(x=x, y=alt.Y("value:Q", title=loss_title))]
-    dev = curve[curve["split"] == "dev"].assign(series=lambda rows: rows["metric"].map(METRICS))
-    if len(dev):
-        dev["tip"] = [f"Epoch {row.epoch:.0f}: {row.series} {row.value:.1f}" for row in dev.itertuples()]
-        styles = dict(zip(dev["series"].unique(), [(BLUE, "circle"), (ORANGE, "diamond")], strict=False))
-        y = alt.Y("value:Q", title="Score", scale=alt.Scale(zero=False))
-        line = alt.Chart(dev).mark_line(color=GREY, strokeWidth=1, aria=False).encode(x=x, y=y, detail="series:N")
-        panels.append(alt.layer(line, marks.dots(dev, x, y, styles), title="Dev set", **size))
-    return {"learning_curves": panels, "search": _search(record.tables["trials"]) if "trials" in record.tables else []}
-
-
-def _search(trials: pd.DataFrame) -> Figure:
-    trials = trials.dropna().assign(series="finished")
-    trials.loc[trials["pruned"], "series"] = "stopped early"
-    trials.loc[trials["chosen"], "series"] = "chosen"
-    trials["tip"] = [
-        f"Trial {row.trial}: rate {row.learning_rate:.3g}, {row.dev_score:.1f} after {counted(row.epochs, 'epoch')}"
-        for row in trials.itertuples()
-    ]
-    x = alt.X("learning_rate:Q", title="Learning rate", scale=alt.Scale(type="log"), axis=alt.Axis(format=".0e"))
-    y = alt.Y("dev_score:Q", title="Dev score", scale=alt.Scale(zero=False))
-    styles = {"chosen": (ORANGE, "diamond"), "finished": (BLUE, "circle"), "stopped early": (GREY, "cross")}
-    return [marks.dots(trials, x, y, styles, columns=3).properties(width=330, height=200)]

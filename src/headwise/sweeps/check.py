@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,8 @@ def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:
             models[checkpoint] = attempt("Model", _model, checkpoint)
             bar.update()
     for cell in cells:
-        attempt("Folder", check_destination, out / cell.folder, cell.study)
+        check = partial(check_destination, saves_model=STUDIES[cell.study].saves_model)
+        attempt("Folder", check, out / cell.folder, cell.study)
     if problems:
         lines = [*list(problems)[:_MOST_PROBLEMS], *["…"] * (len(problems) > _MOST_PROBLEMS)]
         raise HeadwiseError("\n- ".join([f"The plan has {len(problems)} problem(s), and nothing was run.", *lines]))

@@ -8,7 +8,6 @@ from headwise.studies.clusters.page.results import ALGORITHMS, ClusterResults
 
 
 def content(record: Record) -> Content:
-    # Imported here, so that the findings do not wait for Altair.
     from headwise.studies.clusters.page.charts import figures
 
     results = ClusterResults(record)

@@ -2,7 +2,7 @@
 
 from headwise.report.answers import wrong_answers
 from headwise.report.page import Content
-from headwise.report.training import score_text, training_figures, training_findings
+from headwise.report.training import score_text, training_findings
 from headwise.report.wording import counted
 from headwise.results.record import Record
 
@@ -26,6 +26,8 @@ def findings(record: Record) -> list[str]:
 
 
 def content(record: Record) -> Content:
+    from headwise.report.training_charts import training_figures
+
     answers = record.tables["answers"]
     data = wrong_answers(answers[answers["split"] == _split(record)], record.tables["contexts"])
     return Content(training_figures(record, "Cross-entropy"), {}, data)

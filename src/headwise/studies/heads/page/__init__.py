@@ -9,7 +9,6 @@ from headwise.studies.heads.page.results import HeadsResults
 
 
 def content(record: Record) -> Content:
-    # Imported here, so that the findings do not wait for Altair.
     from headwise.studies.heads.page import accuracy_charts, failure_charts, profile_charts
 
     results = HeadsResults(record)

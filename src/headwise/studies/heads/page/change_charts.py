@@ -10,8 +10,8 @@ from headwise.report.theme import BLUE, INK, RED
 from headwise.report.wording import estimate, listing, signed
 from headwise.runs.compared import ComparedRuns
 from headwise.stats.verdicts import CLEAR
+from headwise.studies.heads.page.comparison import PAIR
 
-PAIR = ["first_run", "second_run"]
 MOST_PAIRS = 3
 _SIZE = 260
 _MOST_TIPS = 1200

@@ -7,11 +7,14 @@ from headwise.report.page import Content
 from headwise.report.wording import between, counted, estimate, fixed, listing, signed
 from headwise.runs.compared import MOST_OF_A_KIND, ComparedRuns
 from headwise.stats.verdicts import CLEAR, Verdict
-from headwise.studies.heads.page.change_charts import PAIR, change_figures
-from headwise.studies.heads.page.comparison_charts import figures
+
+PAIR = ["first_run", "second_run"]
 
 
 def content(compared: ComparedRuns) -> Content:
+    from headwise.studies.heads.page.change_charts import change_figures
+    from headwise.studies.heads.page.comparison_charts import figures
+
     by_run = compared.tables["gains"].groupby("run", sort=False)
     runs = [(run, gains[["relation", "held_out_accuracy", "gain"]].round(3).values.tolist()) for run, gains in by_run]
     return Content(

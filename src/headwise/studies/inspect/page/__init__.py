@@ -5,7 +5,6 @@ from headwise.report.relations import select
 from headwise.report.wording import counted, listing
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
-from headwise.studies.inspect.page import charts
 from headwise.studies.inspect.page.maps import wording_data
 
 MAP_BYTES = 4_200_000
@@ -35,6 +34,8 @@ def findings(record: Record) -> list[str]:
 
 
 def content(record: Record) -> Content:
+    from headwise.studies.inspect.page import charts
+
     settings, model = record.run["settings"], record.run["model"]
     numbers = range(1, len(settings["wordings"]) + 1)
     wordings = [wording_data(record, number, MAP_BYTES // len(numbers)) for number in numbers]

@@ -8,7 +8,6 @@ from headwise.studies.layers.page.findings import findings as findings
 
 
 def content(record: Record) -> Content:
-    # Imported here, so that the findings do not wait for Altair.
     from headwise.studies.layers.page.charts import figures
 
     return Content(figures(record), {"summary": by_depth(record)}, edges_data(record))

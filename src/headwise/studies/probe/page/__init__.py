@@ -7,7 +7,6 @@ from headwise.studies.probe.page.results import ProbeResults
 
 
 def content(record: Record) -> Content:
-    # Imported here, so that the findings do not wait for Altair.
     from headwise.studies.probe.page.charts import figures
 
     results = ProbeResults(record)
