@@ -23,6 +23,7 @@ from .studies.inspect import inspect as inspect
 from .studies.layers import layers as layers
 from .studies.probe import probe as probe
 from .studies.questions import questions as questions
+from .studies.reorder import reorder as reorder
 from .sweeps import sweep as sweep
 from .sweeps.running import Sweep as Sweep
 

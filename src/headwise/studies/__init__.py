@@ -12,6 +12,7 @@ _NAMES = (
     "clusters",
     "questions",
     "ablate",
+    "reorder",
     "finetune_similarity",
     "finetune_questions",
 )
