@@ -14,7 +14,9 @@ ROW = 19
 
 
 def rows(field: str, order: Sequence[str], longest: int = 170) -> alt.Y:
-    axis = alt.Axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, labelLimit=longest)
+    # Under a limit Vega measures each label again and again, at a millisecond a time. No letter is over 13 pixels.
+    limit = longest if any(13 * len(str(label)) > longest for label in order) else 0
+    axis = alt.Axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, labelLimit=limit)
     return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), axis=axis)
 
 

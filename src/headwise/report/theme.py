@@ -41,6 +41,7 @@ CONFIG = {
         "tickColor": PALE,
         "labelLimit": 170,
     },
+    "axisQuantitative": {"labelLimit": 0},  # a limit costs time, and no number reaches it
     "legend": {
         "orient": "top",
         "labelColor": INK,

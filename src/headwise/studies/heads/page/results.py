@@ -39,13 +39,20 @@ class HeadsResults:
         """With `best`, if that is the run's own."""
         self.has_rule = "rule" in best and bool(best["rule_accuracy"].notna().any())
         self.has_untrained = "untrained_accuracy" in best
+        self._best_by_view: dict[tuple[str, str], pd.DataFrame] = {}
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
         return only(self.record.tables[name], self.relations, **values)
 
     def best(self, signal: str | None = None, direction: str | None = None) -> pd.DataFrame:
         """With each head's `name`, such as 7-5, and whether it is clearly above `both` baselines."""
-        rows = only(best_heads_of(self.record, signal or self.signal, direction or self.direction), self.relations)
+        view = signal or self.signal, direction or self.direction
+        if view not in self._best_by_view:
+            self._best_by_view[view] = self._best(*view)
+        return self._best_by_view[view].copy()
+
+    def _best(self, signal: str, direction: str) -> pd.DataFrame:
+        rows = only(best_heads_of(self.record, signal, direction), self.relations)
         name = (rows["layer"].astype(str) + "-" + rows["head"].astype(str)).where(rows["head"] > 0, "none")
         above = rows[["gain_verdict", "rule_gain_verdict"][: 1 + self.has_rule]] == Verdict.ABOVE
         return rows.assign(name=name, both=above.all(axis=1))
