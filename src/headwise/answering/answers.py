@@ -8,13 +8,15 @@ import pandas as pd
 
 from headwise.answering.metric import score
 from headwise.answering.scores import METRICS
-from headwise.corpora.questions import Questions
+from headwise.corpora.questions import Answer, Questions
 from headwise.corpora.sheets import ANSWER_SEPARATOR
 from headwise.models.model import Model
 from headwise.models.task_heads import TaskModel
 from headwise.models.windows import Window, make_windows
 from headwise.runs.run import Run
 from headwise.stats import ENOUGH_SENTENCES
+
+NO_ANSWER = Answer("", -1)
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Asked:
         return not all(question.answers for question in self.questions.sentences)
 
 
-def answer(task_model: TaskModel, asked: Asked) -> list[str]:
+def answer(task_model: TaskModel, asked: Asked) -> list[Answer]:
     """The best span of any window. It is withheld if every window prefers its first piece, which means no answer."""
     questions = asked.questions.sentences
     best, none = [(-np.inf, 0, 0)] * len(questions), np.full(len(questions), np.inf)
@@ -45,7 +47,7 @@ def answer(task_model: TaskModel, asked: Asked) -> list[str]:
             none[window.question] = min(none[window.question], start[0] + end[0])
     withheld = (none > np.array([value for value, _, _ in best])) & asked.may_abstain
     return [
-        "" if silent else q.context[start:end].strip()
+        NO_ANSWER if silent else Answer(q.context[start:end].strip(), end - len(q.context[start:end].lstrip()))
         for q, (_, start, end), silent in zip(questions, best, withheld, strict=True)
     ]
 
@@ -54,9 +56,12 @@ def answers_table(task_model: TaskModel, asked: Asked, language: str) -> pd.Data
     rows = []
     for question, predicted in zip(asked.questions.sentences, answer(task_model, asked), strict=True):
         golds = list(dict.fromkeys(gold.text for gold in question.answers))
-        texts = question.question, ANSWER_SEPARATOR.join(golds), predicted
-        rows.append((question.id, question.relation, *texts, *score(predicted, golds, language), question.context))
-    return pd.DataFrame(rows, columns=["id", "relation", "question", "gold", "predicted", *METRICS, "context"])
+        texts = question.question, ANSWER_SEPARATOR.join(golds), predicted.text
+        scores = score(predicted.text, golds, language)
+        starts = next(iter(question.answers), NO_ANSWER).start, predicted.start
+        rows.append((question.id, question.relation, *texts, *scores, question.context, *starts))
+    columns = ["id", "relation", "question", "gold", "predicted", *METRICS, "context", "gold_start", "predicted_start"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def ask(run: Run, role: str, model: Model, corpus: Questions, max_length: int) -> Asked:

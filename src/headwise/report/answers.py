@@ -1,26 +1,48 @@
 """The list of wrong answers, for the pages that have one."""
 
+import re
 from typing import Any
 
 import pandas as pd
 
 from headwise.corpora.sheets import ANSWER_SEPARATOR
 from headwise.report.page import Budget
+from headwise.report.passages import marked_parts
 
 MOST_BYTES = 3_000_000
-_AROUND = 300
-"""Characters of context on each side of the gold answer."""
+_AROUND = 200
+"""Characters of context on each side of the gold answer and of the predicted one."""
 
 
 def wrong_answers(answers: pd.DataFrame, contexts: pd.DataFrame) -> dict[str, Any]:
     """Answers that are no exact match, or a sample of them. The worst come first."""
     texts, wrong = contexts.set_index("context")["text"], answers[answers["exact_match"] == 0]
-    rows = []
-    for row in wrong.sample(frac=1, random_state=0).itertuples():
-        text = texts[row.context]
-        at = max(0, text.find(row.gold.split(ANSWER_SEPARATOR)[0] or row.predicted))
-        start, end = max(0, at - _AROUND), at + _AROUND
-        passage = "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
-        kind = " · ".join(filter(None, [row.relation, getattr(row, "group", "")]))
-        rows.append([kind, row.question, row.gold, row.predicted, round(row.f1), passage])
-    return {"wrong": sorted(Budget(MOST_BYTES).fill(rows), key=lambda row: row[4]), "allWrong": len(wrong)}
+    cards = (_card(row, texts[row.context]) for row in wrong.sample(frac=1, random_state=0).itertuples())
+    return {"wrong": sorted(Budget(MOST_BYTES).fill(cards), key=lambda card: card["f1"]), "allWrong": len(wrong)}
+
+
+def _card(row: Any, context: str) -> dict[str, Any]:
+    spans, guessed = {}, False
+    for name, answer in ("gold", row.gold.split(ANSWER_SEPARATOR)[0]), ("predicted", row.predicted):
+        if starts := _starts(answer, context, getattr(row, f"{name}_start", -1)):
+            spans[name] = range(starts[0], starts[0] + len(answer))
+            guessed |= len(starts) > 1
+    return {
+        "kind": " · ".join(filter(None, [row.relation, getattr(row, "group", "")])),
+        "question": row.question,
+        "gold": row.gold,
+        "predicted": row.predicted,
+        "f1": row.f1,
+        "passage": marked_parts(context, spans, _AROUND),
+        "guessed": guessed,
+    }
+
+
+def _starts(answer: str, context: str, recorded: int) -> list[int]:
+    """Where the answer may stand. Without a recorded place, that is wherever its text does, as whole words if it can."""
+    if not answer:
+        return []
+    if recorded >= 0 and context.startswith(answer, recorded):
+        return [recorded]
+    as_words = [match.start() for match in re.finditer(rf"(?<!\w){re.escape(answer)}(?!\w)", context)]
+    return as_words or [match.start() for match in re.finditer(re.escape(answer), context)]

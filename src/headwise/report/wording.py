@@ -66,3 +66,8 @@ def layer_list(numbers: Iterable[int]) -> str:
         runs[-1].append(number)
     parts = [text for run in runs for text in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run))]
     return f"layer{'s' * (sum(map(len, runs)) > 1)} {listing(parts, most=len(parts))}"
+
+
+def shown_of(shown: int, total: int, plural: str, table: str) -> str:
+    """The notice under a chart or list that leaves something out, and nothing where it does not."""
+    return f"Shown are {shown:,} of {total:,} {plural}; tables/{table}.csv has them all." if shown < total else ""

@@ -1,20 +1,27 @@
 // The wrong answers, filtered by kind and by word.
-function drawAnswers() {
-  const [kind, wanted] = [byId("answer-kind").value, byId("answer-word").value.trim().toLowerCase()];
-  const found = data.wrong.filter((row) => (!kind || row[0] === kind) && row.slice(1, 4).some((text) => text.toLowerCase().includes(wanted)));
-  const sampled = data.wrong.length < data.allWrong ? `, a sample of the ${thousands(data.allWrong)} in tables/answers.csv` : "";
-  byId("answer-count").textContent = `${thousands(found.length)} of ${thousands(data.wrong.length)} answers that are no exact match${sampled}. The worst come first.`;
+function answerCard({ kind, question, gold, predicted, f1, passage, guessed }) {
   const answer = (name, style, text) => element("span", { class: style }, `${name}: `, element("bdi", { class: "strong" }, text || "(no answer)"));
-  const draw = ([itsKind, question, gold, predicted, f1, passage]) =>
-    element("div", { class: "example texts" },
-      element("div", { dir: "auto", class: "strong" }, question),
-      element("div", {}, answer("gold", "gold", gold), " · ", answer("predicted", "wrong", predicted), ` · F1 ${f1}${itsKind && ` · ${itsKind}`}`),
-      element("p", { dir: "auto" }, passage));
-  listSome(byId("answer-list"), found, draw, 6);
+  const doubt = guessed ? [element("p", {}, "An answer's text occurs more than once, and this result does not say which is meant. The first is marked.")] : [];
+  return element(
+    "div",
+    { class: "example texts" },
+    element("div", { dir: "auto", class: "strong" }, question),
+    element("div", {}, answer("gold", "gold", gold), " · ", answer("predicted", "wrong", predicted), ` · F1 ${fixed(f1, 0)}${kind && ` · ${kind}`}`),
+    element("p", { dir: "auto", class: "passage" }, ...marked(passage)),
+    ...doubt,
+  );
 }
 
-const kinds = [...new Set(data.wrong.map(([kind]) => kind))].filter(Boolean).sort();
-byId("answer-kind").append(...kinds.map((kind) => element("option", { value: kind }, kind)));
+watch(["kind", "word"], () => {
+  const wanted = folded(state.word);
+  const matching = data.wrong.filter(
+    ({ kind, question, gold, predicted }) => (!state.kind || kind === state.kind) && [question, gold, predicted].some((text) => holdsWords(text, wanted)),
+  );
+  const sampled = data.wrong.length < data.allWrong ? `, a random sample of the ${thousands(data.allWrong)} in tables/answers.csv` : "";
+  byId("answer-count").textContent = `${thousands(matching.length)} of ${counted(data.wrong.length, "answer")} with no exact match${sampled}. The worst come first.`;
+  listSome(byId("answer-list"), matching, answerCard, 6);
+});
+
+const kinds = [...new Set(data.wrong.map(({ kind }) => kind))].filter(Boolean).sort();
+addOptions("answer-kind", kinds);
 byId("answer-kind").parentElement.hidden = !kinds.length;
-for (const id of ["answer-kind", "answer-word"]) byId(id).oninput = drawAnswers;
-drawAnswers();

@@ -2,6 +2,15 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const thousands = (n) => n.toLocaleString("en");
+const counted = (n, noun, plural = `${noun}s`) => `${thousands(n)} ${n === 1 ? noun : plural}`;
+
+// The very digits that Python writes in the findings and tables: the exact value, with a tie going to the even digit.
+const numberFormats = [];
+function fixed(value, digits = 1) {
+  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits, roundingMode: "halfEven", signDisplay: "negative" };
+  numberFormats[digits] ??= new Intl.NumberFormat("en", options);
+  return Number.isFinite(value) ? numberFormats[digits].format(value.toFixed(100)).replace("-", "−") : "–";
+}
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -11,25 +20,19 @@ function fill(node, attributes, children) {
 const element = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 const shape = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const addOptions = (id, names) => byId(id).append(...names.map((name) => element("option", { value: name }, name)));
 
-function onChoice(name, chosen) {
-  for (const button of document.querySelectorAll(`[data-choice="${name}"]`)) button.onclick = () => chosen(button.value);
-}
-function showChoice(name, value) {
-  for (const button of document.querySelectorAll(`[data-choice="${name}"]`)) {
-    button.setAttribute("aria-pressed", button.value === value);
-  }
-}
-
-// The first few items, and a button for more.
+// The first few items, and a button for more. The count stays in print.
 function listSome(container, items, draw, step) {
-  const more = element("button", { type: "button", class: "more" }, "Show more");
+  const [more, count] = [element("button", { type: "button", class: "more" }, "Show more"), element("span")];
+  const footer = element("p", { class: "how list-end" }, more, count);
   let shown = 0;
   more.onclick = () => {
-    more.before(...items.slice(shown, (shown += step)).map(draw));
-    more.hidden = shown >= items.length;
+    footer.before(...items.slice(shown, (shown += step)).map(draw));
+    count.textContent = `The first ${thousands(shown)} of ${thousands(items.length)}.`;
+    footer.hidden = shown >= items.length;
   };
-  container.replaceChildren(more);
+  container.replaceChildren(footer);
   more.onclick();
 }
 
@@ -46,15 +49,4 @@ function showTip({ target, clientX, clientY }) {
   tip.style.left = "0";
   tip.style.left = `${Math.max(4, Math.min(clientX + 12, innerWidth - tip.offsetWidth - 20))}px`;
   tip.style.top = `${clientY > 110 ? clientY - tip.offsetHeight - 10 : clientY + 20}px`;
-}
-
-// In a notebook's frame, a plain link to #section would load the notebook's own address.
-for (const link of document.querySelectorAll("nav a")) {
-  link.onclick = (event) => {
-    event.preventDefault();
-    scrollToSection(link.getAttribute("href").slice(1));
-  };
-}
-function scrollToSection(id) {
-  scrollBy(0, byId(id).getBoundingClientRect().top - 24);
 }

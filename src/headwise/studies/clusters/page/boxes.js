@@ -1,5 +1,10 @@
 // Box plots of one feature, for groups of {name, colour, values}.
-const brief = (value) => String(Number(value.toPrecision(Math.abs(value) < 0.1 ? 2 : 3)));
+// Three digits, or two of a small number, but never fewer than its whole part has.
+function brief(value) {
+  const size = Math.floor(Math.log10(Math.abs(value) || 1));
+  const text = fixed(value, Math.min(20, Math.max(0, (size < -1 ? 1 : 2) - size)));
+  return text.includes(".") ? text.replace(/\.?0+$/, "") : text;
+}
 
 function quantile(sorted, level) {
   const at = level * (sorted.length - 1);

@@ -6,8 +6,9 @@ import pandas as pd
 
 from headwise.report import marks
 from headwise.report.svg import Figure, Panel
-from headwise.report.theme import BLUE, GREY, INK, ORANGE, PALE, RAMP
-from headwise.studies.clusters.page.results import CLUSTER_COLOURS, FEATURES, ClusterResults
+from headwise.report.theme import BLUE, GREY, INK, ORANGE, PALE, RAMP, category_colours
+from headwise.report.wording import shown_of
+from headwise.studies.clusters.page.results import CLUSTERS_PER_SHAPE, FEATURES, ClusterResults
 
 POINTS = 4800
 """In the saved scatter plots, over all layers."""
@@ -58,7 +59,7 @@ def _effect(results: ClusterResults, feature: str, effects: pd.DataFrame) -> Pan
 
 def _cluster_colour(results: ClusterResults) -> alt.Color:
     found = sorted(results.codes["cluster"].unique().tolist())
-    colours = [CLUSTER_COLOURS[(label - 1) % len(CLUSTER_COLOURS)] if label else PALE for label in found]
+    colours = [category_colours(label)[-1] if label else PALE for label in found]
     return alt.Color("cluster:N", scale=alt.Scale(domain=found, range=colours), legend=alt.Legend(title="Cluster"))
 
 
@@ -72,10 +73,17 @@ def _scatter(results: ClusterResults) -> Panel:
     points = results.codes.loc[results.codes["pair"].isin(sample), ["layer", "x", "y", "cluster"]]
     free = alt.Scale(zero=False, nice=False, padding=5)
     dots = alt.Chart(points, width=170, height=170, view=alt.ViewBackground(stroke=PALE))
-    dots = dots.mark_circle(size=12, opacity=0.7, aria=False).encode(
-        x=alt.X("x:Q", axis=None, scale=free), y=alt.Y("y:Q", axis=None, scale=free), color=_cluster_colour(results)
+    clusters = sorted(results.codes["cluster"].unique().tolist())
+    shapes = [("circle", "square", "triangle-up")[max(label - 1, 0) // CLUSTERS_PER_SHAPE % 3] for label in clusters]
+    dots = dots.mark_point(filled=True, size=12, opacity=0.7, aria=False).encode(
+        x=alt.X("x:Q", axis=None, scale=free),
+        y=alt.Y("y:Q", axis=None, scale=free),
+        color=_cluster_colour(results),
+        shape=alt.Shape("cluster:N", scale=alt.Scale(domain=clusters, range=shapes), title="Cluster"),
     )
-    return _by_layer(dots, 4).resolve_scale(x="independent", y="independent")
+    sampled = shown_of(len(sample), len(results.pairs), "pairs", "codes")
+    title = alt.Title(f"Clusters by {results.algorithm}", subtitle=sampled)
+    return _by_layer(dots, 4).properties(title=title).resolve_scale(x="independent", y="independent")
 
 
 def _boxes(results: ClusterResults, feature: str) -> Panel:

@@ -1,4 +1,4 @@
-// The state that the map of effects, the sliders, the scatter plots and the box plots share.
+// The map of effects, the sliders, the scatter plots and the box plots, which follow each other.
 const [FAINT, NOISE, UNKNOWN] = ["#e6eaef", "#b4bcc6", "#d9b8a0"];
 const SLIDER_STEPS = 100;
 const features = Object.keys(data.features);
@@ -6,11 +6,14 @@ const everyPair = data.pairs.map((_, pair) => pair);
 const extents = Object.fromEntries(
   features.map((name) => [name, [Math.min, Math.max].map((pick) => pick(...data.features[name].filter((value) => value !== null)))]),
 );
-const state = { algorithm: data.algorithm, colour: "cluster", layer: 0, visible: everyPair, selected: new Set() };
+// The pairs within the sliders' ranges, and those of them that are selected, or all of them.
+let [visible, chosen] = [everyPair, everyPair];
+const inExplorer = { section: "explore" };
 
 const clusterOf = (layer, pair) => data.layers[layer][state.algorithm].charCodeAt(pair) - "a".charCodeAt(0);
 const clustersIn = (layer) => Array.from({ length: Math.max(...everyPair.map((pair) => clusterOf(layer, pair))) }, (_, index) => index + 1);
-const clusterColour = (cluster) => (cluster ? data.colours[(cluster - 1) % data.colours.length] : NOISE);
+const clusterColour = (cluster) => (cluster ? data.colours[cluster - 1] : NOISE);
+const clusterShape = (cluster) => Object.keys(SHAPES)[Math.floor(Math.max(cluster - 1, 0) / data.perShape) % 3];
 const facts = (pair) => features.map((name) => `${name} ${data.features[name][pair] === null ? "unknown" : brief(data.features[name][pair])}`).join(" · ");
 
 function rampColour(share, ramp = data.ramp) {
@@ -30,13 +33,14 @@ const featureColours = Object.fromEntries(
 
 const plots = data.layers.map((layer, index) => {
   const plot = scatterPlot(layer, {
-    visible: () => state.visible,
+    visible: () => visible,
     describe: (pair) => `${data.pairs[pair][1]}\n${data.pairs[pair][2]}\n${facts(pair)} · ${clusterOf(index, pair) ? `cluster ${clusterOf(index, pair)}` : "noise"}`,
-    select: (pairs) => update({ selected: new Set(pairs), layer: index }),
+    selectBox: (corners) => choose({ layer: data.layerNumbers[index], pair: "", box: [data.layerNumbers[index], ...corners.map((corner) => corner.toFixed(4))].join("_") }, inExplorer),
+    selectPair: (pair) => choose({ layer: data.layerNumbers[index], pair: data.pairs[pair]?.[0] ?? "", box: "" }, inExplorer),
   });
   plot.canvas.setAttribute("aria-label", `The codes of layer ${data.layerNumbers[index]}`);
   plot.title = element("button", { type: "button" }, `Layer ${data.layerNumbers[index]}`);
-  plot.title.onclick = () => update({ layer: index });
+  plot.title.onclick = () => choose({ layer: data.layerNumbers[index] }, inExplorer);
   byId("plots").append(element("div", {}, plot.title, plot.node));
   return plot;
 });
@@ -44,43 +48,55 @@ const plots = data.layers.map((layer, index) => {
 const sliders = features.map((name) => {
   const [least, most] = extents[name];
   const steps = name === "length" ? most - least : SLIDER_STEPS;
-  const ends = ["Lowest", "Highest"].map((end, index) =>
-    element("input", { type: "range", min: 0, max: steps, value: index * steps, "aria-label": `${end} ${name}` }),
+  const whole = { [`${name}_from`]: 0, [`${name}_to`]: steps };
+  const ends = Object.entries(whole).map(([key, value], end) =>
+    element("input", { type: "range", min: 0, max: steps, value, "data-state": key, "aria-label": `${["Lowest", "Highest"][end]} ${name}` }),
   );
   const output = element("b");
   byId("sliders").append(element("span", { class: "range" }, element("span", {}, `${name} `, output), ...ends));
-  ends.forEach((input, index) => {
-    input.oninput = () => {
-      if (ends[0].valueAsNumber > ends[1].valueAsNumber) ends[1 - index].value = input.value;
-      filter();
-    };
-  });
-  return {
-    reset: () => ends.forEach((input) => (input.value = input.defaultValue)),
-    // A pair without this feature passes only while the range is whole.
-    test() {
-      const [low, high] = ends.map((input) => least + ((most - least) * input.valueAsNumber) / (steps || 1));
-      const [whole, slack] = [ends.every((input) => input.value === input.defaultValue), 1e-9 * (most - least)];
-      output.textContent = `${brief(low)} to ${brief(high)}`;
-      return (pair) => whole || (data.features[name][pair] !== null && data.features[name][pair] >= low - slack && data.features[name][pair] <= high + slack);
-    },
-  };
+  // A pair without this feature passes only while the range is whole.
+  function test() {
+    const [from, to] = Object.keys(whole).map((key) => Number(state[key])).sort((a, b) => a - b);
+    const [low, high] = [from, to].map((step) => least + ((most - least) * step) / (steps || 1));
+    const slack = 1e-9 * (most - least);
+    output.textContent = `${brief(low)} to ${brief(high)}`;
+    const values = data.features[name];
+    return (pair) => to - from === steps || (values[pair] !== null && values[pair] >= low - slack && values[pair] <= high + slack);
+  }
+  return { whole, test };
 });
+const unfiltered = Object.assign({ box: "", pair: "" }, ...sliders.map(({ whole }) => whole));
 
-function filter() {
+// A box is its layer, and its left, top, right and bottom as shares of the plot.
+const boxOf = (text) => text.split("_").map(Number);
+remember("box", "", (text) => boxOf(text).length === 5 && boxOf(text).every(Number.isFinite) && data.layerNumbers.includes(boxOf(text)[0]));
+remember("pair", "", (text) => data.pairs.some(([id]) => String(id) === text));
+
+function filterPairs() {
   const tests = sliders.map((slider) => slider.test());
-  update({ visible: everyPair.filter((pair) => tests.every((test) => test(pair))) });
+  const [layer, ...corners] = boxOf(state.box);
+  visible = everyPair.filter((pair) => tests.every((test) => test(pair)));
+  chosen = visible.filter((pair) => (state.pair ? String(data.pairs[pair][0]) === state.pair : !state.box || plots[data.layerNumbers.indexOf(layer)].isInside(pair, corners)));
+  const sampled = everyPair.length < data.allPairs ? `, a random sample of the ${thousands(data.allPairs)} in tables/pairs.csv` : "";
+  const isSelection = state.box || state.pair;
+  const selected = isSelection ? `; ${thousands(chosen.length)} of them selected` : "";
+  byId("pair-count").textContent = `${thousands(visible.length)} of ${thousands(everyPair.length)} pairs in range${sampled}${selected}.`;
+  byId("list-title").textContent = isSelection ? "The selected pairs" : "The pairs in range";
+  const sentence = (text) => element("div", { dir: "auto" }, text);
+  const item = (pair) =>
+    element("div", { class: "example texts" }, element("p", {}, `pair ${data.pairs[pair][0]} · ${facts(pair)}`), ...data.pairs[pair].slice(1).map(sentence));
+  listSome(byId("pair-list"), chosen, item, 4);
 }
 
 function drawEffects() {
   const cell = (row, layer) => {
-    const found = data.effects.find((effect) => effect[0] === state.algorithm && effect[1] === row && effect[2] === data.layerNumbers[layer]);
-    if (!found) return element("td", { "data-tip": "Nothing to compare" }, "–");
-    const [, , , effect, logP, clear] = found;
-    const tip = `Layer ${data.layerNumbers[layer]}, ${row}: ε² ${effect.toFixed(3)}, corrected log₁₀ p ${logP.toFixed(1)}`;
-    const button = element("button", { type: "button", "data-tip": tip }, clear ? effect.toFixed(2) : `(${effect.toFixed(2)})`);
-    Object.assign(button.style, { background: rampColour(effect), color: effect > 0.5 ? "#fff" : "" });
-    button.onclick = () => update({ layer, colour: row.split(" ")[0] });
+    const tested = data.effects.find((effect) => effect[0] === state.algorithm && effect[1] === row && effect[2] === data.layerNumbers[layer]);
+    if (!tested) return element("td", { "data-tip": "Nothing to compare" }, "–");
+    const [, , , effect, logP, clear] = tested;
+    const tip = `Layer ${data.layerNumbers[layer]}, ${row}: ε² ${fixed(effect, 3)}, corrected log₁₀ p ${fixed(logP)}`;
+    const button = element("button", { type: "button", "data-tip": tip }, clear ? fixed(effect, 2) : `(${fixed(effect, 2)})`);
+    Object.assign(button.style, { background: clear ? rampColour(Math.max(0, effect)) : "none", color: clear && effect > 0.5 ? "#fff" : "" });
+    button.onclick = () => choose({ layer: data.layerNumbers[layer], colour: row.split(" ")[0] }, inExplorer);
     return element("td", {}, button);
   };
   const line = (name, cells) => element("tr", {}, element("th", { scope: "row" }, name), ...cells);
@@ -88,14 +104,15 @@ function drawEffects() {
     element("thead", {}, line("Layer", data.layers.map((_, layer) => element("th", { scope: "col" }, String(data.layerNumbers[layer]))))),
     element("tbody", {}, ...data.rows.map((row) => line(row, data.layers.map((_, layer) => cell(row, layer))))),
   );
+  fitTable(byId("effect-map"));
 }
 
 function drawLegend() {
-  const swatch = (name, colour) => element("span", {}, element("b", { style: `color:${colour}` }, "●"), ` ${name}`);
+  const swatch = (name, colour, sign = "●") => element("span", {}, element("b", { style: `color:${colour}` }, sign), ` ${name}`);
   if (state.colour === "cluster") {
     const clusters = data.layers.map((_, layer) => clustersIn(layer)).sort((a, b) => b.length - a.length)[0];
     const noise = state.algorithm === "dbscan" ? [swatch("noise", NOISE)] : [];
-    return byId("legend").replaceChildren(...clusters.map((cluster) => swatch(cluster, clusterColour(cluster))), ...noise);
+    return byId("legend").replaceChildren(...clusters.map((cluster) => swatch(cluster, clusterColour(cluster), clusterShape(cluster))), ...noise);
   }
   const [least, most] = extents[state.colour].map(brief);
   const unknown = data.features[state.colour].includes(null) ? [swatch("unknown", UNKNOWN)] : [];
@@ -103,56 +120,43 @@ function drawLegend() {
   byId("legend").replaceChildren(least, bar, `${most}, by rank (median ${brief(featureColours[state.colour].median)})`, ...unknown);
 }
 
-function drawPlots(chosen) {
+function drawPlots() {
   plots.forEach((plot, layer) => {
-    const colour = state.colour === "cluster" ? (pair) => clusterColour(clusterOf(layer, pair)) : (pair) => featureColours[state.colour].of[pair];
-    const size = state.selected.size && chosen.length < 20 ? 2.6 : 1;
-    plot.draw([[chosen.length < everyPair.length ? everyPair : [], () => FAINT, 1], [chosen, colour, size]]);
-    plot.title.setAttribute("aria-pressed", layer === state.layer);
+    const byCluster = state.colour === "cluster";
+    const colour = (pair) => (byCluster ? clusterColour(clusterOf(layer, pair)) : featureColours[state.colour].of[pair]);
+    const size = (state.box || state.pair) && chosen.length < 20 ? 2.6 : 1;
+    const shapeOf = byCluster ? (pair) => clusterShape(clusterOf(layer, pair)) : null;
+    plot.draw([[chosen.length < everyPair.length ? everyPair : [], () => FAINT, 1], [chosen, colour, size, shapeOf]]);
   });
 }
 
 function drawBoxes() {
+  const layer = data.layerNumbers.indexOf(Number(state.layer));
   const groups = (name) =>
-    clustersIn(state.layer).map((cluster) => ({
+    clustersIn(layer).map((cluster) => ({
       name: String(cluster),
       colour: clusterColour(cluster),
-      values: state.visible.filter((pair) => clusterOf(state.layer, pair) === cluster).map((pair) => data.features[name][pair]).filter((value) => value !== null),
+      values: visible.filter((pair) => clusterOf(layer, pair) === cluster).map((pair) => data.features[name][pair]).filter((value) => value !== null),
     }));
+  const noise = visible.filter((pair) => !clusterOf(layer, pair)).length;
+  byId("box-count").textContent = `${thousands(visible.length - noise)} of the run's ${counted(data.allPairs, "pair")}${noise ? `; ${thousands(noise)} more in range are noise` : ""}.`;
   byId("boxes").replaceChildren(...features.map((name) => boxPlot(name, extents[name], groups(name))));
+  plots.forEach((plot, index) => plot.title.setAttribute("aria-pressed", index === layer));
 }
 
-function update(changes) {
-  Object.assign(state, changes);
-  const chosen = state.selected.size ? state.visible.filter((pair) => state.selected.has(pair)) : state.visible;
-  const sampled = everyPair.length < data.allPairs ? `, a sample of all ${thousands(data.allPairs)}` : "";
-  const selected = state.selected.size ? `; ${thousands(chosen.length)} of them selected` : "";
-  byId("pair-count").textContent = `${thousands(state.visible.length)} of ${thousands(everyPair.length)} pairs in range${sampled}${selected}.`;
-  byId("list-title").textContent = state.selected.size ? "The selected pairs" : "The pairs in range";
-  const sentence = (text) => element("div", { dir: "auto" }, text);
-  const item = (pair) =>
-    element("div", { class: "example texts" }, element("p", {}, `pair ${data.pairs[pair][0]} · ${facts(pair)}`), ...data.pairs[pair].slice(1).map(sentence));
-  listSome(byId("pair-list"), chosen, item, 4);
-  [byId("layer").value, byId("algorithm").value] = [state.layer, state.algorithm];
-  showChoice("colour", state.colour);
-  drawLegend();
-  drawPlots(chosen);
-  drawBoxes();
+function nameAlgorithm() {
+  for (const name of document.querySelectorAll("[data-algorithm]")) name.textContent = data.algorithms[state.algorithm];
+  for (const flag of document.querySelectorAll("[data-flag]")) flag.textContent = `--algorithm ${state.algorithm}`;
+  for (const note of document.querySelectorAll(".other-view")) note.hidden = byId("algorithm").selectedOptions[0].defaultSelected;
 }
 
-onChoice("colour", (colour) => update({ colour }));
-byId("layer").oninput = ({ target }) => update({ layer: Number(target.value) });
-byId("algorithm").oninput = ({ target }) => {
-  update({ algorithm: target.value });
-  drawEffects();
-};
-byId("reset").onclick = () => {
-  sliders.forEach((slider) => slider.reset());
-  state.selected = new Set();
-  filter();
-};
+const filters = Object.keys(unfiltered);
+watch(filters, filterPairs);
+watch(["algorithm"], nameAlgorithm);
+watch(["algorithm"], drawEffects);
+watch(["algorithm", "colour"], drawLegend);
+watch(["algorithm", "colour", ...filters], drawPlots);
+watch(["algorithm", "layer", ...filters], drawBoxes);
+byId("reset").onclick = () => choose(unfiltered, inExplorer);
 // A frame in a notebook may have no width until it is shown.
-let plotsWidth = byId("plots").clientWidth;
-new ResizeObserver(() => plotsWidth !== (plotsWidth = byId("plots").clientWidth) && update({})).observe(byId("plots"));
-drawEffects();
-filter();
+byId("plots").before(ruler(drawPlots));

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from headwise.report.page import Budget
-from headwise.studies.clusters.page.results import ALGORITHMS, CLUSTER_COLOURS, ClusterResults
+from headwise.report.theme import category_colours
+from headwise.studies.clusters.page.results import ALGORITHMS, CLUSTERS_PER_SHAPE, ClusterResults
 
 MOST_PAIRS = 5000
 MOST_POINTS = 120_000
@@ -25,23 +26,24 @@ def explorer_data(results: ClusterResults) -> dict[str, Any]:
     columns = ["algorithm", "row", "layer", "effect_size", "log10_p_holm", "clear"]
     return {
         "pairs": [
-            [name, *own]
-            for name, own in zip(results.pairs["pair"].iloc[sample], texts.values[sample].tolist(), strict=True)
+            [name, *sentences]
+            for name, sentences in zip(results.pairs["pair"].iloc[sample], texts.values[sample].tolist(), strict=True)
         ],
         "allPairs": len(results.pairs),
         "features": {name: _numbers(results.pairs[name].iloc[sample]) for name in results.features},
-        "layers": [_layer(own.iloc[sample]) for _, own in results.codes.groupby("layer")],
+        "layers": [_layer(points.iloc[sample]) for _, points in results.codes.groupby("layer")],
         "layerNumbers": results.layers,
         "grid": GRID,
-        "algorithm": results.settings["algorithm"],
+        "algorithms": ALGORITHMS,
         "rows": results.rows,
-        "effects": effects[columns].round(4).values.tolist(),
-        "colours": CLUSTER_COLOURS,
+        "effects": effects[columns].values.tolist(),
+        "colours": category_colours(int(results.codes[list(ALGORITHMS)].to_numpy().max())),
+        "perShape": CLUSTERS_PER_SHAPE,
     }
 
 
 def _numbers(values: pd.Series) -> list[float | None]:
-    return [None if np.isnan(value) else float(f"{value:.6g}") for value in values.astype(float)]
+    return [None if np.isnan(value) else value for value in values.astype(float)]
 
 
 def _layer(points: pd.DataFrame) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from headwise.report.theme import BLUE, GREEN, INK, ORANGE, PURPLE, RED, SKY
+from headwise.report.theme import BLUE, GREEN, ORANGE
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.stats.verdicts import Verdict
@@ -16,7 +16,8 @@ ALGORITHMS = {
     "gaussian_mixture": "Gaussian mixture",
 }
 FEATURES = {"similarity": (BLUE, "circle"), "length": (ORANGE, "diamond"), "structure": (GREEN, "square")}
-CLUSTER_COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, RED, INK, "#c9bd1f"]
+CLUSTERS_PER_SHAPE = 8
+"""Clusters past so many take another shape, besides a colour of their own."""
 
 
 class ClusterResults:

@@ -5,9 +5,11 @@ from headwise.report.relations import select
 from headwise.report.wording import counted, listing
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
-from headwise.studies.inspect.page.maps import wording_data
+from headwise.studies.inspect.page.maps import focus, wording_data
 
 MAP_BYTES = 4_200_000
+MOST_SMALL_MAPS = 400
+"""Of a model with more heads, the overview shows one layer at a time."""
 
 
 def findings(record: Record) -> list[str]:
@@ -38,15 +40,24 @@ def content(record: Record) -> Content:
 
     settings, model = record.run["settings"], record.run["model"]
     numbers = range(1, len(settings["wordings"]) + 1)
-    wordings = [wording_data(record, number, MAP_BYTES // len(numbers)) for number in numbers]
     layer, head = map(int, settings["head"].split("-"))
-    labels = record.tables["labels"].round(1).values.tolist() if "labels" in record.tables else []
+    layers = attention_layers(model)
+    many_heads = len(layers) * model["heads"] > MOST_SMALL_MAPS
+    columns = ["signal", "layer", "head", "direction", "relation", "accuracy"]
     data = {
-        "layers": attention_layers(model),
+        "layers": layers,
         "heads": model["heads"],
-        "head": attention_layers(model).index(layer) * model["heads"] + head - 1,
-        "signal": settings["signal"],
-        "wordings": wordings,
-        "labels": labels,
+        "head": settings["head"],
+        "wordings": [
+            wording_data(record, number, MAP_BYTES // len(numbers), layers.index(layer)) for number in numbers
+        ],
+        "focus": [focus(record, number) for number in numbers] if many_heads else None,
+        "labels": record.tables["labels"][columns].values.tolist() if "labels" in record.tables else [],
     }
-    return Content(charts.figures(record, layer, head), {}, data)
+    lengths = record.tables["pieces"].groupby("wording")["position"].nunique()
+    values = {
+        "many_heads": many_heads,
+        "undrawn": lengths[lengths > charts.MOST_WORDS],
+        "most_words": charts.MOST_WORDS,
+    }
+    return Content(charts.figures(record, layer, head), values, data)

@@ -1,16 +1,25 @@
 // The chosen head's arcs and map for each wording, and the overview. Heads are numbered through the layers from 0.
-const state = { head: data.head, signal: data.signal, unit: "words", special: false, wording: 0 };
 const LEAST_SHARE = 0.02;
 const MOST_NAMED = 48;
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const percent = (share) => `${fixed(100 * share)}%`;
+const chosenHead = () => headNumbers.get(state.head);
+const shownUnits = (wording) => unitsOf(wording, { unit: state.unit, special: state.special === "yes" });
+const printZoom = (node) => node.style.setProperty("--print-zoom", Math.min(1, PRINT_WIDTH / node.offsetWidth));
 
+const labels = Map.groupBy(data.labels, ([signal, layer, head]) => `${signal} ${layer}-${head}`);
 const labelsOf = (head) =>
-  data.labels
-    .filter(([signal, layer, number]) => signal === state.signal && `${layer}-${number}` === headName(head))
-    .map(([, , , direction, relation, accuracy]) => ({ name: direction === "to_governor" ? relation : `←${relation}`, accuracy }));
+  (labels.get(`${state.signal} ${headName(head)}`) ?? []).map(([, , , direction, relation, accuracy]) => ({
+    name: direction === "to_governor" ? relation : `←${relation}`,
+    accuracy,
+  }));
 
-function arcsView(units, { cells, size }) {
-  let chosen = -1;
+// What draws each wording's arcs again. Its chosen word is kept as the number of a piece, which outlasts every switch.
+const arcDrawers = [];
+const pieceKeys = data.wordings.map((_, index) => `piece${index + 1}`);
+
+function arcsView(index, { units, place }, { cells, size }) {
+  const chosenUnit = () => place[state[pieceKeys[index]] - 1] ?? -1;
+  const caption = element("p", { class: "view" });
   const drawing = shape("svg", { "aria-hidden": true });
   const buttons = units.map(({ text, sentence }) => element("button", { type: "button", class: `of-${sentence}` }, element("bdi", {}, text)));
   const line = element("div", { class: "tokens" }, drawing, ...buttons);
@@ -18,6 +27,9 @@ function arcsView(units, { cells, size }) {
   const strongest = units.map((_, row) => others(row).reduce((best, arc) => (arc[2] > best[2] ? arc : best))).filter((arc) => arc[2] > 0);
 
   function draw() {
+    const chosen = chosenUnit();
+    caption.replaceChildren(...(chosen < 0 ? [] : ["The arcs of ", element("bdi", { class: "strong" }, units[chosen].text), ` with a share of ${100 * LEAST_SHARE}% or more.`]));
+    if (!buttons.length) return;
     const middles = buttons.map((button) => button.offsetLeft + button.offsetWidth / 2);
     const base = buttons[0].offsetTop;
     const arcs = chosen < 0 ? strongest : others(chosen).filter((arc) => arc[2] >= LEAST_SHARE);
@@ -40,10 +52,18 @@ function arcsView(units, { cells, size }) {
       else button.dataset.tip = `${units[chosen].text} → ${units[at].text}: ${percent(cells[chosen * size + at])}`;
     });
   }
-  buttons.forEach((button, at) => (button.onclick = () => draw((chosen = chosen === at ? -1 : at))));
-  redraws.set(line, draw);
-  lineWatcher.observe(line);
-  return element("div", { class: "sentence", dir: directionOf(units.map(({ text }) => text)) }, line);
+  buttons.forEach((button, at) => {
+    button.onclick = () => choose({ [pieceKeys[index]]: chosenUnit() === at ? "" : place.indexOf(at) + 1 }, { section: "one" });
+  });
+  arcDrawers[index] = draw;
+  const frame = element("div", { class: "sentence", dir: directionOf(units.map(({ text }) => text)) }, line);
+  function fit() {
+    draw();
+    printZoom(line);
+    const box = buttons[chosenUnit()]?.getBoundingClientRect();
+    if (box) frame.scrollLeft += box.left + box.width / 2 - frame.getBoundingClientRect().left - frame.clientWidth / 2;
+  }
+  return element("div", {}, ruler(fit), frame, caption);
 }
 
 function heatMap(units, map) {
@@ -56,77 +76,38 @@ function heatMap(units, map) {
   if (map.size > MOST_NAMED) return element("div", { class: "heat" }, canvas);
   const names = (kind) => element("div", { class: kind }, ...units.map(({ text }) => element("bdi", {}, text)));
   const style = `--side: ${map.size * Math.max(14, Math.min(24, Math.floor(380 / map.size)))}px`;
-  return element("div", { class: "scroll" }, element("div", { class: "heat named", style }, names("rows"), canvas, names("columns")));
+  const named = element("div", { class: "heat named", style }, names("rows"), canvas, names("columns"));
+  return element("div", { class: "scroll" }, ruler(() => printZoom(named)), named);
+}
+
+function wordingView(wording, index) {
+  const note = (text) => element("p", { class: "how held" }, text);
+  if (!hasHead(wording, chosenHead())) {
+    const text = `${roomIn(wording)} The saved arrays are complete, and --head ${state.head} gives a page with this head.`;
+    arcDrawers[index] = () => {};
+    return element("div", {}, note(text));
+  }
+  const shown = shownUnits(wording);
+  const map = mapOf(wording, shown, chosenHead(), state.signal);
+  const key = element("p", { class: "ramp" }, "0%", element("i", { style: `background: linear-gradient(90deg, ${data.ramp})` }), "100% of the row");
+  const view = element("div", {}, arcsView(index, shown, map), heatMap(shown.units, map), key);
+  if (wording.keys) {
+    view.append(note(`For a text this long, the page has each piece's ${wording.kept} strongest values: ${percent(map.held)} of this head's. The rest counts as 0, so a word's share may be higher than shown. The saved arrays are complete.`));
+  } else if (wording.logSteps) view.append(note("For a text this long, the page stores shares in 16 bits, so a last digit may be off by one. The saved arrays are exact."));
+  return view;
 }
 
 function drawHead() {
-  byId("layer").selectedIndex = Math.floor(state.head / data.heads);
-  byId("head").value = (state.head % data.heads) + 1;
-  const found = labelsOf(state.head).map(({ name, accuracy }) => `${name} (${accuracy.toFixed(0)}%)`);
-  byId("head-title").textContent = `Head ${headName(state.head)}${found.length ? ` finds ${found.join(", ")}` : ""}`;
-  byId("wordings").replaceChildren(
-    ...data.wordings.map((wording) => {
-      const shown = unitsOf(wording, state);
-      const map = mapOf(wording, shown, state.head, state.signal);
-      const key = element("p", { class: "ramp" }, "0%", element("i", { style: `background: linear-gradient(90deg, ${data.ramp})` }), "100% of the row");
-      const part = element("div", {}, arcsView(shown.units, map), heatMap(shown.units, map), key);
-      if (wording.keys) {
-        const text = `For a text this long, the page has each piece's ${wording.kept} strongest values: ${percent(map.held)} of this head's. The rest counts as 0, so a word's share may be higher than shown. The saved arrays are complete.`;
-        part.append(element("p", { class: "how held" }, text));
-      }
-      return part;
-    }),
-  );
-  [...byId("overview").children].forEach((button, head) => button.setAttribute("aria-pressed", head === state.head));
+  const relations = labelsOf(chosenHead()).map(({ name, accuracy }) => `${name} (${fixed(accuracy, 0)}%)`);
+  byId("head-title").textContent = `Head ${state.head}${relations.length ? ` finds ${relations.join(", ")}` : ""}`;
+  const scrolled = [...byId("wordings").querySelectorAll(".sentence")].map((frame) => frame.scrollLeft);
+  byId("wordings").replaceChildren(...data.wordings.map(wordingView));
+  byId("wordings").querySelectorAll(".sentence").forEach((frame, index) => (frame.scrollLeft = scrolled[index] ?? 0));
+  showInLists(chosenHead());
 }
 
-let painting;
-function drawOverview() {
-  showChoice("wording", String(state.wording + 1));
-  const wording = data.wordings[state.wording];
-  const shown = unitsOf(wording, state);
-  const buttons = Array.from({ length: data.layers.length * data.heads }, (_, head) => {
-    const names = labelsOf(head).map(({ name }) => name).join(" ");
-    const tip = `Head ${headName(head)}${names && `: ${names}`}`;
-    const parts = [element("canvas", { width: 1, height: 1 }), element("small", {}, headName(head)), element("b", {}, names)];
-    const button = element("button", { type: "button", "data-head": headName(head), "data-tip": tip, "aria-label": tip }, ...parts);
-    button.onclick = () => {
-      state.head = head;
-      drawHead();
-      scrollToSection("one");
-    };
-    return button;
-  });
-  byId("overview").style.gridTemplateColumns = `repeat(${data.heads}, minmax(46px, 110px))`;
-  byId("overview").replaceChildren(...buttons);
-  // A few heads at a time, so that the page answers while a long text's maps are painted.
-  clearTimeout(painting);
-  (function paintFrom(head) {
-    for (const until = performance.now() + 20; head < buttons.length && performance.now() < until; head++) {
-      paint(buttons[head].firstChild, mapOf(wording, shown, head, state.signal), 96, true);
-    }
-    byId("overview").setAttribute("aria-busy", head < buttons.length);
-    if (head < buttons.length) painting = setTimeout(paintFrom, 0, head);
-  })(0);
-}
-
-function change(changes) {
-  Object.assign(state, changes);
-  showChoice("signal", state.signal);
-  showChoice("unit", state.unit);
-  drawOverview();
-  drawHead();
-}
-
-for (const [id, numbers] of [["layer", data.layers], ["head", Array.from({ length: data.heads }, (_, at) => at + 1)]]) {
-  byId(id).append(...numbers.map((number) => element("option", {}, number)));
-  byId(id).onchange = () => {
-    state.head = byId("layer").selectedIndex * data.heads + (byId("head").value - 1);
-    drawHead();
-  };
-}
-onChoice("signal", (signal) => change({ signal }));
-onChoice("unit", (unit) => change({ unit }));
-onChoice("wording", (number) => change({ wording: number - 1 }));
-byId("special").onchange = ({ target }) => change({ special: target.checked });
-change({ special: byId("special").checked });
+const showInLists = headLists((head) => choose({ head: headName(head) }, { section: "one" }));
+remember("head", data.head, (name) => headNumbers.has(name));
+data.wordings.forEach(({ pieces }, index) => remember(pieceKeys[index], "", (text) => /^\d+$/.test(text) && text - 1 in pieces));
+watch(["head", "signal", "unit", "special"], drawHead);
+watch(pieceKeys, () => arcDrawers.forEach((draw) => draw()));

@@ -1,8 +1,13 @@
 // One head's map on one wording, from the packed values: by attention or norm, over words or pieces.
+const unpackFloats = (packed) => new Float32Array(unpack(packed).buffer);
 for (const wording of data.wordings) {
-  for (const name of ["attention", "keys", "norms", "sums"]) wording[name] &&= unpack(wording[name]);
+  const shares = wording.logSteps && Float32Array.from({ length: 65536 }, (_, code) => (code === 65535 ? 0 : 2 ** (-code / wording.logSteps)));
+  const decode = (packed) => (shares ? new Float32Array(unpack(packed)).map((code) => shares[code]) : unpackFloats(packed));
+  for (const name of ["attention", "norms", "sums"]) wording[name] &&= decode(wording[name]);
+  wording.keys &&= unpack(wording.keys);
 }
-const SHARES = Float32Array.from({ length: 65536 }, (_, code) => (code === 65535 ? 0 : 2 ** (-code / data.wordings[0].steps)));
+const hasHead = ({ rows: [start, end] }, head) => start * data.heads <= head && head < end * data.heads;
+const roomIn = ({ rows: [start, end] }) => `For a text this long, the page has room only for layers ${data.layers[start]} to ${data.layers[end - 1]}.`;
 
 // The words or pieces that are shown, and each piece's place among them (−1 if it is not).
 function unitsOf(wording, { unit, special }) {
@@ -18,18 +23,19 @@ function unitsOf(wording, { unit, special }) {
 }
 
 // Row by row, each cell's share of the whole row, hidden tokens included. `held` is how much of it all the page has.
-function mapOf(wording, { units, place }, head, signal) {
+function mapOf(wording, { units, place }, headOfModel, signal) {
+  const head = headOfModel - wording.rows[0] * data.heads;
   const { attention, keys, kept, norms, sums } = wording;
   const [n, size, byNorm] = [place.length, units.length, signal === "norm"];
-  const [cells, totals] = [new Float32Array(size * size), new Float32Array(size)];
+  const [cells, totals] = [new Float64Array(size * size), new Float64Array(size)];
   let held = 0;
   for (let query = 0; query < n; query++) {
     const row = place[query];
     if (row < 0) continue;
-    totals[row] += byNorm ? SHARES[sums[head * n + query]] : 1;
+    totals[row] += byNorm ? sums[head * n + query] : 1;
     for (let at = (head * n + query) * kept, step = 0; step < kept; at++, step++) {
       const key = keys ? keys[at] : step;
-      const value = SHARES[attention[at]] * (byNorm ? SHARES[norms[head * n + key]] : 1);
+      const value = attention[at] * (byNorm ? norms[head * n + key] : 1);
       held += value;
       if (place[key] >= 0) cells[row * size + place[key]] += value;
     }
@@ -39,8 +45,6 @@ function mapOf(wording, { units, place }, head, signal) {
   });
   return { cells, size, held: held / totals.reduce((sum, total) => sum + total, 0) };
 }
-
-const PALETTE = Array.from({ length: 256 }, (_, step) => rampAt(step / 255));
 
 // At most `most` pixels a side: a pixel takes the largest of its cells.
 function paint(canvas, { cells, size }, most, ownScale) {
@@ -54,12 +58,5 @@ function paint(canvas, { cells, size }, most, ownScale) {
       if (cells[at] > pixels[to]) top = Math.max(top, (pixels[to] = cells[at]));
     }
   }
-  const image = new ImageData(side, side);
-  const scale = 255 / (ownScale ? top || 1 : 1);
-  pixels.forEach((value, at) => {
-    image.data.set(PALETTE[Math.min(255, Math.round(value * scale))], 4 * at);
-    image.data[4 * at + 3] = 255;
-  });
-  canvas.width = canvas.height = side;
-  canvas.getContext("2d").putImageData(image, 0, 0);
+  paintCells(canvas, side, side, (at) => pixels[at] / ((ownScale && top) || 1));
 }
