@@ -7,11 +7,16 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 
+def program_or_skip(*names):
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
+    return program
+
+
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    program = program_or_skip("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=program, args=["--disable-background-networking", "--disable-quic"]
@@ -30,7 +35,7 @@ def open_page(browser, tmp_path):
         page.set_viewport_size({"width": width, "height": 800})
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", problems.append)
-        page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
+        page.on("request", lambda request: request.url.startswith(tmp_path.as_uri()) or problems.append(request.url))
         page.goto(path.as_uri())
         return page
 

@@ -15,7 +15,7 @@ from headwise.report import page
 from headwise.runs.result import redraw
 from headwise.studies import STUDIES
 from tests.examples import example
-from tests.pages import check_page
+from tests.pages import check_page, check_views
 from tests.same import assert_same_result
 
 
@@ -46,6 +46,10 @@ def test_it_loads_whole_and_redraws_the_same(saved):
 
 def test_its_page(saved, open_page):
     check_page(saved[-1], open_page)
+
+
+def test_its_page_keeps_its_view_and_fits_a_phone(saved, tab, tmp_path):
+    check_views(saved[-1].html, tab, tmp_path)
 
 
 def test_its_metrics_are_declared_and_saved(saved):
