@@ -20,7 +20,7 @@ def rows(field: str, order: Sequence[str], longest: int = 170) -> alt.Y:
     return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), axis=axis)
 
 
-def percent(field: str, title: str, channel: Any = alt.X) -> Any:
+def percent(field: str, title: str | list[str], channel: Any = alt.X) -> Any:
     return channel(f"{field}:Q", scale=alt.Scale(domain=[0, 100]), axis=alt.Axis(title=title, tickCount=5))
 
 

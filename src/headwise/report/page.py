@@ -118,7 +118,7 @@ def _environment(*folders: Path | str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals["attention_layers"] = attention_layers
+    environment.globals |= {"attention_layers": attention_layers, "shown_of": wording.shown_of}
     environment.filters |= {
         "thousands": "{:,}".format,
         "fixed": wording.fixed,

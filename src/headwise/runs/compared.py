@@ -31,6 +31,13 @@ class ComparedRuns:
         label = self.study.metric(metric).label
         return label[0].upper() + label[1:] if part == "all" else f"{part}: {label}"
 
+    def axis_title(self, metric: str, *, difference: bool = False) -> str:
+        unit = self.study.metric(metric).unit
+        if difference:
+            return f"Difference ({'points' if unit == '%' else unit})"
+        label = self.title("all", metric)
+        return label if label.endswith(")") else f"{label} ({unit})"
+
     def digits(self, metric: str) -> int:
         return self.study.metric(metric).digits
 

@@ -106,3 +106,23 @@ def test_a_large_corpus_is_sampled(result, monkeypatch):
     assert len(own) == 10
     assert data["features"]["length"] == own["length"].tolist()
     assert [ord(letter) - ord("a") for letter in data["layers"][2]["kmeans"]] == own["kmeans"].tolist()
+
+
+def test_a_selection_and_the_algorithm_outlast_a_reload_and_other_sections_say_theirs(result, open_page):
+    page = open_page(result.html)
+    page.select_option("#algorithm", "dbscan")
+    page.mouse.click(*place(page, result, 3)[1][0])
+    page.reload()
+    expect(page.locator("#pair-count")).to_contain_text("1 of them selected")
+    expect(page.locator("#legend")).to_contain_text("noise")
+    expect(page.locator("#effects .view")).to_contain_text("k-means")
+    expect(page.locator("#effects .other-view code")).to_be_visible()
+
+
+def test_twelve_clusters_have_twelve_colours_and_only_clear_effects_are_shaded(tmp_path, open_page):
+    corpus = pairs.write(tmp_path / "p.tsv", pairs.rows(60))
+    result = headwise.clusters(tiny.model("bert"), corpus, reducer="fast", spacy="none", k=12)
+    page = open_page(result.html)
+    assert len(set(page.locator("#legend b").evaluate_all("marks => marks.map(mark => mark.style.color)"))) == 12
+    cells = page.locator("#effect-map button").evaluate_all("all => all.map(x => [x.innerText, x.style.background])")
+    assert {(text.startswith("("), shade.startswith("rgb")) for text, shade in cells} <= {(True, False), (False, True)}

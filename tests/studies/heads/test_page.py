@@ -5,11 +5,12 @@ from playwright.sync_api import expect
 
 import headwise
 from headwise.corpora.treebank import load_sample
-from headwise.studies.heads.page import examples
+from headwise.runs.compared import ComparedRuns
+from headwise.studies.heads.page import comparison_charts, examples
 from headwise.studies.heads.page.results import HeadsResults
 from tests import tiny
 from tests.browser import HOSTILE
-from tests.pages import check_page
+from tests.pages import check_page, check_views
 from tests.trees import treebank
 
 
@@ -35,8 +36,8 @@ def test_a_click_on_a_head_shows_its_own_predictions(result, open_page):
     expect(shown).to_have_count(4)
     for example in shown.all():
         sentence = words[words["sentence"] == example.locator("p bdi").inner_text()]
-        assert example.locator(".words bdi").all_inner_texts() == sentence["word"].tolist()
-        roles = example.locator(".words bdi").evaluate_all("words => words.map(word => word.className)")
+        assert example.locator(".whole bdi").all_text_contents() == sentence["word"].tolist()
+        roles = example.locator(".whole bdi").evaluate_all("words => words.map(word => word.className)")
         row = sentence.iloc[roles.index("dependent")]
         predicted = result.arrays["predictions"][row.name, 0, 1, 1, 2]
         hit = predicted == row["governor"]
@@ -44,7 +45,8 @@ def test_a_click_on_a_head_shows_its_own_predictions(result, open_page):
         assert roles[predicted - 1] == ("right" if hit else "wrong")
         expect(example.locator("svg g")).to_have_count(1 if hit else 2)
 
-    page.locator('#grid [data-head="1-4"]').click()
+    page.locator("#grid canvas").click(position={"x": 280, "y": 10})
+    expect(page.locator("#head-title")).to_contain_text("Head 1-4")
     page.keyboard.press("ArrowDown")
     expect(page.locator("#head-title")).to_contain_text("Head 2-4")
 
@@ -55,8 +57,10 @@ def test_the_misses_can_be_filtered(result, open_page):
     page.select_option("#miss-landing", label="sibling")
     wanted = misses.query("relation == 'det' and landing == 'sibling'")
     assert page.inner_text("#miss-count").startswith(f"{len(wanted)} of")
+    page.fill("#miss-word", "th")
+    assert page.inner_text("#miss-count").startswith("0 of")
     page.fill("#miss-word", "THE")
-    with_word = wanted[["word", "governor_word", "predicted_word"]].map(lambda word: "the" in word.lower()).any(axis=1)
+    with_word = wanted[["word", "governor_word", "predicted_word"]].map(lambda word: word.lower() == "the").any(axis=1)
     assert 0 < with_word.sum() < len(wanted)
     assert page.inner_text("#miss-count").startswith(f"{with_word.sum()} of")
 
@@ -74,26 +78,113 @@ def test_words_and_labels_stay_text_and_right_to_left_arcs_follow_their_words(op
     assert second["x"] < arrowhead["x"] < second["x"] + second["width"] < first["x"]
 
 
-def test_the_pages_samples_keep_to_their_budgets(result, monkeypatch):
-    for name, value in {"TEXT_BYTES": 3000, "PREDICTION_BYTES": 2000, "MOST_MISSES": 50}.items():
+def test_the_sentences_and_misses_follow_the_switch_and_the_rest_says_that_it_does_not(result, english, open_page):
+    page = open_page(result.html)
+    page.select_option("#head", "1")
+    expect(page.locator(".other-view:visible")).to_have_count(0)
+    page.locator("#misses button", has_text="attention").click()
+    page.locator("#misses button", has_text="from_governor").click()
+    other = headwise.heads(tiny.model("bert"), english, min_arcs=30, signal="attention", direction="from_governor")
+    best, misses = HeadsResults(other).best().iloc[0], HeadsResults(other).table("misses")
+    expect(page.locator("#head-title")).to_contain_text(f"Head {best['name']} on {best['relation']}")
+    for landing, count in misses["landing"].value_counts().items():
+        page.select_option("#miss-landing", landing)
+        assert page.inner_text("#miss-count").startswith(f"{count:,} of {len(misses):,} misses, in")
+
+    page.emulate_media(media="print")
+    for section in "clusters", "failures", "misses":
+        expect(page.locator(f"#{section} .view")).to_contain_text("norm, to_governor")
+        expect(page.locator(f"#{section} .other-view code")).to_have_text(
+            "--signal attention --direction from_governor"
+        )
+    for section in "best", "maps", "explore", "misses":
+        assert page.locator(f"#{section} .choice button:visible").all_inner_texts()[:2] == [
+            "attention",
+            "from_governor",
+        ]
+
+
+def test_the_count_of_misses_adds_up_to_the_table(result, open_page):
+    table = result.tables["misses"]
+    counts = result.tables["words"].query("relation not in ['root', 'punct']")["relation"].value_counts()
+    shown = table["relation"].isin(counts.index[counts >= 30]).sum()
+    text = open_page(result.html).inner_text("#miss-count")
+    assert text.startswith(f"{shown:,} of {shown:,} misses")
+    assert f"has {len(table):,}: the other {len(table) - shown:,} are" in text
+
+
+def test_with_the_direction_best_each_relation_shows_its_own(english, open_page):
+    result = headwise.heads(tiny.model("gpt2"), english, min_arcs=30)
+    page, results = open_page(result.html), HeadsResults(result)
+    best = results.best()
+    assert best["direction"].nunique() == 2
+    assert page.locator("#gallery .direction").all_inner_texts() == best["direction"].tolist()
+    for row in best.itertuples():
+        page.select_option("#relation", row.relation)
+        expect(page.locator("#head-title")).to_contain_text(f"Head {row.name} on")
+        expect(page.locator("#head-summary")).to_contain_text(f"{row.direction}. It finds {row.accuracy:.1f}%")
+    assert f" of {len(results.table('misses')):,} misses, in" in page.inner_text("#miss-count")
+
+
+def test_a_long_arc_shows_its_words_on_a_phone_and_no_head_is_best_at_nothing(open_page):
+    # A decoder cannot look ahead, so in this direction no head finds the first word's governor.
+    words = ["first/60/obj", *["the/60/punct"] * 58, "last/0/root"]
+    result = headwise.heads(tiny.model("gpt2"), treebank(" ".join(words)), direction="to_governor")
+    page = open_page(result.html, width=375)
+    expect(page.locator("#head-title")).to_have_text("No best head for obj (object)")
+    expect(page.locator("#sentences .whole bdi")).to_have_count(60)
+    for role, word in {"dependent": "first", "gold": "last"}.items():
+        shown = page.locator(f"#sentences .words bdi.{role}")
+        expect(page.locator("#sentences .gap")).to_have_count(1)
+        box = shown.bounding_box()
+        assert shown.inner_text() == word and 0 < box["x"] < box["x"] + box["width"] < 375
+
+
+def test_a_page_that_samples_says_so_and_keeps_the_best_heads_examples(result, monkeypatch, open_page):
+    for name, value in {"TEXT_BYTES": 30_000, "HEAD_BYTES": 0, "MOST_MISSES": 50}.items():
         monkeypatch.setattr(examples, name, value)
     data = examples.explorer_data(HeadsResults(result))
-    assert len(str(data["sentences"]).replace(" ", "")) <= 3000 + 2 * len(data["sentences"])
-    assert 0 < sum(len(relation["arcs"]) for relation in data["relations"]) * 48 <= 2000
-    assert 0 < len(data["misses"]) <= 50 < data["allMisses"]
+    assert len(str(data["sentences"]).replace(" ", "")) <= 30_000 + 2 * len(data["sentences"])
+    page, n_arcs = open_page(replace(result).html), len(data["relations"][0]["arcs"])
+    all_misses = len(HeadsResults(result).table("misses"))
+    expect(page.locator("#miss-count")).to_contain_text(f"a random sample of all {all_misses:,},")
+    expect(page.locator("#arc-count")).to_contain_text(f"The page has {n_arcs} of")
+    page.select_option("#head", str(int(page.input_value("#head")) % 4 + 1))
+    expect(page.locator("#arc-count")).to_contain_text("The page has 1 of")
 
 
-def test_any_two_runs_can_be_set_against_each_other(result, english, open_page):
+@pytest.fixture(scope="module")
+def comparison(result, english):
     others = [
         headwise.heads(tiny.model("bert"), load_sample("es")),
         headwise.heads(replace(tiny.model("gpt2"), name=HOSTILE[2]), english),
     ]
-    result = headwise.compare([result, *others])
-    check_page(result, open_page)
-    page, table = open_page(result.html), result.tables["correlations"]
-    row = table.query("metric == 'gain'").iloc[-1]
-    page.select_option("#across", label=row["first_run"])
-    page.select_option("#up", label=row["second_run"])
+    return headwise.compare([result, *others])
+
+
+def test_a_comparison_keeps_its_view(comparison, tab, tmp_path):
+    check_views(comparison.html, tab, tmp_path)
+
+
+def test_any_two_runs_can_be_set_against_each_other(comparison, open_page):
+    check_page(comparison, open_page)
+    page, gains = open_page(comparison.html), comparison.tables["gains"]
     page.click("button[value=gain]")
-    expect(page.locator("#agreement")).to_have_text(f"Pearson {row['correlation']:.0f}, over {row['count']} relations.")
-    expect(page.locator("#two-runs circle")).to_have_count(int(row["count"]))
+    for row in comparison.tables["correlations"].query("metric == 'gain'").itertuples():
+        names = [row.first_run, row.second_run]
+        page.select_option("#across", label=row.first_run)
+        page.select_option("#up", label=row.second_run)
+        alone = gains["run"].isin(names).sum() - 2 * row.count
+        r = f"{row.correlation / 100:z.2f}".replace("-", "−")
+        expect(page.locator("#agreement")).to_contain_text(f"r = {r}, over {row.count} relations.")
+        assert (f"Left out: {alone} relation" in page.inner_text("#agreement")) == (alone > 0)
+        expect(page.locator("#two-runs circle")).to_have_count(row.count)
+        assert [title.get_attribute("data-tip") for title in page.locator(".axis-title").all()] == names
+        same_corpus = comparison.tables["runs"].set_index("run")["corpus"][names].nunique() == 1
+        assert page.inner_text("#comparable").startswith("Comparable" if same_corpus else "Not comparable")
+
+
+def test_a_comparison_counts_the_relations_that_it_leaves_out(comparison, monkeypatch):
+    monkeypatch.setattr(comparison_charts, "MOST_SHOWN", 3)
+    notice = comparison_charts.left_out(ComparedRuns(comparison))["gains"]
+    assert notice.startswith(f"Shown are 3 of {comparison.tables['gains']['relation'].nunique()} relations;")

@@ -65,7 +65,7 @@ def test_the_page_shows_the_arrays_shares(open_page, signal):
     page = open_page(result.html)
     for number in 1, 2:
         shown = page.evaluate(SHOWN, [number - 1, 6, signal, "words", True])
-        np.testing.assert_allclose(shown, plain_shares(result, 2, 3, signal, number).ravel(), atol=5e-4)
+        np.testing.assert_allclose(shown, plain_shares(result, 2, 3, signal, number).ravel(), atol=1e-6)
     rows = result.tables["arcs"].query(f"wording == 2 and signal == '{signal}' and layer == 2 and head == 3")
     np.testing.assert_allclose(
         rows["share"],
@@ -80,6 +80,9 @@ def test_the_page_shows_the_arrays_shares(open_page, signal):
     assert {arc[0] for arc in second.locator("[data-arc]").evaluate_all("x => x.map(arc => arc.dataset.arc)")} <= {"1"}
     page.click("button[value=pieces]")
     page.check("#special")
+    page.select_option("#layer", "1")
+    lights = result.tables["pieces"].query("wording == 2 and word == 'lights'")["spelling"].iloc[0]
+    expect(second.locator('.tokens [aria-pressed="true"]')).to_have_text(lights)
     assert second.locator(".tokens button").all_inner_texts() == list(
         result.tables["pieces"].query("wording == 2")["spelling"]
     )
@@ -116,8 +119,22 @@ def test_512_pieces_of_a_base_sized_model_fit_the_page_and_say_what_is_left_out(
     page.check("#special")
     page.click("button[value=attention]")
     expect(page.locator(".held")).to_contain_text(f"{100 * shown.sum(1).mean():.1f}%")
+    expect(page.locator("#paper .left-out")).to_contain_text("it has 512 words")
     with pytest.raises(HeadwiseError, match="513 pieces"):
         headwise.inspect(model, "a " * 511)
+
+
+def test_many_heads_are_shown_a_layer_at_a_time_and_missing_layers_are_named(open_page, monkeypatch):
+    monkeypatch.setattr("headwise.studies.inspect.page.MOST_SMALL_MAPS", 8)
+    result = headwise.inspect(tiny.model("bert"), TEXT, head="3-2", signal="attention")
+    monkeypatch.setattr("headwise.studies.inspect.page.MAP_BYTES", 2 * 4 * 20 * len(result.tables["pieces"]))
+    page = open_page(result.html)
+    assert page.locator("#overview small").all_inner_texts() == ["3-1", "3-2", "3-3", "3-4"]
+    shown = np.array(page.evaluate(SHOWN, [0, 9, "attention", "pieces", True]))
+    np.testing.assert_allclose(shown[shown > 0], result.arrays["attention_1"][2, 1].ravel()[shown > 0], rtol=1e-3)
+    page.locator("#grid canvas").click(position={"x": 5, "y": 5})
+    expect(page.locator("#head-title")).to_have_text("Head 1-1")
+    expect(page.locator("#wordings")).to_contain_text("room only for layers 2 to 3")
 
 
 def test_a_head_is_labelled_with_what_it_finds_about_as_well_as_the_best(english, open_page):

@@ -34,7 +34,7 @@ def test_an_ambiguous_edge_follows_the_slider(result, open_page):
     )
     for row in rows.itertuples():
         page.fill("#layer", str(row.layer))
-        leader = row.gold if round(row.gold_score, 2) >= round(row.rival_score, 2) else row.rival
+        leader = row.gold if row.gold_score >= row.rival_score else row.rival
         assert card.locator(".verdict b").inner_text()[2:] == leader
     assert card.locator("p").first.inner_text() == row.text
     assert card.locator("mark.span1").inner_text() == row.text[row.span1_start : row.span1_end]
@@ -82,3 +82,10 @@ def test_the_best_single_layer_is_named_only_among_its_rivals():
     assert "for a, one of layers 6 to 8." in claim([70] * 6 + [90, 91, 90] + [80] * 4)
     assert "for a, layer 7." in claim([70] * 7 + [91] + [80] * 5)
     assert "no layer is clearly better" in claim([70] * 7 + [71.5] + [70] * 5)
+
+
+def test_the_leader_is_found_before_rounding(result, open_page):
+    edges = result.tables["ambiguous_edges"].assign(gold_score=0.457, rival_score=0.461)
+    page = open_page(replace(result, tables={**result.tables, "ambiguous_edges": edges}).html)
+    verdict = page.locator(".edge .verdict").first.inner_text()
+    assert "✗" in verdict and verdict.endswith("by 0.461 against 0.457")

@@ -9,7 +9,7 @@ from headwise.runs.compared import ComparedRuns
 
 
 def content(record: Record) -> Content:
-    from headwise.comparison.page.charts import figures
+    from headwise.comparison.page.charts import figures, left_out
 
     compared = ComparedRuns(record)
     added = (
@@ -17,6 +17,6 @@ def content(record: Record) -> Content:
         if compared.comparison.has_page
         else Content({}, {}, {})
     )
-    return replace(
-        added, figures=figures(compared) | dict(added.figures), values={"compared": compared, **added.values}
-    )
+    notices = left_out(compared) | added.values.get("left_out", {})
+    values = {**added.values, "compared": compared, "left_out": notices}
+    return replace(added, figures=figures(compared) | dict(added.figures), values=values)

@@ -5,13 +5,42 @@ import numpy as np
 import pandas as pd
 
 from headwise.report import marks
+from headwise.report.relations import MOST_SHOWN
 from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, SERIES
-from headwise.report.wording import estimate
+from headwise.report.wording import estimate, shown_of
 from headwise.runs.compared import MOST_PANELS, MOST_RUNS, ComparedRuns
 from headwise.stats.verdicts import CLEAR
 
 _WIDE_LABELS = 260
+_MOST_PAIRS = 6
+"""Of runs, relation by relation."""
+
+
+def left_out(compared: ComparedRuns) -> dict[str, str]:
+    differences, curves = compared.tables["differences"], compared.tables["curves"]
+    drawn = compared.table("differences")
+    pairs, drawn_pairs = (len(table.drop_duplicates(["first_run", "second_run"])) for table in (differences, drawn))
+    paired = set(compared.main) & set(compared.metrics_of(differences))
+    notices = {
+        "headlines": [
+            (len(compared.names), len(compared.runs), "runs", "headlines"),
+            (MOST_PANELS, len(compared.main), "scores", "headlines"),
+        ],
+        "differences": [
+            (min(drawn_pairs, MOST_RUNS), pairs, "pairs of runs", "differences"),
+            (MOST_PANELS, len(paired), "scores", "differences"),
+        ],
+        "differences_by_relation": [
+            (min(drawn_pairs, _MOST_PAIRS), pairs, "pairs of runs", "differences"),
+            (MOST_SHOWN, len(set(differences["part"]) - {"all"}), "relations", "differences"),
+        ],
+        "curves": [
+            (len(SERIES), curves["series"].nunique(), "series", "curves"),
+            (MOST_PANELS, len(compared.metrics_of(curves)), "scores", "curves"),
+        ],
+    }
+    return {name: " ".join(shown_of(*count) for count in counts) for name, counts in notices.items()}
 
 
 def figures(compared: ComparedRuns) -> dict[str, Figure]:
@@ -23,7 +52,7 @@ def figures(compared: ComparedRuns) -> dict[str, Figure]:
         "curves": [_curve(compared, *metric) for metric in compared.metrics_of(curves)[:MOST_PANELS]],
     }
     if compared.comparison.by_relation:
-        pairs = list(differences.groupby(["first_run", "second_run"], sort=False))[:6]
+        pairs = list(differences.groupby(["first_run", "second_run"], sort=False))[:_MOST_PAIRS]
         drawn = [_first_relations(compared, own) for _, own in pairs]
         scale = marks.common_scale(own[["difference", "low", "high"]] for own in drawn)
         found["differences_by_relation"] = [_by_relation(compared, own, scale) for own in drawn]
@@ -31,7 +60,14 @@ def figures(compared: ComparedRuns) -> dict[str, Figure]:
 
 
 def _interval_rows(
-    table: pd.DataFrame, row: str, value: str, name: object, *, zero: bool, scale: alt.Scale | None = None
+    table: pd.DataFrame,
+    row: str,
+    value: str,
+    name: object,
+    axis_title: str,
+    *,
+    zero: bool,
+    scale: alt.Scale | None = None,
 ) -> Panel:
     """A dot with its interval for each row, whose label may have several lines. `table` has `low`, `high` and `tip`."""
     y, lines = marks.rows(row, list(table[row]), _WIDE_LABELS), 1 + max(table[row].str.count("\n"), default=0)
@@ -42,7 +78,7 @@ def _interval_rows(
             "labelLimit": _WIDE_LABELS,
         }
         y = y.axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, **axis)
-    x = alt.X(f"{value}:Q", title=None, scale=scale or alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
+    x = alt.X(f"{value}:Q", title=axis_title, scale=scale or alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
     if value == "difference":
         dots = marks.dots(
             table.assign(series=np.where(table["verdict"].isin(CLEAR), "Clear", "Not clear")), x, y, marks.CLEAR_OR_NOT
@@ -62,7 +98,12 @@ def _headline(compared: ComparedRuns, part: str, metric: str) -> Panel:
     rows = compared.of("headlines", part, metric)
     rows = rows.assign(tip=_tips(rows, "run", "value", compared.digits(metric)))
     return _interval_rows(
-        rows, "run", "value", compared.title(part, metric), zero=compared.study.metric(metric).contrast
+        rows,
+        "run",
+        "value",
+        compared.title(part, metric),
+        compared.axis_title(metric),
+        zero=compared.study.metric(metric).contrast,
     )
 
 
@@ -79,18 +120,37 @@ def _differences(compared: ComparedRuns, part: str, metric: str) -> Panel:
         pair=lambda own: list(map(_contrast, own["first_run"], own["second_run"]))
     )
     rows = rows.assign(tip=_tips(rows, "pair", "difference", compared.digits(metric)))
-    return _interval_rows(rows, "pair", "difference", compared.title(part, metric), zero=True)
+    return _interval_rows(
+        rows,
+        "pair",
+        "difference",
+        compared.title(part, metric),
+        compared.axis_title(metric, difference=True),
+        zero=True,
+    )
 
 
 def _first_relations(compared: ComparedRuns, rows: pd.DataFrame) -> pd.DataFrame:
-    order = [part for part, _ in compared.metrics]
-    return rows.sort_values("part", key=lambda parts: parts.map(order.index))[:31]
+    order = list(
+        dict.fromkeys(["all", *(part for part, _ in compared.metrics), *compared.tables["differences"]["part"]])
+    )
+    return rows[rows["part"].isin(order[: MOST_SHOWN + 1])].sort_values(
+        "part", key=lambda parts: parts.map(order.index)
+    )
 
 
 def _by_relation(compared: ComparedRuns, rows: pd.DataFrame, scale: alt.Scale) -> Panel:
     rows = rows.assign(tip=_tips(rows, "part", "difference", compared.digits(rows["metric"].iloc[0])))
     name = _contrast(*rows[["first_run", "second_run"]].iloc[0]).split("\n")
-    return _interval_rows(rows, "part", "difference", alt.Title(name, limit=250, fontSize=12), zero=True, scale=scale)
+    return _interval_rows(
+        rows,
+        "part",
+        "difference",
+        alt.Title(name, limit=250, fontSize=12),
+        compared.axis_title(rows["metric"].iloc[0], difference=True),
+        zero=True,
+        scale=scale,
+    )
 
 
 def _curve(compared: ComparedRuns, part: str, metric: str) -> Panel:
@@ -98,9 +158,9 @@ def _curve(compared: ComparedRuns, part: str, metric: str) -> Panel:
     styles = dict(zip(curves["series"].unique(), SERIES, strict=False))
     rows = curves[(curves["part"] == part) & (curves["metric"] == metric) & curves["series"].isin(list(styles))]
     rows = rows.assign(tip=_tips(rows, "run", "value", compared.digits(metric)))
-    axis = alt.Axis(title=None, labelAngle=-40, labelOverlap=True, labelLimit=110)
+    axis = alt.Axis(title="Revision", labelAngle=-40, labelOverlap=True, labelLimit=110)
     x = alt.X("revision:N", scale=alt.Scale(domain=list(curves["revision"].unique())), axis=axis)
-    y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False))
+    y = alt.Y("value:Q", title=compared.axis_title(metric), scale=alt.Scale(zero=False))
     lines = [
         layer
         for series, own in rows.groupby("series", sort=False)

@@ -78,8 +78,3 @@ function headLists(pick) {
   }
   return (head) => ([byId("layer").value, byId("head").value] = head === null ? ["", ""] : headName(head).split("-"));
 }
-
-function directionOf(words) {
-  const count = (pattern) => (words.join("").match(pattern) ?? []).length;
-  return 2 * count(/[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/gu) > count(/\p{L}/gu) ? "rtl" : "ltr";
-}

@@ -1,4 +1,4 @@
-// Filters by word, and passages with marked parts.
+// Filters by word, passages with marked parts, and the direction of writing.
 const folded = (text) => text.toLowerCase().replaceAll("i\u0307", "i").replaceAll("ς", "σ").replaceAll("’", "'").normalize("NFC").replace(/\s+/g, " ").trim();
 
 const INSIDE_A_WORD = /(?<=[\p{L}\p{N}\p{M}])[\p{L}\p{N}\p{M}]/uy;
@@ -25,3 +25,8 @@ function holdsWords(text, wanted) {
 // `parts` are [text, the classes of its mark].
 const marked = (parts) => parts.map(([text, classes]) => (classes ? element("mark", { class: classes }, text) : text));
 const textOf = (parts) => parts.map(([text]) => text).join("");
+
+function directionOf(words) {
+  const count = (pattern) => (words.join("").match(pattern) ?? []).length;
+  return 2 * count(/[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/gu) > count(/\p{L}/gu) ? "rtl" : "ltr";
+}

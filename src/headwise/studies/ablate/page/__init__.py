@@ -2,6 +2,7 @@
 
 from headwise.report.page import Content
 from headwise.report.relations import MOST_SHOWN
+from headwise.report.wording import shown_of
 from headwise.results.record import Record
 from headwise.studies.ablate.page.findings import best_heads, judged_contrasts
 from headwise.studies.ablate.page.findings import findings as findings
@@ -19,4 +20,5 @@ def content(record: Record) -> Content:
         "overall": [curve(curves, "all", settings["removed"], None, legend=True).properties(width=380, height=240)],
         "curves": [curve(curves, name, settings["removed"], domain, legend=False) for name in names],
     }
-    return Content(figures, {"last": last.loc[["all", *names]], "heads": best_heads(record)}, {})
+    left_out = {"curves": shown_of(len(names), len(settings["relations"]), "relations", "ablation")}
+    return Content(figures, {"last": last.loc[["all", *names]], "heads": best_heads(record), "left_out": left_out}, {})

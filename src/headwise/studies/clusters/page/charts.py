@@ -31,14 +31,13 @@ def figures(results: ClusterResults) -> dict[str, Figure]:
 def _effect_map(results: ClusterResults, effects: pd.DataFrame) -> Panel:
     effects = effects.assign(
         text=[f"{row.effect_size:.2f}" if row.clear else f"({row.effect_size:.2f})" for row in effects.itertuples()],
-        ink=np.where(effects["effect_size"] > 0.5, "white", INK),
+        shade=effects["effect_size"].where(effects["clear"], 0),
+        ink=np.where(effects["clear"] & (effects["effect_size"] > 0.5), "white", INK),
     )
     axis = alt.Axis(labelAngle=0, ticks=False, domain=False)
     x, y = alt.X("layer:O", title="Layer", axis=axis), alt.Y("row:N", title=None, sort=results.rows, axis=axis)
     scale = alt.Scale(domain=np.linspace(0, 1, len(RAMP)).tolist(), range=RAMP, interpolate="rgb")
-    colour = alt.Color(
-        "effect_size:Q", scale=scale, legend=alt.Legend(title="ε² (in brackets: not clearly above chance)")
-    )
+    colour = alt.Color("shade:Q", scale=scale, legend=alt.Legend(title="ε² (in brackets: not clearly above chance)"))
     cells = alt.Chart(effects, width=alt.Step(40), height=alt.Step(28)).encode(x=x, y=y)
     text = cells.mark_text(aria=False).encode(text="text:N", color=alt.Color("ink:N", scale=None))
     return alt.layer(cells.mark_rect(stroke="white", aria=False).encode(color=colour), text).resolve_scale(

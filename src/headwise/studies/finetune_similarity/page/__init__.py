@@ -31,7 +31,8 @@ def content(record: Record) -> Content:
     split, predictions = _scored(record)
     worst = predictions.loc[(predictions["predicted"] - predictions["gold"]).abs().nlargest(_WORST).index]
     figures = {"predictions": [scatter(predictions)], **training_figures(record, "Squared error ÷ variance")}
-    return Content(figures, {"split": split, "worst": worst, "points": min(MOST_POINTS, len(predictions))}, {})
+    counts = {"n_pairs": len(predictions), "points": min(MOST_POINTS, len(predictions))}
+    return Content(figures, {"split": split, "worst": worst, **counts}, {})
 
 
 def _scored(record: Record) -> tuple[str, pd.DataFrame]:

@@ -13,14 +13,20 @@ PAIR = ["first_run", "second_run"]
 
 def content(compared: ComparedRuns) -> Content:
     from headwise.studies.heads.page.change_charts import change_figures
-    from headwise.studies.heads.page.comparison_charts import figures
+    from headwise.studies.heads.page.comparison_charts import figures, left_out
 
-    by_run = compared.tables["gains"].groupby("run", sort=False)
-    runs = [(run, gains[["relation", "held_out_accuracy", "gain"]].round(3).values.tolist()) for run, gains in by_run]
+    corpus = compared.runs.set_index("run")["corpus_number"]
+    columns = ["relation", "held_out_accuracy", "gain"]
+    runs = [
+        {"name": name, "corpus": int(corpus[name]), "scores": gains[columns].values.tolist()}
+        for name, gains in compared.tables["gains"].groupby("run", sort=False)
+    ]
+    numbers = {run["name"]: number for number, run in enumerate(runs)}
+    paired = compared.tables["differences"][PAIR].drop_duplicates().map(numbers.get).dropna()
     return Content(
         figures(compared) | change_figures(compared),
-        {},
-        {"runs": runs, "pair": [0, 1]},
+        {"left_out": left_out(compared)},
+        {"runs": runs, "paired": paired.values.tolist()},
         Path(__file__).with_name("comparison.html.j2"),
     )
 

@@ -4,20 +4,40 @@ import altair as alt
 import pandas as pd
 
 from headwise.report import marks, scatter
+from headwise.report.relations import MOST_SHOWN
 from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, GREY, INK, ORANGE, RED
-from headwise.report.wording import estimate, fixed, signed
+from headwise.report.wording import estimate, fixed, shown_of, signed
 from headwise.runs.compared import ComparedRuns
 
-MOST_RELATIONS = 30
+MOST_MODELS = 6
 _NUMBERED_RUNS = 30
+
+
+def _relations(gains: pd.DataFrame) -> list[str]:
+    """Those that most runs have come first."""
+    frequency = gains.groupby("relation")["count"].agg(["size", "sum"]).sort_values(["size", "sum"], ascending=False)
+    return list(frequency.index[:MOST_SHOWN])
+
+
+def left_out(compared: ComparedRuns) -> dict[str, str]:
+    gains, shared = compared.tables["gains"], compared.tables["shared_heads"]
+    relations = _relations(compared.table("gains"))
+    in_runs = gains.loc[gains["run"].isin(compared.names[:2]), "relation"].value_counts()
+    in_shared = shared["relation"].drop_duplicates()
+    return {
+        "gains": shown_of(len(relations), gains["relation"].nunique(), "relations", "gains"),
+        "scatter": shown_of(min((in_runs == 2).sum(), MOST_SHOWN), len(in_runs), "relations of these runs", "gains"),
+        "shared_heads": shown_of(MOST_MODELS, shared["model"].nunique(), "models", "shared_heads")
+        + " "
+        + shown_of(in_shared.isin(relations).sum(), len(in_shared), "relations", "shared_heads"),
+    }
 
 
 def figures(compared: ComparedRuns) -> dict[str, Figure]:
     gains, shared = compared.table("gains"), compared.table("shared_heads")
-    frequency = gains.groupby("relation")["count"].agg(["size", "sum"]).sort_values(["size", "sum"], ascending=False)
-    relations = list(frequency.index[:MOST_RELATIONS])
-    models = list(shared.groupby("model", sort=False))[:6]
+    relations = _relations(gains)
+    models = list(shared.groupby("model", sort=False))[:MOST_MODELS]
     means = {str(model): _over_corpora(own, relations) for model, own in models}
     scale = marks.common_scale(own[["own_gain", "gain"]] for own in means.values())
     return {
@@ -37,11 +57,12 @@ def _gains(gains: pd.DataFrame, relations: list[str], runs: list[str]) -> Panel:
         f"baseline {r.offset_accuracy:.1f}%. Gain {estimate(r.gain, r.low, r.high)}."
         for r in gains.itertuples()
     ]
-    axis = alt.Axis(title=None, orient="top", labelAngle=-45, ticks=False, domain=False)
+    axis = alt.Axis(title="Relation", orient="top", labelAngle=-45, ticks=False, domain=False)
     x = alt.X("relation:N", scale=alt.Scale(domain=relations), axis=axis)
     y = marks.rows("run", runs, 260).axis(title=None, ticks=False, domain=False, labelLimit=260)
     scale = alt.Scale(domain=[-50, 0, 50], range=[RED, "#f4f4f1", BLUE], clamp=True, interpolate="rgb")
-    colour = alt.Color("gain:Q", scale=scale, legend=alt.Legend(title="Gain (points)", values=[-50, 0, 50]))
+    cells["shade"] = gains["gain"].where(gains["verdict"].isin(CLEAR), 0)
+    colour = alt.Color("shade:Q", scale=scale, legend=alt.Legend(title="Clear gain (points)", values=[-50, 0, 50]))
     base = alt.Chart(cells).encode(x=x, y=y)
     layers = [base.mark_rect(stroke="white").encode(color=colour, description="tip:N")]
     numbered = len(runs) <= _NUMBERED_RUNS
@@ -49,18 +70,21 @@ def _gains(gains: pd.DataFrame, relations: list[str], runs: list[str]) -> Panel:
         numbers = alt.Chart(cells[cells["clear"] == clear]).mark_text(
             aria=False, fontWeight="bold" if clear else "normal", fontSize=10
         )
-        ink = alt.condition("abs(datum.gain) > 36", alt.value("white"), alt.value(INK))
+        ink = alt.condition("abs(datum.shade) > 36", alt.value("white"), alt.value(INK))
         layers.append(numbers.encode(x=x, y=y, text="text:N", color=ink))
     return alt.layer(*layers).properties(width=alt.Step(27), height=alt.Step(24 if numbered else 14))
 
 
 def _scatter(gains: pd.DataFrame, first: str, second: str) -> Figure:
     wide = gains.pivot(index="relation", columns="run", values="held_out_accuracy")[[first, second]].dropna()
-    points = wide.set_axis(["x", "y"], axis=1).reset_index().assign(series="relation")[: 2 * MOST_RELATIONS]
+    points = wide.set_axis(["x", "y"], axis=1).reset_index().assign(series="relation")[:MOST_SHOWN]
     if not len(points):
         return []
     points["tip"] = [f"{r.relation}: {r.x:.1f}% and {r.y:.1f}%" for r in points.itertuples()]
-    x, y = marks.percent("x", f"{first} (%)"), marks.percent("y", f"{second} (%)", alt.Y)
+    x, y = (
+        marks.percent("x", [first, "Held-out accuracy (%)"]),
+        marks.percent("y", [second, "Held-out accuracy (%)"], alt.Y),
+    )
     diagonal = alt.Chart(pd.DataFrame({"x": [0, 100], "y": [0, 100]})).mark_line(
         color=GREY, strokeDash=[4, 3], aria=False
     )

@@ -1,36 +1,47 @@
 // Any two runs of heads against each other, a point for each relation that both have.
-let metric = "accuracy";
-
+const METRICS = { accuracy: [1, "Held-out accuracy (%)"], gain: [2, "Gain over the baseline (points)"] };
 function pearson(points) {
   const [x, y] = [0, 1].map((axis) => {
     const mean = points.reduce((sum, point) => sum + point[axis], 0) / points.length;
     return points.map((point) => point[axis] - mean);
   });
   const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
-  return (100 * dot(x, y)) / Math.sqrt(dot(x, x) * dot(y, y));
+  return dot(x, y) / Math.sqrt(dot(x, x) * dot(y, y));
+}
+
+function comparability(one, other) {
+  if (one === other) return "These are one and the same run.";
+  if (data.runs[one].corpus === data.runs[other].corpus) return "Comparable: both runs were scored on the same corpus.";
+  if (data.paired.some((pair) => pair.includes(one) && pair.includes(other))) {
+    return "Partly comparable: the runs share only some of their sentences, and each point uses all. The paired differences below use the shared ones.";
+  }
+  return "Not comparable in level: the runs were scored on different corpora, so a point off the dashed line may be due to the corpus.";
 }
 
 function drawTwoRuns() {
-  showChoice("metric", metric);
-  const column = metric === "accuracy" ? 1 : 2;
-  const [across, up] = ["across", "up"].map((id) => new Map(data.runs[byId(id).value][1].map((row) => [row[0], row[column]])));
+  const [column, measure] = METRICS[state.metric];
+  const numbers = [state.across, state.up].map((name) => data.runs.findIndex((run) => run.name === name));
+  const [across, up] = numbers.map((number) => new Map(data.runs[number].scores.map((row) => [row[0], row[column]])));
   const points = [...across].filter(([name]) => up.has(name)).map(([name, value]) => [value, up.get(name), name]);
   const values = points.flatMap((point) => point.slice(0, 2));
   const low = 20 * Math.floor(Math.min(0, ...values) / 20);
-  const high = metric === "accuracy" ? 100 : 20 * Math.ceil(Math.max(1, ...values) / 20);
+  const high = state.metric === "accuracy" ? 100 : 20 * Math.ceil(Math.max(1, ...values) / 20);
   const x = (value) => 34 + (370 * (value - low)) / (high - low);
   const y = (value) => 440 - x(value);
   const parts = [shape("path", { d: `M${x(low)},${y(low)} L${x(high)},${y(high)}`, class: "diagonal" })];
   for (let tick = low; tick <= high; tick += 20) {
     parts.push(
       shape("path", { d: `M${x(tick)},${y(low)} V${y(high)} M${x(low)},${y(tick)} H${x(high)}`, class: "grid" }),
-      shape("text", { x: x(tick), y: y(low) + 16, "text-anchor": "middle" }, tick),
-      shape("text", { x: x(low) - 6, y: y(tick) + 4, "text-anchor": "end" }, tick),
+      shape("text", { x: x(tick), y: y(low) + 16, "text-anchor": "middle" }, fixed(tick, 0)),
+      shape("text", { x: x(low) - 6, y: y(tick) + 4, "text-anchor": "end" }, fixed(tick, 0)),
     );
   }
+  const title = (name, transform) =>
+    shape("g", { class: "axis-title", "text-anchor": "middle", transform, "data-tip": name }, shape("text", {}, name.replace(/^(.{28}).{3,}(.{28})$/u, "$1…$2")), shape("text", { y: 14 }, measure));
+  parts.push(title(state.across, "translate(219,440)"), title(state.up, "translate(-10,221) rotate(-90)"));
   const taken = [];
   for (const [one, other, name] of points) {
-    parts.push(shape("circle", { cx: x(one), cy: y(other), r: 4.5, "data-tip": `${name}: ${one.toFixed(1)} and ${other.toFixed(1)}` }));
+    parts.push(shape("circle", { cx: x(one), cy: y(other), r: 4.5, "data-tip": `${name}: ${fixed(one)} across, ${fixed(other)} up` }));
     // A name that would cover another is left to the tooltip.
     const box = [x(one) + 7, y(other) + 4, 6 * name.length];
     if (taken.some(([left, base, width]) => Math.abs(base - box[1]) < 11 && left < box[0] + box[2] && box[0] < left + width)) continue;
@@ -39,17 +50,15 @@ function drawTwoRuns() {
   }
   byId("two-runs").replaceChildren(...parts);
   const r = pearson(points);
+  const alone = across.size + up.size - 2 * points.length;
+  byId("comparable").textContent = comparability(...numbers) + (document.querySelector("#findings .note") ? " The notes at the top say what else differs." : "");
   byId("agreement").textContent =
-    points.length < 4 || Number.isNaN(r) ? "Too few relations for a correlation." : `Pearson ${r.toFixed(0)}, over ${points.length} relations.`;
+    (points.length < 4 || Number.isNaN(r) ? "Too few relations for a correlation." : `r = ${fixed(r, 2)}, over ${points.length} relations.`) +
+    (alone ? ` Left out: ${counted(alone, "relation")} that only one of the two has.` : "");
 }
 
 ["across", "up"].forEach((id, side) => {
-  byId(id).append(...data.runs.map(([name], index) => element("option", { value: index }, name)));
-  byId(id).value = data.pair[side];
-  byId(id).onchange = drawTwoRuns;
+  addOptions(id, data.runs.map(({ name }) => name));
+  (byId(id).options[side] ?? byId(id).options[0]).defaultSelected = true;
 });
-onChoice("metric", (chosen) => {
-  metric = chosen;
-  drawTwoRuns();
-});
-drawTwoRuns();
+watch(["across", "up", "metric"], drawTwoRuns);

@@ -9,10 +9,10 @@ from headwise.runs.compared import MOST_OF_A_KIND, ComparedRuns
 
 
 def content(compared: ComparedRuns) -> Content:
-    from headwise.studies.layers.page.comparison_charts import task_order
+    from headwise.studies.layers.page.comparison_charts import MOST_RUNS, task_order
 
     figures = {"task_order": task_order(compared.table("task_order"))}
-    return Content(figures, {}, {}, Path(__file__).with_name("comparison.html.j2"))
+    return Content(figures, {"most_runs": MOST_RUNS}, {}, Path(__file__).with_name("comparison.html.j2"))
 
 
 def findings(compared: ComparedRuns) -> Iterator[str]:

@@ -8,13 +8,15 @@ from headwise.report.svg import Figure
 from headwise.report.theme import SERIES
 from headwise.report.wording import estimate
 
+MOST_RUNS = 4 * len(SERIES)
+
 
 def task_order(order: pd.DataFrame) -> Figure:
     """Runs in sevens, each seven on the same axes."""
     order = order[order["reliable"]]
     tasks, runs = list(order.groupby("task")["depth"].mean().sort_values().index), list(order["run"].unique())
     panels = []
-    for start in range(0, min(len(runs), 4 * len(SERIES)), len(SERIES)):
+    for start in range(0, min(len(runs), MOST_RUNS), len(SERIES)):
         styles = dict(zip(runs[start:], SERIES, strict=False))
         x, y, layers = (
             marks.percent("depth", "Expected layer, as a share of the depth (%)"),

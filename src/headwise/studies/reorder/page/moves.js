@@ -9,14 +9,16 @@ function drawMove(move) {
     const sentence = data.sentences.push([move.id, words]) - 1;
     const step = when === "after" && move.move === "control" ? "after another phrase moved" : when;
     const drawn = example(sentence, dependent, governor, predicted, `${step}: ${move.relation} at ${offset}, head ${move.head}`);
-    for (const word of [...drawn.querySelectorAll(".words bdi")].slice(start - 1, start - 1 + length)) word.classList.add("moved");
+    for (const line of drawn.querySelectorAll(".words, .whole")) {
+      for (const word of [...line.querySelectorAll("bdi")].slice(start - 1, start - 1 + length)) word.classList.add("moved");
+    }
     return drawn;
   });
   return element("div", { class: "move" }, ...sides);
 }
 
 function drawMoves() {
-  const [relation, kind, outcome] = ["move-relation", "move-kind", "move-outcome"].map((id) => byId(id).value);
+  const [relation, kind, outcome] = [state.relation, state.move, state.outcome];
   const moves = data.examples.filter(
     (move) => (!relation || move.relation === relation) && (!kind || move.move === kind) && (!outcome || outcomeOf(move) === outcome),
   );
@@ -25,5 +27,4 @@ function drawMoves() {
   listSome(byId("move-list"), moves, drawMove, 4);
 }
 
-for (const id of ["move-relation", "move-kind", "move-outcome"]) byId(id).oninput = drawMoves;
-drawMoves();
+watch(["relation", "move", "outcome"], drawMoves);
