@@ -16,7 +16,8 @@ def page(tab, tmp_path):
     style, *scripts = ((STATIC / name).read_text("utf-8") for name in ("page.css", "page.js", "fit.js", "words.js"))
     headings = "".join(f"<th>column {number}</th>" for number in range(10))
     (tmp_path / "scripts.html").write_text(
-        f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><style>{style}</style><div id="tip"></div>'
+        f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><style>{style}</style>'
+        '<div id="tip"></div>'
         f'<div style="width: 330px"><div class="scroll"><table><thead><tr>{headings}<tbody>{ROW}</table></div></div>'
         f'<script id="data" type="application/json">0</script><script>{"".join(scripts)}</script>',
         encoding="utf-8",

@@ -39,7 +39,7 @@ def _card(row: Any, context: str) -> dict[str, Any]:
 
 
 def _starts(answer: str, context: str, recorded: int) -> list[int]:
-    """Where the answer may stand. Without a recorded place, that is wherever its text does, as whole words if it can."""
+    """Where the answer may stand. Without a recorded place: wherever its text does, as whole words if it can."""
     if not answer:
         return []
     if recorded >= 0 and context.startswith(answer, recorded):

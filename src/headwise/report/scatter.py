@@ -45,7 +45,7 @@ def labelled(
         taken.append((*centre, *half))
         placed.append((*centre, *np.clip(point, centre - half, centre + half)))
     at = pd.DataFrame(
-        np.array(placed) * per_pixel, columns=["label_x", "label_y", "edge_x", "edge_y"], index=points.index
+        np.reshape(placed, (-1, 4)) * per_pixel, columns=["label_x", "label_y", "edge_x", "edge_y"], index=points.index
     )
     base = alt.Chart(points[["x", "y", text]].join(at))
     return alt.layer(

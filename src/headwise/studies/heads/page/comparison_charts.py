@@ -9,6 +9,7 @@ from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, GREY, INK, ORANGE, RED
 from headwise.report.wording import estimate, fixed, shown_of, signed
 from headwise.runs.compared import ComparedRuns
+from headwise.stats.verdicts import CLEAR
 
 MOST_MODELS = 6
 _NUMBERED_RUNS = 30
