@@ -14,6 +14,7 @@ ROW = "<tr><th>relation</th>" + "<td>12,345.67</td>" * 9
 @pytest.fixture
 def page(tab, tmp_path):
     style, *scripts = ((STATIC / name).read_text("utf-8") for name in ("page.css", "page.js", "fit.js", "words.js"))
+    scripts.append("window.folded = folded;")  # Firefox's driver sees no constants
     headings = "".join(f"<th>column {number}</th>" for number in range(10))
     (tmp_path / "scripts.html").write_text(
         f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><style>{style}</style>'
