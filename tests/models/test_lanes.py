@@ -1,5 +1,6 @@
 import threading
 import time
+from functools import wraps
 
 import numpy as np
 import pandas as pd
@@ -112,16 +113,18 @@ def test_an_interruption_stops_the_other_lanes_within_a_batch(threads):
     assert len(started) <= 4 and not any("lane" in thread.name for thread in threading.enumerate())
 
 
-def test_a_model_that_needs_one_pass_at_a_time_gets_it(monkeypatch):
+def test_only_a_model_that_needs_one_pass_at_a_time_gets_it(monkeypatch, tmp_path):
     def fresh(**changes):
         return adopt(tiny.network("bert").to(**changes), tiny.tokenizer("wordpiece"))
 
     assert suits_lanes(fresh()) and not suits_lanes(fresh(dtype=torch.bfloat16))
+    assert suits_lanes(headwise.load_model(tiny.save(tmp_path, "llama"), device="cpu"))
     watched = fresh()
     watched.network.encoder.layer[0].register_forward_hook(lambda *_: None)
     assert not suits_lanes(watched)
     forward = torch.nn.LayerNorm.forward
-    monkeypatch.setattr(torch.nn.LayerNorm, "forward", lambda norm, x: setattr(norm, "last", x) or forward(norm, x))
+    remembering = wraps(forward)(lambda norm, x: setattr(norm, "last", x) or forward(norm, x))
+    monkeypatch.setattr(torch.nn.LayerNorm, "forward", remembering)
     assert not suits_lanes(fresh())
 
 

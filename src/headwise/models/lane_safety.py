@@ -30,9 +30,9 @@ def suits_lanes(model: Model) -> bool:
 
 def _is_library_code(module: nn.Module) -> bool:
     """A model's own code, or a user's hook, may count on seeing one pass at a time."""
-    code = [type(module), *module._forward_pre_hooks.values(), *module._forward_hooks.values()]
+    code = [type(module), module.forward, *module._forward_pre_hooks.values(), *module._forward_hooks.values()]
     packages = {(getattr(part, "__module__", None) or "").partition(".")[0] for part in code}
-    return packages.issubset(_LIBRARIES) and "forward" not in vars(module)
+    return packages.issubset(_LIBRARIES) and not hasattr(module, "_hf_hook")  # accelerate's, under another name
 
 
 def _remembers(model: Model) -> bool:

@@ -38,18 +38,24 @@ def stop_if_asked() -> None:
 
 def map_in_lanes(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Generator[Outcome, None, None]:
     """In the items' order, with a lane for each of torch's threads. The lanes run a few items ahead of the caller."""
-    threads, stop = torch.get_num_threads(), threading.Event()
-    lanes, inferring, tracking = min(threads, MOST_LANES), torch.is_inference_mode_enabled(), torch.is_grad_enabled()
+    stop, inferring, tracking = threading.Event(), torch.is_inference_mode_enabled(), torch.is_grad_enabled()
 
     def run(item: Item) -> Outcome:
         _STOP.set(stop)
-        with _CHANGES.lane(), shared("BLAS", lambda: _thread_pools().limit(limits=1, user_api="blas")):  # noqa: SIM117
-            with torch.inference_mode(inferring), torch.set_grad_enabled(tracking):
-                return work(item)
+        with _NETWORKS.in_use(), torch.inference_mode(inferring), torch.set_grad_enabled(tracking):
+            return work(item)
 
-    if lanes == 1:
-        yield from (copy_context().run(run, item) for item in items)
-        return
+    with _BLAS.in_use():
+        _BLAS.make("limit", _limit_blas)  # here, since a BLAS with one pool for the process obeys only one thread
+        if torch.get_num_threads() == 1:
+            yield from (copy_context().run(run, item) for item in items)
+        else:
+            yield from _map_in_threads(run, items, stop)
+
+
+def _map_in_threads(run: Callable[[Item], Outcome], items: Iterable[Item], stop: threading.Event) -> Iterator[Outcome]:
+    threads = torch.get_num_threads()
+    lanes = min(threads, MOST_LANES)
     pool, started = ThreadPoolExecutor(lanes, "headwise-lane", _use_one_thread), deque[Future[Outcome]]()
     try:
         for item in items:
@@ -67,6 +73,11 @@ def map_in_lanes(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Gene
 def _use_one_thread() -> None:
     torch.get_num_threads()  # or the thread's first use of torch would take the process's setting anew
     torch.set_num_threads(1)
+    _limit_blas()  # some count their threads for each caller
+
+
+def _limit_blas() -> AbstractContextManager:
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache
@@ -75,7 +86,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 class _Changes:
-    """What the lanes have changed. It is undone, last first, whenever none of them is at work."""
+    """Changes that several threads rely on. They are undone, last first, whenever none of them is at work."""
 
     def __init__(self) -> None:
         self._lock, self._working, self._made, self._undo = threading.RLock(), 0, set[Hashable](), ExitStack()
@@ -87,7 +98,7 @@ class _Changes:
                 self._made.add(key)
 
     @contextmanager
-    def lane(self) -> Iterator[None]:
+    def in_use(self) -> Iterator[None]:
         with self._lock:
             self._working += 1
         try:
@@ -100,14 +111,14 @@ class _Changes:
                     self._undo.close()
 
 
-_CHANGES = _Changes()
+_NETWORKS, _BLAS = _Changes(), _Changes()
 
 
 @contextmanager
 def shared(key: Hashable, change: Callable[[], AbstractContextManager]) -> Iterator[None]:
     """`with change()`, for a change that every lane wants alike. No lane undoes it under another."""
     if in_lane():
-        _CHANGES.make(key, change)
+        _NETWORKS.make(key, change)
         yield
     else:
         with change():
