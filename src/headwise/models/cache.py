@@ -142,13 +142,13 @@ def entries() -> list[Entry]:
     return [Entry(folder) for folder in sorted(cache_folder().glob(_ENTRIES)) if folder.is_dir()]
 
 
-def require_space(n_bytes: int) -> None:
+def require_space(n_bytes: int, smaller: str = "--limit") -> None:
     free = shutil.disk_usage(cache_folder()).free
     if n_bytes and n_bytes + _SPARE_BYTES > free:
         raise HeadwiseError(
             f"This run needs {(n_bytes + _SPARE_BYTES) / 1e9:.1f} GB more in the cache, and {cache_folder()} has "
             f"{free / 1e9:.1f} GB free. Run `headwise cache --clear`, "
-            "set HEADWISE_CACHE to a larger disk, or use --limit."
+            f"set HEADWISE_CACHE to a larger disk, or use {smaller}."
         )
 
 

@@ -1,4 +1,4 @@
-"""Hidden states of every layer, and input embeddings."""
+"""Hidden states, layer by layer, and input embeddings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from headwise.errors import HeadwiseError
 from headwise.models.batches import Batch
 from headwise.models.capture import evaluating, hidden_states
 from headwise.models.kernels import FastLinear
+from headwise.models.layer_choice import EVERY_LAYER, LayerChoice
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.signals import require_finite
@@ -29,15 +30,17 @@ class HiddenStates:
 
     lexical: bool = False
     """Whether layer 0 is the pieces' embeddings alone, without positions."""
+    layers: LayerChoice = EVERY_LAYER
 
     align = staticmethod(Model.align)
 
     @property
     def name(self) -> str:
-        return "hidden states with a lexical layer 0" if self.lexical else "hidden states"
+        chosen = "" if self.layers == EVERY_LAYER else f" ({self.layers})"
+        return f"hidden states{chosen}{' with a lexical layer 0' * self.lexical}"
 
     def size(self, model: Model, pieces: Pieces) -> int:
-        return 2 * (model.depth + 1) * pieces.n_ordinary * model.width
+        return 2 * len(self.layers.numbers(model.depth)) * pieces.n_ordinary * model.width
 
     def reader(self, model: Model) -> Callable[[Batch], list[dict[str, np.ndarray]]]:
         return partial(self._read, model)
@@ -49,14 +52,17 @@ class HiddenStates:
                 raise HeadwiseError(f"{model.name} does not give a hidden state for each piece and layer.")
             if self.lexical:
                 layers[0] = _lexical_layer(model, batch.ids)
+        if self.layers != EVERY_LAYER:
+            layers = [layers[number] for number in self.layers.numbers(model.depth)]
         size = max(layer.shape[-1] for layer in layers)
         states = torch.stack([torch.nn.functional.pad(x.bfloat16(), (0, size - x.shape[-1])) for x in layers])
+        states, words, last_words = states.cpu(), batch.word.cpu(), batch.last_word.cpu()
         by_sentence = []
-        for row, (word, last_word) in enumerate(zip(batch.word, batch.last_word, strict=True)):
+        for row, (word, last_word) in enumerate(zip(words, last_words, strict=True)):
             kept = states[:, row, word >= 0]
             require_finite(kept, model)
             arrays = {"states": kept.view(torch.int16), "word": word[word >= 0], "last_word": last_word[word >= 0]}
-            by_sentence.append({name: values.cpu().numpy() for name, values in arrays.items()})
+            by_sentence.append({name: values.numpy() for name, values in arrays.items()})
         return by_sentence
 
 

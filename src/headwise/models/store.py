@@ -9,16 +9,18 @@ from typing import Any, Protocol
 import numpy as np
 
 from headwise.models.batches import Batch, make_batch, plan_batches
-from headwise.models.cache import Entry, Shard, digest, require_space
+from headwise.models.cache import Entry, Shard, cache_folder, digest, require_space
 from headwise.models.halving import run_planned
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment, Pieces
 from headwise.models.reading import Tally, Text
 from headwise.models.source import Source
-from headwise.progress import progress
+from headwise.progress import announce, progress
 
 SHARD_BYTES = 128 * 10**6
+_BATCH_BYTES = 128 * 10**6
+_WORTH_SAYING = 10**6
 
 
 class Extractor(Protocol):
@@ -53,12 +55,15 @@ class Store:
 
 
 def open_stores(
-    sources: Sequence[Source], corpora: Sequence[tuple[str, Sequence[Text]]], extractor: Extractor
+    sources: Sequence[Source],
+    corpora: Sequence[tuple[str, Sequence[Text]]],
+    extractor: Extractor,
+    smaller: str = "--limit",
 ) -> list[list[Store]]:
     """For each model, a store for each (name, texts). Corpora of the same text share one.
 
     The disk is checked for all of them before any is filled. If the cache already holds them, no
-    model is loaded.
+    model is loaded. `smaller` names the flags that make the stores smaller.
     """
     fillers: dict[str, _Filler] = {}
     contents = [digest([_content(text) for text in texts]) for _, texts in corpora]
@@ -66,7 +71,11 @@ def open_stores(
     for source, its_keys in zip(sources, keys, strict=True):
         for key, (name, texts) in zip(its_keys, corpora, strict=True):
             fillers[key] = fillers.get(key) or _Filler(key, source, name, texts, extractor)
-    require_space(sum(filler.missing_bytes() for filler in fillers.values()))
+    needed = sum(filler.missing_bytes() for filler in fillers.values())
+    require_space(needed, smaller)
+    if needed >= _WORTH_SAYING:
+        size = f"{needed / 1e9:,.1f} GB" if needed >= 1e9 else f"{needed / 1e6:.0f} MB"
+        announce(f"This run adds {size} to the cache in {cache_folder()}. It would be less with {smaller}.")
     stores = {key: filler.fill() for key, filler in fillers.items()}
     return [[stores[key] for key in its_keys] for its_keys in keys]
 
@@ -113,11 +122,15 @@ class _Filler:
         alignment = self._extractor.align(model, self._texts)
         self._source.require_unchanged()
         shards: list[dict[str, Any]] = []
-        for batch in plan_batches(model, alignment.pieces):
-            if not shards or shards[-1]["bytes"] >= SHARD_BYTES:
-                shards.append({"bytes": 0, "batches": []})
-            shards[-1]["bytes"] += sum(self._extractor.size(model, alignment.pieces[index]) for index in batch)
-            shards[-1]["batches"].append(batch)
+        sizes = [self._extractor.size(model, pieces) for pieces in alignment.pieces]
+        for planned in plan_batches(model, alignment.pieces):
+            # With thousands of heads, what is kept of a whole batch would take gigabytes.
+            at_once = max(1, _BATCH_BYTES // max(1, *(sizes[index] for index in planned)))
+            for batch in (planned[start : start + at_once] for start in range(0, len(planned), at_once)):
+                if not shards or shards[-1]["bytes"] >= SHARD_BYTES:
+                    shards.append({"bytes": 0, "batches": []})
+                shards[-1]["bytes"] += sum(sizes[index] for index in batch)
+                shards[-1]["batches"].append(batch)
         return {
             "model": model.describe(),
             "refused": alignment.refused,

@@ -1,6 +1,7 @@
 """`headwise layers`: edge probing (Tenney et al. 2019)."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any
 
 from headwise.errors import HeadwiseError
@@ -31,6 +32,11 @@ def layers(
     epochs: Annotated[
         int | None, Option("Passes of the probes over --train.", unset="8; up to 30 on a small task", least=1)
     ] = None,
+    layers: Annotated[
+        int | Sequence[int] | None,
+        Option("Probe only these layers, with 0 and the last.", metavar="L,L…", several="commas", unset="all"),
+    ] = None,
+    layer_step: Annotated[int | None, Option("Probe only one layer in N, and the last.", least=1)] = None,
     lexical: Annotated[bool, Option("Layer 0 without position embeddings.")] = False,
     rescale: Annotated[
         bool | None, Option("Scale all layers to one size before mixing.", unset="if they are far apart")
@@ -52,12 +58,13 @@ def layers(
     """At which depth is each linguistic task solved?"""
     import pandas as pd
 
+    from headwise.models.layer_choice import LayerChoice
     from headwise.studies.layers.estimates import judged_summary
 
     run = Run("layers", locals())
     asked = zip(CONTROLS, (control_task, code_length, untrained, single_layer), strict=True)
     controls = [name for name, wanted in asked if wanted]
-    chosen = as_tasks(tasks, limit)
+    choice, chosen = LayerChoice.of(layers, layer_step), as_tasks(tasks, limit)
     for task in chosen:
         run.check_splits(task.splits, f" of {task.name}")
         if len({target.labels for example in task.train.sentences for target in example.targets}) < 2:
@@ -75,9 +82,15 @@ def layers(
 
         sources = [source, source.untrained(seed)] if "untrained" in controls else [source]
         corpora = [(corpus.name, corpus.sentences) for corpus in splits]
-        stores = open_stores(sources, corpora, HiddenStates(lexical))
+        stores = open_stores(sources, corpora, HiddenStates(lexical, choice), "--layers, --layer-step or --limit")
     first = stores[0][0]
     run.note(*first.model["notes"])
+    numbers = choice.numbers(first.model["layers"])
+    if (widest := max(later - earlier for earlier, later in pairwise(numbers))) > 1:
+        run.note(
+            f"Only layers {', '.join(map(str, numbers))} were probed. The gain from one to the next is placed midway "
+            f"among the layers that may have brought it, which can move the expected layer by {(widest - 1) / 2:g}."
+        )
     remaining = [iter(of_model) for of_model in stores]
     by_task = [[{role: next(of_model) for role in task.splits} for of_model in remaining] for task in chosen]
     chosen = [readable(task, of_task[0], run) for task, of_task in zip(chosen, by_task, strict=True)]
@@ -85,7 +98,14 @@ def layers(
         rescale = True
         run.note("The layers' states differ widely in size, so each layer was scaled to one size before mixing.")
 
-    plan = Plan(range(seed, seed + seeds), Recipe(epochs), controls, source.device, bool(rescale))
+    plan = Plan(
+        range(seed, seed + seeds),
+        Recipe(epochs),
+        controls,
+        source.device,
+        bool(rescale),
+        numbers if widest > 1 else None,
+    )
     with run.timing("probes"):
         found = [study_task(task, plan, *of_task) for task, of_task in zip(chosen, by_task, strict=True)]
     tables = {name: pd.concat([of_task[name] for of_task in found], ignore_index=True) for name in found[0]}

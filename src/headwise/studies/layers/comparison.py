@@ -11,7 +11,7 @@ from headwise.runs.comparing import HEADLINE, Extract, Headline, Scored, StudyCo
 from headwise.stats.bootstrap import Estimate
 from headwise.stats.correlation import between_runs
 from headwise.studies.layers import CONTROLS
-from headwise.studies.layers.estimates import f1_over_seeds, judged_summary
+from headwise.studies.layers.estimates import f1_over_seeds, judged_summary, probed_layers
 from headwise.studies.layers.measures import expected_layer
 
 
@@ -37,9 +37,9 @@ class Comparison(StudyComparison):
         return pd.DataFrame(rows, columns=HEADLINE)
 
     def extract(self, record: Record) -> Extract:
-        depths, last = _depths(record), record.run["model"]["layers"]
+        depths, layers = _depths(record), probed_layers(record.tables)
         by_task = dict(list(record.tables["sentence_scores"].groupby("task")))
-        scored = [_task(row.task, by_task[row.task], last, row.reliable) for row in depths.itertuples()]
+        scored = [_task(row.task, by_task[row.task], layers, row.reliable) for row in depths.itertuples()]
         return Extract(record.run, self.headlines(record), scored, depths)
 
     def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
@@ -58,10 +58,10 @@ def _depths(record: Record) -> pd.DataFrame:
     return table.assign(rank=table["depth"].where(table["reliable"]).rank())
 
 
-def _task(task: str, table: pd.DataFrame, last: int, reliable: bool) -> Scored:
-    columns = [name for layer in range(last + 1) for name in (f"correct_{layer}", f"predicted_{layer}", "count")]
+def _task(task: str, table: pd.DataFrame, layers: list[int], reliable: bool) -> Scored:
+    columns = [name for layer in layers for name in (f"correct_{layer}", f"predicted_{layer}", "count")]
     seeds = [of_seed for _, of_seed in table.groupby("seed")]
-    counts = np.stack([of_seed[columns].to_numpy().reshape(-1, last + 1, 3) for of_seed in seeds], axis=1)
+    counts = np.stack([of_seed[columns].to_numpy().reshape(-1, len(layers), 3) for of_seed in seeds], axis=1)
 
     def estimate(rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
         scores = f1_over_seeds(counts[rows], seed)
@@ -69,6 +69,8 @@ def _task(task: str, table: pd.DataFrame, last: int, reliable: bool) -> Scored:
             (task, "f1_first"): scores.map(lambda f: f[..., 0]),
             (task, "f1_last"): scores.map(lambda f: f[..., -1]),
         }
-        return ends | ({(task, "depth"): scores.map(lambda f: 100 * expected_layer(f) / last)} if reliable else {})
+        return ends | (
+            {(task, "depth"): scores.map(lambda f: 100 * expected_layer(f, layers) / layers[-1])} if reliable else {}
+        )
 
     return Scored(task, rows_by_key(seeds[0]["key"]), estimate)

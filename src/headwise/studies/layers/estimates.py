@@ -23,6 +23,11 @@ def f1_over_seeds(counts: np.ndarray, seed: int) -> Estimate:
     return Estimate(by_seed.mean(0), draws)
 
 
+def probed_layers(tables: Mapping[str, pd.DataFrame]) -> list[int]:
+    """From 0 to the model's last, perhaps with gaps."""
+    return tables["layer_scores"]["layer"].unique().tolist()
+
+
 def judged_summary(tables: Mapping[str, pd.DataFrame], last_layer: int) -> pd.DataFrame:
     """`layer_summary` with `sentences`, `gain_verdict` and `reliable`. The tasks' gains are one family."""
     summary, by_task = tables["layer_summary"], tables["sentence_scores"].groupby("task")["seed"]

@@ -1,4 +1,9 @@
-"""Where in the model a task is solved (Tenney et al. 2019, section 3). The last axis is the layer, 0…L."""
+"""Where in the model a task is solved (Tenney et al. 2019, section 3).
+
+The last axis is the layer: 0…L, or the `layers` that were probed.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import rel_entr
@@ -11,15 +16,18 @@ def differential_scores(f1: np.ndarray) -> np.ndarray:
     return np.diff(f1)
 
 
-def expected_layer(f1: np.ndarray) -> np.ndarray:
-    """Σ ℓ·Δℓ / Σ Δℓ over 1…L. Negative Δ count, so on noisy scores it can leave that range."""
-    delta = differential_scores(f1)
-    return ratio(delta @ np.arange(1, f1.shape[-1]), f1[..., -1] - f1[..., 0])
+def expected_layer(f1: np.ndarray, layers: Sequence[int] | None = None) -> np.ndarray:
+    """Σ ℓ·Δℓ / Σ Δℓ over 1…L. Negative Δ count, so on noisy scores it can leave that range.
+
+    Where layers were left out, a gain is shared evenly among the layers since the last one that was probed.
+    """
+    numbers = np.array(layers or range(f1.shape[-1]))
+    return ratio(differential_scores(f1) @ ((numbers[:-1] + 1 + numbers[1:]) / 2), f1[..., -1] - f1[..., 0])
 
 
-def center_of_gravity(mix_weights: np.ndarray) -> np.ndarray:
+def center_of_gravity(mix_weights: np.ndarray, layers: Sequence[int] | None = None) -> np.ndarray:
     """Σ ℓ·sℓ over 0…L."""
-    return mix_weights @ np.arange(mix_weights.shape[-1])
+    return mix_weights @ np.array(layers or range(mix_weights.shape[-1]))
 
 
 def divergence_from_uniform(weights: np.ndarray) -> float:

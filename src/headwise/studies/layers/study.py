@@ -51,6 +51,8 @@ class Plan:
     controls: Sequence[str]
     device: torch.device
     rescale: bool
+    layers: Sequence[int] | None = None
+    """The numbers of the stored layers, if some were left out."""
 
     @property
     def dtype(self) -> str:
@@ -102,7 +104,7 @@ def study_task(
         "epochs": plan.recipe.epochs_for(splits.train),
     }
     results = {
-        "layer_summary": tables.layer_summary(real, np.array(mixes)).assign(**counts),
+        "layer_summary": tables.layer_summary(real, np.array(mixes), plan.layers).assign(**counts),
         "layer_scores": tables.layer_scores(real, np.array(mixes)),
         "label_scores": tables.label_scores(tallies, labels, n_layers),
         "seed_scores": tables.seed_scores(plan.seeds, tallies, mixes),
@@ -116,6 +118,8 @@ def study_task(
     if "code_length" in plan.controls:
         codes = [online_code(bank, splits.train, splits.dev, plan.recipe) for bank in banks]
         results["code_length"] = tables.code_length(np.mean([bits for bits, _ in codes], axis=0), codes[0][1])
+    if plan.layers:
+        results = {key: tables.with_layer_numbers(table, plan.layers) for key, table in results.items()}
     return {
         key: pd.concat([pd.Series(name, table.index, name="task"), table], axis=1) for key, table in results.items()
     }

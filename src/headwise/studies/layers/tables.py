@@ -32,10 +32,11 @@ def layer_scores(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def layer_summary(scores: Estimate, mixes: np.ndarray) -> pd.DataFrame:
-    expected, gain = scores.map(measures.expected_layer), scores.map(lambda f: f[..., -1] - f[..., 0])
+def layer_summary(scores: Estimate, mixes: np.ndarray, layers: Sequence[int] | None = None) -> pd.DataFrame:
+    expected = scores.map(lambda f: measures.expected_layer(f, layers))
+    gain = scores.map(lambda f: f[..., -1] - f[..., 0])
     # The mixing weights owe nothing to the test sentences: only seeds can give them an interval.
-    centers = measures.center_of_gravity(mixes)
+    centers = measures.center_of_gravity(mixes, layers)
     margin = stats.t.ppf(0.975, len(centers) - 1) * stats.sem(centers) if len(centers) > 1 else np.nan
     row = {
         "f1_first": scores.value[0],
@@ -105,6 +106,14 @@ def control_scores(real: Estimate, controls: Mapping[str, Estimate]) -> pd.DataF
         for name, scores in controls.items()
     ]
     return pd.concat(tables, ignore_index=True)
+
+
+def with_layer_numbers(table: pd.DataFrame, layers: Sequence[int]) -> pd.DataFrame:
+    """The tables above name a layer by its place among those that were probed. This gives it its number."""
+    numbers = dict(enumerate(layers))
+    renumbered = {name: table[name].map(numbers) for name in ("layer", "first", "second") if name in table}
+    names = {f"{count}_{at}": f"{count}_{numbers[at]}" for count in ("correct", "predicted") for at in numbers}
+    return table.assign(**renumbered).rename(columns=names)
 
 
 def code_length(bits: np.ndarray, uniform: float) -> pd.DataFrame:

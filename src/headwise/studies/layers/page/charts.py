@@ -1,6 +1,7 @@
 """Tenney et al.'s two figures, the scores behind them, and the controls."""
 
 from collections.abc import Callable
+from statistics import fmean
 from typing import Any
 
 import altair as alt
@@ -12,6 +13,7 @@ from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE
 from headwise.report.wording import between, fixed, signed
 from headwise.results.record import Record
+from headwise.studies.layers.estimates import probed_layers
 from headwise.studies.layers.page.findings import by_depth
 
 MOST_LABELS = 12
@@ -42,6 +44,20 @@ def _size(record: Record) -> dict[str, int]:
     return {"width": 440, "height": 170} if len(record.tables["layer_summary"]) < 3 else {"width": 290, "height": 130}
 
 
+def _narrowest_gap(rows: pd.DataFrame) -> float:
+    return float(rows["layer"].diff().min())
+
+
+def _layer_axis(rows: pd.DataFrame) -> alt.X:
+    """Each probed layer stands at its true depth."""
+    layers, margin = rows["layer"].tolist(), 0.6 * _narrowest_gap(rows)
+    axis = marks.layer_axis(0, layers[-1])
+    if len(layers) > layers[-1]:
+        return axis
+    axis = axis.scale(domain=[-margin, layers[-1] + margin], nice=False, zero=False)
+    return axis.axis(title="Layer", values=layers, format="d", grid=False, labelOverlap="greedy")
+
+
 def summary(record: Record) -> Any:
     rows, last = by_depth(record), record.run["model"]["layers"]
     y = marks.rows("task", list(rows["task"]))
@@ -55,7 +71,9 @@ def summary(record: Record) -> Any:
         .axis(title="Layer", format="d", tickCount=min(last, 12))
     )
     middle = (
-        alt.Chart(pd.DataFrame({"layer": [last / 2]})).mark_rule(color=GREY, strokeDash=[4, 3], aria=False).encode(x=x)
+        alt.Chart(pd.DataFrame({"layer": [fmean(probed_layers(record.tables))]}))
+        .mark_rule(color=GREY, strokeDash=[4, 3], aria=False)
+        .encode(x=x)
     )
     layers = [middle]
     styles = {name: (colour, shape) for name, (_, _, _, colour, shape, _) in measures.items()}
@@ -91,15 +109,18 @@ def weights_and_gains(record: Record, task: str, legend: bool) -> Any:
             for r in rows.itertuples()
         ],
     )
-    bars = pd.concat([weights.assign(layer=weights["layer"] - 0.2), gains.assign(layer=gains["layer"] + 0.2).dropna()])
-    x = marks.layer_axis(0, len(rows) - 1)
+    gap = _narrowest_gap(rows)
+    bars = pd.concat(
+        [weights.assign(layer=rows["layer"] - gap / 5), gains.assign(layer=rows["layer"] + gap / 5).dropna()]
+    )
+    x = _layer_axis(rows)
     even = pd.DataFrame({"value": [100 / len(rows)]})
     y = alt.Y("value:Q", axis=alt.Axis(title="Share (%)", tickCount=4, minExtent=24), stack=None)
     colour = marks.key({"Mixing weight": BLUE, "Differential score": PURPLE}, legend=legend)
     subtitle = f"K(s) = {fixed(about['k_mix'], 2)}, K(Δ) = {fixed(about['k_delta'], 2)}"
     return alt.layer(
         alt.Chart(bars)
-        .mark_bar(size=0.38 * _size(record)["width"] / len(rows))
+        .mark_bar(size=0.38 * _size(record)["width"] * gap / (rows["layer"].max() + gap))
         .encode(x=x, y=y, color=colour, description="tip:N"),
         alt.Chart(even).mark_rule(color=INK, strokeDash=[4, 3], strokeWidth=0.7, aria=False).encode(y=y),
     ).properties(**_size(record), title=alt.Title(task[:40], subtitle=subtitle))
@@ -114,7 +135,7 @@ def f1_by_layer(record: Record, task: str, legend: bool) -> Any:
             rows[control] = select(record.tables["control_scores"], task=task, control=control)["f1"].to_numpy()
             series[name] = control, colour, dashes
     rows["tip"] = [f"Layers 0 to {r.layer}: F1 {r.f1:.1f} ({between(r.low, r.high)})" for r in rows.itertuples()]
-    x = marks.layer_axis(0, len(rows) - 1)
+    x = _layer_axis(rows)
     y = alt.Y("value:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title="F1", tickCount=4, minExtent=24))
     return alt.layer(
         marks.columns_as_lines(rows, "layer", x, y, series, legend=legend),
@@ -138,7 +159,7 @@ def code_length(record: Record, task: str, legend: bool) -> Any:
     rows = select(record.tables["code_length"], task=task)
     tips = [f"Layers 0 to {r.layer}: {r.bits:,.0f} bits, {r.compression:.2f} times shorter" for r in rows.itertuples()]
     y = alt.Y("compression:Q", axis=alt.Axis(title="Compression, ×", tickCount=4))
-    line = alt.Chart(rows.assign(tip=tips)).encode(x=marks.layer_axis(0, len(rows) - 1), y=y)
+    line = alt.Chart(rows.assign(tip=tips)).encode(x=_layer_axis(rows), y=y)
     layers = (
         line.mark_line(color=BLUE, aria=False),
         line.mark_circle(color=BLUE, opacity=1).encode(description="tip:N"),

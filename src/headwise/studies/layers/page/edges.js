@@ -1,5 +1,7 @@
 // Ambiguous edges: the gold label against its strongest rival, layer by layer.
 const redrawn = [];
+// Among the layers that were probed, the deepest that the slider reaches.
+const chosenPlace = () => data.layers.findLastIndex((layer) => layer <= state.layer);
 
 function edgeCard({ sentence, parts, labels, scores }) {
   const [width, height, n] = [300, 76, scores[0].length];
@@ -14,17 +16,17 @@ function edgeCard({ sentence, parts, labels, scores }) {
     return written([2, 3, 4, 5, 6].find((digits) => new Set(written(digits)).size > 1) ?? 2);
   };
   for (let layer = 0; layer < n; layer++) {
-    const tip = `Layers 0 to ${layer}: ${labels.map((label, i) => `${label} ${pairOfScores(layer)[i]}`).join(", ")}`;
+    const tip = `Layers 0 to ${data.layers[layer]}: ${labels.map((label, i) => `${label} ${pairOfScores(layer)[i]}`).join(", ")}`;
     const bars = ["gold", "wrong"].map((kind, i) => {
       const tall = Math.max(0.5, scores[i][layer] * height);
       return shape("rect", { class: kind, x: (layer + 0.1 + 0.4 * i) * step, width: 0.4 * step, y: height - tall, height: tall });
     });
-    const number = shape("text", { x: (layer + 0.5) * step, y: height + 12 }, layer % Math.ceil(n / 13) ? "" : layer);
+    const number = shape("text", { x: (layer + 0.5) * step, y: height + 12 }, layer % Math.ceil(n / 13) ? "" : data.layers[layer]);
     chart.append(shape("g", { "data-tip": tip }, ...bars, number));
   }
   const [verdict, numbers] = [element("b"), element("span")];
   const showLayer = () => {
-    const layer = Number(state.layer);
+    const layer = chosenPlace();
     const leader = scores[0][layer] >= scores[1][layer] ? 0 : 1;
     cursor.setAttribute("x", layer * step);
     verdict.className = leader ? "wrong" : "gold";
@@ -55,7 +57,7 @@ watch(["task", "word"], () => {
   listSome(byId("edges"), matching, edgeCard, 5);
 });
 watch(["layer"], () => {
-  byId("layer-number").textContent = state.layer;
+  byId("layer-number").textContent = data.layers[chosenPlace()];
   for (const showLayer of redrawn) showLayer();
 });
 addOptions("task", data.tasks.map(({ name }) => name));

@@ -8,6 +8,7 @@ from headwise.report.page import Budget
 from headwise.report.passages import marked_parts
 from headwise.report.relations import select
 from headwise.results.record import Record
+from headwise.studies.layers.estimates import probed_layers
 from headwise.studies.layers.page.findings import by_depth
 
 EDGE_BYTES = 2_000_000
@@ -20,7 +21,7 @@ def edges_data(record: Record) -> dict[str, Any]:
         edges = Budget(EDGE_BYTES / len(summary)).fill(_edge(rows) for _, rows in by_edge)
         counts = {"targets": task.test_targets, "ambiguous": task.ambiguous, "saved": len(by_edge)}
         tasks.append({"name": task.task, **counts, "edges": edges})
-    return {"tasks": tasks}
+    return {"tasks": tasks, "layers": probed_layers(record.tables)}
 
 
 def _edge(rows: pd.DataFrame) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def task_order(reliable: pd.DataFrame) -> list[tuple[str, str]]:
 
 def best_single_layers(record: Record, sentences: pd.Series) -> dict[str, list[int]]:
     """For each task, the layers that may be the best alone. Every two layers of every task are one family."""
-    layers = range(record.run["model"]["layers"] + 1)
+    layers = _layers_probed_alone(record)
     differences = record.tables.get("single_layer_differences")
     if differences is None:  # a result of the first release, which has each layer's interval only
         differences = pd.concat(
@@ -60,6 +60,10 @@ def best_single_layers(record: Record, sentences: pd.Series) -> dict[str, list[i
         )
     differences = judged(differences, "difference", differences["task"].map(sentences))
     return {task: contenders(layers, select(differences, task=task)) for task in sentences.index}
+
+
+def _layers_probed_alone(record: Record) -> list[int]:
+    return record.tables["control_scores"]["layer"].unique().tolist()
 
 
 def _depth(record: Record, reliable: pd.DataFrame) -> Iterator[str]:
@@ -149,7 +153,7 @@ def _single_layers(record: Record, sentences: pd.Series) -> Iterator[str]:
     if "single_layer" not in record.run["settings"]["controls"]:
         return
     best = best_single_layers(record, sentences)
-    narrowed = {task: layers for task, layers in best.items() if len(layers) <= record.run["model"]["layers"]}
+    narrowed = {task: layers for task, layers in best.items() if len(layers) < len(_layers_probed_alone(record))}
     if narrowed:
         places = (
             f"for {task}, {'one of ' * (len(layers) > 1)}{layer_list(layers)}" for task, layers in narrowed.items()
