@@ -14,7 +14,7 @@ from headwise.models.capture import evaluating
 from headwise.models.halving import run_planned
 from headwise.models.kernels import FastLinear
 from headwise.models.model import Model
-from headwise.models.networks import core_of
+from headwise.models.networks import core_of, device_of
 from headwise.models.pieces import Pieces
 from headwise.models.sites import Edit, editing, find_sites
 
@@ -25,6 +25,7 @@ _MASKS: WeakKeyDictionary[PreTrainedModel, dict[Edit, Tensor]] = WeakKeyDictiona
 def masked(network: PreTrainedModel, off: Tensor, means: Mapping[int, Tensor] | None = None) -> Iterator[None]:
     """`off`: (batch or 1, layer, head). Those heads give 0, or their layer's `means`: (head, head size)."""
     layers = set(off.any(0).any(-1).nonzero().flatten().tolist())
+    off = off.to(device_of(network))  # once, and not in every layer
 
     def edit(layer: int, outputs: Tensor) -> Tensor:
         if layer not in layers:
@@ -62,7 +63,7 @@ def mean_outputs(model: Model, pieces: Sequence[Pieces]) -> dict[int, Tensor]:
         batch, sums = make_batch(model, pieces, indices), {}
 
         def add(layer: int, outputs: Tensor) -> Tensor:
-            sums[layer] = outputs[batch.unframed.to(outputs.device)].float().sum(0)
+            sums[layer] = outputs.float().where(batch.unframed[..., None, None].to(outputs.device), 0).sum((0, 1))
             return outputs
 
         with editing(model.network, sites, add), evaluating(model.network), FastLinear():

@@ -1,4 +1,5 @@
 import numpy as np
+import psutil
 import pytest
 import torch
 import transformers
@@ -7,7 +8,7 @@ from headwise.models.loading import adopt
 from headwise.models.pairs import align_pairs
 from headwise.models.source import source_of
 from headwise.models.store import open_stores
-from headwise.studies.clusters import reducers
+from headwise.studies.clusters import autoencoder, reducers
 from headwise.studies.clusters.autoencoder import Sequences
 from headwise.studies.clusters.steps import Statistics, Steps, kinds_of_steps
 from tests import pairs, tiny
@@ -107,3 +108,21 @@ def test_a_partner_is_another_pair_of_the_same_or_the_nearest_length():
     found = reducers.partners(lengths, np.random.default_rng(0))
     assert (found != np.arange(7)).all()
     assert lengths[found].tolist() == [5, 10, 5, 10, 5, 10, 10]
+
+
+def test_a_sequence_too_long_for_cudnn_is_read_in_stretches(monkeypatch):
+    torch.manual_seed(0)
+    lstm, steps, lengths = torch.nn.LSTM(3, 4), torch.randn(23, 2, 3), []
+    whole = lstm(steps)[0]
+    monkeypatch.setattr(autoencoder, "MOST_STEPS", 10)
+    lstm.register_forward_pre_hook(lambda _, args: lengths.append(len(args[0])))
+    torch.testing.assert_close(autoencoder.in_stretches(lstm, steps), whole)
+    assert lengths == [10, 10, 3]
+
+
+def test_a_batch_of_hundreds_of_pairs_holds_no_file_open():
+    texts = [row[:2] for row in pairs.rows(300)]
+    [[store]] = open_stores([source_of(tiny.model("bert"), None, None)], [("pairs", texts)], Steps())
+    before = psutil.Process().num_fds()
+    held = [store.get(pair, "values") for pair in range(300)], Sequences.read(store, [(0, 0), (299, 2)], CPU)
+    assert psutil.Process().num_fds() <= before and len(held[0]) == 300

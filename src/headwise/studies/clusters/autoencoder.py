@@ -19,6 +19,8 @@ from headwise.studies.clusters.steps import KINDS, kinds_of_steps
 HIDDEN = 32
 _PLACE = 8
 _RIDGE = 1e-3
+MOST_STEPS = 65_535
+"""That cuDNN's LSTM takes in one call. A pair of 256 pieces has more."""
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,16 @@ class Autoencoder(nn.Module):
 
     def states(self, batch: Sequences) -> Tensor:
         """The encoder's mean state on each kind of step. Its last state would remember only the last row."""
-        return batch.mean_by_kind(self.encoder(torch.cat([self.unusual(batch), self.places(batch.place)], dim=-1))[0])
+        steps = torch.cat([self.unusual(batch), self.places(batch.place)], dim=-1)
+        return batch.mean_by_kind(in_stretches(self.encoder, steps))
 
     def encode(self, batch: Sequences) -> Tensor:
         """(sequence, dimension)"""
         return ((self.states(batch) - self.usual_states[batch.layer])[:, None] @ self.to_code[batch.layer])[:, 0]
 
     def decode(self, codes: Tensor, batch: Sequences) -> Tensor:
-        states, _ = self.decoder(torch.cat([codes.expand(len(batch.place), -1, -1), self.places(batch.place)], dim=-1))
+        steps = torch.cat([codes.expand(len(batch.place), -1, -1), self.places(batch.place)], dim=-1)
+        states = in_stretches(self.decoder, steps)
         levels = nn.functional.pad(codes, (1, 0), value=1)[:, None] @ self.levels[batch.layer]
         level = (batch.kinds.mT @ levels.reshape(len(codes), len(KINDS), -1)).transpose(0, 1)
         return nn.functional.embedding(batch.place, self.usual) + self.spread * (level + self.output(states))
@@ -116,6 +120,15 @@ class Autoencoder(nn.Module):
             self.levels[layer, 1:] = codes.T @ levels / len(levels)
         for parameter in self.output.parameters():
             parameter.zero_()
+
+
+def in_stretches(lstm: nn.LSTM, steps: Tensor) -> Tensor:
+    """The LSTM's output at every step. Each stretch starts from the state in which the last one ended."""
+    outputs, state = [], None
+    for stretch in steps.split(MOST_STEPS):
+        output, state = lstm(stretch, state)
+        outputs.append(output)
+    return torch.cat(outputs) if len(outputs) > 1 else outputs[0]
 
 
 def in_batches(items: Sequence[tuple[int, int]], lengths: np.ndarray, budget: int) -> list[list[tuple[int, int]]]:

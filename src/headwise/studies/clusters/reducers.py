@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from headwise.models.cache import remembered
+from headwise.models.indexing import add_rows
 from headwise.models.memory import release_freed_memory
 from headwise.models.store import Store
 from headwise.progress import progress
@@ -73,7 +74,7 @@ class Reduction:
         sums = torch.zeros(self._layers * len(KINDS), self._store.model["heads"] + 2, device=self._device)
         for _, batch in self._read(self._training[:_PAIRS_FOR_MEANS]):
             moments = torch.cat([batch.steps, batch.steps.square().mean(-1, keepdim=True), batch.real], dim=-1)
-            sums.index_add_(0, batch.place.flatten(), (moments * batch.real / batch.real.sum(0)).flatten(0, 1))
+            sums += add_rows((moments * batch.real / batch.real.sum(0)).flatten(0, 1), batch.place.flatten(), len(sums))
         values, squares, weights = sums[:, :-2], sums[:, -2], sums[:, -1:].clamp_min(1e-12)
         usual = values / weights
         variance = (squares.sum() - (usual * values).mean(-1).sum()) / weights.sum()
@@ -115,7 +116,7 @@ class Reduction:
         with progress("Reducing attention", int(self._layers * (self._lengths**2).sum()), "steps") as bar:
             for pairs, batch in self._read(np.arange(len(self._lengths))):
                 codes[batch.layer, pairs] = network.encode(batch)
-                bar.update(int(batch.real.sum()))
+                bar.update(int((self._lengths[pairs] ** 2).sum()))
         return codes
 
     def _losses(self, network: Autoencoder, codes: Tensor, means: Tensor) -> np.ndarray:

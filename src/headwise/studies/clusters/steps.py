@@ -52,16 +52,18 @@ class _OfPairs:
         raise NotImplementedError
 
     def _read(self, model: Model, batch: Batch) -> list[dict[str, np.ndarray]]:
-        reduce, layers = self.reducer(batch), []
+        reduce, layers, sums = self.reducer(batch), [], []
 
         def observe(attention: Attention) -> None:
-            require_finite(attention.weights.float(), model)
-            layers.append(reduce(attention.weights.float()))
+            maps = attention.weights.float()
+            sums.append(maps.sum())
+            layers.append(reduce(maps))
 
         watch(model.network, batch.inputs, observe, layers=model.abilities.layers, projection=False)
+        require_finite(torch.stack(sums), model)
         return [
-            {"values": torch.stack(own).cpu().numpy(), "sentence": sentence[sentence != PADDING].char().cpu().numpy()}
-            for own, sentence in zip(zip(*layers, strict=True), batch.word, strict=True)
+            {"values": torch.stack(of_pair).cpu().numpy(), "sentence": sentence[sentence != PADDING].char().numpy()}
+            for of_pair, sentence in zip(zip(*layers, strict=True), batch.word.cpu(), strict=True)
         ]
 
 

@@ -10,6 +10,7 @@ same units, so that they differ by the layers that they see, and as little as po
 import torch
 from torch import Tensor, nn
 
+from headwise.models.indexing import add_rows, take_rows
 from headwise.studies.layers.batches import Batch, Spans
 
 WIDTH = 256
@@ -30,25 +31,25 @@ class EdgeProbes(nn.Module):
         super().__init__()
         random = torch.Generator().manual_seed(seed)
 
-        def each(start: Tensor) -> nn.Parameter:
+        def for_every_probe(start: Tensor) -> nn.Parameter:
             return nn.Parameter(start.expand(len(sees), *start.shape).clone())
 
         def weights(inputs: int, outputs: int, fan_in: int | None = None) -> nn.Parameter:
-            return each((2 * torch.rand(inputs, outputs, generator=random) - 1) / (fan_in or inputs) ** 0.5)
+            return for_every_probe((2 * torch.rand(inputs, outputs, generator=random) - 1) / (fan_in or inputs) ** 0.5)
 
         self.register_buffer("sees", sees, persistent=False)
         self.register_buffer("layer_scale", layer_scale, persistent=False)
-        self.mixing = each(torch.zeros(sees.shape[1]))
-        self.gamma = each(torch.ones(1))
+        self.mixing = for_every_probe(torch.zeros(sees.shape[1]))
+        self.gamma = for_every_probe(torch.ones(1))
         # The projections have no bias: pooling passes a constant through, and the next layer has its own.
         self.projections = nn.ParameterList(weights(size, WIDTH) for _ in range(n_spans))
         self.pooling = nn.ParameterList(weights(WIDTH, 1) for _ in range(n_spans))
         self.hidden = nn.ParameterList(weights(WIDTH, WIDTH, n_spans * WIDTH) for _ in range(n_spans))
-        self.hidden_bias = each(torch.zeros(1, WIDTH))
-        self.norm_weight = each(torch.ones(1, WIDTH))
-        self.norm_bias = each(torch.zeros(1, WIDTH))
+        self.hidden_bias = for_every_probe(torch.zeros(1, WIDTH))
+        self.norm_weight = for_every_probe(torch.ones(1, WIDTH))
+        self.norm_bias = for_every_probe(torch.zeros(1, WIDTH))
         self.output = weights(WIDTH, len(prior))
-        self.output_bias = each(prior.logit(eps=1e-6)[None])
+        self.output_bias = for_every_probe(prior.logit(eps=1e-6)[None])
 
     def mix_weights(self) -> Tensor:
         """s: (probe, layer)."""
@@ -65,10 +66,10 @@ class EdgeProbes(nn.Module):
         for spans, projection, pooling, weights in zip(
             batch.spans, self.projections, self.pooling, self.hidden, strict=True
         ):
-            own = _rows(states, spans.pieces)
+            in_spans = _rows(states, spans.pieces)
             if kept is not None:
-                own *= kept[spans.pieces]
-            mixed = (mix.to(dtype) @ own.flatten(1)).unflatten(1, own.shape[1:])
+                in_spans *= kept[spans.pieces]
+            mixed = (mix.to(dtype) @ in_spans.flatten(1)).unflatten(1, in_spans.shape[1:])
             pooled = pool(mixed @ projection.to(dtype), pooling.to(dtype), spans)
             # A linear layer on the spans side by side is the sum of one on each.
             hidden = hidden + _rows(pooled @ weights.to(dtype), spans.of_target)
@@ -83,21 +84,26 @@ class EdgeProbes(nn.Module):
 
 def pool(pieces: Tensor, scorer: Tensor, spans: Spans) -> Tensor:
     """Each span's pieces, averaged by a softmax over their scores: (probe, piece, width) → (probe, span, width)."""
-    span, zeros = spans.member_span, pieces.new_zeros(len(pieces), spans.count, dtype=torch.float32)
-    scores = (pieces * scorer.mT).sum(-1).float()[:, spans.member_piece]
-    highest = zeros.scatter_reduce(1, span.expand_as(scores), scores.detach(), "amax", include_self=False)
+    span, n_spans = spans.member_span, spans.count
+    scores = _rows((pieces * scorer.mT).sum(-1).float(), spans.member_piece)
+    highest = scores.new_zeros(len(pieces), n_spans)
+    highest.scatter_reduce_(1, span.expand_as(scores), scores.detach(), "amax", include_self=False)
     weights = (scores - highest[:, span]).exp()
-    weights = weights / zeros.index_add(1, span, weights)[:, span]
-    weighted = _rows(pieces, spans.member_piece) * weights[..., None].to(pieces.dtype)
-    pooled = pieces.new_zeros(len(pieces) * spans.count, pieces.shape[-1])
-    return pooled.index_add(0, _flat(span, len(pieces), spans.count), weighted.flatten(0, 1)).unflatten(
-        0, (len(pieces), -1)
-    )
+    weights = weights / _rows(_sums(weights, span, n_spans), span)
+    return _sums(_rows(pieces, spans.member_piece) * weights[..., None].to(pieces.dtype), span, n_spans)
 
 
 def _rows(values: Tensor, index: Tensor) -> Tensor:
     """`values[:, index]`, along a first axis, where torch has its fast kernels."""
-    return values.flatten(0, 1).index_select(0, _flat(index, *values.shape[:2])).unflatten(0, (len(values), -1))
+    return take_rows(values.flatten(0, 1), _flat(index, *values.shape[:2])).unflatten(0, (len(values), -1))
+
+
+def _sums(values: Tensor, index: Tensor, n_rows: int) -> Tensor:
+    """(probe, member, …) → (probe, row, …)"""
+    n_probes = len(values)
+    return add_rows(values.flatten(0, 1), _flat(index, n_probes, n_rows), n_probes * n_rows).unflatten(
+        0, (n_probes, -1)
+    )
 
 
 def _flat(index: Tensor, n_probes: int, n_rows: int) -> Tensor:

@@ -45,20 +45,21 @@ class WordMaps:
         def observe(layer: int, piece_maps: Tensor) -> None:
             word_maps = to_words(piece_maps, membership)
             # Predictions come before the rounding to half precision, so they equal those of `heads`.
-            predictions.append(predict(word_maps[..., ENDS:, ENDS:]).permute(2, 4, 1, 0, 3).short().cpu())
-            maps.append(word_maps.half().cpu())
-            require_finite(maps[-1].max(), model)
+            predictions.append(predict(word_maps[..., ENDS:, ENDS:]).permute(2, 4, 1, 0, 3).short())
+            maps.append(word_maps.half())
 
         reader.read(batch, observe)
-        all_maps, all_predictions = torch.cat(maps, dim=2), torch.stack(predictions, dim=-2)
+        require_finite(torch.stack([of_layer.max().float() for of_layer in maps]), model)
+        all_maps, all_predictions = torch.cat(maps, dim=2).cpu(), torch.stack(predictions, dim=-2).cpu()
+        maps.clear()
         words = membership[:, ENDS:]
-        vectors = (words @ embeddings(model, batch.ids).float() / words.sum(-1, keepdim=True).clamp_min(1)).half()
-        found = []
-        for row, n in enumerate(batch.n_words):
-            own = all_maps[:, row, :, : ENDS + n, : ENDS + n].permute(0, 2, 3, 1).contiguous().numpy()
-            rest = {"predictions": all_predictions[row, :n].numpy(), "vectors": vectors[row, :n].cpu().numpy()}
-            found.append(dict(zip(model.abilities.signals, own, strict=True)) | rest)
-        return found
+        vectors = words @ embeddings(model, batch.ids).float() / words.sum(-1, keepdim=True).clamp_min(1)
+        by_sentence = []
+        for row, (n, of_words) in enumerate(zip(batch.n_words, vectors.half().cpu(), strict=True)):
+            by_signal = all_maps[:, row, :, : ENDS + n, : ENDS + n].permute(0, 2, 3, 1).contiguous().numpy()
+            rest = {"predictions": all_predictions[row, :n].numpy(), "vectors": of_words[:n].numpy()}
+            by_sentence.append(dict(zip(model.abilities.signals, by_signal, strict=True)) | rest)
+        return by_sentence
 
 
 @dataclass(frozen=True)

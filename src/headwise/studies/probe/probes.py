@@ -48,7 +48,7 @@ class AttentionOnly:
         ends = scores[:, :ENDS].clone()
         scores[:, 0], scores[:, 1] = -torch.inf, (ends * root_weights).sum(1)
         error = scores.softmax(1)
-        error[torch.arange(len(error)), chunk.governor + 1] -= 1
+        error[torch.arange(len(error), device=error.device), chunk.governor + 1] -= 1
         root_error = error[:, 1:2].clone()
         error[:, :ENDS] = root_error * root_weights
         weights = linear(chunk.features.flatten(0, 2).T, error.flatten(0, 1).T).T * self.scale

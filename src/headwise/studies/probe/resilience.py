@@ -3,6 +3,7 @@
 For each relation, the probe is trained again without the k heads that are best at that relation.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,11 +19,16 @@ from headwise.studies.probe.single_heads import SingleHeads
 from headwise.studies.probe.spread import with_spread
 from headwise.studies.probe.training import Trainer
 
+_MOST_STEPS = 40
+
 
 def removals(n_heads: int, *, every_k: bool) -> np.ndarray:
-    """The values of k: all of them, or 0 to 10, every tenth and the last."""
-    k = np.arange(n_heads + 1)
-    return k if every_k else k[(k <= 10) | (k % 10 == 0) | (k == n_heads)]
+    """The values of k: all of them, or 0 to 10, every tenth and the last.
+
+    Every probe has weights for every head, so of a large model's heads only about `_MOST_STEPS` tenths are taken.
+    """
+    k, step = np.arange(n_heads + 1), 10 * math.ceil(n_heads / (10 * _MOST_STEPS))
+    return k if every_k else k[(k <= 10) | ((k % 10 == 0) & (k < step)) | (k % step == 0) | (k == n_heads)]
 
 
 def masks(order: np.ndarray, ks: np.ndarray) -> Tensor:

@@ -13,8 +13,11 @@ from headwise.studies.probe.chunks import Chunk, plan_chunks, read_chunk
 from headwise.studies.probe.features import ENDS, Inputs, Split
 from headwise.studies.probe.probes import Probe
 
-# Probes take their turn on a chunk in groups whose scores fit the processor's cache.
-_SCORES_AT_ONCE = 2**21
+# On a CPU, probes take their turn on a chunk in groups whose scores fit its cache. A GPU wants much work in each call.
+_CPU_SCORES, _GPU_SCORES = 2**21, 2**26
+_GPU_FEATURES = 2**26
+"""Words × candidates × features in a chunk that is only scored. A step of training is as the recipe says anywhere."""
+_USUAL_CANDIDATES = 32
 _SCALE_SENTENCES = 1000
 
 
@@ -56,6 +59,8 @@ class Trainer:
 
     def chunks(self, split: Split, random: np.random.Generator | None = None) -> Iterator[Chunk]:
         words = CONVERGED.words_per_step if random is None else self.recipe.words_per_step
+        if random is None and self.device.type != "cpu":
+            words = max(words, _GPU_FEATURES // (_USUAL_CANDIDATES * len(self.deviation)))
         for sentences in plan_chunks(split, words, random):
             yield read_chunk(split, sentences, self.inputs, self.device)
 
@@ -125,16 +130,17 @@ class Trainer:
     def loss(self, probe: Probe, parameters: Tensor) -> np.ndarray:
         """Each probe's cross-entropy on the held-out sentences."""
         assert self.dev is not None
-        total = np.zeros(len(parameters))
+        sums = []
         for chunk in self.chunks(self.dev):
             for group in groups(len(parameters), chunk):
                 logs = probe.logits(parameters[group], chunk).log_softmax(1)
-                total[group] -= logs[torch.arange(len(logs)), chunk.governor].sum(0).cpu().numpy()
-        return total
+                sums.append(logs[torch.arange(len(logs), device=self.device), chunk.governor].sum(0))
+        return -torch.cat(sums).view(-1, len(parameters)).cpu().double().numpy().sum(0)
 
 
 def groups(n_probes: int, chunk: Chunk) -> list[slice]:
-    size = max(64, _SCORES_AT_ONCE // chunk.features[..., 0].numel() // 64 * 64)
+    scores = _CPU_SCORES if chunk.features.is_cpu else _GPU_SCORES
+    size = max(64, scores // chunk.features[..., 0].numel() // 64 * 64)
     return [slice(start, start + size) for start in range(0, n_probes, size)]
 
 
