@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from argparse import ArgumentTypeError
+from pathlib import Path
 
 
 def seconds(work):
@@ -12,13 +14,16 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def command(*arguments, processor_time=False):
+def command(*arguments, processor_time=False, checkout=None):
     """Seconds and peak resident gigabytes of `headwise ARGUMENTS`, in a process of its own.
 
     A child's peak starts from its parent's, so call this before anything large is loaded.
+    With `checkout`, it runs the headwise of that folder.
     """
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "headwise", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    variables = os.environ | ({"PYTHONPATH": str(Path(checkout, "src").resolve())} if checkout else {})
+    words = [sys.executable, "-m", "headwise", *map(str, arguments)]
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=variables)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"headwise {arguments[0]} failed")
@@ -26,21 +31,27 @@ def command(*arguments, processor_time=False):
     return taken, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
+def checkout_folder(text):
+    if not Path(text, "src/headwise").is_dir():
+        raise ArgumentTypeError(f"{text} is not a checkout of headwise")
+    return Path(text)
+
+
 def one_pass(model, pieces, step=1):
     """Seconds for the fastest pass of the whole model, from every `step`th batch. Batches are all of about one size."""
     from headwise.models.batches import make_batch, plan_batches
     from headwise.models.capture import evaluating
+    from headwise.models.halving import run_planned
     from headwise.models.kernels import FastLinear
 
-    def run(batches):
-        for batch in batches:
+    def run(batch):
+        with evaluating(model.network), FastLinear():
             model.network(**make_batch(model, pieces, batch).inputs)
 
     batches = plan_batches(model, pieces)
     sample = batches[step // 2 :: step]
-    with evaluating(model.network), FastLinear():
-        run(sample[:2])  # brings the weights into memory
-        return seconds(lambda: run(sample)) * len(batches) / len(sample)
+    list(run_planned(model, sample[:2], run))  # brings the weights into memory
+    return seconds(lambda: list(run_planned(model, sample, run))) * len(batches) / len(sample)
 
 
 def show(name, value, unit, target=""):

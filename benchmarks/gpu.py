@@ -1,0 +1,106 @@
+"""Every study on a GPU, held against the CPU and timed. It needs no network: the model is random, and the inputs are
+the tests' examples.
+
+python -m benchmarks.gpu [STUDY…] [--device cuda] [--width 768] [--layers 12]
+
+Each study runs once on the CPU and twice on the device, always from an empty cache. The second run is the one that is
+timed, and its tables must be exactly the first's. `--device imitated` tries this script where there is no GPU.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+import warnings
+from contextlib import chdir, nullcontext
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+import headwise
+from headwise.studies import STUDIES
+from tests import tiny
+from tests.examples import example
+
+LEAST_AGREEMENT = 0.95
+"""Of the numbers in the tables. Not all: rounding can break a near tie, and so change which head is best."""
+BY_CHANCE = ("layers", "trees", "clusters", "finetune_similarity", "finetune_questions")
+"""Their training draws on the device's own random numbers or precision, so they differ as seeds do."""
+
+
+def save_model(study, width, layers):
+    tokenizer, kind = tiny.tokenizer("wordpiece"), import_module(f"tests.studies.{study}.example").HEAD
+    sizes = {"hidden_size": width, "num_hidden_layers": layers, "intermediate_size": 4 * width}
+    sizes |= {"num_attention_heads": max(4, width // 64), "initializer_range": width**-0.5}
+    architecture = "gpt2" if kind is transformers.AutoModelForCausalLM else "bert"
+    config = transformers.AutoConfig.for_model(architecture, vocab_size=len(tokenizer), pad_token_id=1, **sizes)
+    torch.manual_seed(0)
+    kind.from_config(config).save_pretrained("model")
+    tokenizer.save_pretrained("model")
+
+
+def run(study, arguments, device, name):
+    """The result and its seconds, without drawing a page."""
+    os.environ["HEADWISE_CACHE"] = str(Path(f"cache of {name}").resolve())
+    out = {"out": name} if study.saves_model else {}
+    with import_module("tests.imitated_gpu").imitating() if device == "imitated" else nullcontext():
+        start = time.perf_counter()
+        return study.function("model", **arguments, **out, device=device), time.perf_counter() - start
+
+
+def agreement(expected, result):
+    """The share of the tables' numbers that are alike to three digits. A table of another shape agrees in none."""
+    alike = []
+    for name, table in expected.tables.items():
+        ours, theirs = (rows.select_dtypes("number").to_numpy(float) for rows in (table, result.tables[name]))
+        same_shape = ours.shape == theirs.shape
+        alike.append(np.isclose(ours, theirs, 1e-3, 1e-3, equal_nan=True) if same_shape else np.zeros(ours.size))
+    return np.concatenate([cells.ravel() for cells in alike]).mean()
+
+
+def headlines_agree(expected, result):
+    """Whether the two intervals of every headline figure overlap."""
+    ends = headwise.compare([expected, result]).tables["headlines"].groupby(["part", "metric"])
+    return not (ends["low"].max() > ends["high"].min() + 1e-6).any()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("studies", nargs="*", help="by default all")
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--width", type=int, default=768)
+    parser.add_argument("--layers", type=int, default=12)
+    options, failed = parser.parse_args(), []
+    if unknown := set(options.studies) - set(STUDIES):
+        parser.error(f"there is no study {', '.join(unknown)}. There are: {', '.join(STUDIES)}")
+    warnings.simplefilter("ignore", headwise.errors.HeadwiseWarning)
+    transformers.logging.disable_progress_bar()
+    print(f"{'study':<22}{'CPU, s':>9}{options.device + ', s':>13}{'faster':>9}{'alike':>9}  rerun    verdict")
+    for name in options.studies or STUDIES:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            study, arguments = STUDIES[name], example(name, models=())
+            save_model(name, options.width, options.layers)
+            first, _ = run(study, arguments, options.device, "first")
+            result, on_device = run(study, arguments, options.device, "second")
+            expected, on_cpu = run(study, arguments, "cpu", "cpu")
+            repeats = all(table.equals(result.tables[key]) for key, table in first.tables.items())
+            alike = agreement(expected, result)
+            agrees = headlines_agree(expected, result) if name in BY_CHANCE else alike >= LEAST_AGREEMENT
+        failed += [] if agrees and repeats else [name]
+        print(
+            f"{name:<22}{on_cpu:9.1f}{on_device:13.1f}{on_cpu / on_device:8.1f}×{alike:9.1%}  "
+            f"{'equal' if repeats else 'DIFFERS':<9}{'agrees' if agrees else 'DISAGREES'}",
+            flush=True,
+        )
+    sys.exit(f"Look into: {', '.join(failed)}." if failed else 0)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except headwise.HeadwiseError as error:
+        sys.exit(str(error))
