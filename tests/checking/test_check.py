@@ -87,11 +87,12 @@ def test_a_model_of_billions_is_sized_from_its_configuration(tmp_path):
     memory = outcome.studies.set_index("study")["memory_gb"]
     assert (memory["heads"], memory["finetune similarity"]) == (4.9, 39)
     assert "12 layers with 32 heads" in outcome.findings[0]
-    assert verdicts(outcome)["ablate"] == "unknown"
+    assert "No weights" in outcome.findings[-1]
+    assert set(verdicts(outcome).values()) == {"unknown"}
 
 
 def test_a_copy_that_fails_establishes_nothing(model_folder, as_if_large, monkeypatch):
-    monkeypatch.setattr(miniature, "_narrow", lambda config: setattr(config, "hidden_size", 7))
+    monkeypatch.setattr(miniature, "_narrow", lambda config, _: setattr(config, "hidden_size", 7))
     assert set(verdicts(headwise.check(model_folder)).values()) == {"unknown"}
 
 

@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +21,8 @@ from headwise.models.hub import commit_of, fetch
 from headwise.models.model import Model, checked_model
 from headwise.models.networks import is_spread, unwrapped
 from headwise.models.weights import load_weights, seeded
+
+_TOKENIZER: ContextVar[PreTrainedTokenizerBase | None] = ContextVar("tokenizer", default=None)
 
 
 def load(checkpoint: Checkpoint) -> Model:
@@ -65,6 +68,8 @@ def load_config(checkpoint: Checkpoint) -> PretrainedConfig:
 
 def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
     """An adapter that was saved without one has its base model's."""
+    if (tokenizer := _TOKENIZER.get()) is not None:
+        return tokenizer
     adapter = adapter_of(checkpoint)
     with quietly():
         if adapter is None:
@@ -75,6 +80,16 @@ def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
             if checkpoint.folder and any(checkpoint.folder.glob("tokenizer*")):
                 raise
             return fetch(hf.AutoTokenizer, adapter.base)
+
+
+@contextmanager
+def one_tokenizer(tokenizer: PreTrainedTokenizerBase) -> Iterator[None]:
+    """Every model that is loaded meanwhile gets this one. A large vocabulary takes longer to load than the weights."""
+    before = _TOKENIZER.set(tokenizer)
+    try:
+        yield
+    finally:
+        _TOKENIZER.reset(before)
 
 
 def adopt(network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase | None) -> Model:

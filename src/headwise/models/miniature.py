@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from huggingface_hub import get_safetensors_metadata
 from safetensors import safe_open
-from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PretrainedConfig, PreTrainedModel
 
 from headwise.errors import HeadwiseError
 from headwise.models.checkpoint import Checkpoint
@@ -20,7 +20,7 @@ from headwise.models.weights import seeded
 
 SMALL = 400 * 10**6
 """A model with no more weights than this loads and runs in seconds."""
-_HEADS, _INNER_WIDTH = 2, 32
+_HEADS, _WIDTH, _INNER_WIDTH, _EXPERTS = 2, 64, 32, 16
 _WHOLE = ("model.safetensors", "pytorch_model.bin")
 _OLD_NAMES = {".gamma": ".weight", ".beta": ".bias"}
 
@@ -31,19 +31,24 @@ def skeleton(config: PretrainedConfig, checkpoint: Checkpoint) -> PreTrainedMode
         return _build(config, checkpoint)
 
 
-def save_miniature(
-    config: PretrainedConfig, tokenizer: PreTrainedTokenizerBase, checkpoint: Checkpoint, folder: Path
-) -> PreTrainedModel:
-    """The same class, layers, vocabulary and size of a head, but with two heads and narrow feed-forward blocks."""
-    narrow = copy.deepcopy(config)
-    for part in _parts(narrow):
-        _narrow(part)
-    if skeleton(narrow, checkpoint).num_parameters() > SMALL:
+def narrow_configs(config: PretrainedConfig) -> Iterator[PretrainedConfig]:
+    """The same class, layers, vocabulary and size of a head, but with two heads and narrow feed-forward blocks.
+
+    The first is the narrowest. The second is as wide as its two heads, which some architectures must be.
+    """
+    for narrowest in True, False:
+        narrow = copy.deepcopy(config)
+        for part in _parts(narrow):
+            _narrow(part, narrowest)
+        yield narrow
+
+
+def save_random(config: PretrainedConfig, checkpoint: Checkpoint, folder: Path) -> PreTrainedModel:
+    if skeleton(config, checkpoint).num_parameters() > SMALL:
         raise HeadwiseError("it stays too large")
     with seeded(0, torch.device("cpu")), quietly():
-        network = _build(narrow, checkpoint).float()
+        network = _build(config, checkpoint).float()
         network.save_pretrained(folder)
-        tokenizer.save_pretrained(folder)
     return network
 
 
@@ -102,7 +107,7 @@ def _parts(config: PretrainedConfig) -> Iterator[PretrainedConfig]:
             yield from _parts(part)
 
 
-def _narrow(config: PretrainedConfig) -> None:
+def _narrow(config: PretrainedConfig, narrowest: bool) -> None:
     """By the names that transformers usually gives to sizes. A head keeps its size, as positions depend on it."""
     settings: dict[str, Any] = vars(config)
     settings.pop("quantization_config", None)
@@ -115,7 +120,9 @@ def _narrow(config: PretrainedConfig) -> None:
             elif name.endswith(("heads", "head")) and size == heads:
                 settings[name] = _HEADS
             elif size == width and not any(word in name for word in ("position", "window", "vocab", "ctx", "len")):
-                settings[name] = _HEADS * -(-width // heads // 8) * 8 if width % heads else width // heads * _HEADS
+                settings[name] = _WIDTH if narrowest and "head_dim" in sizes else width // heads * _HEADS
     for name, size in sizes.items():
         if "intermediate_size" in name or name.endswith(("ffn_dim", "d_ff", "n_inner", "ffn_hidden_size")):
             settings[name] = min(size, _INNER_WIDTH)
+        elif name.endswith("experts"):
+            settings[name] = min(size, _EXPERTS)

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,13 +59,14 @@ def survey(model: Any, tokenizer: Any, needs: Collection[str]) -> Survey:
     if getattr(config, "quantization_config", None):
         outcome.notes.append("The checkpoint is quantised. Sizes are those of its weights unpacked.")
     is_small = outcome.n_weights is not None and outcome.n_weights <= miniature.SMALL
-    if is_small and miniature.is_downloaded(base):
-        try:
-            _try(source, needs, outcome)
-        except HeadwiseError as error:
-            outcome.lacks = dict.fromkeys(needs, str(error))
-        return outcome
-    _try_a_copy(config, base, needs, outcome)
+    with loading.one_tokenizer(outcome.tokenizer):
+        if is_small and miniature.is_downloaded(base):
+            try:
+                _try(source, needs, outcome)
+            except HeadwiseError as error:
+                outcome.lacks = dict.fromkeys(needs, str(error))
+            return outcome
+        _try_a_copy(config, base, needs, outcome)
     if adapter:
         reason = "It depends on the adapter, which was not loaded."
         outcome.untried |= {need: reason for need in needs if need in OF_TRAINED_HEADS}
@@ -102,47 +104,50 @@ def _try(source: Source, needs: Collection[str], outcome: Survey) -> None:
 
 
 def _try_a_copy(config: PretrainedConfig, checkpoint: Checkpoint, needs: Collection[str], outcome: Survey) -> None:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        try:
-            network = miniature.save_miniature(config, outcome.tokenizer, checkpoint, Path(folder))
-            copied = Checkpoint(folder, device="cpu", trust_remote_code=checkpoint.trust_remote_code)
-            source = source_of(copied, None, None)
-            named = replace(source.load(), name=outcome.name)
-        except Exception as error:  # sizes can depend on each other in any way, so this says nothing of the model
-            cause = _first_line(error).replace(folder, "it")
-            outcome.untried = dict.fromkeys(needs, "No narrow copy of it would run.")
-            outcome.evidence = (
-                f"The weights were not loaded, and a narrow copy failed ({cause}). Try a study with --limit."
-            )
-            return
-        _try(replace(source, name=outcome.name, load=lambda: named), needs, outcome)
-        outcome.lacks = {need: why.replace(folder, outcome.name) for need, why in outcome.lacks.items()}
-        of_copy = miniature.weight_names(copied) or set()
-    text_config = config.get_text_config(encoder=True) if config.is_encoder_decoder else config.get_text_config()
-    outcome.heads = outcome.heads and getattr(text_config, "num_attention_heads", outcome.heads)
-    outcome.width = getattr(text_config, "hidden_size", 0)
-    outcome.evidence = "The weights were not loaded. This was tried on a narrow copy with random weights"
-    _hold_against(miniature.weight_names(checkpoint), of_copy, network.base_model_prefix, needs, outcome)
+    outcome.evidence = "The weights were not loaded."
+    for narrow in miniature.narrow_configs(config):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            try:
+                base = miniature.save_random(narrow, checkpoint, Path(folder)).base_model_prefix
+                copied = Checkpoint(folder, device="cpu", trust_remote_code=checkpoint.trust_remote_code)
+                source = source_of(copied, None, None)
+                named = replace(source.load(), name=outcome.name)
+            except Exception as error:  # sizes can depend on each other in any way, so this says nothing of the model
+                cause = _first_line(error).replace(folder, "it")
+                continue
+            _try(replace(source, name=outcome.name, load=partial(replace, named)), needs, outcome)
+            outcome.lacks = {need: why.replace(folder, outcome.name) for need, why in outcome.lacks.items()}
+            of_copy = miniature.weight_names(copied) or set()
+        text_config = config.get_text_config(encoder=True) if config.is_encoder_decoder else config.get_text_config()
+        outcome.heads = outcome.heads and getattr(text_config, "num_attention_heads", outcome.heads)
+        outcome.width = getattr(text_config, "hidden_size", 0)
+        outcome.evidence += " This was tried on a narrow copy with random weights."
+        _hold_against(checkpoint, of_copy, base, needs, outcome)
+        return
+    outcome.untried = dict.fromkeys(needs, "No narrow copy of it would run.")
+    outcome.evidence += f" A narrow copy failed: {cause}. Try a study with a small --limit."
 
 
 def _hold_against(
-    saved: set[str] | None, of_copy: set[str], base: str, needs: Collection[str], outcome: Survey
+    checkpoint: Checkpoint, of_copy: set[str], base: str, needs: Collection[str], outcome: Survey
 ) -> None:
-    """The copy has the task head that the configuration names. Only the list of weights shows if that is so."""
+    """The copy is what the configuration describes. Only the list of weights shows if the checkpoint holds that."""
+    saved = miniature.weight_names(checkpoint)
     missing, more = miniature.unlike_weights(saved, of_copy, base) if saved else ([], [])
-    if not saved:
+    doubt, in_doubt = "", set(needs) & set(OF_TRAINED_HEADS)
+    if not saved and checkpoint.folder:
+        doubt, in_doubt = "No weights that can be read were found in its folder.", set(needs)
+    elif not saved:
         doubt = "The list of its weights cannot be had without downloading them."
     elif missing:
         doubt = f"The checkpoint has no weight named {missing[0]}; only loading it shows if it has another name."
-    else:
-        doubt = ""
-    outcome.evidence += f". {doubt}" if doubt else ", and the checkpoint lists every weight that the copy has."
-    for need in set(needs) & set(OF_TRAINED_HEADS):
-        lacks_only_weights = "has no trained" in outcome.lacks.get(need, "")
-        if lacks_only_weights and (more or not saved):
+        in_doubt = set(needs) if len(missing) > len(of_copy) / 2 else in_doubt
+    outcome.evidence += f" {doubt or 'The checkpoint lists every weight that the copy has.'}"
+    for need in in_doubt:
+        if "has no trained" in outcome.lacks.get(need, "") and (more or not saved):
             del outcome.lacks[need]
             outcome.untried[need] = (
-                f"It holds weights, such as {more[0]}, that may be this task head." if more else doubt
+                f"It holds weights, such as {more[0]}, that may be its task head." if more else doubt
             )
         elif need not in outcome.lacks and doubt:
             outcome.untried[need] = doubt
