@@ -1,6 +1,7 @@
 """The options of what the model reads, through the studies."""
 
 import copy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from headwise.comparison.reading import reading_caveat
 from headwise.corpora.corpus import Corpus
 from headwise.runs.reading import OPTIONS, choose_spacing
 from headwise.studies import STUDIES
-from tests import plain, slow_tokenizers, tiny, written
+from headwise.studies.heads import shards
+from headwise.sweeps.check import inputs_digest
+from tests import pairs, plain, slow_tokenizers, tiny, written
 
 UNSPACED = [f"t|he|漢|字|{digit} de=d+el|漢|{digit}" for digit in range(10)]
 
@@ -162,3 +165,40 @@ def run(causal, start_token=None, added=False, old=False, **reading):
 )
 def test_runs_are_told_apart_by_what_was_done(runs, difference):
     assert [caveat.split("(")[1].split(")")[0] for caveat in reading_caveat(runs)] == [difference] * bool(difference)
+
+
+def test_layers_and_clusters_read_as_they_are_told(unspaced, tmp_path):
+    test = written.treebank(tmp_path / "test.conllu", ["t|he|漢", "漢|t|he"])
+    task = headwise.load_task("pos", train=unspaced, test=test)
+    probed = headwise.layers(tiny.model("xlm-roberta"), task, epochs=1, prompt="a")
+    assert (probed.run["inputs"]["pos test"]["words"], probed.run["inputs"]["pos test"]["shared_words"]) == (6, 2)
+    assert probed.run["reading"]["spacing"] == "written"
+
+    path, options = pairs.write(tmp_path / "pairs.tsv", pairs.rows(20)), {"reducer": "fast", "spacy": "none", "k": 2}
+    bare, started = (headwise.clusters(tiny.model("gpt2"), path, start_token=s, **options) for s in ("no", "auto"))
+    assert (started.tables["pairs"]["length"] - bare.tables["pairs"]["length"]).tolist() == [1] * 20
+    assert started.run["inputs"]["pairs"]["pieces"] == bare.tables["pairs"]["length"].sum()
+
+
+def test_a_sweep_shards_as_it_reads_and_keeps_no_cell_from_before_the_options(unspaced):
+    trees = headwise.load_treebank(unspaced)
+    arguments = {"start_token": "auto", "prompt": None, "chat": False, "spacing": "auto"}
+    (shard,) = shards.split(tiny.model("gpt2"), {"treebank": trees, "seed": 0, **arguments})
+    assert shard.pieces[0].ids.tolist() == tiny.tokenizer("bare")("[SEP]the漢字0 de漢0").input_ids
+
+    cell = SimpleNamespace(study="heads", inputs=SimpleNamespace(options={}))
+    assert inputs_digest(cell, {"treebank": trees, **arguments}) != inputs_digest(cell, {"treebank": trees})
+
+
+def test_a_model_whose_tokenizer_has_no_offsets_is_fine_tuned_and_saved(tmp_path):
+    tokenizer = slow_tokenizers.build("phobert", tmp_path)
+    train, dev = (pairs.write(tmp_path / f"{seed}.tsv", pairs.rows(8, seed)) for seed in (0, 1))
+    network = tiny.network("roberta")
+    result = headwise.finetune_similarity(
+        network, tokenizer=tokenizer, train=train, dev=dev, epochs=1, out=tmp_path / "tuned"
+    )
+    saved = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path / "tuned")
+    row = result.tables["predictions"].iloc[0]
+    expected = saved(**tokenizer(row["first"], row["second"], return_tensors="pt")).logits.item()
+    assert row["predicted"] == pytest.approx(expected, abs=1e-4)
+    assert "<dd>as given, beginning with &lt;s&gt;</dd>" in (tmp_path / "tuned/report.html").read_text(encoding="utf-8")
