@@ -171,7 +171,7 @@ def test_layers_and_clusters_read_as_they_are_told(unspaced, tmp_path):
     test = written.treebank(tmp_path / "test.conllu", ["t|he|漢", "漢|t|he"])
     task = headwise.load_task("pos", train=unspaced, test=test)
     probed = headwise.layers(tiny.model("xlm-roberta"), task, epochs=1, prompt="a")
-    assert (probed.run["inputs"]["pos test"]["words"], probed.run["inputs"]["pos test"]["shared_words"]) == (6, 2)
+    assert (probed.run["inputs"]["pos test"]["words"], probed.run["inputs"]["pos test"]["shared_words"]) == (6, 4)
     assert probed.run["reading"]["spacing"] == "written"
 
     path, options = pairs.write(tmp_path / "pairs.tsv", pairs.rows(20)), {"reducer": "fast", "spacy": "none", "k": 2}

@@ -103,9 +103,10 @@ def for_training(source: Source, task: TaskHead, seed: int) -> TaskModel:
     whole = (model.with_heads or [model.network])[0]
     if hasattr(origin, "merge_and_unload"):  # a PEFT model
         whole = copy.deepcopy(origin).merge_and_unload()
-    with tempfile.TemporaryDirectory() as folder, loading.quietly():
+    # The tokenizer does not go through the folder: some are saved by copying the files that they were loaded from.
+    tokenizer = copy.deepcopy(model.tokenizer)
+    with tempfile.TemporaryDirectory() as folder, loading.quietly(), loading.one_tokenizer(tokenizer):
         whole.save_pretrained(folder)
-        model.tokenizer.save_pretrained(folder)
         task_model = _load(Checkpoint(folder, device="cpu"), task, seed)
         _copy_weights(task_model, source.device)
     return replace(task_model, model=replace(task_model.model, name=source.name))
