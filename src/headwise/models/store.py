@@ -9,13 +9,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from headwise.models.batches import Batch, make_batch, plan_batches
-from headwise.models.cache import Entry, Shard, cache_folder, digest, require_space
+from headwise.models.cache import Entry, Shard, digest, require_space
 from headwise.models.halving import run_planned
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment, Pieces
 from headwise.models.reading import Tally, Text
 from headwise.models.source import Source
+from headwise.paths import cache_folder
 from headwise.progress import announce, progress
 
 SHARD_BYTES = 128 * 10**6
