@@ -12,7 +12,7 @@ function quantile(sorted, level) {
 }
 
 function boxPlot(feature, [least, most], groups) {
-  const [width, height, left, top, bottom] = [Math.max(160, 40 + 15 * groups.length), 260, 40, 26, 32];
+  const [width, height, left, top, bottom] = [Math.max(160, 40 + 19 * groups.length), 260, 40, 26, 32];
   const y = (value) => height - bottom - ((height - top - bottom) * (value - least)) / (most - least || 1);
   const text = (x, y, anchor, words, more = {}) => shape("text", { x, y, "text-anchor": anchor, ...more }, words);
   const rule = (value, more) => shape("line", { x1: left, x2: width, y1: y(value), y2: y(value), ...more });

@@ -51,7 +51,7 @@ function drawTwoRuns() {
   byId("two-runs").replaceChildren(...parts);
   const r = pearson(points);
   const alone = across.size + up.size - 2 * points.length;
-  byId("comparable").textContent = comparability(...numbers) + (document.querySelector("#findings .note") ? " The notes at the top say what else differs." : "");
+  byId("comparable").textContent = comparability(...numbers) + (document.querySelector("#findings .note") ? " See also the notes at the top." : "");
   byId("agreement").textContent =
     (points.length < 4 || Number.isNaN(r) ? "Too few relations for a correlation." : `r = ${fixed(r, 2)}, over ${points.length} relations.`) +
     (alone ? ` Left out: ${counted(alone, "relation")} that only one of the two has.` : "");
