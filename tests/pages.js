@@ -28,10 +28,8 @@ window.checks = {
       act();
       steps += location.hash !== before;
     };
-    for (const group of document.querySelectorAll(".choice")) {
-      const [pressed] = group.querySelectorAll('[aria-pressed="true"]');
-      if (!location.hash.includes(`${pressed.dataset.choice}=`)) step(() => group.querySelector('[aria-pressed="false"]')?.click());
-    }
+    const others = [...document.querySelectorAll('[data-choice][aria-pressed="false"]')];
+    for (const button of new Map(others.map((other) => [other.dataset.choice, other])).values()) step(() => button.click());
     for (const control of document.querySelectorAll("select, input")) {
       if (control.options) control.selectedIndex = (control.selectedIndex + 1) % control.options.length;
       else if (control.type === "range") control.valueAsNumber += control.value === control.min ? 1 : -1;

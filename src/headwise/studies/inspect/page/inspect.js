@@ -92,8 +92,8 @@ function wordingView(wording, index) {
   const key = element("p", { class: "ramp" }, "0%", element("i", { style: `background: linear-gradient(90deg, ${data.ramp})` }), "100% of the row");
   const view = element("div", {}, arcsView(index, shown, map), heatMap(shown.units, map), key);
   if (wording.keys) {
-    view.append(note(`For a text this long, the page has each piece's ${wording.kept} strongest values: ${percent(map.held)} of this head's. The rest counts as 0, so a word's share may be higher than shown. The saved arrays are complete.`));
-  } else if (wording.logSteps) view.append(note("For a text this long, the page stores shares in 16 bits, so a last digit may be off by one. The saved arrays are exact."));
+    view.append(note(`With so many heads and pieces, the page has each piece's ${wording.kept} strongest values: ${percent(map.held)} of this head's. The rest counts as 0, so a word's share may be higher than shown. The saved arrays are complete.`));
+  } else if (wording.logSteps) view.append(note("With so many heads and pieces, the page stores shares in 16 bits, so a last digit may be off by one. The saved arrays are exact."));
   return view;
 }
 

@@ -19,9 +19,10 @@ function drawSmallMaps() {
     button.onclick = () => goTo("one", { head: headName(head) });
     return button;
   });
+  const thinned = wording.keys ? ` Only each piece's ${wording.kept} strongest values are drawn, so an even head can look sharp.` : "";
   const missing = heads.length < count ? ` ${roomIn(wording)}` : "";
   byId("overview-view").textContent =
-    `${data.focus ? `Layer ${data.layers[chosenLayer()]}, by` : "By"} ${state.signal}, over ${state.unit}, ${state.special === "yes" ? "with" : "without"} special tokens.${missing}`;
+    `${data.focus ? `Layer ${data.layers[chosenLayer()]}, by` : "By"} ${state.signal}, over ${state.unit}, ${state.special === "yes" ? "with" : "without"} special tokens.${thinned}${missing}`;
   byId("overview").style.setProperty("--columns", data.heads);
   byId("overview").replaceChildren(...buttons);
   // A few heads at a time, so that the page answers while a long text's maps are painted.
