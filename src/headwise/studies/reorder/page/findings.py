@@ -53,7 +53,10 @@ def _change(row: pd.Series) -> str:
         why = "these are too few sentences" if row["sentences"] < ENOUGH_SENTENCES else "the arcs all behave alike"
         return f"{subject} {levels}. There is no verdict: {why}."
     change = estimate(row["change"], row["low"], row["high"], form=signed)
-    return f"{subject} the arc {_HOW_OFTEN[row['verdict']]}: {levels}, a change in points of {change}."
+    sentence = f"{subject} the arc {_HOW_OFTEN[row['verdict']]}: {levels}, a change in points of {change}."
+    if row["verdict"] == Verdict.UNCLEAR and round(row["low"], 1) * round(row["high"], 1) > 0:
+        return f"{sentence} The interval leaves out 0, but the change fails the correction for the number of tests."
+    return sentence
 
 
 def _control(overall: pd.DataFrame) -> str:
