@@ -39,8 +39,12 @@ def head_changes(
 
 
 def _mean_change(gained: np.ndarray, arcs: np.ndarray) -> dict[str, Sequence[float] | np.ndarray | int]:
-    """From (sentence, column), with the standard error of a ratio over sentences. Resampling would be too slow here."""
+    """From (sentence, column). Resampling would be too slow for so many columns.
+
+    The standard error is that under no change, as in McNemar's test, summed over sentences. Among
+    thousands of tests, one around the estimate is too often small by chance.
+    """
     n, change = len(arcs), gained.sum(0, dtype=np.float64) / arcs.sum()
-    error = np.sqrt(((gained - change * arcs[:, None]) ** 2).sum(0) * n / max(n - 1, 1)) / arcs.sum()
+    error = np.sqrt((gained**2).sum(0, dtype=np.float64) * n / max(n - 1, 1)) / arcs.sum()
     margin = special.stdtrit(max(n - 1, 1), 1 - LEVEL / 2) * error
     return {"sentences": n, "difference": 100 * change, "low": 100 * (change - margin), "high": 100 * (change + margin)}
