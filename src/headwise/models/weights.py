@@ -63,6 +63,8 @@ def load_weights(checkpoint: Checkpoint, builder: Any, seed: int, **settings: An
 def _build(checkpoint: Checkpoint, builder: Any, seed: int, settings: dict[str, Any]) -> tuple[PreTrainedModel, dict]:
     device, options = pick_device(checkpoint.device), placement(checkpoint)
     options |= {"dtype": checkpoint.dtype, "weights_only": True, "ignore_mismatched_sizes": True}
+    # On a GPU, transformers would fetch kernels from the hub and run them: remote code, in place of what is watched.
+    options["use_kernels"] = False
     with ExitStack() as stack, seeded(seed, device):
         if checkpoint.is_spread:
             # For weights that cannot be read from the checkpoint's files as they are. As an entry of the cache,
