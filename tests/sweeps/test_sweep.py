@@ -28,7 +28,7 @@ def test_each_cell_is_an_ordinary_result_and_each_model_loads_once(plan, tmp_pat
 
 def test_a_rerun_keeps_only_the_cells_that_are_whole_and_current(plan, tmp_path, english, undrawn):
     assert statuses(plan, limit=20) == ["done"] * 4
-    plan.write_text(plan.read_text() + 'direction = "to_governor"\n')
+    plan.write_text(plan.read_text() + "untrained = false\n")
     assert statuses(plan, limit=20) == ["kept"] * 4
     (tmp_path / "out/one__es/tables/words.csv").write_text("cut short")
     assert statuses(plan, limit=20) == ["kept", "done", "kept", "kept"]
