@@ -81,7 +81,7 @@ def test_a_map_has_each_head_in_its_place_and_colour():
 
 
 def test_a_renderer_that_died_between_reports_is_replaced():
-    svg.render(alt.Chart().mark_text(text="first"), "first")
+    svg.wait_for(svg.start_rendering({"first": [alt.Chart().mark_text(text=f"first {n}") for n in range(8)]}))
     for child in psutil.Process().children():
         if any(part.endswith("renderer_process.py") for part in child.cmdline()):
             child.kill()
@@ -113,7 +113,7 @@ def test_the_renderers_end_with_a_killed_parent_and_never_run_its_script(tmp_pat
             except psutil.TimeoutExpired:
                 return child.status() == psutil.STATUS_ZOMBIE
 
-        assert len(children) == 2 and all(any(has_ended(child) for _ in range(300)) for child in children)
+        assert children and all(any(has_ended(child) for _ in range(300)) for child in children)
     assert (tmp_path / "log").read_text() == "ran\n"
 
 

@@ -15,11 +15,17 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from queue import SimpleQueue
+from threading import Thread
 
 from headwise.errors import HeadwiseError
 
 _PROCESSES = 2
 """They draw about as fast as one Python thread makes charts."""
+_WARM_UP = {
+    "data": {"values": [{"x": 1, "y": "a"}]},
+    "mark": "point",
+    "encoding": {"x": {"field": "x", "type": "quantitative"}, "y": {"field": "y"}, "color": {"field": "y"}},
+}
 
 
 class RendererDied(HeadwiseError):
@@ -107,9 +113,8 @@ class _Pool:
         self.processes: list[_Process | None] = [None] * _PROCESSES
         self._free = SimpleQueue[int]()
         for place in range(_PROCESSES):
-            with suppress(RendererDied):  # said when a chart is asked for
-                self._running(place)
             self._free.put(place)
+        Thread(target=self._warm_up, daemon=True).start()
 
     def draw(self, spec: str) -> str:
         place = self._free.get()
@@ -122,6 +127,12 @@ class _Pool:
         self.threads.shutdown(cancel_futures=True)
         for process in filter(None, self.processes):
             process.close()
+
+    def _warm_up(self) -> None:
+        """Vega takes most of a second over its first chart. The processes take turns, to leave the caller a core."""
+        with suppress(RendererDied, ValueError):  # said when a chart is asked for; or the pool was closed meanwhile
+            for _ in range(_PROCESSES):
+                self.draw(json.dumps(_WARM_UP))
 
     def _running(self, place: int) -> _Process:
         process = self.processes[place]

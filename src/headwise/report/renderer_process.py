@@ -8,13 +8,6 @@ import os
 import sys
 from contextlib import suppress
 
-# Vega takes most of a second over its first chart. This one is drawn while the parent is busy with other things.
-_WARM_UP = {
-    "data": {"values": [{"x": 1, "y": "a"}]},
-    "mark": "point",
-    "encoding": {"x": {"field": "x", "type": "quantitative"}, "y": {"field": "y"}, "color": {"field": "y"}},
-}
-
 
 def serve(library_folder: str) -> None:
     if sys.platform != "win32":
@@ -29,7 +22,6 @@ def serve(library_folder: str) -> None:
     sys.path.append(library_folder)
     import vl_convert
 
-    vl_convert.vegalite_to_svg(_WARM_UP)
     for line in sys.stdin.buffer:
         try:
             answer = {"svg": vl_convert.vegalite_to_svg(line.decode(), allowed_base_urls=[])}
