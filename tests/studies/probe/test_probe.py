@@ -122,5 +122,10 @@ def test_a_stored_curve_is_shaded_only_where_the_findings_claim_it(result, gain,
     assert ("spread over many weak heads (det)" in " ".join(stored.findings)) == spread
     drawing = stored.figures["resilience"]
     assert drawing.count(f'fill="{GREEN}"') == 2 * spread
-    accuracy = curves.query("relation == 'det' and removed == 5")["probe_accuracy"].item()
-    assert f"det, 5 heads removed: probe {accuracy:.1f}%" in drawing
+
+
+def test_a_curve_gives_its_numbers_when_it_is_pointed_at(result, open_page):
+    page = open_page(result.html)
+    page.locator('#resilience [aria-label^="det, 5 heads removed"]').hover()
+    accuracy = result.tables["resilience"].query("relation == 'det' and removed == 5")["probe_accuracy"].item()
+    assert f"probe {accuracy:.1f}%" in page.locator("#tip").inner_text()

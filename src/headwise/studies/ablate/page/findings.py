@@ -13,7 +13,7 @@ from headwise.stats.verdicts import Verdict, verdicts
 _HARM = {
     Verdict.ABOVE: "clearly more harm than",
     Verdict.BELOW: "clearly less harm than",
-    Verdict.UNCLEAR: "no clearly different harm from",
+    Verdict.UNCLEAR: "neither clearly more nor clearly less harm than",
 }
 
 
@@ -110,7 +110,7 @@ def _specific(record: Record, last: pd.DataFrame) -> str:
     endings = {
         Verdict.ABOVE: ", which is clearly above 0.",
         Verdict.BELOW: ", which is clearly below 0.",
-        Verdict.UNCLEAR: ", which could be chance.",
+        Verdict.UNCLEAR: ", which could be chance, given the number of tests.",
     }
     specific = relations.index[relations["specific_verdict"] == Verdict.ABOVE]
     by_relation = f" Taken one at a time, it is clearly above 0 for {listing(specific, 10)}." if len(specific) else ""

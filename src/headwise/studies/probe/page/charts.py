@@ -156,4 +156,5 @@ def _numbers(rows: pd.DataFrame, x: alt.X) -> alt.Chart:
         for r in rows.itertuples()
     ]
     strips = pd.DataFrame({"removed": _edges(rows)[:-1], "end": _edges(rows)[1:], "tip": tips})
-    return alt.Chart(strips).mark_rect(color="transparent").encode(x=x, x2="end:Q", description="tip:N")
+    # A transparent colour is drawn as no fill, which the pointer passes through.
+    return alt.Chart(strips).mark_rect(color="white", opacity=0).encode(x=x, x2="end:Q", description="tip:N")

@@ -13,7 +13,7 @@ from headwise.stats.verdicts import CLEAR, Verdict, judged
 _OUTCOMES = {
     Verdict.ABOVE: "so it does clearly better where the head errs",
     Verdict.BELOW: "so it does clearly worse where the head errs",
-    Verdict.UNCLEAR: "which could be chance",
+    Verdict.UNCLEAR: "which could be chance, given the number of tests",
     Verdict.NONE: "but the matches are too few or too alike for a verdict",
 }
 
@@ -58,7 +58,7 @@ def _experiment(record: Record) -> Iterator[str]:
     gap, exact = (differences.loc["all"].loc[metric] for metric in ("f1", "exact_match"))
     yield (
         f"Asked about arcs where the best head missed the governor and pointed at the governor's own governor (the "
-        f"grandparent), the model answers with F1 {f1['grandparent']:.1f}; asked about like arcs that the head got "
+        f"grandparent), the model answers with F1 {f1['grandparent']:.1f}; asked about similar arcs that the head got "
         f"right, with {f1['control']:.1f}. Over {gap['count']:,} such matches the difference is {_size(gap)}, "
         f"{_OUTCOMES[gap['verdict']]}. In exact match it is {_size(exact)}"
         + ("." if exact["verdict"] == Verdict.NONE else f", {_OUTCOMES[exact['verdict']]}.")
