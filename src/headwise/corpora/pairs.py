@@ -1,18 +1,16 @@
 """Sentence pairs with their similarity: STS-B, SICK, and users' own tables."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import ClassVar, Self
 
-from headwise.corpora.cell_values import NESTED, as_cell, is_missing, number
+from headwise.corpora.cell_values import NESTED, is_missing, number
 from headwise.corpora.corpus import Corpus, Invalid, Sentence
-from headwise.corpora.delimited import Row, read_rows
-from headwise.corpora.frames import PARQUET, WORKBOOK, frame_rows, has_suffix, read_parquet, read_workbook
-from headwise.corpora.origin import CorpusSource, Origin, find_origin
+from headwise.corpora.frames import PARQUET, WORKBOOK
+from headwise.corpora.origin import CorpusSource, find_origin
 from headwise.corpora.pair_columns import NAME_THEM, Layout, find_layout, is_header
-from headwise.corpora.text import is_encodable, nfc, read_lines
+from headwise.corpora.tables import Table, read_tables
+from headwise.corpora.text import is_encodable, nfc
 from headwise.errors import FileError, HeadwiseError, quote
 
 
@@ -31,16 +29,6 @@ class Pair(Sentence):
 
 
 Pairs = Corpus[Pair]
-
-
-@dataclass(frozen=True)
-class _Table:
-    path: Path
-    rows: Sequence[Row]
-    headed: bool = False
-    """The first row is the header for certain."""
-    faults: Sequence[tuple[int, str]] = ()
-    """The lines that gave no row, and why."""
 
 
 def load_pairs(
@@ -69,7 +57,7 @@ def load_pairs(
     layouts: list[Layout] = []
 
     def read() -> Iterator[Pair | Invalid]:
-        for table in _tables(origin, encoding):
+        for table in read_tables(origin, encoding, is_header):
             if table.rows[table.headed :]:
                 layouts.append(find_layout(table.path, table.rows, chosen, headed=table.headed))
                 yield from _pairs(table, layouts[-1])
@@ -95,40 +83,7 @@ def scored(pairs: Pairs) -> Pairs:
     return pairs.without({i: "it has no score" for i, pair in enumerate(pairs.sentences) if pair.score is None})
 
 
-def _tables(origin: Origin, encoding: str | None) -> Iterator[_Table]:
-    for path in origin.files:
-        if origin.frame is not None or has_suffix(path, PARQUET):
-            yield _Table(path, frame_rows(read_parquet(path) if origin.frame is None else origin.frame), headed=True)
-        elif has_suffix(path, WORKBOOK):
-            yield _Table(path, read_workbook(path, is_header))
-        else:
-            lines = [line for _, line in read_lines(path, encoding, whole=True)]
-            opening = next((line.strip() for line in lines if line.strip()), "")
-            if opening in ("[", "{") or opening.startswith("[{"):
-                raise FileError(path, None, "this is one JSON document", "Save it as JSONL, with a pair on each line.")
-            if opening.startswith("{") and opening.endswith("}"):
-                yield _json_table(path, lines)
-            elif opening:
-                yield _Table(path, read_rows(path, lines, is_header))
-
-
-def _json_table(path: Path, lines: Sequence[str]) -> _Table:
-    """With every key of the file as a column."""
-    records, faults = {}, []
-    for line, text in enumerate(lines, 1):
-        try:
-            if text.strip():
-                records[line] = {
-                    key: "" if value is None else as_cell(value) for key, value in json.loads(text).items()
-                }
-        except (ValueError, AttributeError, RecursionError):
-            faults.append((line, "the line is not a JSON object"))
-    keys = list(dict.fromkeys(key for record in records.values() for key in record))
-    rows = [Row(line, [record.get(key, "") for key in keys]) for line, record in records.items()]
-    return _Table(path, [Row(min(records, default=0), keys), *rows], True, faults)
-
-
-def _pairs(table: _Table, layout: Layout) -> Iterator[Pair | Invalid]:
+def _pairs(table: Table, layout: Layout) -> Iterator[Pair | Invalid]:
     entries: list[tuple[int, list[str] | str]] = [(row.line, row.cells) for row in table.rows[layout.start :]]
     for index, (line, cells) in enumerate(sorted([*entries, *table.faults], key=lambda entry: entry[0]), 1):
         if isinstance(cells, str):

@@ -119,6 +119,35 @@ def _mlqa(name: Name) -> Listing:
     return Listing(name, download, f"{_choose(name, 'split', SPLITS[1:])}/*-context-{language}-*")
 
 
+def _blimp(name: Name) -> Listing:
+    _choose(name, "split", ("",))
+    url = "https://github.com/alexwarstadt/blimp/archive/3e56b06fcabca9b30822fc66435fca6b1aa40bb1.tar.gz"
+    return Listing(name, Download(url, "blimp", "CC BY 4.0", r"data/[^/]*\.jsonl"), f"{name.variant or '*'}.jsonl")
+
+
+def _multiblimp(name: Name) -> Listing:
+    if not re.fullmatch("[a-z]{3}", name.variant) or name.split:
+        raise HeadwiseError(f"{name}: name a language by its three letters in ISO 639-3, such as multiblimp:spa.")
+    url = f"https://huggingface.co/datasets/jumelet/multiblimp/resolve/main/{name.variant}/data.tsv"
+    licence = "CC BY 4.0; sentences under the terms of their UD treebanks, some for non-commercial use only"
+    return Listing(name, Download(url, f"multiblimp-{name.variant}", licence))
+
+
+def _clams(name: Name) -> Listing:
+    language = _choose(name, "variant", ("de", "en", "fr", "he", "ru"))
+    url = "https://github.com/aaronmueller/clams/archive/36b5c9a56ecc51d3eedb6c1a85b805085d631c71.tar.gz"
+    # A folder for each language, since their files have the same names.
+    download = Download(url, f"clams-{language}", "Apache 2.0", rf"{language}_evalset/[^/]*\.txt")
+    return Listing(name, download, f"{name.split or '*'}.txt")
+
+
+def _turblimp(name: Name) -> Listing:
+    _choose(name, "split", ("",))
+    url = "https://github.com/ezgibasar/TurBLiMP/archive/297de13fb7a0ce524fe32e8b175c6b5255d66960.tar.gz"
+    download = Download(url, "turblimp", "CC BY 4.0", r"data/base/[^/]*\.csv")
+    return Listing(name, download, f"augmented_{name.variant or '*'}.csv")
+
+
 def _file(name: Name, commit: str, path: str, licence: str) -> Listing:
     return Listing(name, Download(f"https://raw.githubusercontent.com/{commit}/{path}", name.set, licence))
 
@@ -141,4 +170,8 @@ _SETS: dict[str, Callable[[Name], Listing]] = {
     "xquad": _xquad,
     "squad-es": _squad_es,
     "mlqa": _mlqa,
+    "blimp": _blimp,
+    "multiblimp": _multiblimp,
+    "clams": _clams,
+    "turblimp": _turblimp,
 }

@@ -6,7 +6,21 @@ from dataclasses import dataclass
 
 from headwise.errors import HeadwiseError, quote
 
-SETS = ("ud", "gum", "uner", "up", "spr2", "stsb", "xquad", "squad-es", "mlqa")
+SETS = (
+    "ud",
+    "gum",
+    "uner",
+    "up",
+    "spr2",
+    "stsb",
+    "xquad",
+    "squad-es",
+    "mlqa",
+    "blimp",
+    "multiblimp",
+    "clams",
+    "turblimp",
+)
 _PARTS = re.compile(r"(\w[\w.-]*)?(?:@r?(\d+(?:\.\d+)*))?(?:/(\w+))?", re.ASCII)
 
 

@@ -1,0 +1,39 @@
+"""Minimal pairs as a table that a linguist can correct in a spreadsheet, and that reads back."""
+
+import csv
+from pathlib import Path
+
+from headwise.cells import guard
+from headwise.corpora.minimal_pairs.pair import MinimalPairs
+from headwise.errors import FileError
+from headwise.paths import StrPath, as_path
+
+COLUMNS = ("pair", "good", "bad", "paradigm", "phenomenon", "distance", "attractors")
+
+
+def check_export(path: StrPath) -> Path:
+    """Refuse a place where the pairs cannot go, before any work is spent on them."""
+    file = as_path(path)
+    if file.suffix.lower() != ".csv":
+        raise FileError(file, None, "minimal pairs are written as CSV", "Give a name that ends in .csv.")
+    if file.exists():
+        raise FileError(file, None, "it exists, and may hold someone's corrections", "Choose another name.")
+    if not file.parent.is_dir():
+        raise FileError(file, None, "its folder does not exist", "Check the path.")
+    return file
+
+
+def write_minimal_pairs(pairs: MinimalPairs, path: StrPath) -> Path:
+    """Save minimal pairs as a new CSV file, which `load_minimal_pairs` reads. An existing file is never replaced."""
+    file = check_export(path)
+    rows = [
+        [*map(guard, (pair.id, pair.good, pair.bad, pair.paradigm, pair.phenomenon)), pair.distance, pair.attractors]
+        for pair in pairs.sentences
+    ]
+    try:
+        # Without the byte-order mark, Excel misreads accents.
+        with file.open("x", encoding="utf-8-sig", newline="") as opened:
+            csv.writer(opened).writerows([COLUMNS, *rows])
+    except OSError as error:
+        raise FileError(file, None, f"it cannot be written ({error.strerror})") from error
+    return file

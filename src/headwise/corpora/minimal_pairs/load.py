@@ -1,0 +1,98 @@
+"""Minimal pairs from BLiMP, MultiBLiMP, CLAMS, TurBLiMP, and users' own tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from headwise.corpora.corpus import Skipped
+from headwise.corpora.frames import PARQUET, WORKBOOK
+from headwise.corpora.minimal_pairs.columns import NAME_THEM, Layout, find_layout, is_header
+from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs
+from headwise.corpora.minimal_pairs.rows import Entry, is_marked, marked_pairs, row_pairs
+from headwise.corpora.origin import CorpusSource, Origin, find_origin
+from headwise.corpora.tables import read_tables
+from headwise.errors import FileError, HeadwiseError, quote, require_at_least
+
+_NOTICES = ("LICENSE", "LICENCE", "README")
+
+
+def load_minimal_pairs(
+    path: CorpusSource,
+    *,
+    columns: Sequence[str | int] | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    limit: int | None = None,
+    normalize: bool = False,
+) -> MinimalPairs:
+    """Read and check minimal pairs. One whose sentences are identical is listed in `skipped`.
+
+    Args:
+        path: a CSV, TSV, JSONL, Parquet or Excel file, a CLAMS file, a folder of paradigms, a glob pattern, a name
+            (`blimp:`), or a list of them; or a pandas frame, a Hugging Face dataset, or a list of minimal pairs or
+            of dictionaries.
+        columns: those of the good sentence, the bad one and, if there is one, the paradigm; by header or by number
+            from 1. Needed unless the header says which sentence is the good one.
+        limit: read only the first so many pairs; from several files, the first so many of each paradigm.
+
+    The other arguments are those of `load_treebank`.
+    """
+    require_at_least("limit", limit, 1)
+    chosen = None if columns is None else [str(column).strip() for column in columns]
+    if chosen is not None and (isinstance(columns, str) or not 2 <= len(set(chosen)) == len(chosen) <= 3):
+        raise HeadwiseError(f"Two or three different columns are needed, not {quote(','.join(chosen))}. {NAME_THEM}")
+    origin = _without_notices(find_origin(path, MinimalPair, (".csv", ".tsv", ".jsonl"), (".txt", *PARQUET, *WORKBOOK)))
+    names = _file_names(origin.files)
+    layouts: list[Layout] = []
+    seen: Counter[str] = Counter()
+
+    def entries() -> Iterator[Entry]:
+        for table in read_tables(origin, encoding, is_header):
+            if not chosen and is_marked(table):
+                yield from marked_pairs(table, names[table.path])
+            elif table.rows[table.headed :]:
+                layouts.append(find_layout(table, chosen))
+                yield from row_pairs(table, layouts[-1], names[table.path])
+            else:
+                yield from row_pairs(table, None, names[table.path])
+
+    def within_limit() -> Iterator[MinimalPair | Skipped]:
+        for paradigm, record in entries():
+            seen[paradigm] += 1
+            if limit is None or seen[paradigm] <= limit:
+                yield record
+
+    by_paradigm = len(origin.files) > 1
+    records: Iterable[MinimalPair | Skipped] = origin.records or within_limit()
+    pairs = origin.gather(
+        records,
+        skip_invalid=skip_invalid,
+        limit=None if by_paradigm else limit,
+        unit=MinimalPair.unit,
+        normalize=normalize,
+    )
+    if by_paradigm and limit is not None and max(seen.values()) > limit:
+        pairs = replace(pairs, limit=int(limit)).noting(f"Only the first {limit:,} pair(s) of each paradigm were read.")
+    titles: dict[str, dict[str, None]] = {}
+    for role, title in (column for layout in layouts for column in layout.columns.items()):
+        titles.setdefault(role, {})[title] = None
+    pairs = replace(pairs, columns={role: " or ".join(names) for role, names in titles.items()})
+    return pairs.noting(*(note for layout in layouts for note in layout.notes))
+
+
+def _without_notices(origin: Origin) -> Origin:
+    """CLAMS's files end in .txt, and so may a licence beside them."""
+    files = [file for file in origin.files if not (file.suffix == ".txt" and file.stem.upper() in _NOTICES)]
+    if origin.files and not files:
+        raise FileError(
+            origin.files[0].parent, None, "the folder has no table", "Name the folder that holds the pairs."
+        )
+    return replace(origin, files=files)
+
+
+def _file_names(files: Sequence[Path]) -> dict[Path, str]:
+    """Without their endings, and with their folder where two have one name, as CLAMS's languages do."""
+    stems = {file: Path(file.name.removesuffix(".gz")).stem.removeprefix("augmented_") for file in files}  # TurBLiMP
+    uses = Counter(stems.values())
+    return {file: stem if uses[stem] == 1 else f"{file.absolute().parent.name}/{stem}" for file, stem in stems.items()}
