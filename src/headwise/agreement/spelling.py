@@ -1,0 +1,68 @@
+"""Putting another form into a sentence as it was written, and where spelling forbids that."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from headwise.agreement.sites import Site
+from headwise.agreement.words import Word, fold
+from headwise.corpora.treebank import Tree
+
+_APOSTROPHES = ("'", "’")
+_JOINERS = (*_APOSTROPHES, "-", "/")
+
+
+class Spelling:
+    """What a treebank shows of its language's contractions (`de el` → `del`) and elisions (`ne` → `n'`)."""
+
+    def __init__(self, sentences: Iterable[tuple[Tree, Sequence[Word]]]) -> None:
+        self._contracted: set[tuple[str, str]] = set()
+        self._eliding: set[str] = set()
+        for tree, words in sentences:
+            for token in tree.tokens:
+                self._contracted.update(pairwise(fold(word.form) for word in words[token.start : token.end]))
+                if not token.space_after and token.form.endswith(_APOSTROPHES) and is_plain(token.form[:-1]):
+                    self._eliding.add(words[token.end - 1].lemma)
+
+    def would_change_neighbour(self, site: Site, form: str) -> bool:
+        """Then the bad sentence would be misspelt too, and a model could reject it for that."""
+        if not site.target.index:
+            return False
+        before = site.words[site.target.index - 1]
+        onset_changes = _starts_with_vowel(form) != _starts_with_vowel(fold(site.target.form))
+        return (fold(before.form), form) in self._contracted or (onset_changes and before.lemma in self._eliding)
+
+
+def bound_words(tree: Tree) -> set[int]:
+    """The indices of the words in a contraction, beside an elision, or joined to a neighbour."""
+    bound = {index for token in tree.tokens if token.end - token.start > 1 for index in range(token.start, token.end)}
+    for left, right in pairwise(tree.tokens):
+        edges = left.form[-1], right.form[0]
+        if not left.space_after and (any(edge in _JOINERS for edge in edges) or all(map(str.isalnum, edges))):
+            bound |= {left.end - 1, right.start}
+    return bound
+
+
+def is_plain(form: str) -> bool:
+    """Only letters, with their accents and vowel signs."""
+    return bool(form) and all(unicodedata.category(character)[0] in "LM" for character in form)
+
+
+def without_accents(form: str) -> str:
+    return "".join(character for character in unicodedata.normalize("NFD", form) if character not in "\u0300\u0301")
+
+
+def rewrite(site: Site, form: str) -> tuple[str, str]:
+    """The sentence as written, and the same with that form in the target's place and capitals."""
+    text, spans = site.tree.written
+    start, end = spans[site.target.index]
+    written = text[start:end]
+    if written.isupper() and len(written) > 1:
+        form = form.upper()
+    elif written[0].isupper():
+        form = form.capitalize()
+    return text, text[:start] + form + text[end:]
+
+
+def _starts_with_vowel(form: str) -> bool:
+    return unicodedata.normalize("NFD", form)[0] in "aeiouh"
