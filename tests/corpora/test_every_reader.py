@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import headwise
 from headwise import HeadwiseError
+from headwise.corpora.minimal_pairs.load import load_minimal_pairs
 from headwise.corpora.parses import read_parses
 from headwise.corpora.sheets import load_sheet
 from headwise.corpora.split_list import read_documents
@@ -22,6 +23,7 @@ from tests.corpora.tasks import samples
 from tests.corpora.tasks.samples import SAMPLES, TREEBANK, conllu, write
 
 PAIRS = [("Sentence1", "Sentence2", "Score"), ("Zoë, at last", 'a "cat" sat', "2.5"), ("it is", "it was", "4")]
+MINIMAL = [("Good", "Bad", "Distance"), ("Zoë, at last, sits", 'Zoë, at "last", sit', "5"), ("it is", "it are", "1")]
 FLAT = {"context": "It was Zoë", "question": "Who?", "answers": {"text": ["Zoë"], "answer_start": [7]}}
 SHEET = [
     ("match", "group", "relation", "text", "question", "answer"),
@@ -70,6 +72,10 @@ def pairs(path, **options):
     return fields(headwise.load_pairs(path, **options), "first", "second", "score")
 
 
+def minimal_pairs(path, **options):
+    return fields(load_minimal_pairs(path, **options), "good", "bad", "distance")
+
+
 def questions(path, **options):
     return fields(headwise.load_questions(path, **options), "question", "context", "answers")
 
@@ -84,6 +90,9 @@ WITH_OPTIONS = {
     "csv": (table(PAIRS), pairs),
     "tsv": (table(PAIRS, "\t"), pairs),
     "pairs in JSONL": (samples.jsonl(*(dict(zip(PAIRS[0], row, strict=True)) for row in PAIRS[1:])), pairs),
+    "minimal pairs": (table(MINIMAL), minimal_pairs),
+    "BLiMP": (samples.jsonl(*2 * [{"sentence_good": "Zoë is", "sentence_bad": "Zoë are"}]), minimal_pairs),
+    "CLAMS": ("True\tZoë is\nFalse\tZoë are\nTrue\tit is\nFalse\tit are\n", minimal_pairs),
     "questions": (squad_json("It was Zoë"), questions),
     "flat questions": (samples.jsonl(*2 * [FLAT]), questions),
     "sheet": (table(SHEET), sheet),
@@ -156,7 +165,7 @@ def test_a_folder_is_its_files_and_nothing_else_in_it(tmp_path, name, suffix):
     assert read(tmp_path / "folder") == 2 * read(tmp_path / "folder" / f"a.{suffix}")
 
 
-@pytest.mark.parametrize(("rows", "read"), [(PAIRS, pairs), (SHEET, sheet)])
+@pytest.mark.parametrize(("rows", "read"), [(PAIRS, pairs), (SHEET, sheet), (MINIMAL, minimal_pairs)])
 @pytest.mark.parametrize("separator", ",;\t")
 def test_a_table_as_spreadsheets_save_it(tmp_path, rows, read, separator):
     clean, (header, *body) = read(write(tmp_path / "file", table(rows))), rows
@@ -176,6 +185,7 @@ def test_text_stays_text(tmp_path, word):
     path = tmp_path / "file"
     assert trees(write(path, conllu("1 a _ X _ _ 0 root", "2 ? _ X _ _ 1 dep").replace("?", word)))[0][0] == ("a", word)
     assert pairs(write(path, table([PAIRS[0], ("a", word, "1")])))[0][1] == word
+    assert minimal_pairs(write(path, table([MINIMAL[0], ("a", word, "1")])))[0][1] == word
     assert questions(write(path, squad_json(f"{word} a")))[0][1] == f"{word} a"
     assert sheet(write(path, table(SHEET).replace("What cat?", word)))[1][0] == word
 

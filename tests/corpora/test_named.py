@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 import headwise
 from headwise import HeadwiseError
+from headwise.corpora.minimal_pairs.load import load_minimal_pairs
 from headwise.corpora.named import archives, downloading
 from tests import squad
 from tests.corpora.tasks.samples import DOCUMENT, EWT, IOB, PROPOSITIONS, TREEBANK, conllu, write
@@ -162,6 +163,31 @@ def test_a_file_that_differs_from_the_published_one_is_never_used(publish):
             headwise.load_treebank("ud:Spanish-GSD@2.7/dev")
         with pytest.raises(HeadwiseError, match="checksum differs"):
             headwise.load_pairs("stsb:es/dev")
+
+
+def test_minimal_pairs_by_name(publish):
+    archive = "github.com/{}/archive/{}.tar.gz"
+    blimp = archive.format("alexwarstadt/blimp", "3e56b06fcabca9b30822fc66435fca6b1aa40bb1")
+    clams = archive.format("aaronmueller/clams", "36b5c9a56ecc51d3eedb6c1a85b805085d631c71")
+    turblimp = archive.format("ezgibasar/TurBLiMP", "297de13fb7a0ce524fe32e8b175c6b5255d66960")
+    line = '{{"sentence_good": "{0} is", "sentence_bad": "{0} are"}}'.format
+    publish(blimp, tarred({"data/a_B.jsonl": line("he"), "data/c.jsonl": line("it"), "results/d.jsonl": "{}"}))
+    marked = "True\til est\nFalse\til sont\n"
+    publish(clams, tarred({"fr_evalset/a.txt": marked, "de_evalset/vp_coord.txt": marked}))
+    publish(turblimp, tarred({"data/base/augmented_a.csv": "good_sentence;bad_sentence\nben geldim;ben geldi\n"}))
+    publish("huggingface.co/datasets/jumelet/multiblimp/resolve/main/spa/data.tsv", "sen\twrong_sen\nyo soy\tyo es\n")
+    for name, sentences in {
+        "blimp:": ["he is", "it is"],
+        "blimp:a_B": ["he is"],
+        "clams:fr": ["il est"],
+        "clams:fr/a": ["il est"],
+        "turblimp:a": ["ben geldim"],
+        "multiblimp:spa": ["yo soy"],
+    }.items():
+        assert [pair.good for pair in load_minimal_pairs(name).sentences] == sentences, name
+    for name, message in {"clams:de": "differs from", "multiblimp:es": "three letters", "blimp:e": "c.jsonl"}.items():
+        with pytest.raises(HeadwiseError, match=message):
+            load_minimal_pairs(name)
 
 
 def test_a_changed_copy_is_unpacked_again_and_a_cut_archive_is_refused(publish):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from headwise.agreement.language import Language
 from headwise.agreement.rules import Rule
-from headwise.agreement.sites import ADJECTIVE_NOUN, SUBJECT_VERB, Site, has_typo, looks_edited, structural_doubt
+from headwise.agreement.sites import ADJECTIVE_NOUN, SUBJECT_VERB, Site, looks_edited, structural_doubt
 from headwise.agreement.spelling import bound_words, is_plain, without_accents
 from headwise.agreement.words import NOMINALS, Cell, Word, fold
 
@@ -33,7 +33,7 @@ def site_doubt(language: Language, site: Site, rule: Rule) -> str | None:
     controller, target = site.controller, site.target
     if doubt := structural_doubt(site):
         return doubt
-    if has_typo(site.words):
+    if language.has_fault(site.tree):
         return "typo"
     if language.is_punctuated and not looks_edited(site.words):
         return "unedited"
@@ -43,8 +43,7 @@ def site_doubt(language: Language, site: Site, rule: Rule) -> str | None:
         return "optional"
     if not target.lemma:
         return "no_other_form"
-    is_usual_form = target.cell in language.attested.cells(target.cell.word_class, target.lemma, fold(target.form))
-    if not is_usual_form or not controller.cell.fits(target.cell, language.features[site.construction]):
+    if target.cell not in language.attested.cells(target.cell.word_class, target.lemma, fold(target.form)):
         return "typo"
     if controller.cell.word_class == "PROPN" and rule.feature != "Person":
         return "name"

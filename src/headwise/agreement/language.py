@@ -7,7 +7,16 @@ from pathlib import Path
 from headwise.agreement.collectives import collective_nouns
 from headwise.agreement.paradigms import Paradigms
 from headwise.agreement.rules import learn_rules
-from headwise.agreement.sites import CONSTRUCTIONS, SUBJECT_VERB, Site, find_sites, finite_verb, looks_edited
+from headwise.agreement.sites import (
+    CONSTRUCTIONS,
+    SUBJECT_VERB,
+    Site,
+    find_sites,
+    finite_verb,
+    has_typo,
+    looks_edited,
+    structural_doubt,
+)
 from headwise.agreement.spelling import Spelling, bound_words, is_plain
 from headwise.agreement.unimorph import read_lexicon
 from headwise.agreement.words import Cell, Values, Word, fold, read_words
@@ -35,6 +44,8 @@ class Language:
         self.features = {
             name: {rule.feature for rule in self.rules if rule.construction == name} for name in CONSTRUCTIONS
         }
+        self._faulty = {site.tree.id for site in self.sites if self._breaks_rule(site)}
+        self._faulty.update(tree.id for tree, words in sentences if has_typo(words))
         self.attested = Paradigms((entry for sentence in sentences for entry in _entries(*sentence)), attested=True)
         listed = read_lexicon(lexicon, {word.lemma for word in every_word}) if lexicon else ()
         self.lexicon = Paradigms(listed, attested=False)
@@ -54,6 +65,10 @@ class Language:
         for (form, gender), count in Counter(nouns).items():
             self._genders_of_form[form][gender] = count
             self._genders_of_ending[form[-_ENDING:]][gender] += 1
+
+    def has_fault(self, tree: Tree) -> bool:
+        """A marked typo, or two words that should agree and do not: `a good portions`."""
+        return tree.id in self._faulty
 
     def readings(self, word_class: str, form: str) -> set[Cell]:
         return {*self.attested.readings(word_class, form), *self.lexicon.readings(word_class, form)}
@@ -86,6 +101,12 @@ class Language:
             genders[gender] >= max(_LEAST_WITNESSES, _SAME_GENDER * genders.total())
             for genders in (self._genders_of_form[form], self._genders_of_ending[form[-_ENDING:]])
         )
+
+    def _breaks_rule(self, site: Site) -> bool:
+        features = [
+            rule.feature for rule in self.rules if (rule.construction, rule.order) == (site.construction, site.order)
+        ]
+        return not site.controller.cell.fits(site.target.cell, features) and not structural_doubt(site)
 
 
 def _entries(tree: Tree, words: Sequence[Word]) -> Iterator[tuple[str, Cell, str]]:

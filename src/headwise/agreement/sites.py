@@ -44,9 +44,9 @@ def find_sites(tree: Tree, words: Sequence[Word]) -> Iterator[Site]:
     for word in words:
         if not (governor := word.governor):
             continue
-        if word.base_relation == "nsubj" and word.cell.word_class in NOMINALS:
-            if verb := finite_verb(governor):
-                yield Site(SUBJECT_VERB, tree, words, word, verb, governor)
+        is_subject = word.base_relation == "nsubj" and word.cell.word_class in NOMINALS
+        if is_subject and (verb := finite_verb(governor)):
+            yield Site(SUBJECT_VERB, tree, words, word, verb, governor)
         construction = _MODIFIERS.get((word.base_relation, word.cell.word_class))
         if construction and governor.cell.word_class in NOUNS:
             yield Site(construction, tree, words, governor, word, governor)

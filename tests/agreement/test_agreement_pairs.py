@@ -1,0 +1,229 @@
+"""A small Spanish whose every pair can be worked out by hand, and one sentence at a time added to it."""
+
+import pytest
+
+from headwise import HeadwiseError, load_treebank
+from headwise.agreement.doubts import REASONS
+from headwise.agreement.pairs import agreement_pairs
+from tests.corpora.tasks.samples import conllu, write
+
+
+def verb(lemma, number, person=3, tense="Pres", word_class="VERB", mood="Ind"):
+    return f"{lemma} {word_class} _ Mood={mood}|Number={number}|Person={person}|Tense={tense}|VerbForm=Fin"
+
+
+def nominal(lemma, gender, number, word_class="NOUN"):
+    return f"{lemma} {word_class} _ Gender={gender}|Number={number}"
+
+
+def inflected(word_class, lemma, *forms):
+    cells = [("Masc", "Sing"), ("Masc", "Plur"), ("Fem", "Sing"), ("Fem", "Plur")]
+    return {form: nominal(lemma, *cell, word_class) for form, cell in zip(forms, cells, strict=True)}
+
+
+WORDS = {
+    **inflected("DET", "el", "el", "los", "la", "las"),
+    **inflected("ADJ", "viejo", "viejo", "viejos", "vieja", "viejas"),
+    "gato": nominal("gato", "Masc", "Sing"),
+    "gatos": nominal("gato", "Masc", "Plur"),
+    "vaca": nominal("vaca", "Fem", "Sing"),
+    "vacas": nominal("vaca", "Fem", "Plur"),
+    "crisis": nominal("crisis", "Fem", "Sing"),
+    "crisis~plural": nominal("crisis", "Fem", "Plur"),
+    "mayoría": nominal("mayoría", "Fem", "Sing"),
+    "artista": nominal("artista", "Masc", "Sing"),
+    "ana": nominal("Ana", "Fem", "Sing", "PROPN"),
+    "duerme": verb("dormir", "Sing"),
+    "duermen": verb("dormir", "Plur"),
+    "duerme~plural": verb("dormir", "Plur"),
+    "duermen~singular": verb("dormir", "Sing", tense="Past"),
+    "canta": verb("cantar", "Sing"),
+    "es": verb("ser", "Sing", word_class="AUX"),
+    "son": verb("ser", "Plur", word_class="AUX"),
+    "vista": "ver VERB _ VerbForm=Part",
+    "aki": "aquí ADV _ Typo=Yes",
+    "ello": "ello PRON _ _",
+    "dos": "dos NUM _ _",
+    "de": "de ADP _ _",
+    ".": ". PUNCT _ _",
+}
+
+
+def sentence(text, name=None):
+    """From `form/governor/relation` for each word. A full stop is added, without a space."""
+    words = [word.split("/") for word in text.split()]
+    root = next(index for index, word in enumerate(words, 1) if word[1] == "0")
+    rows = [
+        f"{index} {form.partition('~')[0]} {WORDS[form.lower()]} {governor} {relation}"
+        for index, (form, governor, relation) in enumerate([*words, (".", root, "punct")], 1)
+    ]
+    rows[-2] += " _ SpaceAfter=No"
+    return conllu(*([f"# sent_id = {name}"] if name else []), *rows)
+
+
+def clause(determiner, noun, adjective, predicate):
+    return sentence(f"{determiner}/2/det {noun}/4/nsubj {adjective}/2/amod {predicate}/0/root")
+
+
+BACKGROUND = 10 * (
+    clause("El", "gato", "viejo", "duerme")
+    + clause("Los", "gatos", "viejos", "duermen")
+    + clause("La", "vaca", "vieja", "duerme")
+    + clause("Las", "vacas", "viejas", "duermen")
+    + sentence("Es/2/cop viejo/0/root")
+    + sentence("Son/2/cop viejos/0/root")
+    + sentence("Duerme/0/root la/3/det vaca/1/nsubj")
+    + sentence("Duermen/0/root los/3/det gatos/1/nsubj")
+)
+
+
+@pytest.fixture
+def generate(tmp_path):
+    def generate(text, lexicon=None):
+        lexicon = lexicon and write(tmp_path / "lexicon", lexicon)
+        return agreement_pairs(load_treebank(write(tmp_path / "toy.conllu", text)), lexicon)
+
+    return generate
+
+
+def added(pairs, paradigm=""):
+    return [pair for pair in pairs.sentences if pair.id.startswith("new:") and pair.paradigm.startswith(paradigm)]
+
+
+def test_each_construction_and_feature_gives_its_pair(generate):
+    pairs, rules = generate(BACKGROUND)
+    assert {(pair.paradigm, pair.bad) for pair in pairs.sentences if pair.good == "La vaca vieja duerme."} == {
+        ("subject-verb number", "La vaca vieja duermen."),
+        ("determiner-noun number", "Las vaca vieja duerme."),
+        ("determiner-noun gender", "El vaca vieja duerme."),
+        ("adjective-noun number", "La vaca viejas duerme."),
+        ("adjective-noun gender", "La vaca viejo duerme."),
+    }
+    assert "rule-generated" in pairs.name
+    assert "rule-generated" in pairs.notes[-1]
+    number, person = (
+        rules.query(f"order == 'subject first' and feature == '{name}'").iloc[0] for name in ("number", "person")
+    )
+    assert list(number[["arcs", "agreeing", "chance", "used", "pairs", "repeated"]]) == [40, 40, 0.5, True, 4, 36]
+    # Every subject and verb is of the third person, which shows nothing.
+    assert list(person[["share", "chance", "used", "pairs"]]) == [1, 1, False, 0]
+    assert rules.pairs.sum() == len(pairs)
+
+
+def test_the_auxiliary_is_changed_in_its_capitals_and_attractors_are_counted(generate):
+    text = "La/2/det vaca/7/nsubj de/5/case los/5/det gatos/2/nmod ES/7/aux:pass vista/0/root"
+    (pair,) = added(generate(BACKGROUND + sentence(text, "new"))[0], "subject-verb")
+    assert (pair.id, pair.bad) == ("new:6:number", "La vaca de los gatos SON vista.")
+    assert (pair.distance, pair.attractors, pair.phenomenon) == (4, 1, "subject-verb")
+
+
+@pytest.mark.parametrize(
+    ("reason", "paradigm", "text", "context"),
+    [
+        ("conjoined", "subject", "El/2/det gato/4/nsubj vaca/2/conj duerme/0/root", ""),
+        ("numeral", "subject", "Dos/2/nummod gatos/3/nsubj duermen/0/root", ""),
+        ("expletive", "subject", "Ello/3/expl gato/3/nsubj duerme/0/root", ""),
+        ("unusual_subject", "subject", "De/2/case gatos/3/nsubj duermen/0/root", ""),
+        ("typo", "", "El/2/det gato/3/nsubj duerme/0/root aki/3/advmod", ""),
+        ("typo", "", "La/2/det gato/3/nsubj duerme/0/root", ""),
+        ("unedited", "", "el/2/det gato/3/nsubj duerme/0/root", ""),
+        ("collective", "subject", "La/2/det mayoría/3/nsubj duerme/0/root", ""),
+        ("name", "subject", "Ana/2/nsubj duerme/0/root", ""),
+        ("no_other_form", "subject", "El/2/det gato/3/nsubj canta/0/root", ""),
+        ("ambiguous_form", "subject", "El/2/det gato/3/nsubj duerme/0/root", "Duermen~singular/0/root"),
+        ("ambiguous_controller", "subject", "Crisis/2/nsubj duerme/0/root", "Crisis~plural/0/root"),
+        ("ambiguous_controller", "determiner-noun gender", "El/2/det artista/3/nsubj duerme/0/root", ""),
+        ("other_controller", "subject", "Gato/3/nsubj es/3/cop vacas/0/root", ""),
+        ("other_controller", "subject", "Duerme/0/root el/3/det gato/1/nsubj", ""),
+        ("other_controller", "adjective-noun gender", "Gato/0/root de/3/case vaca/1/nmod vieja/3/amod", ""),
+    ],
+)
+def test_a_doubtful_pair_is_left_out_and_counted(generate, reason, paradigm, text, context):
+    before = BACKGROUND + (context and sentence(context))
+    pairs, rules = generate(before + sentence(text, "new"))
+    assert not added(pairs, paradigm)
+    assert rules[reason].sum() > generate(before)[1][reason].sum()
+
+
+def test_contractions_are_neither_broken_nor_called_for(generate):
+    text = "Vacas/0/root de/4/case {}/4/det {}/1/nmod"
+    contracted = sentence(text.format("el", "gato"), "new").replace("2\tde\t", "2-3\tdel" + 8 * "\t_" + "\n2\tde\t")
+    pairs, _ = generate(BACKGROUND + contracted + sentence(text.format("los", "gatos"), "new"))
+    assert [pair.bad for pair in pairs.sentences if pair.id.startswith("new")] == ["Vacas de las gatos."]
+
+
+def test_an_annotators_slip_does_not_make_a_form_ambiguous(generate):
+    slip = sentence("Duerme~plural/0/root")
+    pairs, _ = generate(BACKGROUND + slip + sentence("Gatos/2/nsubj duermen/0/root", "new"))
+    assert [pair.bad for pair in added(pairs)] == ["Gatos duerme."]
+
+
+def test_other_lemmas_show_that_an_unattested_reading_exists(generate):
+    """`hit` is attested in the past only as a plural. `The cat hit.` is ruled in by `put` and `cut`."""
+
+    def english(noun, form, lemma, number, tense="Pres"):
+        subject = f"1 {noun} {noun.lower().rstrip('s')} NOUN _ Number={number} 2 nsubj"
+        return conllu(subject, f"2 {form} {verb(lemma, number, tense=tense)} 0 root")
+
+    text = 10 * "".join(
+        english("Cat", f"{lemma}s", lemma, "Sing") + english("Cats", lemma, lemma, "Plur") for lemma in ("run", "hit")
+    )
+    text += english("Cats", "hit", "hit", "Plur", "Past")
+    assert "Cat hit" in [pair.bad for pair in generate(text)[0].sentences]
+    for lemma in "put", "cut":
+        text += english("Cat", lemma, lemma, "Sing", "Past") + english("Cats", lemma, lemma, "Plur", "Past")
+    assert {pair.bad for pair in generate(text)[0].sentences} == {"Cat run", "Cats runs", "Cats hits"}
+
+
+def test_a_lexicon_adds_forms_of_the_same_tense_and_readings_that_rule_one_out(generate):
+    text = BACKGROUND + sentence("El/2/det gato/3/nsubj canta/0/root", "new")
+    lexicon = "cantar\tcantaron\tV;IND;PST;3;PL\n\ncantar\tcanta\tV;POS;IMP;2;SG\n"
+    lexicon += "cantar\tcanta\tV;IND;PRS;3;SG\ncantar\tcantan\tV;PL;IND;PRS;3\n"
+    pairs, _ = generate(text, lexicon)
+    assert [pair.bad for pair in added(pairs, "subject")] == ["El gato cantan."]
+    assert len(pairs.checksums) == 2
+    assert not added(generate(text, lexicon + "gato\tgato\tN;MASC;PL\n")[0], "subject")
+    for wrong, message in {
+        "cantar cantan V\n": "line 1: this is not",
+        "sing\tsings\tV;3;SG\n": "same language",
+    }.items():
+        with pytest.raises(HeadwiseError, match=message):
+            generate(text, wrong)
+
+
+def test_a_rule_that_the_language_often_breaks_is_not_used(generate):
+    pairs, rules = generate(BACKGROUND + 10 * sentence("Gatos/2/nsubj duerme/0/root"))
+    row = rules.query("order == 'subject first' and feature == 'number'").iloc[0]
+    assert (row.share, row.used, row[list(REASONS)].sum()) == (0.8, False, 0)
+    assert {pair.phenomenon for pair in pairs.sentences} == {"determiner-noun", "adjective-noun"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (30 * conllu("1 猫 猫 NOUN _ _ 2 nsubj", "2 睡 睡 VERB _ _ 0 root"), "shows no agreement.*both marked"),
+        (30 * sentence("Gato/2/nsubj duerme/0/root"), "shows no agreement.*100% would by chance"),
+        (clause("El", "gato", "viejo", "duerme"), "shows no agreement.*needs 20 arcs"),
+        (
+            BACKGROUND.replace("\tdormir\t", "\t_\t")
+            .replace("\tel\tDET", "\t_\tDET")
+            .replace("\tviejo\tADJ", "\t_\tADJ"),
+            "lemmas",
+        ),
+    ],
+    ids=["no features", "no variation", "too small", "no lemmas"],
+)
+def test_a_treebank_that_gives_no_pairs_says_why(generate, text, message):
+    with pytest.raises(HeadwiseError, match=message):
+        generate(text)
+
+
+def test_spanish_gives_500_pairs_of_subject_and_verb(data):
+    pairs, _ = agreement_pairs(load_treebank(data / "ud-spanish-gsd-r2.7"))
+    assert sum(pair.phenomenon == "subject-verb" for pair in pairs.sentences) >= 500
+
+
+@pytest.mark.parametrize("language", ["chinese", "thai"])
+def test_a_language_without_agreement_gives_none(data, language):
+    with pytest.raises(HeadwiseError, match="shows no agreement"):
+        agreement_pairs(load_treebank(data / f"ud-{language}-pud-r2.16"))
