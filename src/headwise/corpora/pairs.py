@@ -9,7 +9,7 @@ from headwise.corpora.corpus import Corpus, Invalid, Sentence
 from headwise.corpora.frames import PARQUET, WORKBOOK
 from headwise.corpora.origin import CorpusSource, find_origin
 from headwise.corpora.pair_columns import NAME_THEM, Layout, find_layout, is_header
-from headwise.corpora.tables import Table, read_tables
+from headwise.corpora.tables import Table, columns_read, read_tables
 from headwise.corpora.text import is_encodable, nfc
 from headwise.errors import FileError, HeadwiseError, quote
 
@@ -66,10 +66,7 @@ def load_pairs(
 
     records: Iterable[Pair | Invalid] = origin.records or read()
     pairs = origin.gather(records, skip_invalid=skip_invalid, limit=limit, unit=Pair.unit, normalize=normalize)
-    titles: dict[str, dict[str, None]] = {}
-    for role, title in (column for layout in layouts for column in layout.columns.items()):
-        titles.setdefault(role, {})[title] = None
-    pairs = replace(pairs, columns={role: " or ".join(names) for role, names in titles.items()})
+    pairs = replace(pairs, columns=columns_read(layout.columns for layout in layouts))
     return pairs.noting(*(note for layout in layouts for note in layout.notes))
 
 

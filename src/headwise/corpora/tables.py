@@ -1,7 +1,7 @@
 """A table's rows, from text, JSONL, Parquet, Excel or memory."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +38,14 @@ def read_tables(origin: Origin, encoding: str | None, is_header: Callable[[Row],
                 yield _json_table(path, lines)
             elif opening:
                 yield Table(path, read_rows(path, lines, is_header))
+
+
+def columns_read(tables: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    """For `Corpus.columns`, from each table's header for each role."""
+    titles: dict[str, dict[str, None]] = {}
+    for role, title in (column for columns in tables for column in columns.items()):
+        titles.setdefault(role, {})[title] = None
+    return {role: " or ".join(names) for role, names in titles.items()}
 
 
 def _json_table(path: Path, lines: Sequence[str]) -> Table:

@@ -11,7 +11,7 @@ from headwise.corpora.minimal_pairs.columns import NAME_THEM, Layout, find_layou
 from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs
 from headwise.corpora.minimal_pairs.rows import Entry, is_marked, marked_pairs, row_pairs
 from headwise.corpora.origin import CorpusSource, Origin, find_origin
-from headwise.corpora.tables import read_tables
+from headwise.corpora.tables import columns_read, read_tables
 from headwise.errors import FileError, HeadwiseError, quote, require_at_least
 
 _NOTICES = ("LICENSE", "LICENCE", "README")
@@ -74,10 +74,7 @@ def load_minimal_pairs(
     )
     if by_paradigm and limit is not None and max(seen.values()) > limit:
         pairs = replace(pairs, limit=int(limit)).noting(f"Only the first {limit:,} pair(s) of each paradigm were read.")
-    titles: dict[str, dict[str, None]] = {}
-    for role, title in (column for layout in layouts for column in layout.columns.items()):
-        titles.setdefault(role, {})[title] = None
-    pairs = replace(pairs, columns={role: " or ".join(names) for role, names in titles.items()})
+    pairs = replace(pairs, columns=columns_read(layout.columns for layout in layouts))
     return pairs.noting(*(note for layout in layouts for note in layout.notes))
 
 
