@@ -1,5 +1,8 @@
+from .agreement.pairs import agreement_pairs as agreement_pairs
 from .checking import check as check
 from .comparison import compare as compare
+from .corpora.minimal_pairs.export import write_minimal_pairs as write_minimal_pairs
+from .corpora.minimal_pairs.load import load_minimal_pairs as load_minimal_pairs
 from .corpora.pairs import load_pairs as load_pairs
 from .corpora.questions import load_questions as load_questions
 from .corpora.sheets import load_sheet as load_sheet

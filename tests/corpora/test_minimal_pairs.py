@@ -92,7 +92,7 @@ def test_columns_say_which_is_good(tmp_path):
     assert rows(pairs) == [("yo soy", "yo es"), ("tú eres", "tú es")]
     assert "taken for a pair" in pairs.notes[0]
     for columns in ([1, 1], [1, 5], ["a", "b"], "12"):
-        with pytest.raises(HeadwiseError, match="--columns"):
+        with pytest.raises(HeadwiseError, match="columns="):
             load_minimal_pairs(path, columns=columns)
 
 

@@ -57,7 +57,7 @@ def agreement_pairs(treebank: Treebank, lexicon: StrPath | None = None) -> tuple
         )
         raise HeadwiseError(
             f"{treebank.name} shows agreement, but no pair can be made from it (left out: {reasons}). "
-            "Give a larger treebank with lemmas, or more forms with --lexicon."
+            "Give a larger treebank with lemmas, or more forms in a lexicon."
         )
     note = (
         f"The minimal pairs are rule-generated from {treebank.name}, and nobody has checked them. "

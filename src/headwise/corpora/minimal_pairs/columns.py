@@ -9,7 +9,7 @@ from headwise.corpora.delimited import HEADER_WITHIN, Row
 from headwise.corpora.tables import Table
 from headwise.errors import FileError, quote
 
-NAME_THEM = "Name the columns with --columns GOOD,BAD or GOOD,BAD,PARADIGM, by header or by number from 1."
+NAME_THEM = "Name the columns as columns=[GOOD, BAD] or [GOOD, BAD, PARADIGM], by header or by number from 1."
 _ROLES = ("good", "bad", "paradigm")
 _JUDGEMENTS = (("good", "bad"), ("grammatical", "ungrammatical"), ("acceptable", "unacceptable"))
 _MULTIBLIMP = ("sen", "wrongsen")
@@ -126,7 +126,7 @@ def _without_known_header(table: Table, chosen: Sequence[str]) -> Layout:
     if all(re.fullmatch(r"[\w-]+", title) for title in titles) and most([" " in cell for cell in below]):
         note = f"{where} was taken for a header. If it is a pair, put a header above it, with good and bad."
         return Layout(places, 1, len(top.cells), top.cells, [note])
-    note = f"{where} was taken for a pair. If it is a header, give its names as --columns."
+    note = f"{where} was taken for a pair. If it is a header, give its names as columns=."
     return Layout(places, 0, len(top.cells), notes=[note])
 
 

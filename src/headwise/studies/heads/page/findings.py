@@ -32,7 +32,7 @@ def _baselines(results: HeadsResults) -> Iterator[str]:
         )
         return
     rivals = (
-        "both of two simple guesses: the word at the relation's most common distance, and a rule such as “the "
+        "each of two simple guesses: the word at the relation's most common distance, and a rule such as “the "
         "nearest verb”"
         if results.has_rule
         else "guessing the word at the relation's most common distance"
