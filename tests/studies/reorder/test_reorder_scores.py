@@ -165,9 +165,9 @@ def test_the_page_shows_both_orders_right_to_left_and_keeps_text_as_text(model_f
     assert page.inner_text("#move-count").startswith(f"{len(arcs)} of")
     first, move = arcs.iloc[0], page.locator(".move").first
     assert first["sentence"] in move.inner_text()
-    for when, line in zip(("before", "after"), move.locator(".sentence").all(), strict=True):
+    for when, line in zip(("before", "after"), move.locator(".whole").all(), strict=True):
         assert line.get_attribute("dir") == "rtl"
-        assert line.locator("bdi").all_inner_texts() == json.loads(first[f"words_{when}"])
-    phrases = [line.locator(".moved").all_inner_texts() for line in move.locator(".sentence").all()]
+        assert line.locator("bdi").all_text_contents() == json.loads(first[f"words_{when}"])
+    phrases = [line.locator(".moved").all_text_contents() for line in move.locator(".whole").all()]
     assert phrases[0] == phrases[1] and len(phrases[0]) == first["phrase_length"]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
