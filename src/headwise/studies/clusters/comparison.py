@@ -21,9 +21,9 @@ class Comparison(StudyComparison):
         order = tables["effect_order"]
         for peak in tables["feature_peaks"].itertuples():
             layers = order.loc[(order["feature"] == peak.feature) & order["may_peak"], "layer"]
-            depths = 100 * np.array([peak.layer, layers.min(), layers.max()]) / record.run["model"]["layers"]
+            depth, low, high = 100 * np.array([peak.layer, layers.min(), layers.max()]) / record.run["model"]["layers"]
             rows += [(peak.feature, "effect_size", peak.effect_size, peak.low, peak.high)]
-            rows += [(peak.feature, "depth", *depths)]
+            rows += [(peak.feature, "depth", depth, low, high)]
         return pd.DataFrame(rows, columns=HEADLINE)
 
     def scored(self, record: Record) -> list[Scored]:

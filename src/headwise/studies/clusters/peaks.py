@@ -87,7 +87,9 @@ def peak_tables(codes: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
     pairs = min((np.count_nonzero(~np.isnan(features[name])) for name in effects), default=0)
     return {
         "feature_peaks": pd.DataFrame(peaks, columns=["feature", "layer", "effect_size", "low", "high"]),
-        "effect_order": pd.DataFrame(_order(effects, layers, pairs), columns=["feature", "layer", "may_peak", "leads"]),
+        "effect_order": pd.DataFrame(
+            _order(effects, layers, int(pairs)), columns=["feature", "layer", "may_peak", "leads"]
+        ),
     }
 
 
