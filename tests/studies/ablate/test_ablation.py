@@ -128,7 +128,7 @@ def test_runs_on_other_arcs_or_of_other_models_are_compared_with_caveats(english
     assert "chose different arcs" in notes and "share their tokenizer" in notes
     same = headwise.compare([one, one])
     assert len(same.notes) == 1
-    assert "too few sentences for a verdict" in same.findings[0]
+    assert "is exactly the same" in same.findings[0]
 
 
 @pytest.mark.parametrize(
