@@ -18,7 +18,8 @@ import torch
 from threadpoolctl import ThreadpoolController
 from torch import nn
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 MOST_LANES = 32
 """Each holds a batch's tensors, and NumPy's OpenBLAS has buffers for only so many callers."""

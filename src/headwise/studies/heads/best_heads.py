@@ -97,7 +97,7 @@ class View:
         scored = np.flatnonzero(~by_relation["relation"].map(is_punctuation))
 
         def pooled(choices: Sequence[Choice]) -> Estimate:
-            return pooled_accuracy([choices[relation] for relation in scored])
+            return pooled_accuracy([choices[relation] for relation in scored.tolist()])
 
         clear = np.flatnonzero(by_relation["gain_verdict"] == Verdict.ABOVE)
         depth = Estimate(np.array([np.nan]), np.full((1, 1), np.nan))
