@@ -14,7 +14,7 @@ from benchmarks.measure import checkout_folder, command, seconds, show
 
 LOOP_STEP = 4
 """The loop is timed on every fourth sentence by length. Each costs the same alone as among the rest."""
-PRODUCTS = 20
+PRODUCTS = 12
 
 
 def flops(config, lengths):

@@ -14,6 +14,8 @@ PADDING = -2
 
 CPU_BUDGET = 1024
 GPU_BUDGET = 8192
+_USUAL_HEADS = 16
+"""In a layer. With more, a CPU's batch is smaller in proportion, so that a layer's maps still fit its cache."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ def plan_batches(model: Model, pieces: Sequence[Pieces], budget: int | None = No
     Ties are sorted by content, so that the batches do not depend on the corpus's order. The
     longest go first so that a lack of memory shows at once.
     """
-    budget = budget or (CPU_BUDGET if model.device.type == "cpu" else GPU_BUDGET)
+    on_cpu = CPU_BUDGET * _USUAL_HEADS // max(_USUAL_HEADS, model.abilities.heads)
+    budget = budget or (on_cpu if model.device.type == "cpu" else GPU_BUDGET)
     batches: list[list[int]] = []
     width = 0
     for index in sorted(range(len(pieces)), key=lambda i: (-len(pieces[i]), pieces[i].ids.tobytes())):

@@ -4,6 +4,7 @@ import gc
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -18,6 +19,8 @@ from headwise.models.pieces import Pieces
 from headwise.progress import announce, progress
 
 T = TypeVar("T")
+_BATCHES_PER_RELEASE = 16
+"""Memory that is handed back has to be fetched again, so it is done seldom."""
 
 
 class Halving:
@@ -52,11 +55,12 @@ def run_planned(
     another batch reads, and reaches into the network only as `models/lanes.py` says. Until the last batch is back, the
     caller leaves the network alone.
     """
-    halving = Halving()
-    if suits_lanes(model):
-        yield from map_in_lanes(lambda indices: halving.run(indices, work), batches)
-    else:
-        yield from (halving.run(indices, work) for indices in batches)
+    run = partial(Halving().run, work=work)
+    with closing(map_in_lanes(run, batches) if suits_lanes(model) else (run(batch) for batch in batches)) as outcomes:
+        for number, parts in enumerate(outcomes, 1):
+            yield parts
+            if number % _BATCHES_PER_RELEASE == 0:
+                release_freed_memory()
 
 
 def run_batches(model: Model, pieces: Sequence[Pieces], work: Callable[[Batch], T], description: str) -> Iterator[T]:
