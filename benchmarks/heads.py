@@ -92,7 +92,7 @@ def main():
             show(f"the other checkout's command ({there:.0f} s, {held:.2f} GB) takes", there / whole, "×")
             show("  its pass takes", earlier.run["seconds"]["pass"] / in_pass, "×")
             same = earlier.arrays["predictions"] == result.arrays["predictions"]
-            show("  its predictions differ in", 1e6 * (1 - same.mean()), "a million")
+            show("  its predictions differ", 1e6 * (1 - same.mean()), "in 10⁶")
 
         from benchmarks.good_loop import GoodLoop
 
@@ -106,7 +106,7 @@ def main():
             show(f"  of {name}'s bare product ({bare:.0f} GFLOP/s)", 100 * rate / bare, "%", target)
         taken, same = time_loop(loop, result)
     show("the good loop, from a sample and without loading", taken, "s")
-    show("  its predictions differ in", 1e6 * (1 - same), "a million", "100")
+    show("  its predictions differ", 1e6 * (1 - same), "in 10⁶", "100")
     show("  the pass is faster by", taken / in_pass, "×")
     show("  the whole command is faster by", taken / whole, "×", "2")
 
