@@ -18,7 +18,10 @@ def agreement(labels: np.ndarray, reference: np.ndarray, k: int) -> int:
 
 def chance_agreement(labels: np.ndarray, reference: np.ndarray, k: int, seed: int) -> tuple[float, float]:
     """The mean agreement of shuffled labels, and how often they agree as well as the real ones."""
-    random = np.random.default_rng(seed)
-    shuffled = np.array([agreement(random.permutation(labels), reference, k) for _ in range(SHUFFLES)])
+    orders = np.random.default_rng(seed).permuted(np.tile(labels, (SHUFFLES, 1)), axis=1)
+    cells = orders * k + reference + k * k * np.arange(SHUFFLES)[:, None]
+    overlaps = np.bincount(cells.ravel(), minlength=SHUFFLES * k * k).reshape(SHUFFLES, k, k)
+    matched = np.array([linear_sum_assignment(overlap, maximize=True)[1] for overlap in overlaps])
+    shuffled = np.take_along_axis(overlaps, matched[..., None], axis=2).sum((1, 2))
     as_well = int((shuffled >= agreement(labels, reference, k)).sum())
     return float(shuffled.mean()), (as_well + 1) / (SHUFFLES + 1)

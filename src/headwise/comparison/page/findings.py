@@ -22,7 +22,10 @@ def _range(compared: ComparedRuns) -> Iterator[str]:
     table = compared.tables["headlines"]
     for part, metric in compared.main[:MOST_OF_A_KIND]:
         rows = table[(table["part"] == part) & (table["metric"] == metric)].dropna(subset="value")
-        if len(rows) > 1:
+        if len(rows) > 1 and rows["value"].nunique() == 1:
+            value = fixed(rows["value"].iloc[0], compared.digits(metric))
+            yield f"{compared.title(part, metric)} is {value} in each of {counted(len(rows), 'run')}."
+        elif len(rows) > 1:
             low, high = (
                 f"{fixed(r['value'], compared.digits(metric))} ({r['run']})"
                 for _, r in rows.sort_values("value").iloc[[0, -1]].iterrows()
@@ -79,11 +82,15 @@ def _difference(compared: ComparedRuns, rows: pd.DataFrame, name: str, digits: i
 
 def _by_relation(tested: pd.DataFrame) -> Iterator[str]:
     if len(pairs := tested[["first_run", "second_run"]].drop_duplicates()) == 1:
-        higher, lower = (listing(tested.loc[tested["verdict"] == verdict, "part"], 8) or "none" for verdict in CLEAR)
-        yield (
-            f"Of {counted(len(tested), 'relation')} tested, {pairs['second_run'].iloc[0]} is clearly higher for "
-            f"{higher}, and clearly lower for {lower}."
-        )
+        higher, lower = (listing(tested.loc[tested["verdict"] == verdict, "part"], 8) for verdict in CLEAR)
+        opening = f"Of {counted(len(tested), 'relation')} tested"
+        if higher or lower:
+            yield (
+                f"{opening}, {pairs['second_run'].iloc[0]} is clearly higher for {higher or 'none'}, "
+                f"and clearly lower for {lower or 'none'}."
+            )
+        else:
+            yield f"{opening}, none differs clearly on its own."
 
 
 def _curves(compared: ComparedRuns) -> Iterator[str]:
