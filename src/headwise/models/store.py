@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import Any, Protocol
 
@@ -14,7 +14,7 @@ from headwise.models.halving import run_planned
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment, Pieces
-from headwise.models.reading import Tally, Text
+from headwise.models.reading import Tally, Text, words_of
 from headwise.models.source import Source
 from headwise.paths import cache_folder
 from headwise.progress import announce, progress
@@ -67,8 +67,7 @@ def open_stores(
     model is loaded. `smaller` names the flags that make the stores smaller.
     """
     fillers: dict[str, _Filler] = {}
-    contents = [digest([_content(text) for text in texts]) for _, texts in corpora]
-    keys = [[digest(source.fingerprint(), extractor.name, content) for content in contents] for source in sources]
+    keys = [[_key(source, texts, extractor) for _, texts in corpora] for source in sources]
     for source, its_keys in zip(sources, keys, strict=True):
         for key, (name, texts) in zip(its_keys, corpora, strict=True):
             fillers[key] = fillers.get(key) or _Filler(key, source, name, texts, extractor)
@@ -78,12 +77,23 @@ def open_stores(
         size = f"{needed / 1e9:,.1f} GB" if needed >= 1e9 else f"{needed / 1e6:.0f} MB"
         announce(f"This run adds {size} to the cache in {cache_folder()}. It would be less with {smaller}.")
     stores = {key: filler.fill() for key, filler in fillers.items()}
-    return [[stores[key] for key in its_keys] for its_keys in keys]
+    return [
+        [
+            replace(stores[key], tally=fillers[key].tally(texts))
+            for key, (_, texts) in zip(its_keys, corpora, strict=True)
+        ]
+        for its_keys in keys
+    ]
 
 
-def _content(text: Text) -> object:
-    """The same words may have been written with other spacing."""
-    return text if isinstance(text, Sequence) else (text.words, text.written)
+def _key(source: Source, texts: Sequence[Text], extractor: Extractor) -> str:
+    """Read by words, corpora that differ only in their spacing give the model the same text."""
+    by_words = source.reading.spacing == "words"
+    return digest(source.fingerprint(), extractor.name, list(map(words_of, texts)) if by_words else _content(texts))
+
+
+def _content(texts: Sequence[Text]) -> str:
+    return digest([text if isinstance(text, Sequence) else (text.words, text.written) for text in texts])
 
 
 class _Filler:
@@ -118,6 +128,16 @@ class _Filler:
             self._key, model, refused, Tally(**self._plan["tally"]), [home[index] for index in range(len(home))]
         )
 
+    def tally(self, texts: Sequence[Text]) -> Tally:
+        """It also counts the pieces of the text as written, so corpora that share a store each have their own."""
+        if (content := _content(texts)) == self._plan["content"]:
+            return Tally(**self._plan["tally"])
+        name = f"tally-{content}"
+        with self._entry.filling(self._label):
+            if not (path := self._entry.find(name)):
+                path = self._entry.write(name, {}, asdict(self._extractor.align(self._source.load(), texts).tally()))
+            return Tally(**Shard(path).about)
+
     def _make_plan(self) -> dict[str, Any]:
         model = self._source.load()
         alignment = self._extractor.align(model, self._texts)
@@ -134,6 +154,7 @@ class _Filler:
                 shards[-1]["batches"].append(batch)
         return {
             "model": model.describe(),
+            "content": _content(self._texts),
             "refused": alignment.refused,
             "tally": asdict(alignment.tally()),
             "shards": shards,
