@@ -19,7 +19,7 @@ def check_page(result, open_page):
     assert page.locator(".findings li").all_inner_texts() == result.findings
     assert page.locator("figure svg").count() >= 2
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    for name, panels in study_named(result.study).module("page").content(result).figures.items():
+    for name, panels in dict(study_named(result.study).module("page").content(result).figures).items():
         if panels:
             assert isinstance(panels[0], alt.TopLevelMixin)
             panels[0].to_dict(validate=True)

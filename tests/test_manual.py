@@ -78,7 +78,7 @@ def test_the_examples_that_need_no_corpus_run(tmp_path, monkeypatch):
         monkeypatch.setattr(sys, "argv", shlex.split(line))
         with pytest.raises(SystemExit, match="0"):
             cli.main()
-    assert len(list(tmp_path.glob("headwise-results/*/report.html"))) == len(lines)
+    assert len(list(tmp_path.glob("headwise-results/*/report.html"))) == sum(" check " not in line for line in lines)
     for code in codes:
         exec(code, {})
 

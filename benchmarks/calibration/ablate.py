@@ -15,7 +15,7 @@ from headwise.studies.ablate.page.findings import findings
 RELATIONS, ARCS, SENTENCES, REMOVED = [f"r{n}" for n in range(10)], 100, 600, [1, 16]
 HARM = 1.0
 """In nats: of a harmed relation's 16 best heads, on its own words."""
-_CLAIM = re.compile(r"clearly (more harm (than|for [1-9])|less|above|below)")
+_CLAIM = re.compile(r"(?<!nor )clearly (more harm (than|for [1-9])|less|above|below)")
 
 
 def losses_of(sentences, fragility, harm, random):

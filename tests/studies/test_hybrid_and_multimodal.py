@@ -24,7 +24,9 @@ def scored(hybrid):
 
 
 def layers_named(result):
-    columns = [table["layer"] for table in result.tables.values() if "layer" in table]
+    """Head 0 stands for none, where no head finds a relation."""
+    tables = [table[table["head"] != 0] if "head" in table else table for table in result.tables.values()]
+    columns = [table["layer"] for table in tables if "layer" in table]
     return {int(layer) for column in columns for layer in column if layer != "all"}
 
 
@@ -45,7 +47,7 @@ def test_heads_keep_their_true_layers(scored, open_page):
 
 
 def test_inspect_shows_the_head_that_it_names(hybrid, scored, open_page):
-    result = headwise.inspect(hybrid, "The owl fed her young", head="4-3", heads=scored)
+    result = headwise.inspect(hybrid, "The owl fed her young", head="4-3", heads=scored, start_token="no")
     plain = families.network("qwen3_5_text", attn_implementation="eager")
     with torch.no_grad():
         maps = plain(

@@ -39,7 +39,7 @@ def test_the_model_reads_the_text_as_typed_and_every_piece_has_its_word(architec
     words = result.tables["pieces"].drop_duplicates("position")
     assert "|".join(words.query("segment == 1")["word"]) == "The|harbour's|lights|,|3.5|km|away|,|rose|by|50|%|."
     assert "".join(words.query("segment == 2")["word"]) == "So[SEP]itis"
-    alone = headwise.inspect(model, TEXT)
+    alone = headwise.inspect(model, TEXT, start_token="no")
     ids = model.tokenizer(TEXT, return_tensors="pt")["input_ids"]
     expected = torch.cat(tiny.eager(model)(input_ids=ids, output_attentions=True).attentions)
     np.testing.assert_allclose(alone.arrays["attention_1"], expected.detach(), atol=1e-5)

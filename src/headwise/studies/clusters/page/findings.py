@@ -25,8 +25,10 @@ def findings(record: Record) -> list[str]:
         return [f"No layer's codes fall into two or more clusters by {results.algorithm}.", *_codes(record)]
     effects = results.effects(results.tests).dropna(subset="effect_size")
     if len(effects) and (effects["verdict"] == Verdict.NONE).all():
+        opening = "With length taken out of the codes, the" if results.settings["remove_length"] else "The"
         too_few = (
-            f"The clusters hold fewer than {ENOUGH_SENTENCES} pairs, too few for a verdict on what they differ in."
+            f"{opening} clusters hold fewer than {ENOUGH_SENTENCES} pairs, too few for a verdict on what they differ "
+            "in."
         )
         absent = (text for name, text in _ABSENT.items() if results.pairs[name].isna().all())
         return [too_few, *absent, *_tightness(results), *_codes(record)]
