@@ -21,8 +21,9 @@ def check_page(result, open_page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     for name, panels in dict(study_named(result.study).module("page").content(result).figures).items():
         if panels:
-            assert isinstance(panels[0], alt.TopLevelMixin)
-            panels[0].to_dict(validate=True)
+            if not isinstance(panels[0], str):  # else it is drawn already
+                assert isinstance(panels[0], alt.TopLevelMixin)
+                panels[0].to_dict(validate=True)
             assert ElementTree.fromstring(result.figures[name]).tag.endswith("svg")
 
 

@@ -42,8 +42,10 @@ def test_heads_keep_their_true_layers(scored, open_page):
     row = scores.query("direction == 'to_governor' and relation == 'obj' and layer == 4 and head == 3")
     assert row["correct"].item() == hits
     page = open_page(scored.html)
-    assert head_buttons(page, "grid") == HEADS
-    assert page.locator("#grid span").all_inner_texts()[-2:] == ["2", "4"]
+    assert page.locator("#grid .rows span").all_inner_texts() == ["2", "4"]
+    page.locator("#layer").select_option("4")
+    page.locator("#head").select_option("3")
+    assert page.locator("#head-title").inner_text().startswith("Head 4-3")
 
 
 def test_inspect_shows_the_head_that_it_names(hybrid, scored, open_page):
