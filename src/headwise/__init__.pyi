@@ -23,6 +23,7 @@ from .studies.finetune_similarity import finetune_similarity as finetune_similar
 from .studies.heads import demo as demo
 from .studies.heads import heads as heads
 from .studies.inspect import inspect as inspect
+from .studies.judge import judge as judge
 from .studies.layers import layers as layers
 from .studies.probe import probe as probe
 from .studies.questions import questions as questions

@@ -10,6 +10,7 @@ import torch
 import headwise
 from headwise.models.batches import make_batch
 from headwise.models.capture import watch
+from headwise.models.scoring import Scorer
 from headwise.models.signals import SignalReader
 from headwise.models.sites import find_sites
 from headwise.models.source import source_of
@@ -17,6 +18,7 @@ from headwise.models.states import HiddenStates, as_states
 from headwise.models.task_heads import language_model
 from headwise.models.word_loss import word_losses
 from tests.models import families
+from tests.plain import masked_log_probs, next_piece_log_probs
 
 TEXTS = [["The", "owl", "fed", "her", "young", "."], ["It", "is", "late"]]
 PROJECTION = re.compile(
@@ -81,6 +83,7 @@ def test_a_family_works_as_the_manual_says(family, tmp_path):
             pass
     if ablates:
         check_word_losses(model, batch, families.network(family), ids)
+        check_scores(model, families.network(family))
     else:
         with pytest.raises(headwise.HeadwiseError):
             find_sites(language_model(source_of(model, None, None)).model.network)
@@ -124,6 +127,21 @@ def check_masking(model, plain, ids):
     assert not torch.allclose(core(ids)[0], before, atol=1e-3)
     with headwise.mask_heads(model, ["2-3", "4-1"]):
         torch.testing.assert_close(model.network(ids)[0], core(ids)[0], rtol=1e-3, atol=1e-4)
+
+
+def check_scores(model, network):
+    """Two texts that branch, so that a decoder which misreads a tree of prefixes would show it."""
+    texts = model.align([TEXTS[0], TEXTS[0][:2] + TEXTS[1]]).pieces
+    scored = Scorer(language_model(source_of(model, None, None)))(texts)
+    for text, log_probs in zip(texts, scored, strict=True):
+        ids, words = text.ids.tolist(), [None if word < 0 else word for word in text.word]
+        if model.abilities.causal:
+            expected = [
+                p for p, word in zip(next_piece_log_probs(network, ids), words[1:], strict=True) if word is not None
+            ]
+        else:
+            expected = masked_log_probs(network, ids, words, model.tokenizer.mask_token_id, whole_words=True)
+        assert log_probs[np.isfinite(log_probs)] == pytest.approx(expected, abs=1e-3)
 
 
 def check_word_losses(model, batch, plain, ids):

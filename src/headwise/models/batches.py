@@ -57,14 +57,18 @@ class Batch:
         return member.float()
 
 
+def pieces_per_batch(model: Model) -> int:
+    on_cpu = CPU_BUDGET * _USUAL_HEADS // max(_USUAL_HEADS, model.abilities.heads)
+    return on_cpu if model.device.type == "cpu" else GPU_BUDGET
+
+
 def plan_batches(model: Model, pieces: Sequence[Pieces], budget: int | None = None) -> list[list[int]]:
     """Indices of sentences, longest first, in batches of at most `budget` pieces with padding.
 
     Ties are sorted by content, so that the batches do not depend on the corpus's order. The
     longest go first so that a lack of memory shows at once.
     """
-    on_cpu = CPU_BUDGET * _USUAL_HEADS // max(_USUAL_HEADS, model.abilities.heads)
-    budget = budget or (on_cpu if model.device.type == "cpu" else GPU_BUDGET)
+    budget = budget or pieces_per_batch(model)
     batches: list[list[int]] = []
     width = 0
     for index in sorted(range(len(pieces)), key=lambda i: (-len(pieces[i]), pieces[i].ids.tobytes())):

@@ -19,6 +19,8 @@ from headwise.models.pieces import Pieces
 from headwise.progress import announce, progress
 
 T = TypeVar("T")
+B = TypeVar("B")
+"""A batch: it has a length, and can be sliced."""
 _BATCHES_PER_RELEASE = 16
 """Memory that is handed back has to be fetched again, so it is done seldom."""
 
@@ -46,10 +48,8 @@ class Halving:
             announce(f"Out of memory: going on with each batch in {self._parts} parts.")
 
 
-def run_planned(
-    model: Model, batches: Iterable[list[int]], work: Callable[[list[int]], T]
-) -> Generator[list[T], None, None]:
-    """For each batch of indices, what `work` gives for its parts: one part, unless memory ran out.
+def run_planned(model: Model, batches: Iterable[B], work: Callable[[B], T]) -> Generator[list[T], None, None]:
+    """For each batch, such as a list of indices, what `work` gives for its parts: one part, unless memory ran out.
 
     On a CPU several batches run at once, ahead of the caller. So `work` returns its results, changes nothing that
     another batch reads, and reaches into the network only as `models/lanes.py` says. Until the last batch is back, the

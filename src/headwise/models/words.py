@@ -15,5 +15,11 @@ def find_words(text: str, whole: str | None = None) -> list[tuple[int, int]]:
     return [match.span() for match in regex.finditer(f"{regex.escape(whole)}|{pattern}" if whole else pattern, text)]
 
 
+def spaced_words(text: str) -> list[tuple[int, int]]:
+    """What stands between spaces, with its punctuation. A script without spaces goes by characters."""
+    pattern = rf"(?={_UNSPACED})\X|(?:(?!{_UNSPACED})\S)+" if goes_by_characters(text) else r"\S+"
+    return [match.span() for match in regex.finditer(pattern, text)]
+
+
 def goes_by_characters(text: str) -> bool:
     return bool(regex.search(_UNSPACED, text)) and not _SEGMENTED.search(text)

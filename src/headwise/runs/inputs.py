@@ -14,6 +14,7 @@ from headwise.runs.result import Result, load_result
 
 if TYPE_CHECKING:
     from headwise.corpora.corpus import Corpus
+    from headwise.corpora.minimal_pairs.pair import MinimalPairs
     from headwise.corpora.origin import CorpusSource
     from headwise.corpora.pairs import Pairs
     from headwise.corpora.questions import Questions
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 TreebankLike: TypeAlias = "CorpusSource | Treebank"
 PairsLike: TypeAlias = "CorpusSource | Pairs"
+MinimalPairsLike: TypeAlias = "CorpusSource | MinimalPairs"
 QuestionsLike: TypeAlias = "CorpusSource | Questions"
 
 Columns = Annotated[
@@ -28,6 +30,15 @@ Columns = Annotated[
     Option(
         "The table's columns, by header or number, if they are ambiguous.",
         metavar="FIRST,SECOND,SCORE",
+        several="commas",
+        panel="Input",
+    ),
+]
+MinimalPairColumns = Annotated[
+    Sequence[str | int] | None,
+    Option(
+        "The table's columns, by header or number, if they are ambiguous.",
+        metavar="GOOD,BAD[,PARADIGM]",
         several="commas",
         panel="Input",
     ),
@@ -44,6 +55,19 @@ def as_pairs(pairs: PairsLike, limit: int | None, *, columns: Columns = None, **
     from headwise.corpora.pairs import Pair, load_pairs
 
     return _as_corpus(pairs, limit, Pair, load_pairs, options | {"columns": columns})
+
+
+def as_minimal_pairs(
+    pairs: MinimalPairsLike, limit: int | None, *, columns: MinimalPairColumns = None, **options: Any
+) -> "MinimalPairs":
+    from headwise.corpora.corpus import Corpus
+    from headwise.corpora.minimal_pairs.load import load_minimal_pairs
+    from headwise.corpora.minimal_pairs.pair import MinimalPair
+
+    # The reader's limit may be of each paradigm, and is not to be applied again to the whole.
+    is_limited = isinstance(pairs, Corpus) and pairs.limit == limit
+    options["columns"] = columns
+    return _as_corpus(pairs, None if is_limited else limit, MinimalPair, load_minimal_pairs, options)
 
 
 def as_questions(questions: QuestionsLike, limit: int | None, **options: Any) -> "Questions":

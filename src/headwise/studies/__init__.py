@@ -10,6 +10,7 @@ _NAMES = (
     "probe",
     "layers",
     "clusters",
+    "judge",
     "questions",
     "ablate",
     "reorder",

@@ -72,8 +72,10 @@ def load_minimal_pairs(
         unit=MinimalPair.unit,
         normalize=normalize,
     )
-    if by_paradigm and limit is not None and max(seen.values()) > limit:
-        pairs = replace(pairs, limit=int(limit)).noting(f"Only the first {limit:,} pair(s) of each paradigm were read.")
+    if by_paradigm and limit is not None and len(pairs) + len(pairs.skipped) > limit:
+        pairs = replace(pairs, limit=int(limit))
+        if max(seen.values()) > limit:
+            pairs = pairs.noting(f"Only the first {limit:,} pair(s) of each paradigm were read.")
     pairs = replace(pairs, columns=columns_read(layout.columns for layout in layouts))
     return pairs.noting(*(note for layout in layouts for note in layout.notes))
 

@@ -18,6 +18,7 @@ from headwise.models.task_heads import TaskModel
 from headwise.models.word_loss import word_losses
 from headwise.progress import progress
 from headwise.results.head_layers import layer_and_head
+from headwise.stats.random_heads import as_many_others
 from headwise.studies.ablate.contrasts import loss_tables
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Ranking
@@ -77,14 +78,12 @@ def head_masks(
 ) -> list[Tensor]:
     """For each k, the k best heads and then as many random ones: each (sentence, layer, head).
 
-    Every sentence has its own draw, with as many heads from each layer as the best have, and none of the best
-    unless the layer has too few others.
+    Every sentence has its own draw.
     """
     lots, masks = random.random((n, *shape)), []
     for k in removed:
         best = np.isin(np.arange(shape[0] * shape[1]), order[:k]).reshape(shape)
-        drawn = (lots + best).argsort(-1).argsort(-1) < best.sum(-1, keepdims=True)
-        masks += [torch.from_numpy(best).expand(n, -1, -1), torch.from_numpy(drawn)]
+        masks += [torch.from_numpy(best).expand(n, -1, -1), torch.from_numpy(as_many_others(best, lots))]
     return masks
 
 

@@ -1,0 +1,88 @@
+"""The log-probability of each piece of a text, from a decoder or from a masked language model."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from itertools import chain
+
+import numpy as np
+import torch
+
+from headwise.errors import HeadwiseError
+from headwise.models.halving import run_planned
+from headwise.models.pieces import SPECIAL, Pieces
+from headwise.models.scoring import cloze, prefixes
+from headwise.models.scoring.queries import Request
+from headwise.models.scoring.readout import Readout
+from headwise.models.scoring.spaces import spaced_pieces, with_trailing_spaces
+from headwise.models.signals import require_finite
+from headwise.models.task_heads import TaskModel
+from headwise.progress import progress
+
+
+class Scorer:
+    """Finds out once which shortcuts the model allows. Heads that are switched off around a call stay off in it."""
+
+    def __init__(self, task_model: TaskModel, *, whole_words: bool = True, trailing_spaces: bool = False) -> None:
+        """
+        Args:
+            whole_words: a masked model does not see the later pieces of the word either (Kauf and Ivanova 2023).
+            trailing_spaces: a decoder's word ends with the space after it. See `spaces.py`.
+        """
+        self._model, self._whole_words = task_model.model, whole_words
+        self._causal = self._model.abilities.causal
+        if not self._causal and self._model.tokenizer.mask_token_id is None:
+            raise HeadwiseError(f"The tokenizer of {self._model.name} has no mask token.")
+        self._spaced = spaced_pieces(self._model) if trailing_spaces else None
+        self.readout = Readout.checked(task_model, self._spaced)
+        self.row_width = prefixes.checked_width(self._model) if self._causal else 0
+
+    def __call__(
+        self,
+        texts: Sequence[Pieces],
+        *,
+        wanted: Sequence[np.ndarray] | None = None,
+        off: Sequence[np.ndarray] | None = None,
+        description: str = "Scoring",
+    ) -> list[np.ndarray]:
+        """For each text, each piece's log-probability in nats. Texts with the same pieces get the very same numbers.
+
+        It is NaN for special pieces, for a decoder's first piece, and for those that are not `wanted`.
+        `off`: for each text, (layer, head), true for the heads to switch off.
+        """
+        keys, requests = [], dict[tuple[bytes, ...], Request]()
+        n_slots = 0
+        for index, text in enumerate(texts):
+            scored = (text.word != SPECIAL) & (True if wanted is None else wanted[index])
+            scored[0] &= not self._causal
+            heads = None if off is None else off[index]
+            parts = text.ids, text.word, scored, *([] if heads is None else [np.packbits(heads)])
+            keys.append(key := tuple(part.tobytes() for part in parts))
+            if key not in requests:
+                requests[key] = Request(text, scored, n_slots, heads)
+                n_slots += len(text) + 1
+        log_probs, of_space = self._answer([r for r in requests.values() if r.scored.any()], n_slots, description)
+
+        def of(request: Request) -> np.ndarray:
+            own = log_probs[request.slot : request.slot + len(request.text)]
+            if self._spaced is not None:
+                own = with_trailing_spaces(own, of_space[request.slot :], self._spaced, request.text)
+            return np.where(request.scored, own, np.nan)
+
+        return [of(requests[key]) for key in keys]
+
+    def _answer(self, requests: list[Request], n_slots: int, description: str) -> np.ndarray:
+        """By slot: the log-probability of the piece, and that of any piece with a leading space."""
+        answers = np.full((2, n_slots), np.nan)
+        one_more = self._spaced is not None
+        if self._causal:
+            plan = prefixes.plan(self._model, requests, self.readout.budget, self.row_width, one_more=one_more)
+        else:
+            plan = cloze.plan(self._model, requests, self.readout.budget, whole_words=self._whole_words)
+        total = sum(int(request.scored.sum()) + one_more for request in requests)
+        outcomes = run_planned(self._model, plan, lambda queries: (queries.slots, self.readout(queries)))
+        with closing(outcomes), progress(description, total, "pieces") as bar:
+            for slots, values in chain.from_iterable(outcomes):
+                require_finite(torch.from_numpy(values), self._model)
+                answers[:, slots] = values
+                bar.update(len(slots))
+        return answers

@@ -1,0 +1,52 @@
+"""What is asked of a language model: texts to score, and the batches that they become."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from headwise.models.pieces import Pieces
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    text: Pieces
+    scored: np.ndarray
+    """Which of its pieces."""
+    slot: int
+    """Where its answers go: that of piece i to `slot + i`."""
+    off: np.ndarray | None
+    """(layer, head): the heads to switch off."""
+
+
+@dataclass(frozen=True)
+class Queries:
+    """One batch of inputs. Each query asks how likely its `target` is at (`row`, `place`)."""
+
+    ids: np.ndarray
+    """(row, piece)"""
+    row: np.ndarray
+    place: np.ndarray
+    target: np.ndarray
+    slots: np.ndarray
+    lengths: np.ndarray | None = None
+    """Of the rows, where some are padded."""
+    sees: np.ndarray | None = None
+    """(row, query, key), where a row is a tree of prefixes: whether the key is the query or comes before it."""
+    off: np.ndarray | None = None
+    """(row, layer, head)"""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: slice) -> "Queries":
+        """For a batch that has to be run in parts."""
+        kept = (rows.start <= self.row) & (self.row < rows.stop)
+        by_row = {name: getattr(self, name) for name in ("ids", "lengths", "sees", "off")}
+        return replace(
+            self,
+            row=self.row[kept] - rows.start,
+            place=self.place[kept],
+            target=self.target[kept],
+            slots=self.slots[kept],
+            **{name: values[rows] for name, values in by_row.items() if values is not None},
+        )

@@ -1,0 +1,74 @@
+"""A text to be scored exactly as it was typed, and its words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from headwise.models.encoding import Encoder
+from headwise.models.model import Model
+from headwise.models.offsets import UnreadableError
+from headwise.models.pieces import SPECIAL, Pieces, too_long
+from headwise.models.words import find_words, spaced_words
+
+
+@dataclass(frozen=True, slots=True)
+class ReadText:
+    text: str
+    pieces: Pieces
+    """For a masked model, `word` numbers the words within which later pieces are masked too."""
+    starts: np.ndarray
+    """Each piece's first character that is not a space."""
+
+    def by_word(self, values: np.ndarray) -> list[tuple[str, float]]:
+        """The words between spaces, each with the sum of its pieces' values. It is NaN if any is."""
+        ordinary, firsts = self.pieces.word != SPECIAL, [start for start, _ in spaced_words(self.text)]
+        word = _word_at(firsts, self.starts[ordinary])
+        # A word without a piece of its own goes with the one before it.
+        present, word = np.unique(word, return_inverse=True)
+        bounds = [0, *(firsts[index] for index in present[1:]), len(self.text)]
+        sums = np.bincount(word, values[ordinary]).tolist()
+        return [(self.text[bounds[index] : bounds[index + 1]].strip(), total) for index, total in enumerate(sums)]
+
+
+def read_texts(model: Model, texts: Iterable[str]) -> tuple[dict[str, ReadText], dict[str, str]]:
+    """The texts that the model can read, and why it cannot read each of the others."""
+    encode, read, refused = Encoder(model.tokenizer, model.frame), {}, {}
+    is_fast, causal, longest = model.tokenizer.is_fast, model.abilities.causal, model.max_pieces
+    for text in dict.fromkeys(texts):
+        try:
+            encoded = encode([text], None if is_fast else [spaced_words(text)])
+        except UnreadableError as error:
+            refused[text] = error.reason
+            continue
+        pieces, starts = encoded.pieces, encoded.characters[:, 0].tolist()
+        if reason := too_long(pieces, longest) or "the tokenizer leaves no piece to score" * (
+            not (pieces.word[causal:] != SPECIAL).any()
+        ):
+            refused[text] = reason
+            continue
+        starts = np.array([start + text[start : start + 1].isspace() for start in starts], np.int32)
+        if not causal:
+            word = _word_at(_first_characters(model, text), starts)
+            pieces = replace(pieces, word=np.where(pieces.word == SPECIAL, SPECIAL, word).astype(np.int32))
+        read[text] = ReadText(text, pieces, starts)
+    model.require_known([text.pieces for text in read.values()])
+    return read, refused
+
+
+def _first_characters(model: Model, text: str) -> list[int]:
+    """Of the words as Kauf and Ivanova (2023) take them, which are the tokenizer's own.
+
+    Some tokenizers split at nothing, or only at spaces. So a word also ends at every space, and after every character
+    of a script that has none.
+    """
+    firsts = {start for start, _ in spaced_words(text)}
+    if not model.tokenizer.is_fast:
+        return sorted(firsts | {start for start, _ in find_words(text)})
+    own = model.tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+    starts = (own.word_to_chars(word).start for word in set(own.word_ids()) - {None})
+    return sorted(firsts | {start + text[start : start + 1].isspace() for start in starts})
+
+
+def _word_at(firsts: list[int], characters: np.ndarray) -> np.ndarray:
+    return (np.searchsorted(firsts, characters, side="right") - 1).clip(min=0)

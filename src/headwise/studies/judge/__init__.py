@@ -1,0 +1,99 @@
+"""`headwise judge`: does a language model give a grammatical sentence more probability than its ungrammatical twin?"""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from headwise.options import Option
+from headwise.paths import StrPath
+from headwise.runs import arguments as shared
+from headwise.runs.declaration import Metric, study
+from headwise.runs.inputs import MinimalPairsLike, TreebankLike, as_minimal_pairs, as_treebank
+from headwise.runs.result import Result
+from headwise.runs.run import Run
+
+Scoring = Literal["pll-word", "pll", "target"]
+
+_PAIRS = shared.corpus(
+    as_minimal_pairs, "Minimal pairs: a table, a folder of paradigms, or a name such as blimp:.", "PAIRS", "--treebank"
+)
+_FROM_TREES = "Pairs from a treebank"
+_TREEBANK = Option(
+    "Make agreement pairs from this treebank.", path="corpus", reader=as_treebank, metavar="F", panel=_FROM_TREES
+)
+_LEXICON = Option("A UniMorph file with more forms.", path="file", metavar="F", panel=_FROM_TREES)
+_EXPORT = Option("Save the pairs as CSV, to correct and read back.", path="output", metavar="F", panel=_FROM_TREES)
+_PARADIGMS = Option(
+    "Only this paradigm or phenomenon. Repeat it for several.", unset="all", flag="paradigm", several="repeated"
+)
+_SCORING = Option(
+    "For a masked model: mask each piece with the rest of its word, each piece alone, or only the words that differ."
+)
+_MASK_HEADS = Option(
+    "Score again with these heads switched off, and with random ones.", metavar="7-5,8-2", several="commas"
+)
+
+
+@study(
+    Metric("accuracy", "accuracy (%)", unit="%"),
+    Metric("over_baseline", "gain over word frequency", contrast=True, minor=True),
+    Metric("masked_change", "change with the heads off", higher_is_better=None, contrast=True),
+    needs=("language_model",),
+)
+def judge(
+    model: shared.Model,
+    pairs: Annotated["MinimalPairsLike | None", _PAIRS] = None,
+    *,
+    treebank: Annotated["TreebankLike | None", _TREEBANK] = None,
+    lexicon: Annotated[StrPath | None, _LEXICON] = None,
+    export_pairs: Annotated[StrPath | None, _EXPORT] = None,
+    paradigms: Annotated[Sequence[str] | None, _PARADIGMS] = None,
+    sample: Annotated[
+        int | None, Option("Score N pairs, drawn evenly from the paradigms.", unset="all", least=1)
+    ] = None,
+    scoring: Annotated[Scoring, _SCORING] = "pll-word",
+    mean: Annotated[bool, Option("Compare the mean log-probability of the pieces, not their sum.")] = False,
+    mask_heads: Annotated[Sequence[str] | None, _MASK_HEADS] = None,
+    start_token: shared.StartToken = "auto",
+    prompt: shared.Prompt = None,
+    chat: shared.Chat = False,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    limit: shared.Limit = None,
+    seed: shared.Seed = 0,
+    out: shared.Out = None,
+) -> Result:
+    """Does the model prefer the grammatical sentence?
+
+    It takes a decoder or a masked language model, and either minimal pairs or a treebank to make them from.
+    """
+    from headwise.studies.judge import items, scores
+
+    run = Run("judge", locals())
+    with run.timing("pairs"):
+        material = items.gather(pairs, treebank, lexicon, export_pairs, limit)
+        chosen = items.choose(material.pairs, paradigms, sample, seed)
+
+    with run.timing("load"):
+        source = run.source(chosen)
+        from headwise.models.task_heads import language_model
+        from headwise.studies.judge.judging import Judge
+
+        task_model = language_model(source)
+        jury = Judge(task_model, chosen, scoring, mean=mean)
+        off = jury.heads_named(mask_heads) if mask_heads else None
+    run.note(*task_model.model.notes)
+    run.used("pairs", jury.pairs, jury.tally)
+    material.export()
+
+    with run.timing("scoring"):
+        log_probs = jury.log_probs()
+        judgements = items.describe(jury.pairs).join(jury.compare(log_probs))
+        if off is not None:
+            judgements = judgements.join(jury.without_heads(off, judgements["key"], seed))
+    with run.timing("analysis"):
+        judgements["baseline"] = material.by_frequency(jury.pairs)
+        tables = scores.tables(judgements, seed) | material.tables
+        tables["surprisals"] = jury.surprisals(judgements, log_probs)
+    run.note(*jury.caveats(judgements))
+    settings = {"scoring": jury.scoring, "mask_heads": None if off is None else jury.names_of(off)}
+    return run.finish(task_model.model.describe(), tables, settings)

@@ -1,0 +1,118 @@
+"""A pair is right if the good sentence has the higher log-probability (Warstadt et al. 2020)."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+
+from headwise.corpora.minimal_pairs.pair import MinimalPairs
+from headwise.models.masking import masked
+from headwise.models.pieces import SPECIAL, Pieces
+from headwise.models.scoring import Scorer
+from headwise.models.scoring.texts import read_texts
+from headwise.models.sites import find_sites
+from headwise.models.task_heads import TaskModel
+from headwise.runs.inputs import parse_head
+from headwise.stats.random_heads import as_many_others
+
+_WORST = 2000
+"""So many pairs keep their words' surprisal, the worst of each paradigm."""
+
+
+class Judge:
+    """A model with the pairs that it can read. Lists of texts hold each pair's good sentence, then its bad one."""
+
+    def __init__(self, task_model: TaskModel, pairs: MinimalPairs, scoring: str, *, mean: bool) -> None:
+        self._model, self._mean = task_model.model, mean
+        self.scoring = "log-probability" if self._model.abilities.causal else scoring
+        self._score = Scorer(task_model, whole_words=scoring != "pll")
+        read, refused = read_texts(self._model, (text for pair in pairs.sentences for text in (pair.good, pair.bad)))
+        reasons = (refused.get(pair.good) or refused.get(pair.bad) for pair in pairs.sentences)
+        self.pairs = pairs.without({index: reason for index, reason in enumerate(reasons) if reason})
+        self._texts = [read[text] for pair in self.pairs.sentences for text in (pair.good, pair.bad)]
+        self._pieces = [text.pieces for text in self._texts]
+        self.tally = self._model.tally(self._pieces)
+        self._wanted = None
+        if self.scoring == "target":
+            twins = zip(self._pieces[::2], self._pieces[1::2], strict=True)
+            self._wanted = [pieces for good, bad in twins for pieces in words_that_differ(good, bad)]
+
+    def log_probs(self, description: str = "Scoring", off: Sequence[np.ndarray] | None = None) -> list[np.ndarray]:
+        return self._score(self._pieces, wanted=self._wanted, off=off, description=description)
+
+    def compare(self, log_probs: Sequence[np.ndarray]) -> pd.DataFrame:
+        """A tie is not right."""
+        sums = np.array([np.nansum(of_text) for of_text in log_probs]).reshape(-1, 2)
+        pieces = np.array([np.isfinite(of_text).sum() for of_text in log_probs]).reshape(-1, 2)
+        good, bad = (sums / pieces if self._mean else sums).T
+        table = pd.DataFrame(sums, columns=["good_log_prob", "bad_log_prob"])
+        table[["good_pieces", "bad_pieces"]] = pieces
+        return table.assign(margin=good - bad, correct=good > bad, tie=good == bad)
+
+    def heads_named(self, names: Sequence[str]) -> np.ndarray:
+        sites = find_sites(self._model.network)
+        off = np.zeros((len(sites.layer_numbers), sites.heads), dtype=bool)
+        for name in names.split(",") if isinstance(names, str) else names:
+            layer, head = parse_head(name, sites.layer_numbers, sites.heads)
+            off[sites.layer_numbers.index(layer), head - 1] = True
+        return off
+
+    def names_of(self, off: np.ndarray) -> list[str]:
+        return [f"{self._model.abilities.layer_numbers[layer]}-{head + 1}" for layer, head in np.argwhere(off)]
+
+    def without_heads(self, off: np.ndarray, keys: pd.Series, seed: int) -> pd.DataFrame:
+        """Each good sentence has its own random heads, so an interval over sentences covers that draw too."""
+        with masked(self._model.network, torch.from_numpy(off[None])):
+            named = self.compare(self.log_probs("With the heads off"))
+        sentence, distinct = pd.factorize(keys, sort=True)
+        layers, drawn = off.any(1), np.zeros((len(distinct), *off.shape), dtype=bool)
+        lots = np.random.default_rng(seed).random((len(distinct), *off[layers].shape))
+        drawn[:, layers] = as_many_others(off[layers], lots)
+        others = self.compare(self.log_probs("With random heads off", [drawn[at] for at in sentence.repeat(2)]))
+        columns = ["margin", "correct"]
+        table = named[columns].add_prefix("masked_").join(others[columns].add_prefix("random_"))
+        return table.assign(random_heads=[" ".join(self.names_of(drawn[at])) for at in sentence])
+
+    def surprisals(self, judgements: pd.DataFrame, log_probs: Sequence[np.ndarray]) -> pd.DataFrame:
+        """In nats, word by word."""
+        ordered = judgements.sort_values("margin", kind="stable")
+        rank = ordered.groupby("paradigm").cumcount().sort_values(kind="stable")
+        rows = [
+            (judgements.at[index, "pair"], which, position, word, surprisal)
+            for index in sorted(rank.index[:_WORST])
+            for at, which in enumerate(("good", "bad"), 2 * index)
+            for position, (word, surprisal) in enumerate(self._texts[at].by_word(-log_probs[at]), 1)
+        ]
+        return pd.DataFrame(rows, columns=["pair", "sentence", "position", "word", "surprisal"])
+
+    def caveats(self, judgements: pd.DataFrame) -> Iterator[str]:
+        if ties := int(judgements["tie"].sum()):
+            yield (
+                f"In {ties:,} pair(s) both sentences have the same score, most likely because the tokenizer gives them "
+                "the same pieces. A tie does not count as right."
+            )
+        firsts = np.array([(pieces.ids[0], pieces.word[0] != SPECIAL) for pieces in self._pieces]).reshape(-1, 2, 2)
+        if self._model.abilities.causal and firsts[..., 1].any():
+            yield (
+                "With nothing before it, a sentence's first piece is not scored. "
+                f"{int((firsts[:, 0, 0] != firsts[:, 1, 0]).sum()):,} pair(s) differ in that piece."
+            )
+
+
+def words_that_differ(good: Pieces, bad: Pieces) -> list[np.ndarray]:
+    """In each text, the pieces of the words between those that the two begin with and end with.
+
+    Where one text only adds words, the word after them counts too, or else the one before.
+    """
+    words = [[tuple(text.ids[text.word == word]) for word in _words_of(text)] for text in (good, bad)]
+    shorter = min(map(len, words))
+    start = next((at for at in range(shorter) if words[0][at] != words[1][at]), shorter)
+    end = next((at for at in range(shorter - start) if words[0][~at] != words[1][~at]), shorter - start)
+    if start + end == shorter:
+        start, end = (start, end - 1) if end else (start - 1, end)
+    return [np.isin(text.word, _words_of(text)[start : -end or None]) for text in (good, bad)]
+
+
+def _words_of(text: Pieces) -> np.ndarray:
+    return np.unique(text.word[text.word != SPECIAL])

@@ -1,0 +1,68 @@
+"""The page of `headwise judge`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from headwise.report.page import Budget, Content
+from headwise.report.wording import shown_of
+from headwise.results.record import Record
+from headwise.stats.verdicts import CLEAR
+from headwise.studies.judge.page.findings import MEASURES, judged_changes, judged_scores
+from headwise.studies.judge.page.findings import findings as findings
+
+MOST_ROWS = 80
+_EXAMPLE_BYTES = 1_500_000
+
+
+def content(record: Record) -> Content:
+    # Imported here, so that the findings do not wait for Altair.
+    from headwise.studies.judge.page import charts
+
+    scores, changes = judged_scores(record), judged_changes(record)
+    groups = dict(list(scores.groupby("group", sort=False)))
+    totals = {group: len(groups[group]) for group in ("phenomenon", "paradigm")}
+    # Of very many, the weakest.
+    groups |= {group: groups[group].sort_values("accuracy", kind="stable")[:MOST_ROWS] for group in totals}
+    if totals["paradigm"] == totals["phenomenon"]:
+        del groups["phenomenon"]
+    plurals = {"phenomenon": "phenomena", "paradigm": "paradigms"}
+    left_out = {
+        f"by_{group}": shown_of(min(total, MOST_ROWS), total, f"{plurals[group]}, the weakest", "judge_scores")
+        for group, total in totals.items()
+    }
+    if changes is not None:
+        by = "phenomenon" if 1 < totals["phenomenon"] < totals["paradigm"] else "paradigm"
+        parts = changes[changes["group"] == by].sort_values("change", kind="stable")
+        left_out["heads_off"] = shown_of(min(len(parts), MOST_ROWS), len(parts), plurals[by], "mask_changes")
+        changes = pd.concat([changes[:1], parts[: MOST_ROWS * (len(parts) > 1)]])
+    examples = Budget(_EXAMPLE_BYTES).fill(_examples(record))
+    values = {
+        "groups": groups,
+        "changes": changes,
+        "clear": CLEAR,
+        "left_out": left_out,
+        "measure": MEASURES[record.run["settings"]["scoring"]],
+        "paradigms": sorted({example["paradigm"] for example in examples}),
+    }
+    judgements = record.tables["judgements"]
+    return Content(
+        charts.figures(groups, changes, judgements, mean=record.run["settings"]["mean"]),
+        values,
+        {"examples": examples, "allExamples": len(judgements)},
+    )
+
+
+def _examples(record: Record) -> Iterator[dict[str, Any]]:
+    """The worst of every paradigm first, then the second worst, so that those that fit are from all of them."""
+    words: dict[tuple[str, str], list[list[Any]]] = {}
+    for row in record.tables["surprisals"].itertuples():
+        words.setdefault((row.pair, row.sentence), []).append(
+            [row.word, None if pd.isna(row.surprisal) else row.surprisal]
+        )
+    pairs = record.tables["judgements"].sort_values("margin", kind="stable")
+    pairs = pairs[pairs["pair"].isin({pair for pair, _ in words})]
+    for row in pairs.iloc[pairs.groupby("paradigm").cumcount().argsort(kind="stable")].itertuples():
+        sentences = {which: words[row.pair, which] for which in ("good", "bad")}
+        yield {"id": row.pair, "paradigm": row.paradigm, "margin": row.margin, **sentences}

@@ -1,0 +1,83 @@
+"""Accuracy for each kind of pair, how sure the model is, and what switching heads off does."""
+
+from collections.abc import Iterator, Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from headwise.report import marks
+from headwise.report.svg import Panel
+from headwise.report.theme import BLUE, GREY, INK, ORANGE
+from headwise.report.wording import counted, estimate, fixed, signed
+from headwise.stats.verdicts import Verdict
+from headwise.studies.judge.page.findings import CHANCE
+
+_CONDITIONS = {"distance": "Distance in words", "attractors": "Attractors", "length": "Length in pieces"}
+
+
+def figures(
+    groups: Mapping[str, pd.DataFrame], changes: pd.DataFrame | None, judgements: pd.DataFrame, *, mean: bool
+) -> Iterator[tuple[str, list[Panel]]]:
+    for group in filter(groups.__contains__, ("phenomenon", "paradigm")):
+        yield f"by_{group}", [_accuracies(groups[group], 380)]
+    conditions = {title: groups[group] for group, title in _CONDITIONS.items() if group in groups}
+    yield "by_condition", [_accuracies(rows, 200).properties(title=title) for title, rows in conditions.items()]
+    yield "margins", [_margins(judgements["margin"], mean)]
+    if changes is not None:
+        yield "heads_off", [_changes(changes)]
+
+
+def _accuracies(rows: pd.DataFrame, width: int) -> alt.LayerChart:
+    tips = [
+        f"{row.name}, {counted(row.count, 'pair')}: {estimate(row.accuracy, row.low, row.high)}% right; "
+        f"by word frequency {fixed(row.baseline)}%"
+        for row in rows.itertuples()
+    ]
+    rows = rows[["name", "accuracy", "low", "high", "baseline", "verdict"]].assign(tip=tips)
+    y = marks.rows("name", list(rows["name"]), longest=290)
+    series = {"word frequency": ("baseline", INK, marks.BAR), "model": ("accuracy", BLUE, "circle")}
+    intervals = marks.whiskers(rows[rows["verdict"] != Verdict.NONE], y)
+    dots = marks.columns_as_dots(rows, "Pairs judged rightly (%)", y, series)
+    return alt.layer(marks.reference(x=CHANCE), intervals, dots, width=width, height=marks.ROW * len(rows))
+
+
+def _margins(margins: pd.Series, mean: bool) -> Panel:
+    """Bins end at 0, so that a tie is among the wrong. The outermost take all beyond."""
+    step = float(f"{max(margins.abs().quantile(0.98), 1e-3) / 20:.1g}")
+    counts = np.ceil(margins / step).clip(-24, 25).value_counts().sort_index()
+    bins = pd.DataFrame({"from": step * (counts.index - 1), "to": step * counts.index, "pairs": counts.to_numpy()})
+    bins["series"] = np.where(counts.index > 0, "right", "wrong")
+    bins["tip"] = [f"{counted(n, 'pair')} near {signed(to, 2)}" for n, to in zip(counts, bins["to"], strict=True)]
+    x = alt.X("from:Q", axis=alt.Axis(title="Good less bad (nats" + " a piece" * mean + ")", tickCount=7, grid=False))
+    bars = (
+        alt.Chart(bins)
+        .mark_bar()
+        .encode(
+            x=x,
+            x2="to:Q",
+            y=alt.Y("pairs:Q", axis=alt.Axis(title="Pairs", tickCount=4, tickMinStep=1)),
+            y2=alt.datum(0),
+            color=marks.key({"wrong": ORANGE, "right": BLUE}),
+            description="tip:N",
+        )
+    )
+    return alt.layer(bars, marks.reference(x=0), width=420, height=140)
+
+
+def _changes(rows: pd.DataFrame) -> Panel:
+    tips = [
+        f"{row.name}, {counted(row.count, 'pair')}: {estimate(row.change, row.low, row.high, form=signed)} points; "
+        f"random heads {estimate(row.random_change, row.random_low, row.random_high, form=signed)}"
+        for row in rows.itertuples()
+    ]
+    rows = rows.assign(tip=tips, name=rows["name"].where(rows["group"] != "all", "all pairs"))
+    y = marks.rows("name", list(rows["name"]), longest=290)
+    x = alt.X("value:Q", axis=alt.Axis(title="Change in accuracy (points)", tickCount=5))
+    named, random = "the named heads", "random heads"
+    points = pd.concat(
+        [rows.assign(series=random, value=rows["random_change"]), rows.assign(series=named, value=rows["change"])]
+    )
+    dots = marks.dots(points, x, y, {named: (ORANGE, "circle"), random: (GREY, "diamond")})
+    intervals = marks.whiskers(rows[rows["verdict"] != Verdict.NONE], y, ORANGE)
+    return alt.layer(marks.reference(x=0), intervals, dots, width=380, height=marks.ROW * len(rows))
