@@ -4,6 +4,8 @@ import os
 import platform
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,8 @@ from torch.overrides import TorchFunctionMode
 from headwise.models.lanes import in_lane, stop_if_asked
 
 # The choice of kernel is fixed, not timed, so that a rerun rounds alike. On x86, torch gives float32 products to MKL,
-# which leaves AVX-512 unused on AMD processors. NumPy's BLAS is near the peak of one core on every processor, so a lane
-# takes that. Its threads and torch's would get in each other's way, so elsewhere oneDNN serves where there is AVX-512.
+# which is the fastest on Intel's processors and leaves AVX-512 unused on AMD's. So on any but Intel's, a lane takes
+# NumPy's BLAS. Its threads and torch's would get in each other's way, so elsewhere oneDNN serves where there is AVX-512.
 _ONEDNN = (
     platform.machine().lower() in ("x86_64", "amd64")
     and torch.backends.mkldnn.is_available()
@@ -51,11 +53,18 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     suits = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32 and len(weight) >= _LEAST_OUTPUTS
     if suits and not tracked and in_lane() and type(weight) in (Tensor, nn.Parameter):
         stop_if_asked()
-        return _numpy_product(inputs, weight, bias)
+        return (functional.linear if _mkl_is_at_home() else _numpy_product)(inputs, weight, bias)
     if suits and not tracked and _ONEDNN and _WIDE:
         bound_kernel_caches()
         return _onednn_product(inputs, weight, bias)
     return functional.linear(inputs, weight, bias)
+
+
+@cache
+def _mkl_is_at_home() -> bool:
+    described = Path("/proc/cpuinfo")
+    processor = described.read_text() if described.exists() else platform.processor()
+    return torch.backends.mkl.is_available() and "GenuineIntel" in processor
 
 
 def _numpy_product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

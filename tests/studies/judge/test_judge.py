@@ -19,6 +19,7 @@ from headwise.studies.judge.frequency import frequency_baseline
 from headwise.studies.judge.judging import words_that_differ
 from headwise.studies.judge.page import findings
 from tests import plain, tiny
+from tests.agreement.spanish import spanish
 from tests.browser import HOSTILE
 from tests.studies.judge.example import NOUNS, agreement_rows, write_pairs
 
@@ -177,11 +178,11 @@ def test_a_sample_is_even_and_a_limit_is_of_each_paradigm(decoder, tmp_path):
 
 def test_pairs_from_a_treebank_are_exported_and_read_back(decoder, tmp_path):
     file = tmp_path / "made.csv"
-    made = headwise.judge(decoder, treebank=load_sample("es"), export_pairs=file, tokenizer=BARE, out=tmp_path / "out")
+    made = headwise.judge(decoder, treebank=spanish(tmp_path), export_pairs=file, tokenizer=BARE, out=tmp_path / "out")
     again = headwise.judge(decoder, file, tokenizer=BARE)
     columns = ["pair", "good", "bad", "distance", "margin"]
     pd.testing.assert_frame_equal(made.tables["judgements"][columns], again.tables["judgements"][columns])
-    assert made.tables["agreement_rules"]["pairs"].sum() == len(again.tables["judgements"]) > 20
+    assert made.tables["agreement_rules"]["pairs"].sum() == len(again.tables["judgements"]) > 10
     assert "How the pairs were made" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
@@ -209,8 +210,8 @@ def test_the_page_shows_the_worst_pair_word_by_word_as_text(decoder, tmp_path, o
     result = headwise.judge(decoder, write_pairs(tmp_path / "pairs.csv", rows), tokenizer=BARE, out=out)
     page = open_page((out / "report.html").read_text(encoding="utf-8"), width=390)
     worst = result.tables["judgements"].sort_values("margin").iloc[0]
-    first = page.locator(".pair").first
+    first = page.locator(".judged").first
     assert first.locator(".good bdi").all_inner_texts() == worst["good"].split()
     assert first.locator(".differs bdi").all_inner_texts() == ["is", "are"]
     page.select_option("#pair-paradigm", "שלום")
-    assert page.locator(".pair .good > div").get_attribute("dir") == "rtl"
+    assert page.locator(".judged .good > div").get_attribute("dir") == "rtl"

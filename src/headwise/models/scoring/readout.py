@@ -84,10 +84,10 @@ class Readout:
     def __call__(self, queries: Queries) -> np.ndarray:
         """(2, query): the log-probability of its target, and of any piece that is `spaced`."""
         network, model = self.task_model.network, self.task_model.model
-        places, of_query = np.unique(np.stack([queries.row, queries.place]), axis=1, return_inverse=True)
+        places, inverse = np.unique(np.stack([queries.row, queries.place]), axis=1, return_inverse=True)
         row, place, of_query, target = (
             torch.from_numpy(values.astype(np.int64)).to(model.device)
-            for values in (*places, of_query.ravel(), queries.target)
+            for values in (*places, inverse.ravel(), queries.target)
         )
         products, chosen = _Products(queries.ids.shape, row, place), list[bool]()
 

@@ -92,7 +92,7 @@ def judge(
             judgements = judgements.join(jury.without_heads(off, judgements["key"], seed))
     with run.timing("analysis"):
         judgements["baseline"] = material.by_frequency(jury.pairs)
-        tables = scores.tables(judgements, seed) | material.tables
+        tables = scores.tables(judgements, seed) | dict(material.tables)
         tables["surprisals"] = jury.surprisals(judgements, log_probs)
     run.note(*jury.caveats(judgements))
     settings = {"scoring": jury.scoring, "mask_heads": None if off is None else jury.names_of(off)}

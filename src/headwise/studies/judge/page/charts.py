@@ -28,7 +28,7 @@ def figures(
         yield "heads_off", [_changes(changes)]
 
 
-def _accuracies(rows: pd.DataFrame, width: int) -> alt.LayerChart:
+def _accuracies(rows: pd.DataFrame, width: int) -> Panel:
     tips = [
         f"{row.name}, {counted(row.count, 'pair')}: {estimate(row.accuracy, row.low, row.high)}% right; "
         f"by word frequency {fixed(row.baseline)}%"

@@ -38,7 +38,9 @@ def judged_scores(record: Record) -> pd.DataFrame:
     """Each grouping is one family against chance, and another against the baseline."""
 
     def family(rows: pd.DataFrame) -> pd.DataFrame:
-        against_chance = verdicts(*(rows[column] - CHANCE for column in ("accuracy", "low", "high")), rows["sentences"])
+        against_chance = verdicts(
+            rows["accuracy"] - CHANCE, rows["low"] - CHANCE, rows["high"] - CHANCE, rows["sentences"]
+        )
         return judged(rows.assign(verdict=against_chance), "over_baseline", rows["sentences"], "over_baseline_")
 
     return pd.concat(family(rows) for _, rows in record.tables["judge_scores"].groupby("group", sort=False))

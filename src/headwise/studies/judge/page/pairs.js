@@ -20,7 +20,7 @@ function drawPair({ id, paradigm, margin, good, bad }) {
   const tallest = Math.max(1, ...[...good, ...bad].map(([, surprisal]) => surprisal ?? 0));
   const outcome = margin === 0 ? "a tie" : `${margin > 0 ? "right" : "wrong"} by ${fixed(Math.abs(margin), 2)}`;
   const about = element("p", { class: "how" }, element("bdi", {}, paradigm), " · ", element("bdi", {}, id), ` · ${outcome}`);
-  return element("div", { class: "pair" }, about, drawSentence("good", good, bad, tallest), drawSentence("bad", bad, good, tallest));
+  return element("div", { class: "judged" }, about, drawSentence("good", good, bad, tallest), drawSentence("bad", bad, good, tallest));
 }
 
 function drawPairs() {
