@@ -1,6 +1,7 @@
 from .agreement.pairs import agreement_pairs as agreement_pairs
 from .checking import check as check
 from .comparison import compare as compare
+from .corpora.contrasts import load_contrasts as load_contrasts
 from .corpora.minimal_pairs.export import write_minimal_pairs as write_minimal_pairs
 from .corpora.minimal_pairs.load import load_minimal_pairs as load_minimal_pairs
 from .corpora.pairs import load_pairs as load_pairs
@@ -25,6 +26,7 @@ from .studies.heads import heads as heads
 from .studies.inspect import inspect as inspect
 from .studies.judge import judge as judge
 from .studies.layers import layers as layers
+from .studies.patch import patch as patch
 from .studies.probe import probe as probe
 from .studies.questions import questions as questions
 from .studies.reorder import reorder as reorder

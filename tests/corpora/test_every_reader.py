@@ -24,6 +24,11 @@ from tests.corpora.tasks.samples import SAMPLES, TREEBANK, conllu, write
 
 PAIRS = [("Sentence1", "Sentence2", "Score"), ("Zoë, at last", 'a "cat" sat', "2.5"), ("it is", "it was", "4")]
 MINIMAL = [("Good", "Bad", "Distance"), ("Zoë, at last, sits", 'Zoë, at "last", sit', "5"), ("it is", "it are", "1")]
+CONTRASTS = [
+    ("context", "other_context", "answer", "other_answer"),
+    ("Zoë, ___", '"We", ___', "is", "are"),
+    ("I", "He", "am", "is"),
+]
 FLAT = {"context": "It was Zoë", "question": "Who?", "answers": {"text": ["Zoë"], "answer_start": [7]}}
 SHEET = [
     ("match", "group", "relation", "text", "question", "answer"),
@@ -76,6 +81,10 @@ def minimal_pairs(path, **options):
     return fields(load_minimal_pairs(path, **options), "good", "bad", "distance")
 
 
+def contrasts(path, **options):
+    return fields(headwise.load_contrasts(path, **options), "context", "other_context", "answer", "other_answer")
+
+
 def questions(path, **options):
     return fields(headwise.load_questions(path, **options), "question", "context", "answers")
 
@@ -93,6 +102,7 @@ WITH_OPTIONS = {
     "minimal pairs": (table(MINIMAL), minimal_pairs),
     "BLiMP": (samples.jsonl(*2 * [{"sentence_good": "Zoë is", "sentence_bad": "Zoë are"}]), minimal_pairs),
     "CLAMS": ("True\tZoë is\nFalse\tZoë are\nTrue\tit is\nFalse\tit are\n", minimal_pairs),
+    "contrasts": (table(CONTRASTS), contrasts),
     "questions": (squad_json("It was Zoë"), questions),
     "flat questions": (samples.jsonl(*2 * [FLAT]), questions),
     "sheet": (table(SHEET), sheet),

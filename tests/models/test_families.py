@@ -10,6 +10,9 @@ import torch
 import headwise
 from headwise.models.batches import make_batch
 from headwise.models.capture import watch
+from headwise.models.patching.blocks import Blocks
+from headwise.models.patching.patcher import Patcher
+from headwise.models.patching.rows import RowMaker
 from headwise.models.scoring import Scorer
 from headwise.models.signals import SignalReader
 from headwise.models.sites import find_sites
@@ -84,6 +87,7 @@ def test_a_family_works_as_the_manual_says(family, tmp_path):
     if ablates:
         check_word_losses(model, batch, families.network(family), ids)
         check_scores(model, families.network(family))
+        check_patching(model)
     else:
         with pytest.raises(headwise.HeadwiseError):
             find_sites(language_model(source_of(model, None, None)).model.network)
@@ -142,6 +146,21 @@ def check_scores(model, network):
         else:
             expected = masked_log_probs(network, ids, words, model.tokenizer.mask_token_id, whole_words=True)
         assert log_probs[np.isfinite(log_probs)] == pytest.approx(expected, abs=1e-3)
+
+
+def check_patching(model):
+    """Taken from the context, all heads restore the whole gap where only attention moves it between pieces."""
+    task_model = language_model(source_of(model, None, None))
+    rows = RowMaker(task_model.model)(("It is a ", "."), ("It in a ", "."), ["is"])
+    blocks = Blocks.of(model)
+    patcher = Patcher(task_model, blocks, rows)
+    assert not torch.allclose(patcher.measure, patcher.other_measure, atol=1e-5)
+    restored = [patcher.state(layer, [np.ones(len(rows[0].context))]) for layer in (0, 2)]
+    if model.abilities.layers == model.depth:
+        restored.append(patcher.heads(np.ones((1, model.depth, families.HEADS), dtype=bool)))
+    assert torch.cat(restored).tolist() == pytest.approx([patcher.measure.item()] * len(restored), abs=1e-4)
+    assert patcher.estimates().any() and patcher.estimates().isfinite().all()
+    assert all(patcher.feed_forward(layer).isfinite() for layer in blocks.feed_forward)
 
 
 def check_word_losses(model, batch, plain, ids):

@@ -56,12 +56,14 @@ def rewrite(site: Site, form: str) -> tuple[str, str]:
     """The sentence as written, and the same with that form in the target's place and capitals."""
     text, spans = site.tree.written
     start, end = spans[site.target.index]
-    written = text[start:end]
+    return text, text[:start] + written_like(text[start:end], form) + text[end:]
+
+
+def written_like(written: str, form: str) -> str:
+    """The form with the capitals of the word that it replaces."""
     if written.isupper() and len(written) > 1:
-        form = form.upper()
-    elif written[0].isupper():
-        form = form.capitalize()
-    return text, text[:start] + form + text[end:]
+        return form.upper()
+    return form.capitalize() if written[0].isupper() else form
 
 
 def _starts_with_vowel(form: str) -> bool:

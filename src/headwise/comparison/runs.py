@@ -15,7 +15,7 @@ from headwise.runs.reading import OPTIONS as READING_OPTIONS
 from headwise.stats.bootstrap import content_key
 
 _STEP = re.compile(r"[-_/\\]?(?<![a-z])(?:checkpoint|ckpt|step|epoch|iter)[-_]?(\d+)(k\b)?", re.IGNORECASE)
-_SCORED_INPUTS = ("treebank", "test", "pairs", "questions", "dev")
+_SCORED_INPUTS = ("contrasts", "treebank", "test", "pairs", "questions", "dev")
 
 
 def describe(comparison: StudyComparison, corpora: Sequence[int]) -> pd.DataFrame:

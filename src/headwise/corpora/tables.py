@@ -1,6 +1,7 @@
 """A table's rows, from text, JSONL, Parquet, Excel or memory."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from headwise.corpora.delimited import Row, read_rows
 from headwise.corpora.frames import PARQUET, WORKBOOK, frame_rows, has_suffix, read_parquet, read_workbook
 from headwise.corpora.origin import Origin
 from headwise.corpora.text import read_lines
-from headwise.errors import FileError
+from headwise.errors import FileError, quote
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ def read_tables(origin: Origin, encoding: str | None, is_header: Callable[[Row],
             lines = [line for _, line in read_lines(path, encoding, whole=True)]
             opening = next((line.strip() for line in lines if line.strip()), "")
             if opening in ("[", "{") or opening.startswith("[{"):
-                raise FileError(path, None, "this is one JSON document", "Save it as JSONL, with a pair on each line.")
+                raise FileError(
+                    path, None, "this is one JSON document", "Save it as JSONL, with a record on each line."
+                )
             if opening.startswith("{") and opening.endswith("}"):
                 yield _json_table(path, lines)
             elif opening:
@@ -46,6 +49,19 @@ def columns_read(tables: Iterable[Mapping[str, str]]) -> dict[str, str]:
     for role, title in (column for columns in tables for column in columns.items()):
         titles.setdefault(role, {})[title] = None
     return {role: " or ".join(names) for role, names in titles.items()}
+
+
+def plain_title(title: str) -> str:
+    """`Other context` and `other_context` are one header."""
+    return re.sub(r"[\W_]", "", title.casefold())
+
+
+def place_of(table: Table, header: Row, title: str) -> int | None:
+    places = [place for place, cell in enumerate(header.cells) if plain_title(cell) == title]
+    if len(places) > 1:
+        cause = f"two columns are called {quote(header.cells[places[0]])}"
+        raise FileError(table.path, header.line, cause, "Rename one of them.")
+    return next(iter(places), None)
 
 
 def _json_table(path: Path, lines: Sequence[str]) -> Table:

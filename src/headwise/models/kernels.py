@@ -18,7 +18,7 @@ from headwise.models.lanes import in_lane, stop_if_asked
 
 # The choice of kernel is fixed, not timed, so that a rerun rounds alike. On x86, torch gives float32 products to MKL,
 # which is the fastest on Intel's processors and leaves AVX-512 unused on AMD's. So on any but Intel's, a lane takes
-# NumPy's BLAS. Its threads and torch's would get in each other's way, so elsewhere oneDNN serves where there is AVX-512.
+# NumPy's BLAS. Its threads and torch's would get in each other's way, so elsewhere oneDNN serves with AVX-512.
 _ONEDNN = (
     platform.machine().lower() in ("x86_64", "amd64")
     and torch.backends.mkldnn.is_available()

@@ -178,10 +178,10 @@ def _replaying(network: PreTrainedModel, sites: Sites, outputs: list[Any], below
         if number < first_to_run and number <= len(outputs):
             for skip in tuple(_SKIPS.get(network, ())) if number in sites.layer_numbers else ():
                 skip()
-            return _copied(outputs[number - 1])
+            return copied(outputs[number - 1])
         output = usual(*args, **kwargs)
         if number == len(outputs) + 1:
-            outputs.append(_copied(output))
+            outputs.append(copied(output))
         return output
 
     with ExitStack() as stack:
@@ -209,8 +209,8 @@ def _diverted(block: nn.Module) -> Iterator[None]:
             del block.forward
 
 
-def _copied(output: Any) -> Any:
+def copied(output: Any) -> Any:
     """The next layer may add to its input in place."""
     if isinstance(output, tuple | list):
-        return type(output)(map(_copied, output))
+        return type(output)(map(copied, output))
     return output.clone() if isinstance(output, Tensor) else output

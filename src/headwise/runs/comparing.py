@@ -124,6 +124,6 @@ def means(name: str, items: pd.DataFrame) -> Scored:
         return {metric: Estimate(found.value[i], found.draws[:, i]) for i, metric in enumerate(metrics)}
 
     def units(rows: np.ndarray) -> dict[Headline, int]:
-        return dict(zip(metrics, (cells[rows][:, len(metrics) :] > 0).sum(0).tolist(), strict=True))
+        return dict(zip(metrics, (cells[rows][:, len(metrics) :] != 0).sum(0).tolist(), strict=True))
 
     return Scored(name, rows_by_key(keys), estimate, units)

@@ -13,6 +13,7 @@ from headwise.paths import StrPath
 from headwise.runs.result import Result, load_result
 
 if TYPE_CHECKING:
+    from headwise.corpora.contrasts import Contrasts
     from headwise.corpora.corpus import Corpus
     from headwise.corpora.minimal_pairs.pair import MinimalPairs
     from headwise.corpora.origin import CorpusSource
@@ -23,26 +24,18 @@ if TYPE_CHECKING:
 TreebankLike: TypeAlias = "CorpusSource | Treebank"
 PairsLike: TypeAlias = "CorpusSource | Pairs"
 MinimalPairsLike: TypeAlias = "CorpusSource | MinimalPairs"
+ContrastsLike: TypeAlias = "CorpusSource | Contrasts"
 QuestionsLike: TypeAlias = "CorpusSource | Questions"
 
-Columns = Annotated[
-    Sequence[str | int] | None,
-    Option(
-        "The table's columns, by header or number, if they are ambiguous.",
-        metavar="FIRST,SECOND,SCORE",
-        several="commas",
-        panel="Input",
-    ),
-]
-MinimalPairColumns = Annotated[
-    Sequence[str | int] | None,
-    Option(
-        "The table's columns, by header or number, if they are ambiguous.",
-        metavar="GOOD,BAD[,PARADIGM]",
-        several="commas",
-        panel="Input",
-    ),
-]
+
+def _columns(metavar: str) -> Option:
+    text = "The table's columns, by header or number, if they are ambiguous."
+    return Option(text, metavar=metavar, several="commas", panel="Input")
+
+
+Columns = Annotated[Sequence[str | int] | None, _columns("FIRST,SECOND,SCORE")]
+MinimalPairColumns = Annotated[Sequence[str | int] | None, _columns("GOOD,BAD[,PARADIGM]")]
+ContrastColumns = Annotated[Sequence[str | int] | None, _columns("CONTEXT,OTHER,ANSWER[,OTHER]")]
 
 
 def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "Treebank":
@@ -68,6 +61,14 @@ def as_minimal_pairs(
     is_limited = isinstance(pairs, Corpus) and pairs.limit == limit
     options["columns"] = columns
     return _as_corpus(pairs, None if is_limited else limit, MinimalPair, load_minimal_pairs, options)
+
+
+def as_contrasts(
+    contrasts: ContrastsLike, limit: int | None, *, columns: ContrastColumns = None, **options: Any
+) -> "Contrasts":
+    from headwise.corpora.contrasts import Contrast, load_contrasts
+
+    return _as_corpus(contrasts, limit, Contrast, load_contrasts, options | {"columns": columns})
 
 
 def as_questions(questions: QuestionsLike, limit: int | None, **options: Any) -> "Questions":

@@ -12,6 +12,7 @@ _NAMES = (
     "clusters",
     "judge",
     "questions",
+    "patch",
     "ablate",
     "reorder",
     "finetune_similarity",

@@ -205,7 +205,7 @@ def test_mistakes_get_a_message(decoder, pairs, tmp_path):
 
 
 def test_the_page_shows_the_worst_pair_word_by_word_as_text(decoder, tmp_path, open_page):
-    rows = [(f"{word} is in", f"{word} are in", word, "all", "", "") for word in [*HOSTILE, "שלום"]]
+    rows = [(f"{word} is in", f"{word} are in", word, "all", "", "") for word in [*HOSTILE, "שלוםשלום"]]
     out = tmp_path / "out"
     result = headwise.judge(decoder, write_pairs(tmp_path / "pairs.csv", rows), tokenizer=BARE, out=out)
     page = open_page((out / "report.html").read_text(encoding="utf-8"), width=390)
@@ -213,5 +213,5 @@ def test_the_page_shows_the_worst_pair_word_by_word_as_text(decoder, tmp_path, o
     first = page.locator(".judged").first
     assert first.locator(".good bdi").all_inner_texts() == worst["good"].split()
     assert first.locator(".differs bdi").all_inner_texts() == ["is", "are"]
-    page.select_option("#pair-paradigm", "שלום")
+    page.select_option("#pair-paradigm", "שלוםשלום")
     assert page.locator(".judged .good > div").get_attribute("dir") == "rtl"

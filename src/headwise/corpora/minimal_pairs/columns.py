@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from headwise.corpora.cell_values import most
 from headwise.corpora.delimited import HEADER_WITHIN, Row
-from headwise.corpora.tables import Table
+from headwise.corpora.tables import Table, place_of, plain_title
 from headwise.errors import FileError, quote
 
-NAME_THEM = "Name the columns as columns=[GOOD, BAD] or [GOOD, BAD, PARADIGM], by header or by number from 1."
+NAME_THEM = "Name them with --columns GOOD,BAD[,PARADIGM] (in Python, columns=), by header or by number from 1."
 _ROLES = ("good", "bad", "paradigm")
 _JUDGEMENTS = (("good", "bad"), ("grammatical", "ungrammatical"), ("acceptable", "unacceptable"))
 _MULTIBLIMP = ("sen", "wrongsen")
@@ -58,7 +58,7 @@ def find_layout(table: Table, chosen: Sequence[str] | None) -> Layout:
         if chosen and by_number:
             places = _numbered(table, row, chosen) if table.headed or is_header(row) else {}
         else:
-            places = _named(table, row, [tuple(map(_plain, chosen))] if chosen else _known_sentences(row))
+            places = _named(table, row, [tuple(map(plain_title, chosen))] if chosen else _known_sentences(row))
         if places:
             above = sum(title.filled > 1 for title in table.rows[:index])
             note = f"{above} row(s) above the header of {table.path} were taken for a title, and left out."
@@ -75,39 +75,31 @@ def find_layout(table: Table, chosen: Sequence[str] | None) -> Layout:
 
 
 def _known_sentences(row: Row) -> list[tuple[str, ...]]:
-    names = set(map(_plain, row.cells))
+    names = set(map(plain_title, row.cells))
     return [titles for titles in _SENTENCES if names.issuperset(titles)]
 
 
 def _named(table: Table, row: Row, candidates: Sequence[Sequence[str]]) -> dict[str, int]:
     if len(candidates) > 1:
-        rivals = " and ".join(quote(row.cells[_place(table, row, titles[0]) or 0]) for titles in candidates[:2])
+        rivals = " and ".join(quote(row.cells[place_of(table, row, titles[0]) or 0]) for titles in candidates[:2])
         raise FileError(table.path, row.line, f"the columns {rivals} could hold the same thing", NAME_THEM)
-    if not candidates or not set(candidates[0]) <= set(map(_plain, row.cells)):
+    if not candidates or not set(candidates[0]) <= set(map(plain_title, row.cells)):
         return {}
-    return {role: _place(table, row, title) or 0 for role, title in zip(_ROLES, candidates[0], strict=False)}
+    return {role: place_of(table, row, title) or 0 for role, title in zip(_ROLES, candidates[0], strict=False)}
 
 
 def _with_optional(table: Table, header: Row, places: Mapping[str, int]) -> dict[str, int]:
-    names, optional = set(map(_plain, header.cells)), dict(_OPTIONAL)
+    names, optional = set(map(plain_title, header.cells)), dict(_OPTIONAL)
     if "linguisticsterm" in names:  # BLiMP. Anywhere else a UID would name a row.
         optional["paradigm"] = ("uid",)
     if names.issuperset(_MULTIBLIMP):
         optional |= {"paradigm": ("phenomenon",), "language": ("lang",)}
     completed = dict(places)
     for role, titles in optional.items():
-        place = next((_place(table, header, title) for title in titles if title in names), None)
+        place = next((place_of(table, header, title) for title in titles if title in names), None)
         if place is not None and place not in (places["good"], places["bad"]):
             completed.setdefault(role, place)
     return completed
-
-
-def _place(table: Table, header: Row, title: str) -> int | None:
-    places = [place for place, cell in enumerate(header.cells) if _plain(cell) == title]
-    if len(places) > 1:
-        cause = f"two columns are called {quote(header.cells[places[0]])}"
-        raise FileError(table.path, header.line, cause, "Rename one of them.")
-    return next(iter(places), None)
 
 
 def _numbered(table: Table, row: Row, chosen: Sequence[str]) -> dict[str, int]:
@@ -126,9 +118,5 @@ def _without_known_header(table: Table, chosen: Sequence[str]) -> Layout:
     if all(re.fullmatch(r"[\w-]+", title) for title in titles) and most([" " in cell for cell in below]):
         note = f"{where} was taken for a header. If it is a pair, put a header above it, with good and bad."
         return Layout(places, 1, len(top.cells), top.cells, [note])
-    note = f"{where} was taken for a pair. If it is a header, give its names as columns=."
+    note = f"{where} was taken for a pair. If it is a header, give its names as --columns."
     return Layout(places, 0, len(top.cells), notes=[note])
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())

@@ -11,9 +11,7 @@ function drawSentence(label, words, others, tallest) {
     const tip = surprisal === null ? "not scored" : `${fixed(surprisal, 2)} nats`;
     return element("span", { class: differs ? "differs" : "", "data-tip": tip }, element("bdi", {}, word), bar, element("small", {}, surprisal === null ? "" : fixed(surprisal)));
   });
-  // The words are isolated, so the line's direction is told from their text.
-  const rightToLeft = /^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u.test(words.map(([word]) => word).join(" "));
-  return element("div", { class: `surprisals ${label}` }, element("b", {}, label), element("div", { dir: rightToLeft ? "rtl" : "ltr" }, ...cells));
+  return element("div", { class: `surprisals ${label}` }, element("b", {}, label), element("div", { dir: directionOf(words.map(([word]) => word)) }, ...cells));
 }
 
 function drawPair({ id, paradigm, margin, good, bad }) {

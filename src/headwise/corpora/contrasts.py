@@ -1,0 +1,186 @@
+"""Contrasts: two contexts that call for different answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar, Self
+
+from headwise.cells import unguard
+from headwise.corpora.cell_values import NESTED
+from headwise.corpora.corpus import Corpus, Invalid, Sentence, Skipped
+from headwise.corpora.delimited import HEADER_WITHIN, Row
+from headwise.corpora.frames import PARQUET, WORKBOOK
+from headwise.corpora.origin import CorpusSource, find_origin
+from headwise.corpora.tables import Table, columns_read, place_of, plain_title, read_tables
+from headwise.corpora.text import is_encodable, nfc
+from headwise.errors import FileError, HeadwiseError, quote
+
+BLANK = "___"
+_ROLES = ("context", "other_context", "answer", "other_answer")
+_BLIMP = ("twoprefixprefixgood", "twoprefixprefixbad", "twoprefixword", "sentencegood", "sentencebad")
+_HEADERS = {
+    ("context", "othercontext", "answer", "otheranswer"): _ROLES,
+    ("cleanprefix", "patchprefix", "cleananswer", "patchanswer"): _ROLES,  # Marks et al. 2025
+    _BLIMP: (*_ROLES[:3], "sentence", "other_sentence"),
+}
+_NAME_THEM = (
+    "Call the columns context, other_context, answer and other_answer, or name them in that order with --columns."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Contrast(Sentence):
+    """A context holds `___` at the answer's place, or else the answer follows it."""
+
+    unit: ClassVar[str] = "contrast"
+
+    context: str
+    other_context: str
+    answer: str
+    other_answer: str
+    """Empty where the other context only makes the answer less likely."""
+
+    def normalized(self) -> Self:
+        texts = {role: nfc(getattr(self, role)) for role in _ROLES}
+        return replace(self, words=tuple(map(nfc, self.words)), **texts)  # type: ignore[arg-type]
+
+
+Contrasts = Corpus[Contrast]
+
+
+def contrast(name: str, path: Path, line: int, context: str, other: str, answer: str, other_answer: str) -> Contrast:
+    words = tuple(f"{context} {other} {answer} {other_answer}".split())
+    return Contrast(name, path, line, words, context, other, answer, other_answer)
+
+
+def load_contrasts(
+    path: CorpusSource,
+    *,
+    columns: Sequence[str | int] | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    limit: int | None = None,
+    normalize: bool = False,
+) -> Contrasts:
+    """Read and check contrasts. One that repeats an earlier one is left out.
+
+    Args:
+        path: a CSV, TSV, JSONL, Parquet or Excel file with a header, a folder, a glob pattern or a list of them;
+            BLiMP's paradigms with two prefixes; or a pandas frame, a Hugging Face dataset or a list of dictionaries.
+        columns: those of the context, the other context, the answer and, if there is one, the other answer; by header
+            or by number from 1.
+
+    The other arguments are those of `load_treebank`.
+    """
+    chosen = None if columns is None else [str(column).strip() for column in columns]
+    if chosen is not None and (isinstance(columns, str) or not 3 <= len(set(chosen)) == len(chosen) <= 4):
+        raise HeadwiseError(f"Three or four different columns are needed, not {quote(','.join(chosen))}. {_NAME_THEM}")
+    origin = find_origin(path, Contrast, (".csv", ".tsv", ".jsonl", ".json"), (*PARQUET, *WORKBOOK))
+    titles, notes, repeats = list[Mapping[str, str]](), list[str](), list[Contrast]()
+    one_prefix: list[Path] = []
+
+    def records() -> Iterator[Contrast | Skipped]:
+        for table in read_tables(origin, encoding, lambda row: bool(_known(row))):
+            if not chosen and _is_blimp_with_one_prefix(table):
+                one_prefix.append(table.path)
+                continue
+            start, places = _find_header(table, chosen)
+            titles.append({role: table.rows[start].cells[place] for role, place in places.items()})
+            if chosen and all(map(str.isdecimal, chosen)) and not table.headed and not _known(table.rows[0]):
+                notes.append(
+                    f"The first row of {table.path} was taken for a header. If it is a contrast, put one above it."
+                )
+            if above := sum(row.filled > 1 for row in table.rows[:start]):
+                notes.append(f"{above} row(s) above the header of {table.path} were taken for a title, and left out.")
+            yield from _read_rows(table, start, places)
+        if one_prefix and not titles:
+            cause = "this paradigm of BLiMP does not give two prefixes for one word"
+            raise FileError(one_prefix[0], None, cause, "Choose one that does, or score it with `headwise judge`.")
+
+    def once_each() -> Iterator[Contrast | Skipped]:
+        seen = set()
+        for record in origin.records or records():
+            texts = tuple(getattr(record, role) for role in _ROLES) if isinstance(record, Contrast) else record
+            if isinstance(record, Contrast) and texts in seen:
+                repeats.append(record)
+            else:
+                seen.add(texts)
+                yield record
+
+    read = origin.gather(once_each(), skip_invalid=skip_invalid, limit=limit, unit=Contrast.unit, normalize=normalize)
+    notes += [f"{len(repeats):,} row(s) of {read.name} repeat an earlier one, and were left out."] * bool(repeats)
+    notes += [f"{len(one_prefix):,} paradigm(s) of BLiMP do not give two prefixes, and were left out."] * bool(
+        one_prefix
+    )
+    return replace(read, columns=columns_read(titles)).noting(*notes)
+
+
+def _known(row: Row) -> list[tuple[str, ...]]:
+    return [titles for titles in _HEADERS if set(titles) <= set(map(plain_title, row.cells))]
+
+
+def _is_blimp_with_one_prefix(table: Table) -> bool:
+    top = table.rows[0] if table.rows else Row(0, [])
+    return "twoprefixmethod" in map(plain_title, top.cells) and not _known(top)
+
+
+def _find_header(table: Table, chosen: Sequence[str] | None) -> tuple[int, dict[str, int]]:
+    """The header's index among the rows, and each role's column."""
+    if chosen and table.rows and all(name.isdecimal() for name in chosen):
+        top = table.rows[0]
+        if not all(len(number) < 10 and 1 <= int(number) <= len(top.cells) for number in chosen):
+            raise FileError(table.path, top.line, f"the table's columns are numbered 1 to {len(top.cells)}", _NAME_THEM)
+        return 0, {role: int(number) - 1 for role, number in zip(_ROLES, chosen, strict=False)}
+    layouts = {tuple(map(plain_title, chosen)): _ROLES} if chosen else _HEADERS
+    for index, row in enumerate(table.rows[: 1 if table.headed else HEADER_WITHIN]):
+        fitting = [titles for titles in layouts if set(titles) <= set(map(plain_title, row.cells))]
+        if len(fitting) > 1:
+            raise FileError(table.path, row.line, "two sets of its columns could hold the contrasts", _NAME_THEM)
+        for titles in fitting:
+            roles = zip(layouts[titles], titles, strict=False)
+            return index, {role: place_of(table, row, title) or 0 for role, title in roles}
+    wanted = ", ".join(map(quote, chosen or _ROLES))
+    raise FileError(table.path, None, f"it has no header with the columns {wanted}", _NAME_THEM)
+
+
+def _read_rows(table: Table, start: int, places: Mapping[str, int]) -> Iterator[Contrast | Skipped]:
+    header, stem = table.rows[start].cells, Path(table.path.name.removesuffix(".gz")).stem
+    lines: list[tuple[int, list[str] | str]] = [*table.faults, *((r.line, r.cells) for r in table.rows[start + 1 :])]
+    for count, (line, cells) in enumerate(sorted(lines, key=lambda entry: entry[0]), 1):
+        where = f"{stem}:{count}", table.path, line
+        if isinstance(cells, str):
+            yield Invalid(*where, cells)
+        elif len(cells) <= max(places.values()) or any(cells[len(header) :]):
+            yield Invalid(*where, f"the row has {len(cells)} cell(s) and the table {len(header)}")
+        else:
+            fields = {role: unguard(cells[place]) for role, place in places.items()}
+            if fault := "the row repeats the header" if cells == header else _fault(fields):
+                yield Invalid(*where, fault)
+            elif nfc(fields["context"]).split() == nfc(fields["other_context"]).split():
+                yield Skipped(*where, "its two contexts are identical")
+            else:
+                yield contrast(*where, *_with_endings(fields), fields["answer"], fields.get("other_answer", ""))
+
+
+def _fault(fields: Mapping[str, str]) -> str:
+    if empty := [role for role, text in fields.items() if not text]:
+        return f"its {empty[0]} is empty or missing"
+    if NESTED in fields.values() or not is_encodable("".join(fields.values())):
+        return "a cell holds a list, an object, a null or half of a surrogate pair"
+    contexts = fields["context"], fields["other_context"]
+    if any(text.count(BLANK) > 1 or BLANK + "_" in text for text in contexts):
+        return f"a context has more than one blank, or one that is longer than {BLANK}"
+    if (BLANK in contexts[0]) != (BLANK in contexts[1]):
+        return f"only one of its contexts has {BLANK}"
+    return "its two answers are the same" if fields["answer"] == fields.get("other_answer") else ""
+
+
+def _with_endings(fields: Mapping[str, str]) -> tuple[str, str]:
+    """BLiMP's sentences go on after the word, and a masked model should see that."""
+    prefixes = fields["context"], fields["other_context"]
+    sentences = fields.get("sentence", ""), fields.get("other_sentence", "")
+    starts = [f"{prefix} {fields['answer']}" for prefix in prefixes]
+    if not all(map(str.startswith, sentences, starts)):
+        return prefixes
+    first, second = (f"{prefixes[at]} {BLANK}{sentences[at].removeprefix(starts[at])}" for at in (0, 1))
+    return first, second

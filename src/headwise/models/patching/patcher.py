@@ -1,0 +1,156 @@
+"""One batch of rows: the run on their contexts, and any number of patched runs on their other contexts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from headwise.models.batches import make_batch
+from headwise.models.capture import evaluating
+from headwise.models.kernels import FastLinear
+from headwise.models.lanes import hooked
+from headwise.models.patching.blocks import Blocks
+from headwise.models.patching.rows import Row
+from headwise.models.sites import copied, editing, find_sites, replaying
+from headwise.models.task_heads import TaskModel
+
+HeadOutputs = dict[int, Tensor]
+"""By a layer's place among those with attention: (row, piece, head, head size)."""
+
+
+class Patcher:
+    """Every run gives each row's measure, and leaves it on the device. Layers below a patch are not run again."""
+
+    def __init__(self, task_model: TaskModel, blocks: Blocks, rows: Sequence[Row]) -> None:
+        self._network, self._model, self._blocks = task_model.network, task_model.model, blocks
+        self._sites = find_sites(self._model.network)
+        inputs = make_batch(self._model, [row.context for row in rows], list(range(len(rows)))).inputs
+        self._width = inputs["input_ids"].shape[1]
+        other_ids = self._padded([row.other_ids for row in rows], self._width, self._model.pad_id)
+        self._other_inputs = inputs | {"input_ids": other_ids}
+        most = max(len(row.place) for row in rows)
+        self._target, self._sign = (self._padded([getattr(row, x) for row in rows], most) for x in ("target", "sign"))
+        asked = [(number, place) for number, row in enumerate(rows) for place in np.resize(row.place, most)]
+        places, of_query = np.unique(asked, axis=0, return_inverse=True)
+        self._row, self._place, self._of_query = map(self._on_device, (*places.T, of_query.reshape(-1, most)))
+
+        self._heads: HeadOutputs = {}
+        self._states: dict[int, Tensor] = {}
+        self._feed_forward: defaultdict[int, list[Any]] = defaultdict(list)
+        self._layer_outputs: list[Any] = []
+        self.measure = self._run(
+            inputs, self._recording(self._heads), self._in_layers(self._keep_state, self._keep_output)
+        )
+        self.other_measure = self._run(self._other_inputs, self._replaying(self._layer_outputs))
+
+    def estimates(self) -> Tensor:
+        """(row, layer, head): each head's (output on the context − output on the other) · the measure's gradient."""
+        nudges, differences = {}, {}
+
+        def nudge(layer: int, outputs: Tensor) -> Tensor:
+            nudges[layer] = torch.zeros_like(outputs, requires_grad=True)
+            differences[layer] = (self._heads[layer] - outputs.detach()).float()
+            return outputs + nudges[layer]
+
+        with evaluating(self._network), torch.enable_grad(), editing(self._model.network, self._sites, nudge):
+            # Asked for the nudges alone, autograd leaves the weights' own gradients as they are.
+            gradients = torch.autograd.grad(self._measure(self._other_inputs).sum(), list(nudges.values()))
+        products = [(gradient * differences[at]).sum((1, 3)) for at, gradient in zip(nudges, gradients, strict=True)]
+        return torch.stack([product.to(self._model.device) for product in products], dim=1)
+
+    def heads(self, chosen: np.ndarray, source: HeadOutputs | None = None, record: HeadOutputs | None = None) -> Tensor:
+        """`chosen`: (row or 1, layer, head). Their outputs come from `source`, or else from the run on the context."""
+        layers, where = np.flatnonzero(chosen.any((0, 2))).tolist(), self._on_device(chosen)
+
+        def patch(layer: int, outputs: Tensor) -> Tensor:
+            if layer not in layers:
+                return outputs
+            return torch.where(
+                where[:, None, layer, :, None].to(outputs.device), (source or self._heads)[layer], outputs
+            )
+
+        recording = [] if record is None else [self._recording(record)]
+        patching = editing(self._model.network, self._sites, patch)
+        return self._patched(self._sites.layer_numbers[layers[0]], patching, *recording)
+
+    def state(self, layer: int, pieces: Sequence[np.ndarray]) -> Tensor:
+        """What leaves that layer, at these pieces of each row. Layer 0 is the embeddings."""
+        where = self._padded(pieces, self._width).bool()[..., None]
+
+        def patch(number: int, state: Tensor) -> Tensor:
+            return torch.where(where.to(state.device), self._states[layer], state) if number == layer else state
+
+        return self._patched(layer + 1 if layer else 0, self._in_layers(patch, lambda _, output: output))
+
+    def feed_forward(self, layer: int) -> Tensor:
+        kept = iter(self._feed_forward[layer])
+        patching = self._in_layers(lambda _, state: state, lambda at, own: copied(next(kept)) if at == layer else own)
+        return self._patched(layer, patching)
+
+    def _patched(self, first_layer: int, *changes: AbstractContextManager) -> Tensor:
+        below = self._layer_outputs[: max(0, first_layer - 1)]
+        return self._run(self._other_inputs, *changes, self._replaying(below))
+
+    def _replaying(self, outputs: list[Any]) -> AbstractContextManager:
+        return replaying(self._model.network, outputs, len(self._sites.projections))
+
+    def _recording(self, into: HeadOutputs) -> AbstractContextManager:
+        return editing(self._model.network, self._sites, lambda layer, outputs: into.setdefault(layer, outputs).clone())
+
+    def _keep_state(self, layer: int, state: Tensor) -> Tensor:
+        self._states.setdefault(layer, state.clone())
+        return state
+
+    def _keep_output(self, layer: int, output: Any) -> Any:
+        self._feed_forward[layer].append(copied(output))
+        return output
+
+    def _in_layers(self, on_state: Callable[[int, Tensor], Tensor], on_output: Callable[[int, Any], Any]) -> ExitStack:
+        """Hooks on each layer's state and each feed-forward output. A layer is known by the count of those begun."""
+        begun, stack = list[None](), ExitStack()
+
+        def enter(_: nn.Module, args: tuple) -> tuple:
+            begun.append(None)
+            return (on_state(len(begun) - 1, args[0]), *args[1:]) if len(begun) > 1 else args
+
+        # Layer 0 is patched at the pieces' embeddings, since some models read those again after their first layer.
+        embeddings = self._model.network.get_input_embeddings()
+        stack.enter_context(hooked(embeddings, lambda _, __, output: on_state(0, output), after=True))
+        for layer in set(self._blocks.layers):
+            stack.enter_context(hooked(layer, enter))
+        for part in set(self._blocks.feed_forward.values()):
+            stack.enter_context(hooked(part, lambda _, __, output: on_output(len(begun), output), after=True))
+        return stack
+
+    def _run(self, inputs: Mapping[str, Tensor], *changes: AbstractContextManager) -> Tensor:
+        with ExitStack() as stack:
+            for change in (*changes, evaluating(self._network)):
+                stack.enter_context(change)
+            return self._measure(inputs)
+
+    def _measure(self, inputs: Mapping[str, Tensor]) -> Tensor:
+        narrowed = list[bool]()
+
+        def at_places(values: Tensor) -> Tensor:
+            return values[self._row.to(values.device), self._place.to(values.device)]
+
+        def narrow(_: nn.Module, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+            narrowed.append(True)
+            return at_places(args[0])[None], *args[1:]
+
+        with hooked(self._network.get_output_embeddings() or nn.Identity(), narrow), FastLinear():
+            logits = self._network(**inputs, return_dict=True).logits
+        log_probs = (logits[0] if narrowed else at_places(logits)).float().log_softmax(-1).to(self._model.device)
+        return (log_probs[self._of_query, self._target] * self._sign).sum(1)
+
+    def _padded(self, rows: Sequence[np.ndarray], width: int, filler: int = 0) -> Tensor:
+        pad = partial(np.pad, constant_values=filler)
+        return self._on_device(np.stack([pad(row.astype(np.int64), (0, width - len(row))) for row in rows]))
+
+    def _on_device(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(values)).to(self._model.device)

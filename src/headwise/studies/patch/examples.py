@@ -1,0 +1,39 @@
+"""Where every head looks from the answer's place, in a few of the contrasts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from headwise.models.batches import make_batch
+from headwise.models.model import Model
+from headwise.models.signals import SignalReader
+from headwise.studies.patch.items import Item
+
+_EXAMPLES = 3
+_CELLS = 1_500_000
+"""Heads × pieces, for all the examples but the first."""
+
+
+def looks(model: Model, items: Sequence[Item], gaps: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+    """The examples' pieces, and the attention on them as (layer, head, piece). Their gaps are near the median."""
+    usual = np.argsort(np.abs(gaps - np.median(gaps)), kind="stable")
+    chosen = sorted((items[at] for at in usual), key=lambda item: not item.has("between"))[:_EXAMPLES]
+    lengths = np.cumsum([len(item.rows[0].context) for item in chosen])
+    chosen = chosen[: max(1, int((lengths * model.abilities.layers * model.abilities.heads <= _CELLS).sum()))]
+    reader, tables = SignalReader(model), []
+
+    def attention_in(item: Item) -> Tensor:
+        layers, place = list[Tensor](), int(item.rows[0].place.min())
+        reader.read(make_batch(model, [item.rows[0].context], [0]), lambda _, maps: layers.append(maps[0, 0, :, place]))
+        return torch.stack(layers)
+
+    for item in chosen:
+        row, spell = item.rows[0], lambda ids: [model.tokenizer.decode([piece]).strip() for piece in ids.tolist()]
+        texts = {"piece": spell(row.context.ids), "other_piece": spell(row.other_ids)}
+        position = np.arange(len(row.context))
+        about = {"contrast": item.contrast.id, "position": position + 1}
+        tables.append(pd.DataFrame(about | texts | {"looking": position == row.place.min()}))
+    return pd.concat(tables), torch.cat([attention_in(item) for item in chosen], dim=-1).cpu().numpy()

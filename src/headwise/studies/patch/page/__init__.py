@@ -1,0 +1,48 @@
+"""The page of `headwise patch`."""
+
+from typing import Any
+
+import numpy as np
+
+from headwise.report.page import Content, packed
+from headwise.report.wording import shown_of
+from headwise.results.head_layers import attention_layers
+from headwise.results.record import Record
+from headwise.stats.verdicts import CLEAR
+from headwise.studies.patch.page.findings import findings as findings
+from headwise.studies.patch.page.results import MOST_CONNECTIONS, MOST_HEADS, PatchResults
+
+_DIVERGING = ["#a84300", "#e69f00", "#ffffff", "#56b4e9", "#0b4f82"]
+
+
+def content(record: Record) -> Content:
+    from headwise.studies.patch.page import charts
+
+    if "head_effects" not in record.tables:
+        return Content({"gaps": charts.gaps(record.tables["contrasts"])}, {"results": None}, {})
+    results = PatchResults(record)
+    left_out = {
+        "strongest": shown_of(MOST_HEADS, len(results.exact), "heads that were patched", "head_effects"),
+        "connections": shown_of(MOST_CONNECTIONS, len(results.connections), "connections", "connections"),
+    }
+    values = {"results": results, "left_out": left_out, "clear": CLEAR, "most": MOST_HEADS, "colours": _DIVERGING}
+    return Content(charts.figures(results), values, _data(results))
+
+
+def _data(results: PatchResults) -> dict[str, Any]:
+    record, heads = results.record, results.heads
+    answers = record.tables["contrasts"].set_index("contrast")[["answer", "other_answer"]]
+    examples = [
+        {"answers": list(answers.loc[name]), "pieces": pieces[["piece", "other_piece", "looking"]].to_numpy().tolist()}
+        for name, pieces in record.tables["example_pieces"].groupby("contrast", sort=False)
+    ]
+    return {
+        "ramp": _DIVERGING,
+        "layers": attention_layers(record.run["model"]),
+        "heads": record.run["model"]["heads"],
+        "effects": heads["value"].tolist(),
+        "exact": results.exact.index.tolist(),
+        "accuracies": heads["accuracy"].tolist() if "accuracy" in heads else None,
+        "examples": examples,
+        "percents": packed(np.round(100 * record.arrays["example_attention"]).astype(np.uint8)),
+    }

@@ -1,0 +1,190 @@
+"""`patch` against a plain implementation, and on a model whose circuit is wired by hand."""
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+import headwise
+from headwise.agreement.contrasts import agreement_contrasts
+from headwise.models.patching.blocks import Blocks
+from headwise.models.patching.patcher import Patcher
+from headwise.models.patching.rows import Row, RowMaker
+from headwise.studies.patch import tables
+from tests import tiny
+from tests.agreement.spanish import sentence, spanish
+from tests.browser import HOSTILE
+from tests.corpora.tasks.samples import jsonl, write
+from tests.models.test_scoring import language
+from tests.studies.patch.plain import Plain
+
+BARE = tiny.tokenizer("bare")
+KEYS = ("context", "other_context", "answer", "other_answer")
+
+
+def records(rows):
+    return [dict(zip(KEYS, row, strict=True)) for row in rows]
+
+
+@pytest.fixture
+def always_ranked(monkeypatch):
+    """A random model's gaps have any sign."""
+    usual = tables.gap
+    monkeypatch.setattr(tables, "gap", lambda *arguments: usual(*arguments).assign(told_apart=True))
+
+
+@pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
+def test_every_effect_equals_the_plain_one(architecture, always_ranked):
+    task_model = language(architecture)
+    network, tokenizer = task_model.network, task_model.model.tokenizer
+    answers = [("is", "a"), ("walked", "is"), ("is", "isn"), ("walked", "talked")]
+    rows = [(f"It is a {'so ' * at}to", f"It in a {'so ' * at}to", *both) for at, both in enumerate(answers)]
+    found = headwise.patch(network, records(rows), tokenizer=tokenizer, exact=True, connected=12).tables
+    scored = found["contrasts"].query("half == 'scored'")
+    plains = [Plain(network, tokenizer, row) for row in scored.itertuples()]
+    gap, other = scored["gap"].sum(), scored["other_measure"].sum()
+
+    def share(measure, less=other):
+        return pytest.approx((sum(map(measure, plains)) - less) / gap, abs=2e-4 / abs(gap))
+
+    assert share(lambda plain: plain.measure(plain.row.context)) == 1
+    assert share(lambda plain: plain.measure(plain.row.other_context)) == 0
+    heads, parts = (
+        found["head_effects"].set_index(["layer", "head"]),
+        found["layer_effects"].set_index(["part", "layer"]),
+    )
+    for head in (1, 2), (3, 4):
+        assert heads.at[head, "effect"] == share(lambda plain, head=head: plain.heads([head]))
+    assert heads.at[(2, 3), "estimate"] == share(lambda plain: plain.estimate(2, 3), 0)
+    links = found["connections"].set_index(["from_layer", "from_head", "to_layer", "to_head"])["effect"]
+    assert len(links) == 48 and links[1, 2, 3, 1] == share(lambda plain: plain.heads([(1, 2)], through=(3, 1)))
+    five = found["sufficiency"].query("count == 5").iloc[0]
+    best = [tuple(map(int, name.split("-"))) for name in five["heads"].split()]
+    assert five["effect"] == share(lambda plain: plain.heads(best))
+    assert parts.at[("feed_forward", 2), "effect"] == share(lambda plain: plain.part("feed_forward", 2))
+    assert parts.at[("cue", 2), "effect"] == share(lambda plain: plain.part("state", 3))
+    assert parts.at[("cue", 0), "effect"] == pytest.approx(1, abs=2e-4 / abs(gap))  # the embeddings restore all of it
+    assert all(weight.grad is None and weight.requires_grad for weight in network.parameters())
+
+
+@pytest.mark.parametrize("architecture", ["bert", "albert", "llama"])
+def test_patching_a_run_with_itself_changes_nothing(architecture):
+    task_model = language(architecture)
+    (row,) = RowMaker(task_model.model)(("It is ", "."), ("It in ", "."), ["a"])
+    same = Row(row.context, row.context.ids, row.place, row.target, row.sign)
+    patcher = Patcher(task_model, Blocks.of(task_model.model), [same])
+    everywhere = [np.ones(len(row.context), dtype=bool)]
+    for measure in patcher.heads(np.ones((1, 3, 4), dtype=bool)), patcher.state(1, everywhere), patcher.feed_forward(3):
+        assert torch.equal(measure, patcher.measure)
+    assert not patcher.estimates().any()
+
+
+@pytest.fixture(scope="module")
+def wired():
+    """Heads attend evenly. 1-2 copies the cue from unit 0 to unit 2, and 3-3 from there to unit 4, which decides."""
+    network = tiny.network("llama", transformers.AutoModelForCausalLM, num_key_value_heads=4, tie_word_embeddings=False)
+    (cue,), (other_cue,), (answer,) = map(BARE.encode, ("a", "A", " is"))
+    with torch.no_grad():
+        for name, weight in network.named_parameters():
+            weight.fill_("norm" in name)
+        embeddings = network.get_input_embeddings().weight
+        embeddings[:, 1] = 10 + torch.rand(len(embeddings))
+        embeddings[cue, 0], embeddings[other_cue, 0] = 1, -1
+        for layer, head, source, target in (1, 2, 0, 2), (3, 3, 2, 4):
+            attention = network.model.layers[layer - 1].self_attn
+            attention.v_proj.weight[6 * head - 6, source] = attention.o_proj.weight[target, 6 * head - 6] = 1
+        network.lm_head.weight[answer, 4] = 10
+    return network
+
+
+def wired_contrasts(cue="a", other_cue="A"):
+    return records((f"{cue} {x} {y}", f"{other_cue} {x} {y}", "is", "in") for x in "bcdefghi" for y in "bcdefghi")
+
+
+def test_the_planted_heads_and_their_connection_are_found(wired):
+    with torch.inference_mode():
+        result = headwise.patch(wired, wired_contrasts(), tokenizer=BARE)
+    heads = result.tables["head_effects"].set_index(["layer", "head"])
+    planted = [(1, 2), (3, 3)]
+    assert sorted(heads.nsmallest(2, "rank").index) == planted
+    assert heads.loc[planted, ["effect", "estimate"]].to_numpy() == pytest.approx(1, abs=0.02)
+    assert heads.drop(planted)["effect"].to_numpy() == pytest.approx(0, abs=1e-5)
+    (link,) = result.tables["connections"].query("abs(effect) > 1e-4").itertuples(index=False)
+    assert link[:5] == pytest.approx((1, 2, 3, 3, 1), abs=0.02)
+    assert result.tables["sufficiency"].loc[1, ["effect", "random"]].tolist() == pytest.approx([1, 0], abs=0.02)
+    halves = result.tables["contrasts"].groupby("half")["key"].agg(set)
+    assert len(halves["scored"]) == 32 and halves["scored"].isdisjoint(halves["choosing"])
+
+
+def test_a_model_that_does_not_tell_the_contexts_apart_gets_no_ranking(wired, tmp_path, open_page):
+    mixed = wired_contrasts()[::2] + wired_contrasts("A", "a")[1::2]
+    for contrasts in mixed, mixed[30:36]:
+        result = headwise.patch(wired, contrasts, tokenizer=BARE)
+        assert "head_effects" not in result.tables and "no head is ranked" in result.findings[0]
+    assert list(result.metrics) == ["gap"] and open_page(result.html).locator("figure svg").count() == 1
+    assert "wrong way round" in headwise.patch(wired, wired_contrasts("A", "a")[:6], tokenizer=BARE).findings[1]
+
+
+def test_what_cannot_be_aligned_is_skipped_with_its_reason(wired):
+    odd = [("a b c", "A b c d", "is", "in"), ("a ___ b", "a ___ c", "is", "in"), ("a i___", "A i___", "s", "n")]
+    result = headwise.patch(wired, wired_contrasts()[:12] + records(odd), tokenizer=BARE)
+    expected = ["number of pieces", "same pieces before the answer", "shares a piece"]
+    assert all(words in reason for words, reason in zip(expected, result.tables["skipped"]["reason"], strict=True))
+    with pytest.raises(headwise.HeadwiseError, match="at least four"):
+        headwise.patch(wired, wired_contrasts()[:2], tokenizer=BARE)
+
+
+def test_a_result_of_heads_gives_the_accuracies_and_must_be_of_the_same_weights(english, always_ranked):
+    network, contrasts = language("gpt2").network, wired_contrasts()[:4]
+    saved = headwise.heads(network, english, tokenizer=BARE, spacing="written")
+    given, own = (
+        headwise.patch(network, contrasts, tokenizer=BARE, **source).tables
+        for source in ({"heads": saved}, {"treebank": english})
+    )
+    best = saved.tables["best_directions"].query("signal == 'norm' and relation == 'nsubj'").iloc[0]
+    assert list(given["head_effects"]["accuracy"]) == pytest.approx(list(own["head_effects"]["accuracy"]))
+    assert given["sufficiency"]["heads"].iloc[-1].startswith(f"{best['layer']}-{best['head']} ")
+    with pytest.raises(headwise.HeadwiseError, match="other weights"):
+        headwise.patch(language("llama").network, contrasts, tokenizer=BARE, heads=saved)
+
+
+def test_a_click_on_a_head_shows_where_it_looks_with_the_text_as_typed(wired, open_page):
+    contrasts = records((f"a {word} b", f"A {word} b", "is", "in") for word in HOSTILE)
+    result = headwise.patch(wired, contrasts, tokenizer=BARE)
+    page = open_page(result.html)
+    page.locator('#effects [aria-label^="Head 3-3: effect"]').last.dispatch_event("click")
+    assert page.inner_text("#head-title").startswith("Head 3-3: effect 1.0")
+    percents = page.locator(".looks").first.locator("small").all_inner_texts()
+    assert set(percents) == {str(round(100 / len(percents)))}
+    assert result.tables["contrasts"].at[0, "context"] in page.inner_text("#contrasts")
+
+
+def test_the_subject_is_flipped_with_its_modifiers_unless_another_word_would_keep_its_number(tmp_path):
+    made = agreement_contrasts(spanish(tmp_path, sentence("El/2/det gato/4/nsubj es/4/cop viejo/0/root")))
+    assert {(c.context, c.other_context, c.answer, c.other_answer) for c in made.sentences} == {
+        ("El gato viejo ___.", "Los gatos viejos ___.", "duerme", "duermen"),
+        ("Los gatos viejos ___.", "El gato viejo ___.", "duermen", "duerme"),
+        ("La vaca vieja ___.", "Las vacas viejas ___.", "duerme", "duermen"),
+        ("Las vacas viejas ___.", "La vaca vieja ___.", "duermen", "duerme"),
+    }
+
+
+def test_published_layouts_are_read(tmp_path):
+    def read(*rows, **options):
+        found = headwise.load_contrasts(write(tmp_path / "rows.json", jsonl(*rows)), **options)
+        return [tuple(getattr(record, key) for key in KEYS) for record in found.sentences]
+
+    marks = {"clean_prefix": "The owl", "patch_prefix": "The owls", "clean_answer": " is", "patch_answer": " are"}
+    assert read(marks, marks) == [("The owl", "The owls", "is", "are")]
+    assert read(marks, columns=["patch_prefix", "clean_prefix", "patch_answer"]) == [("The owls", "The owl", "are", "")]
+    blimp = {"sentence_good": "This owl flew.", "sentence_bad": "These owl flew.", "two_prefix_method": True}
+    prefixes = {"two_prefix_prefix_good": "This", "two_prefix_prefix_bad": "These", "two_prefix_word": "owl"}
+    assert read(blimp | prefixes) == [("This ___ flew.", "These ___ flew.", "owl", "")]
+    for row, message in [
+        (blimp, "does not give two prefixes"),
+        (marks | {"patch_answer": ""}, "line 1: its other_answer is empty"),
+        (marks | {"patch_prefix": "The owls ___"}, "only one of its contexts"),
+        ({"a": "x", "b": "y"}, "no header with the columns"),
+    ]:
+        with pytest.raises(headwise.HeadwiseError, match=message):
+            read(row)
