@@ -8,21 +8,23 @@ from headwise.agreement.language import Language
 from headwise.agreement.rules import Rule
 from headwise.agreement.sites import SUBJECT_VERB, Site, finite_verb
 from headwise.agreement.spelling import bound_words, written_like
+from headwise.agreement.unimorph import checksums_with, find_lexicon
 from headwise.agreement.words import Values, Word, fold
 from headwise.corpora.contrasts import BLANK, Contrast, Contrasts, contrast
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.treebank import Treebank
 from headwise.errors import HeadwiseError
+from headwise.paths import StrPath
 
-LONGEST = 40
+LONGEST = 60
 """Words. Each contrast is run some sixty times."""
 _LEAST_SHARE_OF_NUMBER = 0.1
 """A determiner without a number, such as `the`, may stay if so many of its nouns have the new one. `a` may not."""
 
 
-def agreement_contrasts(treebank: Treebank) -> Contrasts:
+def agreement_contrasts(treebank: Treebank, lexicon: StrPath | None = None) -> Contrasts:
     """At most one from each sentence, so that they are independent."""
-    language = Language(treebank.sentences, None)
+    language = Language(treebank.sentences, lexicon_file := find_lexicon(lexicon))
     numbers: defaultdict[str, Counter[Values]] = defaultdict(Counter)
     for site in language.sites:
         if site.target.base_relation == "det":
@@ -43,7 +45,14 @@ def agreement_contrasts(treebank: Treebank) -> Contrasts:
         )
     note = f"The contrasts are rule-generated from {treebank.name}, and nobody has checked them."
     name, records = f"rule-generated contrasts from {treebank.name}", tuple(made.values())
-    corpus = Corpus(name, records, treebank.skipped, treebank.checksums, treebank.limit, normalized=treebank.normalized)
+    corpus = Corpus(
+        name,
+        records,
+        treebank.skipped,
+        checksums_with(treebank, lexicon_file),
+        treebank.limit,
+        normalized=treebank.normalized,
+    )
     return corpus.noting(*treebank.notes, note)
 
 

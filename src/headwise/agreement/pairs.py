@@ -10,13 +10,13 @@ from headwise.agreement.language import Language
 from headwise.agreement.rules import LEAST_ARCS, NEARLY_ALWAYS, Rule
 from headwise.agreement.sites import CONSTRUCTIONS, Site
 from headwise.agreement.spelling import rewrite
+from headwise.agreement.unimorph import checksums_with, find_lexicon
 from headwise.agreement.words import NOMINALS
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs, minimal_pair
-from headwise.corpora.text import checksum
 from headwise.corpora.treebank import Treebank
-from headwise.errors import FileError, HeadwiseError
-from headwise.paths import StrPath, as_path
+from headwise.errors import HeadwiseError
+from headwise.paths import StrPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,9 +35,7 @@ def agreement_pairs(treebank: Treebank, lexicon: StrPath | None = None) -> tuple
     """
     if not isinstance(treebank, Corpus):
         raise HeadwiseError(f"Expected a treebank, not {type(treebank).__name__}. Read it with load_treebank first.")
-    lexicon_file = None if lexicon is None else as_path(lexicon)
-    if lexicon_file and not lexicon_file.is_file():
-        raise FileError(lexicon_file, None, "no such file", "Name the UniMorph file itself.")
+    lexicon_file = find_lexicon(lexicon)
     language = Language(treebank.sentences, lexicon_file)
     if not language.rules:
         raise HeadwiseError(_no_agreement(treebank.name, language))
@@ -63,7 +61,7 @@ def agreement_pairs(treebank: Treebank, lexicon: StrPath | None = None) -> tuple
         f"The minimal pairs are rule-generated from {treebank.name}, and nobody has checked them. "
         "A few bad sentences may be grammatical, and a few good ones not."
     )
-    checksums = {**treebank.checksums, **({str(lexicon_file): checksum(lexicon_file)} if lexicon_file else {})}
+    checksums = checksums_with(treebank, lexicon_file)
     name = f"rule-generated pairs from {treebank.name}"
     corpus = Corpus(name, tuple(pairs.values()), treebank.skipped, checksums, treebank.limit)
     corpus = replace(corpus, normalized=treebank.normalized).noting(*treebank.notes, note)

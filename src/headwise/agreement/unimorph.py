@@ -6,8 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from headwise.agreement.words import Cell, fold, parse_tag
-from headwise.corpora.text import read_lines
+from headwise.corpora.text import checksum, read_lines
+from headwise.corpora.treebank import Treebank
 from headwise.errors import FileError
+from headwise.paths import StrPath, as_path
 
 _CLASSES = {"V": "VERB", "AUX": "VERB", "N": "NOUN", "ADJ": "ADJ", "DET": "DET", "ART": "DET", "PRO": "PRON"}
 _AS_IN_UD = {
@@ -24,6 +26,17 @@ _AS_IN_UD = {
 }
 _NOT_FINITE = {"NFIN", "V.PTCP", "V.CVB", "V.MSDR"}
 _WAY_OUT = "A UniMorph file has a lemma, a form and its tags on each line, with tabs between them."
+
+
+def find_lexicon(lexicon: StrPath | None) -> Path | None:
+    file = None if lexicon is None else as_path(lexicon)
+    if file and not file.is_file():
+        raise FileError(file, None, "no such file", "Name the UniMorph file itself.")
+    return file
+
+
+def checksums_with(treebank: Treebank, lexicon: Path | None) -> dict[str, str]:
+    return {**treebank.checksums, **({str(lexicon): checksum(lexicon)} if lexicon else {})}
 
 
 def read_lexicon(path: Path, lemmas: Container[str]) -> Iterator[tuple[str, Cell, str]]:

@@ -49,6 +49,9 @@ Direction = Annotated[
 MinArcs = Annotated[
     int | None, Option("Show relations with at least N arcs.", unset="100; fewer on a small corpus", least=1)
 ]
+Lexicon = Annotated[
+    StrPath | None, Option("A UniMorph file with more forms, for --treebank.", path="file", metavar="F")
+]
 Untrained = Annotated[bool, Option("The same model with random weights.", panel="Controls")]
 
 _READING = "What the model reads"

@@ -40,7 +40,7 @@ def test_every_effect_equals_the_plain_one(architecture, always_ranked):
     answers = [("is", "a"), ("walked", "is"), ("is", "isn"), ("walked", "talked")]
     rows = [(f"It is a {'so ' * at}to", f"It in a {'so ' * at}to", *both) for at, both in enumerate(answers)]
     found = headwise.patch(network, records(rows), tokenizer=tokenizer, exact=True, connected=12).tables
-    scored = found["contrasts"].query("half == 'scored'")
+    scored = found["contrasts"].query("use == 'scored'")
     plains = [Plain(network, tokenizer, row) for row in scored.itertuples()]
     gap, other = scored["gap"].sum(), scored["other_measure"].sum()
 
@@ -112,8 +112,8 @@ def test_the_planted_heads_and_their_connection_are_found(wired):
     (link,) = result.tables["connections"].query("abs(effect) > 1e-4").itertuples(index=False)
     assert link[:5] == pytest.approx((1, 2, 3, 3, 1), abs=0.02)
     assert result.tables["sufficiency"].loc[1, ["effect", "random"]].tolist() == pytest.approx([1, 0], abs=0.02)
-    halves = result.tables["contrasts"].groupby("half")["key"].agg(set)
-    assert len(halves["scored"]) == 32 and halves["scored"].isdisjoint(halves["choosing"])
+    uses = result.tables["contrasts"].groupby("use")["key"].agg(set)
+    assert len(uses["scored"]) == 42 and uses["scored"].isdisjoint(uses["choosing"])
 
 
 def test_a_model_that_does_not_tell_the_contexts_apart_gets_no_ranking(wired, tmp_path, open_page):
@@ -130,7 +130,7 @@ def test_what_cannot_be_aligned_is_skipped_with_its_reason(wired):
     result = headwise.patch(wired, wired_contrasts()[:12] + records(odd), tokenizer=BARE)
     expected = ["number of pieces", "same pieces before the answer", "shares a piece"]
     assert all(words in reason for words, reason in zip(expected, result.tables["skipped"]["reason"], strict=True))
-    with pytest.raises(headwise.HeadwiseError, match="at least four"):
+    with pytest.raises(headwise.HeadwiseError, match="at least three"):
         headwise.patch(wired, wired_contrasts()[:2], tokenizer=BARE)
 
 

@@ -16,12 +16,8 @@ Scoring = Literal["pll-word", "pll", "target"]
 _PAIRS = shared.corpus(
     as_minimal_pairs, "Minimal pairs: a table, a folder of paradigms, or a name such as blimp:.", "PAIRS", "--treebank"
 )
-_FROM_TREES = "Pairs from a treebank"
-_TREEBANK = Option(
-    "Make agreement pairs from this treebank.", path="corpus", reader=as_treebank, metavar="F", panel=_FROM_TREES
-)
-_LEXICON = Option("A UniMorph file with more forms.", path="file", metavar="F", panel=_FROM_TREES)
-_EXPORT = Option("Save the pairs as CSV, to correct and read back.", path="output", metavar="F", panel=_FROM_TREES)
+_TREEBANK = Option("Make agreement pairs from this treebank.", path="corpus", reader=as_treebank, metavar="F")
+_EXPORT = Option("Save the pairs as CSV, to correct and read back.", path="output", metavar="F")
 _PARADIGMS = Option(
     "Only this paradigm or phenomenon. Repeat it for several.", unset="all", flag="paradigm", several="repeated"
 )
@@ -44,7 +40,7 @@ def judge(
     pairs: Annotated["MinimalPairsLike | None", _PAIRS] = None,
     *,
     treebank: Annotated["TreebankLike | None", _TREEBANK] = None,
-    lexicon: Annotated[StrPath | None, _LEXICON] = None,
+    lexicon: shared.Lexicon = None,
     export_pairs: Annotated[StrPath | None, _EXPORT] = None,
     paradigms: Annotated[Sequence[str] | None, _PARADIGMS] = None,
     sample: Annotated[

@@ -29,7 +29,8 @@ def patch(
     contrasts: Annotated["ContrastsLike | None", _CONTRASTS] = None,
     *,
     treebank: Annotated["TreebankLike | None", _TREEBANK] = None,
-    sample: Annotated[int, Option("Use N contrasts: half choose the heads, and half score them.", least=4)] = 100,
+    lexicon: shared.Lexicon = None,
+    sample: Annotated[int, Option("Use N contrasts: a third choose the heads, and the rest score them.", least=3)] = 72,
     strongest: Annotated[int, Option("Patch the N strongest heads exactly, and estimate the rest.", least=1)] = 20,
     exact: Annotated[bool, Option("Patch every head exactly.")] = False,
     connected: Annotated[int, Option("Find the connections among the N strongest heads.", least=0)] = 10,
@@ -54,10 +55,12 @@ def patch(
     run = Run("patch", locals())
     trees = None if treebank is None else as_treebank(treebank, limit)
     saved = None if heads is None else as_heads_result(heads)
+    if contrasts is not None and lexicon is not None:
+        raise HeadwiseError("--lexicon serves to make contrasts from a treebank. Those that are given need none.")
     if contrasts is not None:
         corpus = as_contrasts(contrasts, limit)
     elif trees is not None:
-        corpus = agreement_contrasts(trees)
+        corpus = agreement_contrasts(trees, lexicon)
     else:
         raise HeadwiseError("Give contrasts, or a --treebank to make them from.")
     if saved is not None and relation not in set(saved.tables["head_scores"]["relation"]):
@@ -94,7 +97,7 @@ def patch(
         changes = experiment.patch(scored, plan, seed)
         pieces, looks = examples.looks(loaded, scored, estimated.gap)
     run.note(*experiment.caveats(scored))
-    by_item.loc[by_item["half"] == "scored", "restored"] = changes["together", "best", plan.n_best]
+    by_item.loc[by_item["use"] == "scored", "restored"] = changes["together", "best", plan.n_best]
     found = tables.effects(loaded.abilities.layer_numbers, plan, estimated, changes, scored, seed)
     if attention:
         found["head_effects"]["accuracy"] = attention.accuracy.ravel()

@@ -19,7 +19,7 @@ class Comparison(StudyComparison):
         return pd.concat(rows, ignore_index=True).assign(part="all")
 
     def scored(self, record: Record) -> list[Scored]:
-        items = record.tables["contrasts"].query("half == 'scored'").assign(part="all")
+        items = record.tables["contrasts"].query("use == 'scored'").assign(part="all")
         parts = [items.assign(metric="gap", sum=items["gap"], count=1)]
         if "restored" in items:
             parts.append(items.assign(metric="restored", sum=items["restored"], count=items["gap"]))

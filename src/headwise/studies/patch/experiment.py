@@ -37,7 +37,9 @@ class Experiment:
         found, abilities = self._by_item(items, measure, "Estimating"), self._model.abilities
         return Estimated(found[:, 0], found[:, 1], found[:, 2:].reshape(-1, abilities.layers, abilities.heads))
 
-    def patch(self, items: Sequence[Item], plan: Plan, seed: int) -> dict[Condition, np.ndarray]:
+    def patch(
+        self, items: Sequence[Item], plan: Plan, seed: int, *, only_heads: bool = False
+    ) -> dict[Condition, np.ndarray]:
         """Each condition's change for each item. Every item has random heads of its own."""
         owner = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
         lots = np.stack([np.random.default_rng([seed, int(item.key, 16)]).random(plan.shape) for item in items])
@@ -61,7 +63,7 @@ class Experiment:
                 yield ("layer", "feed_forward", layer), patcher.feed_forward(layer)
 
         def measure(patcher: Patcher, batch: list[int]) -> Tensor:
-            measures = dict(runs(patcher, batch))
+            measures = dict(_single_heads(patcher, plan) if only_heads else runs(patcher, batch))
             conditions.update(dict.fromkeys(measures))  # alike in every batch
             return torch.stack(list(measures.values()), dim=1) - patcher.other_measure[:, None]
 

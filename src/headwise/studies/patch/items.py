@@ -1,4 +1,4 @@
-"""The contrasts that a model can read, in two halves: one chooses the heads, and the other scores them."""
+"""The contrasts that a model can read, in two parts: one chooses the heads, and the other scores them."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ class Item:
 
 
 def split(model: Model, corpus: Contrasts, sample: int, seed: int) -> tuple[Contrasts, list[Item], list[Item]]:
-    """The halves, and the order in which they are filled, do not depend on the model. So two models meet the same."""
+    """The parts, and the order in which they are filled, do not depend on the model. So two models meet the same."""
     if not model.abilities.causal and model.tokenizer.mask_token_id is None:
         raise HeadwiseError(f"The tokenizer of {model.name} has no mask token.")
     keys = [content_key(sorted((record.context, record.other_context))) for record in corpus.sentences]
@@ -48,13 +48,13 @@ def split(model: Model, corpus: Contrasts, sample: int, seed: int) -> tuple[Cont
         seen[item.key] += 1
         turns.append(seen[item.key])
     items = [items[at] for at in sorted(range(len(items)), key=turns.__getitem__)]
-    scored, choosing = ([item for item in items if rank[item.key] % 2 == half] for half in (0, 1))
-    scored, choosing = scored[: sample - sample // 2], choosing[: sample // 2]
+    choosing = [item for item in items if rank[item.key] % 3 == 0][: sample // 3]
+    scored = [item for item in items if rank[item.key] % 3][: sample - sample // 3]
     if not choosing or len({item.key for item in scored}) < 2:
         raise HeadwiseError(
             f"{len(items):,} contrast(s) of {corpus.name} can be used, and {len(refused):,} cannot. Heads "
             "are chosen on "
-            "some contexts and scored on others: give at least four different ones, and 60 for verdicts."
+            "some contexts and scored on others: give at least three different ones, and 45 for verdicts."
         )
     used = tuple(item.contrast for item in (*choosing, *scored))
     model.require_known([row.context for item in (*choosing, *scored) for row in item.rows])

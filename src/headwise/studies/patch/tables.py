@@ -19,16 +19,16 @@ def contrasts(
 ) -> pd.DataFrame:
     texts = ["context", "other_context", "answer", "other_answer"]
     rows = [
-        (item.contrast.id, item.key, half, *(getattr(item.contrast, text) for text in texts), *measures)
-        for half, items, found in (("scored", scored, second), ("choosing", choosing, first))
+        (item.contrast.id, item.key, use, *(getattr(item.contrast, text) for text in texts), *measures)
+        for use, items, found in (("scored", scored, second), ("choosing", choosing, first))
         for item, *measures in zip(items, found.measure, found.other_measure, found.gap, strict=True)
     ]
-    return pd.DataFrame(rows, columns=["contrast", "key", "half", *texts, "measure", "other_measure", "gap"])
+    return pd.DataFrame(rows, columns=["contrast", "key", "use", *texts, "measure", "other_measure", "gap"])
 
 
 def gap(items: pd.DataFrame, seed: int) -> pd.DataFrame:
     """With too few contexts for a verdict, the model tells them apart only if every gap has the same sign."""
-    scored = items[items["half"] == "scored"]
+    scored = items[items["use"] == "scored"]
     gaps, (sentence, keys) = scored["gap"].to_numpy(), pd.factorize(scored["key"], sort=True)
     columns = {"count": len(scored), "sentences": len(keys), **scored[["measure", "other_measure"]].mean()}
     mean = group_means(gaps, np.zeros_like(sentence), 1, sentence, seed)
