@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import altair as alt
 
+from headwise.report.head_maps import HeadMaps
 from headwise.runs.declaration import study_named
 
 _CHECKS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
@@ -21,7 +22,7 @@ def check_page(result, open_page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     for name, panels in dict(study_named(result.study).module("page").content(result).figures).items():
         if panels:
-            if not isinstance(panels[0], str):  # else it is drawn already
+            if not isinstance(panels[0], HeadMaps):
                 assert isinstance(panels[0], alt.TopLevelMixin)
                 panels[0].to_dict(validate=True)
             assert ElementTree.fromstring(result.figures[name]).tag.endswith("svg")

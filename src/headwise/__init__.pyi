@@ -32,5 +32,11 @@ from .studies.questions import questions as questions
 from .studies.reorder import reorder as reorder
 from .sweeps import sweep as sweep
 from .sweeps.running import Sweep as Sweep
+from .extraction import extract as extract
+from .extraction.record import Extracted as Extracted
+from .extraction.writing import write_extracted as write_extracted
+from .studies.heads import subset as subset
+from .tracking import tracker as tracker
+from .tracking import training_callback as training_callback
 
 __version__: str

@@ -16,7 +16,7 @@ import vl_convert
 
 import headwise
 from headwise.report import marks, renderer, svg
-from headwise.report.head_maps import head_maps
+from headwise.report.head_maps import HeadMaps
 from headwise.report.theme import BLUE, CONFIG
 
 STORED = Path(__file__).parents[1] / "stored/v1"
@@ -49,7 +49,7 @@ def test_any_label_is_drawn_as_text_wherever_it_stands():
             "facet": [points.facet(alt.Facet("label:N", sort=labels))],
             "text": [points.mark_text().encode(text="label:N", description="label:N")],
             "expression": [points.encode(y=alt.Y("n:O", axis=by_expression))],
-            "maps": [head_maps(rows.assign(layer=1, head=1, accuracy=50.0), "label", labels)],
+            "maps": [HeadMaps(rows.assign(layer=1, head=1, accuracy=50.0), "label", labels)],
         }
         drawn = svg.wait_for(svg.start_rendering(charts | {"title": [points.properties(title="a\x0cb")]}))
     assert "a\\x0cb" in texts_in(drawn.pop("title")[0])
@@ -72,7 +72,7 @@ def test_a_chart_is_what_plain_altair_and_vega_make_of_it():
 
 def test_a_map_has_each_head_in_its_place_and_colour():
     cells = pd.DataFrame({"name": "a", "layer": [4, 4, 8, 8], "head": [1, 2, 1, 2], "accuracy": [0, 100, 30, None]})
-    drawing = head_maps(cells, "name", ["a"])
+    drawing = HeadMaps(cells, "name", ["a"]).svg()
     paths = ElementTree.fromstring(drawing).iter("{http://www.w3.org/2000/svg}path")
     # 30% is midway between the ramp's #c7e9b4 and #5fbfbf.
     expected = {"#f7f9f4": "M0 0h1v1h-1z", "#0b1442": "M1 0h1v1h-1z", "#93d4ba": "M0 1h1v1h-1z"}

@@ -9,6 +9,7 @@ from typing import Literal
 
 from headwise.corpora import conllu
 from headwise.corpora.named.names import parse_name
+from headwise.corpora.plain_text import names_a_file, plain_text_file
 from headwise.corpora.text import is_encodable, read_lines
 from headwise.errors import HeadwiseError, quote
 from headwise.models.reading import Sentence
@@ -17,8 +18,6 @@ from headwise.paths import as_path
 from headwise.runs.inputs import TreebankLike, as_treebank
 from headwise.runs.reading import choose_spacing
 
-_LIKE_A_FILE = re.compile(r"[^\s]*(?:\.[a-z]{2,7}|[/\\][!-~]*)")
-_CONLL_ROW = re.compile(r"1(?:-\d+)?(?:\t[^\t]+){7,}")
 _WORDS_AT_ONCE = 100
 """A line may be a whole document, and longer than any model's input."""
 
@@ -40,22 +39,14 @@ class _Passage:
 
 
 def read_sample(text: TreebankLike, spacing: str, encoding: str | None, limit: int | None) -> Sample:
-    if isinstance(text, str) and not (parse_name(text) or _names_a_file(text)):
+    if isinstance(text, str) and not (parse_name(text) or names_a_file(text)):
         if not is_encodable(text):
             raise HeadwiseError("The text is not valid text. Give a sentence in quotation marks, or a file.")
         return _plain(quote(text), text.splitlines(), spacing, limit)
-    if isinstance(text, str | os.PathLike) and (path := as_path(text)).is_file():
-        lines = (line for _, line in read_lines(path, encoding))
-        opening = list(islice(lines, 200))
-        if not (path.name.removesuffix(".gz").endswith(conllu.SUFFIXES) or any(map(_CONLL_ROW.match, opening))):
-            return _plain(path.name, (line for part in (opening, lines) for line in part), spacing, limit)
+    if path := plain_text_file(text, encoding):
+        return _plain(path.name, (line for _, line in read_lines(path, encoding)), spacing, limit)
     trees = as_treebank(text, limit, encoding=encoding)
     return Sample(trees.name, trees.sentences, choose_spacing(spacing, [trees]), True, trees.limit)
-
-
-def _names_a_file(text: str) -> bool:
-    """A mistyped path must get a message, and not be taken for a sentence."""
-    return os.path.exists(os.path.expanduser(text)) or bool(_LIKE_A_FILE.fullmatch(text))  # noqa: PTH110, PTH111
 
 
 def _plain(name: str, lines: Iterable[str], spacing: str, limit: int | None) -> Sample:

@@ -26,6 +26,8 @@ app.command("check", rich_help_panel="Start here")(commands.check_command())
 for study in STUDIES.values():
     group, _, name = (study.command or study.name).rpartition(" ")
     _groups.get(group, app).command(name, rich_help_panel=study.panel)(commands.study_command(study))
+app.command("extract", rich_help_panel="Your own questions")(commands.extract_command())
+_add(headwise.subset, partial(commands.run_and_summarise, headwise.subset), "Your own questions")
 _add(headwise.sweep, commands.sweep, "Many runs")
 _add(headwise.compare, partial(commands.run_and_summarise, headwise.compare), "Many runs")
 for function in housekeeping.report, housekeeping.cache:

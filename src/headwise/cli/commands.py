@@ -1,6 +1,7 @@
 """What each kind of command does with its options: one call of the library, and a short summary."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from headwise.cli.terminal import list_findings, say, show_table, summarise, sum
 from headwise.errors import NothingToScore
 from headwise.models.checkpoint import Checkpoint
 from headwise.options import options_of
+from headwise.runs.arguments import OUT
 from headwise.runs.declaration import Study
 from headwise.runs.inputs import corpora_in
 from headwise.runs.saving import instead_of_drawing
@@ -53,7 +55,7 @@ def _corpus_name(study: Study, typed: dict[str, Any], arguments: dict[str, Any])
 
 
 def run_and_summarise(function: Callable[..., Any], typed: dict[str, Any]) -> None:
-    """For `demo` and `compare`, which load no model of the user's."""
+    """For `demo`, `subset` and `compare`, which load no model of the user's."""
     names = function.__name__, *filter(None, [typed.get("language")])
     with destination(typed.get("out"), *names) as folder, instead_of_drawing(summarise_and_draw):
         function(**typed | {"out": folder})
@@ -70,6 +72,21 @@ def check_command() -> Callable[..., None]:
             show_table(table)
 
     return command([*options_of(headwise.check).values(), *loading.values()], run, headwise.check.__doc__)
+
+
+def extract_command() -> Callable[..., None]:
+    loading = options_of(Checkpoint)
+
+    def run(typed: dict[str, Any]) -> None:
+        from headwise.extraction.writing import require_empty
+
+        model = Checkpoint(typed.pop("model"), **{name: typed.pop(name) for name in loading if name in typed})
+        with destination(typed.pop("out", None), "extract", str(model.name)) as folder:
+            require_empty(folder)
+            say("Table: ", headwise.write_extracted(headwise.extract(model, **typed), folder))
+
+    out = replace(OUT, help="A new folder for the table and the arrays.", name="out", kind=str, default=None)
+    return command([*options_of(headwise.extract).values(), out, *loading.values()], run, headwise.extract.__doc__)
 
 
 def sweep(typed: dict[str, Any]) -> None:

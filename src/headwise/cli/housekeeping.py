@@ -6,14 +6,28 @@ from typing import Annotated
 from typer import Argument, Option
 
 from headwise.cli.terminal import print_findings, say
+from headwise.errors import HeadwiseError
 from headwise.paths import cache_folder
 from headwise.runs.result import redraw
 
 
-def report(folder: Annotated[Path, Argument(metavar="DIR", help="A saved result.")]) -> None:
-    """Draw a saved result's report and figures again."""
-    redraw(folder, print_findings)
+def report(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A saved result.")],
+    paper: Annotated[bool, Option("--paper", help="Also write PDF figures, LaTeX tables, methods and BibTeX.")] = False,
+    width: Annotated[
+        str | None, Option(metavar="column|page", help="Of the paper's figures.", show_default="column, if they fit")
+    ] = None,
+    relation: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this relation in the paper. Repeat it for several.")
+    ] = None,
+) -> None:
+    """Draw a saved result's report and figures again, or set them for a paper."""
+    if (width or relation) and not paper:
+        raise HeadwiseError("--width and --relation go with --paper.")
+    result = redraw(folder, print_findings)
     say("Report: ", folder / "report.html")
+    if paper:
+        say("Paper: ", result.save_paper(folder / "paper", width=width or "column", relations=relation))
 
 
 def cache(clear: Annotated[bool, Option("--clear", help="Delete the cached features.")] = False) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from headwise.comparison.reading import reading_caveat
 from headwise.comparison.runs import differing_settings
+from headwise.report.wording import listing
 from headwise.runs.comparing import StudyComparison
 from headwise.stats import ENOUGH_SENTENCES
 
@@ -24,6 +25,12 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
     if len({run["model"]["causal"] for run in runs}) > 1:
         yield "Some models are decoders, which see only earlier words. That alone sets their scores apart."
     yield from reading_caveat(runs)
+    alike = described.drop_duplicates(["model", "revision"]).groupby(["model", "weights"])["revision"].agg(list)
+    for (model, _), revisions in list(alike[alike.map(len) > 1].items())[:5]:
+        yield (
+            f"The revisions {listing(revision or 'main' for revision in revisions)} of {model} have identical weights, "
+            "as far as a sample of every tensor shows. They are one model under several names."
+        )
     differing = differing_settings(comparison, runs, same_corpus=False)
     for places in described.groupby("corpus_number").indices.values():
         differing |= differing_settings(comparison, [runs[at] for at in places], same_corpus=True)

@@ -48,7 +48,7 @@ class Block:
     path: Path
     line: int
     comments: Mapping[str, str]
-    """`# key = value` lines since the previous sentence; a bare `# key` has the value ''."""
+    """`# key = value` lines since the previous sentence, and its document's. A bare `# key` has the value ''."""
     columns: tuple[str, ...]
     lines: tuple[tuple[int, str], ...]
 
@@ -92,7 +92,7 @@ def split_blocks(path: Path, numbered_lines: Callable[[], Iterable[tuple[int, st
     columns: tuple[str, ...] = COLUMNS
     comments: dict[str, str] = {}
     lines: list[tuple[int, str]] = []
-    count = 0
+    count, of_document = 0, dict[str, str]()
     for number, text in chain(numbered_lines(), [(0, "")]):
         if text.lstrip(" ").startswith("#") and not (columns[0] == "FORM" and text.startswith("#\t")):
             key, _, value = (part.strip() for part in text.lstrip(" #").partition("="))
@@ -108,6 +108,9 @@ def split_blocks(path: Path, numbered_lines: Callable[[], Iterable[tuple[int, st
             count += 1
             if count == 1 and columns == COLUMNS and all(_CONLL_2009_LINE.match(line) for _, line in lines):
                 columns = _CONLL_2009
+            if any(key.startswith("newdoc") for key in comments):
+                of_document = {key: value for key, value in comments.items() if key.startswith("meta::")}
+            comments = of_document | comments
             block = Block(comments.get("sent_id") or str(count), path, lines[0][0], comments, columns, (*lines,))
             if count == 1:
                 _check_layout(block, numbered_lines())

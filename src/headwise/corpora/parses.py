@@ -7,6 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus, gather
 from headwise.corpora.files import find_files
+from headwise.corpora.parsing import load_parser
 from headwise.corpora.treebank import Tree, parse_tree
 from headwise.corpora.unparsed import check_parsed
 from headwise.errors import FileError, HeadwiseError, require_extra
@@ -61,15 +62,7 @@ def pipeline_version(name: str) -> str | None:
 
 def spacy_parses(name: str, sentences: Sequence[str], *, check_language: bool) -> dict[str, Labels]:
     """With `check_language`, nothing if the text does not look like the pipeline's language."""
-    require_extra("spacy", "--spacy")
-    import spacy
-
-    try:
-        pipeline = spacy.load(name, exclude=["ner", "lemmatizer", "tagger", "attribute_ruler"])
-    except (OSError, ValueError, ImportError) as error:
-        raise HeadwiseError(f"spaCy cannot load {name!r}. Get it with: python -m spacy download {name}") from error
-    if not any("token.dep" in pipeline.get_pipe_meta(part).assigns for part in pipeline.pipe_names):
-        raise HeadwiseError(f"The spaCy pipeline {name!r} has no parser.")
+    pipeline = load_parser(name, ["ner", "lemmatizer", "tagger", "attribute_ruler"])
     stop_words = [word.lower() in pipeline.Defaults.stop_words for text in sentences for word in text.split()]
     if check_language and sum(stop_words) < _LEAST_STOP_WORDS * len(stop_words):
         return {}

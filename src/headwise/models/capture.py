@@ -110,19 +110,20 @@ def watch(
     *,
     layers: int,
     projection: bool,
+    whole_pass: Callable[[], None] | None = None,
 ) -> None:
-    """Run the network up to the attention of its last layer, showing each layer's to `observe`."""
+    """Run the network up to the attention of its last layer, or else `whole_pass`, showing each layer's to `observe`."""
 
     def observe_and_stop(attention: Attention) -> None:
         # The layers of a large model may be on several devices.
         device = inputs["input_ids"].device
         observe(replace(attention, weights=attention.weights.to(device), values=attention.values.to(device)))
-        if attention.layer + 1 == layers:
+        if attention.layer + 1 == layers and not whole_pass:
             raise _LastLayerSeen
 
     watcher = Watcher(inputs["input_ids"].shape, observe_and_stop, projection=projection)
     with evaluating(network, eager=True), watcher, suppress(_LastLayerSeen):
-        network(**inputs)
+        whole_pass() if whole_pass else network(**inputs)
 
 
 def hidden_states(network: PreTrainedModel, inputs: dict[str, Tensor]) -> list[Tensor]:

@@ -2,10 +2,11 @@
 
 import os
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, list_repo_refs
 from huggingface_hub.errors import EntryNotFoundError
 
 from headwise.errors import HeadwiseError, is_out_of_memory
@@ -52,6 +53,22 @@ def config_file(checkpoint: Checkpoint) -> Path:
 def commit_of(checkpoint: Checkpoint) -> str | None:
     """The commit that a hub name stands for now (the cached one when offline); None for a folder."""
     return None if checkpoint.folder else config_file(checkpoint).parent.name
+
+
+def revisions_like(name: str, pattern: str) -> list[str]:
+    """A folder's subfolders that hold a model, or the hub's branches and tags, in the order of their numbers."""
+    if (folder := Path(name)).is_dir():
+        known = [path.parent.name for config in (CONFIG, ADAPTER_CONFIG) for path in folder.glob(f"*/{config}")]
+    else:
+        try:
+            refs = list_repo_refs(name)
+        except Exception as error:  # the hub's client and its HTTP library each raise their own
+            cause = f"it is no folder here, and the hub does not list its revisions ({type(error).__name__})"
+            raise HeadwiseError(f"{pattern!r} cannot be looked up in {name}: {cause}. Name each one.") from error
+        known = [ref.name for ref in (*refs.branches, *refs.tags)]
+    if not (matches := {revision for revision in known if fnmatchcase(revision, pattern)}):
+        raise HeadwiseError(f"No revision of {name} matches {pattern!r}. It has: {', '.join(known[:10]) or 'none'}.")
+    return sorted(matches, key=lambda revision: re.sub(r"\d+", lambda number: number[0].zfill(20), revision))
 
 
 def explain(checkpoint: Checkpoint, error: Exception) -> HeadwiseError:

@@ -76,6 +76,11 @@ class Alignment:
         by_sentence = [sentence.per_word(sentence.ids == self.unknown_id) > 0 for sentence in self.pieces]
         return np.concatenate([np.zeros(0, dtype=bool), *by_sentence])
 
+    @property
+    def per_word(self) -> np.ndarray:
+        """For each word of `pieces`, how many it has."""
+        return np.concatenate([sentence.per_word() for sentence in self.pieces])
+
     def tally(self) -> Tally:
         shared = [(index, *words) for index, sentence in enumerate(self.pieces) for words in sentence.shared()]
         n_pieces = sum(sentence.n_ordinary for sentence in self.pieces)

@@ -1,6 +1,7 @@
 """Small maps of accuracy by layer and head, side by side. Written as SVG here: Vega takes 0.1 ms for each cell."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from html import escape
 
 import numpy as np
@@ -15,8 +16,26 @@ _LEFT, _TOP, _ACROSS, _DOWN = 38, 76, 152, 175
 _LONGEST_TITLE = 20
 
 
-def head_maps(cells: pd.DataFrame, by: str, names: Sequence[str]) -> str:
+@dataclass(frozen=True)
+class HeadMaps:
     """From rows of `layer`, `head` and `accuracy` in percent: a map for each of `names` in the column `by`."""
+
+    cells: pd.DataFrame
+    by: str
+    names: Sequence[str]
+
+    def svg(self) -> str:
+        return _draw(self.cells, self.by, self.names, _COLUMNS, 9)
+
+    def within(self, width: float, height: float, font: int) -> list[str]:
+        """As many drawings as it takes, none larger than that, and with no smaller text."""
+        columns = max(1, int(width - _LEFT - _SIDE - 8) // _ACROSS + 1)
+        step = columns * max(1, int(height - _TOP - _SIDE - 34) // _DOWN + 1)
+        starts = range(0, len(self.names), step)
+        return [_draw(self.cells, self.by, self.names[at : at + step], columns, font) for at in starts]
+
+
+def _draw(cells: pd.DataFrame, by: str, names: Sequence[str], columns: int, font: int) -> str:
     layers, row_of = np.unique(cells["layer"], return_inverse=True)
     heads, column_of = np.unique(cells["head"], return_inverse=True)
     accuracies, rows_by_name = cells["accuracy"].to_numpy(float), cells.groupby(by).indices
@@ -26,17 +45,17 @@ def head_maps(cells: pd.DataFrame, by: str, names: Sequence[str]) -> str:
         title = drawable(name).strip()
         title = title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 1] + "…"
         parts += [
-            f'<g transform="translate({_LEFT + place % _COLUMNS * _ACROSS},{_TOP + place // _COLUMNS * _DOWN})">',
+            f'<g transform="translate({_LEFT + place % columns * _ACROSS},{_TOP + place // columns * _DOWN})">',
             f'<text x="{_SIDE / 2}" y="-13" font-weight="bold">{escape(title)}</text>',
             f'<g transform="scale({_SIDE / len(heads):.5f},{_SIDE / len(layers):.5f})" shape-rendering="crispEdges">',
             *_cells(column_of[rows], row_of[rows], accuracies[rows]),
             "</g>",
-            _layer_axis(layers) if place % _COLUMNS == 0 else "",
-            _head_axis(heads) if place >= (len(names) - 1) // _COLUMNS * _COLUMNS else "",
+            _layer_axis(layers, font) if place % columns == 0 else "",
+            _head_axis(heads, font) if place >= (len(names) - 1) // columns * columns else "",
             "</g>",
         ]
-    width = _LEFT + (min(len(names), _COLUMNS) - 1) * _ACROSS + _SIDE + 8
-    height = _TOP + (len(names) - 1) // _COLUMNS * _DOWN + _SIDE + 34
+    width = _LEFT + (min(len(names), columns) - 1) * _ACROSS + _SIDE + 8
+    height = _TOP + (len(names) - 1) // columns * _DOWN + _SIDE + 34
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         f'font-family="{CONFIG["font"]}" font-size="12" fill="{INK}" text-anchor="middle">'
@@ -56,21 +75,21 @@ def _cells(columns: np.ndarray, rows: np.ndarray, accuracies: np.ndarray) -> Ite
     return (f'<path fill="#{colour:06x}" d="{"".join(path)}"/>' for colour, path in squares.items())
 
 
-def _ticks(numbers: np.ndarray) -> Iterator[tuple[float, int]]:
-    """At most twelve, each at the middle of its cell."""
-    for index in range(0, len(numbers), -(-len(numbers) // 12)):
+def _ticks(numbers: np.ndarray, font: int) -> Iterator[tuple[float, int]]:
+    """As many as fit, each at the middle of its cell."""
+    for index in range(0, len(numbers), -(-len(numbers) // (12 if font < 10 else 6))):
         yield (index + 0.5) * _SIDE / len(numbers), numbers[index]
 
 
-def _layer_axis(layers: np.ndarray) -> str:
-    labels = "".join(f'<text x="-2" y="{y + 3:.1f}">{layer}</text>' for y, layer in _ticks(layers))
+def _layer_axis(layers: np.ndarray, font: int) -> str:
+    labels = "".join(f'<text x="-2" y="{y + 3:.1f}">{layer}</text>' for y, layer in _ticks(layers, font))
     title = f'<text transform="translate(-18,{_SIDE / 2}) rotate(-90)" fill="{GREY}">Layer</text>'
-    return f'<g font-size="9" text-anchor="end">{labels}</g>{title}'
+    return f'<g font-size="{font}" text-anchor="end">{labels}</g>{title}'
 
 
-def _head_axis(heads: np.ndarray) -> str:
-    labels = "".join(f'<text x="{x:.1f}" y="{_SIDE + 10}">{head}</text>' for x, head in _ticks(heads))
-    return f'<g font-size="9">{labels}</g><text x="{_SIDE / 2}" y="{_SIDE + 25}" fill="{GREY}">Head</text>'
+def _head_axis(heads: np.ndarray, font: int) -> str:
+    labels = "".join(f'<text x="{x:.1f}" y="{_SIDE + 10}">{head}</text>' for x, head in _ticks(heads, font))
+    return f'<g font-size="{font}">{labels}</g><text x="{_SIDE / 2}" y="{_SIDE + 25}" fill="{GREY}">Head</text>'
 
 
 def _legend() -> str:

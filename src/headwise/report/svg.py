@@ -13,7 +13,7 @@ from headwise.report.labels import drawable_throughout
 from headwise.report.theme import CONFIG
 
 Panel = Any
-"""An Altair chart of any kind, or a drawing that is SVG already."""
+"""An Altair chart of any kind, or something that draws itself with `svg()`."""
 Figure = Sequence[Panel]
 """Its panels wrap to the page's width, and stand in rows in the file."""
 Rendering = dict[str, list[Future[str]]]
@@ -48,7 +48,7 @@ def charting() -> Iterator[None]:
 
 def render(chart: Panel, name: str) -> str:
     """`name` keeps the drawing's IDs apart from those of others on the page."""
-    return _with_own_ids(_submit(chart).result(), name)
+    return with_own_ids(_submit(chart).result(), name)
 
 
 def start_rendering(figures: Mapping[str, Figure] | Iterable[tuple[str, Figure]]) -> Rendering:
@@ -60,7 +60,7 @@ def start_rendering(figures: Mapping[str, Figure] | Iterable[tuple[str, Figure]]
 def wait_for(rendering: Rendering) -> dict[str, list[str]]:
     try:
         return {
-            name: [_with_own_ids(panel.result(), f"{name}-{index}") for index, panel in enumerate(panels)]
+            name: [with_own_ids(panel.result(), f"{name}-{index}") for index, panel in enumerate(panels)]
             for name, panels in rendering.items()
         }
     finally:
@@ -69,14 +69,14 @@ def wait_for(rendering: Rendering) -> dict[str, list[str]]:
 
 
 def _submit(chart: Panel) -> Future[str]:
-    if not isinstance(chart, str):
-        return renderer.submit(_specification(chart))
+    if not hasattr(type(chart), "svg"):
+        return renderer.submit(json.dumps(specification(chart)))
     drawn = Future[str]()
-    drawn.set_result(chart)
+    drawn.set_result(chart.svg())
     return drawn
 
 
-def _specification(chart: Panel) -> str:
+def specification(chart: Panel) -> dict[str, Any]:
     """The rows go round Altair, which would convert, hash and copy them cell by cell."""
     import altair as alt
 
@@ -90,23 +90,23 @@ def _specification(chart: Panel) -> str:
 
     alt.data_transformers.register("headwise", by_name)
     with alt.data_transformers.enable("headwise"):
-        specification = drawable_throughout(chart.to_dict(validate=False))
-    return json.dumps(specification | {"config": CONFIG, "datasets": specification.get("datasets", {}) | datasets})
+        described = drawable_throughout(chart.to_dict(validate=False))
+    return described | {"config": CONFIG, "datasets": described.get("datasets", {}) | datasets}
 
 
-def _with_own_ids(svg: str, name: str) -> str:
+def with_own_ids(svg: str, name: str) -> str:
     """Vega counts its IDs through the whole process; counted anew, a redrawn page is the same page."""
     ids: dict[str, str] = {}
     return _ID.sub(lambda match: match[1] + ids.setdefault(match[2], f"{name}-{len(ids)}"), svg)
 
 
-def join(panels: Sequence[str]) -> str:
+def join(panels: Sequence[str], columns: int | None = None) -> str:
     """One drawing with the panels in rows, standing on a common line."""
     if len(panels) == 1:
         return panels[0]
-    sizes = [(_number("width", panel), _number("height", panel)) for panel in panels]
+    sizes = list(map(size_of, panels))
     cell = max(width for width, _ in sizes)
-    columns = min(len(panels), max(2, int(_FILE_WIDTH // cell)))
+    columns = min(len(panels), columns or max(2, int(_FILE_WIDTH // cell)))
     parts, bottom = ['<rect width="100%" height="100%" fill="white"/>'], 0.0
     for index, (panel, (_, height)) in enumerate(zip(panels, sizes, strict=True)):
         if index % columns == 0:
@@ -116,5 +116,6 @@ def join(panels: Sequence[str]) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {box}>{"".join(parts)}</svg>'
 
 
-def _number(attribute: str, svg: str) -> float:
-    return float(svg.partition(f' {attribute}="')[2].partition('"')[0])
+def size_of(svg: str) -> tuple[float, float]:
+    width, height = (float(svg.partition(f' {name}="')[2].partition('"')[0]) for name in ("width", "height"))
+    return width, height

@@ -41,7 +41,19 @@ ContrastColumns = Annotated[Sequence[str | int] | None, _columns("CONTEXT,OTHER,
 def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "Treebank":
     from headwise.corpora.treebank import Tree, load_treebank
 
-    return _as_corpus(treebank, limit, Tree, load_treebank, options)
+    trees = _as_corpus(treebank, limit, Tree, load_treebank, options)
+    if not options.get("partial") and any(tree.is_partial for tree in trees.sentences):
+        raise HeadwiseError(f"{trees.name} has only some of its arcs. This needs whole trees.")
+    return trees
+
+
+def as_own_stimuli(
+    treebank: TreebankLike, limit: int | None, *, partial: Partial = False, spacy: Spacy = None, **options: Any
+) -> "Treebank":
+    """A treebank that is read already stays as it was read."""
+    from headwise.corpora.corpus import Corpus
+
+    return as_treebank(treebank, limit, partial=partial or isinstance(treebank, Corpus), spacy=spacy, **options)
 
 
 def as_pairs(pairs: PairsLike, limit: int | None, *, columns: Columns = None, **options: Any) -> "Pairs":
@@ -101,7 +113,7 @@ def corpora_in(argument: Any) -> "list[Corpus]":
 def as_heads_result(result: StrPath | Result) -> Result:
     saved = result if isinstance(result, Result) else load_result(result)
     if saved.study != "heads":
-        raise HeadwiseError(f"--heads needs a result of `headwise heads`, not of `{saved.study}`.")
+        raise HeadwiseError(f"This needs a result of `headwise heads`, not of `{saved.study}`.")
     return saved
 
 

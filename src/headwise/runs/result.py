@@ -4,7 +4,7 @@ import html
 import sys
 import tempfile
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -63,6 +63,18 @@ class Result(Record):
         """Write the result's folder, and return the path of the report in it."""
         save_result(self, path := as_path(folder))
         return path / "report.html"
+
+    def save_paper(self, folder: StrPath, *, width: str = "column", relations: Sequence[str] | None = None) -> Path:
+        """Write figures as PDF and PNG, LaTeX tables, a methods paragraph and BibTeX. Returns the folder.
+
+        Args:
+            width: `column` or `page`. A figure that cannot be read in a column gets the page's width.
+            relations: show only these. Intervals stay those of the whole run.
+        """
+        from headwise.paper import write_paper
+
+        page = study_named(self.study).module("page")
+        return write_paper(self, page, self._whole_drawings().html, as_path(folder), width, relations)
 
     def show(self) -> None:
         """Display the report: in place in a notebook, and otherwise in the web browser."""

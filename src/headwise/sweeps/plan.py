@@ -102,6 +102,11 @@ def _checkpoints(table: Mapping[str, Any], home: Path) -> Iterator[Checkpoint]:
         name = str((home / as_path(name)).resolve())
     elif as_path(name).exists():
         raise HeadwiseError(f"The model {name} is a folder here, but paths in a plan start from the plan's own folder.")
+    if any("*" in revision for revision in revisions):
+        from headwise.models.hub import revisions_like
+
+        found = (revisions_like(name, revision) if "*" in revision else [revision] for revision in revisions)
+        revisions = list(dict.fromkeys(revision for matches in found for revision in matches))
     for revision in revisions or [None]:
         yield Checkpoint(
             name, **{key: table[key] for key in options_of(Checkpoint) if key in table} | {"revision": revision}

@@ -24,7 +24,7 @@ class Arcs:
     governor: np.ndarray
     """The governor's position; 0 for a root."""
     relation: np.ndarray
-    """Index into `relations`; −1 for a root."""
+    """Index into `relations`; −1 for a root, and for an arc that is not scored."""
     relations: list[str]
     """All but `root`, the most frequent first."""
     rank: np.ndarray
@@ -39,7 +39,8 @@ class Arcs:
         position = np.concatenate([np.arange(1, len(tree.words) + 1) for tree in trees])
         governor = np.concatenate([tree.governors for tree in trees])
         labels = pd.Series([relation for tree in trees for relation in tree.relations], dtype=object)
-        counts = labels[(governor > 0) & (labels.str.lower() != "root")].value_counts()
+        scored = np.concatenate([tree.scored for tree in trees])
+        counts = labels[scored & (labels.str.lower() != "root")].value_counts()
         relations = sorted(counts.index, key=lambda relation: (-counts[relation], relation))
         if "all" in relations:
             raise HeadwiseError(
@@ -47,9 +48,11 @@ class Arcs:
             )
         if all(map(is_punctuation, relations)):
             raise HeadwiseError(f"{treebank.name} has no arcs to score, only roots and punctuation.")
-        relation = np.where(governor > 0, pd.Index(relations, dtype=object).get_indexer(labels), -1)
+        relation = np.where(scored, pd.Index(relations, dtype=object).get_indexer(labels), -1)
         contents = [(tree.words, tree.governors, tree.relations) for tree in trees]
-        keys = [content_key(*content) for content in contents]
+        keys = [
+            content_key(*content, *sorted(tree.unscored)) for content, tree in zip(contents, trees, strict=True)
+        ]
         return cls(sentence, position, governor, relation, relations, content_order(contents)[sentence], keys)
 
     def __len__(self) -> int:

@@ -9,7 +9,7 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import entropy
 
 import headwise
-from headwise.studies.heads.analysis import read_heads
+from headwise.studies.heads.reading import read_heads
 from headwise.studies.heads.best_heads import View
 from headwise.studies.heads.contest import Contest
 from headwise.syntax.arcs import Arcs

@@ -1,16 +1,29 @@
 """`headwise heads`: syntax in attention heads (Quiñones 2021, after Clark et al. 2019 and Kobayashi et al. 2020)."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
+from headwise.errors import HeadwiseError
 from headwise.options import Option, checked
+from headwise.paths import StrPath, as_path
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import Metric, study
-from headwise.runs.inputs import as_treebank
+from headwise.runs.inputs import Partial, Spacy, TreebankLike, as_heads_result, as_own_stimuli
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 from headwise.syntax.views import choose_direction, choose_signal
 
 DEMO_MODEL = "google-bert/bert-base-multilingual-cased"
+_TREEBANK = shared.corpus(as_own_stimuli, shared.TREEBANK_HELP, "TREEBANK")
+_WHERE = Option('Score only such arcs: "relation=nsubj and distance>=4".', metavar="CONDITION", panel="Subsets")
+_BY = Option(
+    "Break the scores down by distance, tag, a feature, a comment or a condition. Repeat it for several.",
+    metavar="FIELD",
+    several="repeated",
+    panel="Subsets",
+)
+Where = Annotated[str | None, _WHERE]
+By = Annotated[Sequence[str] | None, _BY]
 
 
 @study(
@@ -23,12 +36,16 @@ DEMO_MODEL = "google-bert/bert-base-multilingual-cased"
 )
 def heads(
     model: shared.Model,
-    treebank: shared.Treebank,
+    treebank: Annotated[TreebankLike, _TREEBANK],
     *,
+    where: Where = None,
+    by: By = None,
     signal: shared.Signal = None,
     direction: shared.Direction = None,
     min_arcs: shared.MinArcs = None,
     untrained: shared.Untrained = False,
+    partial: Partial = False,
+    spacy: Spacy = None,
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,
@@ -45,10 +62,13 @@ def heads(
     the clusters and the failure analysis.
     """
     from headwise.corpora.treebank import is_sample
+    from headwise.studies.heads.breakdown import groupings
     from headwise.syntax.arcs import Arcs
+    from headwise.syntax.conditions import chosen_part
 
     run = Run("heads", locals())
-    trees = as_treebank(treebank, limit)
+    trees = chosen_part(as_own_stimuli(treebank, limit, partial=partial, spacy=spacy), where)
+    groupings(trees, by)
     Arcs.of(trees).frequent(min_arcs or 1)
     if is_sample(trees):
         run.note("The sample sentences were written and labelled by a model, and are too few for conclusions.")
@@ -56,7 +76,8 @@ def heads(
     with run.timing("load"):
         source = run.source(trees)
         loaded = source.load()
-        from headwise.studies.heads.analysis import analyse_heads, read_heads
+        from headwise.studies.heads.analysis import analyse_heads
+        from headwise.studies.heads.reading import read_heads
         from headwise.syntax.predictions import predict_corpus
     loaded.require_attention()
     described = loaded.describe()
@@ -67,19 +88,37 @@ def heads(
         trees = trees.without(alignment.refused)
         run.used("treebank", trees, alignment.tally())
         reading = read_heads(loaded, trees, alignment, seed, counted=run.counts)
-        control = predict_corpus(source.untrained(seed).load(), alignment.pieces) if untrained else None
-    min_arcs = min_arcs or reading.arcs.default_min_arcs()
+        arrays = {"predictions": reading.predictions}
+        if untrained:
+            arrays["untrained_predictions"] = predict_corpus(source.untrained(seed).load(), alignment.pieces)
+    chosen: dict[str, Any] = {"signal": signal, "direction": direction, "min_arcs": min_arcs, "by": by}
     with run.timing("analysis"):
-        tables = analyse_heads(
-            loaded, reading, signal=signal, direction=direction, min_arcs=min_arcs, seed=seed, untrained=control
-        )
-    chosen = {
-        "signal": signal,
-        "direction": direction,
-        "min_arcs": min_arcs,
-        "profile_sentences": len(reading.profile.sample),
-    }
-    return run.finish(described, tables, chosen, arrays={"predictions": reading.predictions})
+        pieces = {"pieces": alignment.per_word, "unknown": alignment.unknown}
+        tables, chosen["min_arcs"] = analyse_heads(described, trees, pieces, arrays, chosen, seed)
+        tables["attention_profile"] = reading.profile.table(described["signals"], described["attention_layers"])
+    chosen |= {"profile_sentences": len(reading.profile.sample), "partial": any(t.is_partial for t in trees.sentences)}
+    return run.finish(described, tables, chosen, arrays=arrays)
+
+
+@checked
+def subset(
+    result: Annotated[Result | StrPath, Option("A saved result of `headwise heads`.", metavar="DIR")],
+    *,
+    where: Where = None,
+    by: By = None,
+    min_arcs: shared.MinArcs = None,
+    out: shared.Out = None,
+) -> Result:
+    """Score a saved result of heads on a part of its arcs, or break it down. It needs no model."""
+    from headwise.results.destination import would_replace
+    from headwise.studies.heads.subsets import rescored
+
+    if out is not None and not isinstance(result, Result) and would_replace(as_path(out), as_path(result)):
+        raise HeadwiseError(f"--out is the result that is read, so {result} would be lost. Choose another.")
+    part = rescored(as_heads_result(result), where, by, min_arcs)
+    if out is not None:
+        part.save(out)
+    return part
 
 
 @checked

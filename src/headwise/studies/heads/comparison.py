@@ -27,6 +27,7 @@ from headwise.studies.heads.shared_heads import by_model, shared_heads
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.claims import best_heads_of
 from headwise.syntax.scores import Scores
+from headwise.syntax.words import treebank_of
 from headwise.syntax.views import choose_signal, directions_in
 
 MOST_PAIRS_BY_RELATION = 6
@@ -49,7 +50,7 @@ class _HeadsExtract(Extract):
 class Comparison(StudyComparison):
     by_relation = has_page = True
     across_corpora = " Gains over the baseline take out only part of that."
-    incidental = ("min_arcs", "profile_sentences", "signal", "direction", "untrained")
+    incidental = ("min_arcs", "profile_sentences", "signal", "direction", "untrained", "by", "partial", "spacy")
 
     def __init__(self, runs: Sequence[Mapping[str, Any]], seed: int = 0, **view: Any) -> None:
         super().__init__(runs, seed)
@@ -79,7 +80,7 @@ class Comparison(StudyComparison):
 
     def extract(self, record: Record) -> Extract:
         words, model = record.tables["words"], record.run["model"]
-        arcs, layers = _arcs(words), attention_layers(model)
+        arcs, layers = Arcs.of(treebank_of(words)), attention_layers(model)
         scores = Scores.of(arcs, tuple(model["signals"]), layers, record.arrays["predictions"], self.seed)
         contest = Contest.of(arcs, list(words.get("tag", ["_"] * len(words))), self.seed)
         view = View.of(contest, scores, self._signal, self._direction)
@@ -134,16 +135,6 @@ def _headlines(record: Record, best: pd.DataFrame, overall: pd.Series) -> pd.Dat
         (row.relation, "gain", row.gain, row.gain_low, row.gain_high) for row in _frequent(record, best).itertuples()
     ]
     return pd.DataFrame(rows, columns=HEADLINE).dropna(subset="value")
-
-
-def _arcs(words: pd.DataFrame) -> Arcs:
-    starts = np.flatnonzero(words["position"] == 1)[1:]
-    columns = (np.split(words[name].to_numpy(), starts) for name in ("word", "governor", "relation"))
-    trees = tuple(
-        Tree("", Path(), 0, tuple(forms), tuple(governors.tolist()), tuple(relations))
-        for forms, governors, relations in zip(*columns, strict=True)
-    )
-    return Arcs.of(Corpus("", trees, (), {}))
 
 
 def _depth(extract: _HeadsExtract) -> dict[str, float]:

@@ -16,6 +16,7 @@ from headwise.models.signals import SignalReader
 from headwise.runs.reading import reading_of
 from headwise.studies.heads.profile import Looks, Profile, empty_sums
 from headwise.syntax.arcs import Arcs
+from headwise.syntax.conditions import chosen_part
 from headwise.syntax.predictions import predict_batch
 
 BATCHES_PER_SHARD = 12
@@ -64,8 +65,9 @@ def whole_pass(
 
 def split(model: Model, arguments: Mapping[str, Any]) -> list[Shard]:
     """The shards that `heads` would count, given these arguments."""
-    alignment = model.read_as(reading_of(arguments, [arguments["treebank"]])).align(arguments["treebank"].sentences)
-    treebank = arguments["treebank"].without(alignment.refused)
+    trees = chosen_part(arguments["treebank"], arguments.get("where"))
+    alignment = model.read_as(reading_of(arguments, [trees])).align(trees.sentences)
+    treebank = trees.without(alignment.refused)
     arcs = Arcs.of(treebank)
     profile = Profile(alignment.pieces, arcs.rank[arcs.starts], shape_of(model), arguments["seed"])
     whole = whole_pass(model, treebank.texts, alignment.pieces, profile.sample)

@@ -1,6 +1,7 @@
 """A pair is right if the good sentence has the higher log-probability (Warstadt et al. 2020)."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,9 @@ class Judge:
     def __init__(self, task_model: TaskModel, pairs: MinimalPairs, scoring: str, *, mean: bool) -> None:
         self._model, self._mean = task_model.model, mean
         self.scoring = "log-probability" if self._model.abilities.causal else scoring
-        self._score = Scorer(task_model, whole_words=scoring != "pll")
+        # Made anew for each scoring: which shortcuts are exact may change as a model is trained.
+        self._scorer = partial(Scorer, task_model, whole_words=scoring != "pll")
+        self._scorer()  # refuses a model that cannot score
         read, refused = read_texts(self._model, (text for pair in pairs.sentences for text in (pair.good, pair.bad)))
         reasons = (refused.get(pair.good) or refused.get(pair.bad) for pair in pairs.sentences)
         self.pairs = pairs.without({index: reason for index, reason in enumerate(reasons) if reason})
@@ -39,7 +42,7 @@ class Judge:
             self._wanted = [pieces for good, bad in twins for pieces in words_that_differ(good, bad)]
 
     def log_probs(self, description: str = "Scoring", off: Sequence[np.ndarray] | None = None) -> list[np.ndarray]:
-        return self._score(self._pieces, wanted=self._wanted, off=off, description=description)
+        return self._scorer()(self._pieces, wanted=self._wanted, off=off, description=description)
 
     def compare(self, log_probs: Sequence[np.ndarray]) -> pd.DataFrame:
         """A tie is not right."""

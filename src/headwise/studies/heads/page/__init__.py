@@ -1,5 +1,8 @@
 """The page of `headwise heads`."""
 
+from itertools import chain
+
+from headwise.studies.heads.page import breakdowns
 from headwise.report.page import Content
 from headwise.report.relations import gloss
 from headwise.results.record import Record
@@ -17,4 +20,5 @@ def content(record: Record) -> Content:
         for charts in (accuracy_charts, profile_charts, failure_charts)
         for figure in charts.figures(results).items()
     )
-    return Content(figures, {"results": results, "gloss": gloss}, explorer_data(results))
+    values = {"results": results, "gloss": gloss, "breakdowns": breakdowns.by_field(record), "most_panels": breakdowns.MOST_PANELS}
+    return Content(chain(figures, breakdowns.figures(record)), values, explorer_data(results))

@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 
 from headwise.report import marks
-from headwise.report.head_maps import head_maps
+from headwise.report.head_maps import HeadMaps
 from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, RED
 from headwise.report.wording import between, signed
@@ -74,4 +74,4 @@ def norm_against_attention(results: HeadsResults, direction: str) -> Any:
 
 def knowledge_maps(results: HeadsResults, signal: str, direction: str) -> Any:
     directions = results.best(signal, direction)[["relation", "direction"]]
-    return head_maps(results.table("head_scores", signal=signal).merge(directions), "relation", results.relations)
+    return HeadMaps(results.table("head_scores", signal=signal).merge(directions), "relation", results.relations)

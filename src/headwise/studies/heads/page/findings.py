@@ -10,6 +10,7 @@ from headwise.report.wording import between, counted, listing, signed
 from headwise.results.record import Record
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import CLEAR, Verdict, verdicts_of_tests
+from headwise.studies.heads.page import breakdowns
 from headwise.studies.heads.page.results import FACTORS, LANDINGS, HeadsResults
 
 _FEWEST_FOUND = 4
@@ -18,7 +19,7 @@ _FEWEST_FOUND = 4
 
 def findings(record: Record) -> list[str]:
     results = HeadsResults(record)
-    topics = _baselines, _overall, _untrained, _ceiling, _place, _failures, _landings, _clusters, _signals
+    topics = _baselines, _part, _overall, _untrained, _ceiling, _place, _failures, _landings, _clusters, _signals
     return [text for topic in topics for text in topic(results)]
 
 
@@ -70,6 +71,12 @@ def _baselines(results: HeadsResults) -> Iterator[str]:
             "That is a weak test, and this result was saved with intervals that leave out the choice of the head. "
             "Run it again for wider intervals and a stronger baseline."
         )
+
+
+def _part(results: HeadsResults) -> Iterator[str]:
+    if where := results.record.run["settings"].get("where"):
+        yield f"Only the arcs with {where} are scored, and both heads and baselines are chosen on those."
+    yield from breakdowns.findings(results.record)
 
 
 def _overall_row(results: HeadsResults) -> pd.Series | None:
@@ -180,7 +187,7 @@ def _failures(results: HeadsResults) -> Iterator[str]:
 def _landings(results: HeadsResults) -> Iterator[str]:
     counts = results.table("landings").groupby("landing")[["count", "baseline_count"]].sum()
     usual, total = counts["count"].idxmax(), counts["count"].sum()
-    if total:
+    if total and not results.record.run["settings"].get("partial"):
         place = LANDINGS[usual] + " in the tree" * (usual in ("sibling", "child", "grandparent"))
         shares = (counts / counts.sum()).loc[usual]
         text = f"Of {counted(total, 'missed arc')}, the largest share ({shares['count']:.0%}) lands on {place}"

@@ -1,0 +1,64 @@
+"""`headwise extract`: a model's signals word by word, for questions that no study asks."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from headwise.errors import require_choice
+from headwise.options import READING, Option, checked
+from headwise.runs import arguments as shared
+
+if TYPE_CHECKING:
+    from headwise.extraction.record import Extracted
+
+SIGNALS = ("attention", "norm", "states", "surprisal")
+_SIGNALS = Option(
+    f"Some of {', '.join(SIGNALS)}.", unset="all, but a masked model's surprisal", metavar="A,B", several="commas"
+)
+_LAYERS = Option("Only these layers. 0 is the embeddings, for the states.", unset="all", metavar="L,L", several="commas")
+_HEADS = Option("Only these heads of each layer.", unset="all", metavar="H,H", several="commas")
+_TRAILING = Option("A decoder's word ends with the space after it (Oh and Schuler 2024).", panel="Surprisal")
+_SCORING = Option("For a masked model: mask each piece with the rest of its word, or alone.", panel="Surprisal")
+
+
+@checked
+def extract(
+    model: shared.Model,
+    texts: Annotated[Any, Option("A treebank, or a text file with a sentence on each line.", metavar="TEXTS")],
+    *,
+    signals: Annotated[Sequence[str] | None, _SIGNALS] = None,
+    layers: Annotated[Sequence[int] | None, _LAYERS] = None,
+    heads: Annotated[Sequence[int] | None, _HEADS] = None,
+    trailing_spaces: Annotated[bool, _TRAILING] = False,
+    scoring: Annotated[Literal["pll-word", "pll"], _SCORING] = "pll-word",
+    start_token: shared.StartToken = "auto",
+    prompt: shared.Prompt = None,
+    chat: shared.Chat = False,
+    spacing: shared.Spacing = "auto",
+    encoding: Annotated[str | None, READING["encoding"]] = None,
+    tokenizer: Any = None,
+    device: shared.Device = None,
+    limit: shared.Limit = None,
+) -> "Iterator[Extracted]":
+    """Attention, norms, hidden states and surprisal for every word, to analyse yourself.
+
+    It yields an `Extracted` for each sentence, in their order, and holds only a few at a time. `texts` is a treebank,
+    a text file, or any iterable of sentences, each a string or a list of words. A string is cut into words at its
+    spaces, and a list's words stay as given.
+    """
+    from headwise.extraction.texts import read_texts
+    from headwise.runs.reading import reading_of
+
+    signals = [signals] if isinstance(signals, str) else signals
+    for signal in signals or ():
+        require_choice("signals", signal, SIGNALS)
+    sentences, spaced, n_words = read_texts(texts, spacing, encoding, limit)
+    reading = reading_of({"start_token": start_token, "prompt": prompt, "chat": chat}, ())
+
+    from dataclasses import replace
+
+    from headwise.extraction.extractor import Extractor
+    from headwise.models.source import source_of
+
+    source = source_of(model, tokenizer, device).read_as(replace(reading, spacing=spaced))
+    extractor = Extractor(source, signals, layers, heads, whole_words=scoring != "pll", trailing_spaces=trailing_spaces)
+    return extractor.stream(sentences, n_words)

@@ -1,0 +1,40 @@
+"""What is extracted for one sentence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Extracted:
+    """One sentence's signals. One that was not asked for is None, and so are all if the sentence is `skipped`.
+
+    Attributes:
+        id: the treebank's name for the sentence, or else its line or number, from 1.
+        words: its words.
+        attention: (layer, head, word, word). Row i is how word i attends; what goes to special tokens is left out.
+        norm: the same for ‖α f(x)‖.
+        states: (layer, word, width), each word's the mean of its pieces'.
+        surprisal: of each word, in nats. It is NaN for a decoder's first word if nothing comes before it.
+        pieces: how many each word has.
+        skipped: why the model could not read it. Empty if it could.
+        annotation: of a treebank's words: lemma, tag, features, governor and relation.
+        about: the numbers of the `layers`, `heads` and `state_layers` along those axes, and the `model`.
+    """
+
+    id: str
+    words: tuple[str, ...]
+    about: Mapping[str, Any]
+    annotation: Mapping[str, list[Any]] = field(default_factory=dict)
+    attention: np.ndarray | None = None
+    norm: np.ndarray | None = None
+    states: np.ndarray | None = None
+    surprisal: np.ndarray | None = None
+    pieces: np.ndarray | None = None
+    skipped: str = ""
+
+    def __repr__(self) -> str:
+        shapes = [f"{name} {array.shape}" for name, array in vars(self).items() if isinstance(array, np.ndarray)]
+        return f"<sentence {self.id}: {self.skipped or ', '.join(shapes)}>"

@@ -1,0 +1,66 @@
+"""A result, set for a paper: figures, tables, a methods paragraph and BibTeX.
+
+A study's `page` package has a `paper.toml` with its method, the works that it cites and its main tables.
+"""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+
+from headwise.errors import FileError, HeadwiseError, quote, require_choice, warn
+from headwise.paper import figures, latex
+from headwise.report.wording import listing
+from headwise.results import swap
+from headwise.results.record import Record
+
+_WRITTEN = ".written.json"
+
+
+def write_paper(
+    record: Record, page: ModuleType, html: str, folder: Path, width: str, relations: Sequence[str] | None
+) -> Path:
+    require_choice("width", width, figures.WIDTHS)
+    hidden = _hidden_relations(record, [relations] if isinstance(relations, str) else relations)
+    declared = tomllib.loads(Path(page.__path__[0], "paper.toml").read_text(encoding="utf-8"))
+    drawn = figures.set_figures(record, page, html, width, hidden)
+    files = {f"{figure.name}.{kind}": content for figure in drawn for kind, content in figure.files().items()}
+    files |= {name: text.encode() for name, text in latex.sources(record, declared, drawn, hidden).items()}
+    try:
+        return _write(files, folder)
+    except OSError as error:
+        raise FileError(folder, None, f"it cannot be written ({error.strerror or error})") from error
+
+
+def _hidden_relations(record: Record, wanted: Sequence[str] | None) -> set[str]:
+    if not wanted:
+        return set()
+    columns = (table["relation"] for table in record.tables.values() if "relation" in table)
+    known = dict.fromkeys(relation for column in columns for relation in column.unique() if relation != "all")
+    if unknown := [relation for relation in wanted if relation not in known]:
+        raise HeadwiseError(f"The result has no relation {quote(unknown[0])}. It has {listing(known, 20) or 'none'}.")
+    return set(known) - set(wanted)
+
+
+def _write(files: Mapping[str, bytes], folder: Path) -> Path:
+    """An earlier one is replaced only if it is still just as it was written."""
+    with swap.draft_for(folder.resolve()) as draft:
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        (draft / _WRITTEN).write_text(json.dumps(_checksums(draft)))
+        with suppress(OSError, ValueError):
+            found = _checksums(folder) if folder.exists() else {}
+            if not found or found == json.loads((folder / _WRITTEN).read_text()):
+                swap.swap_in(draft, folder.resolve())
+                return folder
+        beside = swap.put_beside(draft, folder)
+    warn(f"{folder} holds files of yours, and is left alone. The new ones are in {beside}.")
+    return beside
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    paths = (path for path in folder.iterdir() if path.name != _WRITTEN)
+    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}

@@ -1,0 +1,59 @@
+"""The one pass of the model, which leaves each word's predictions and the profile."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from headwise.corpora.treebank import Treebank
+from headwise.models.memory import release_freed_memory
+from headwise.models.model import Model
+from headwise.models.pieces import Alignment
+from headwise.progress import progress
+from headwise.studies.heads import failures, misses
+from headwise.studies.heads.best_heads import View, head_scores, score_tables, signal_difference
+from headwise.studies.heads.contest import Contest
+from headwise.studies.heads.profile import Profile
+from headwise.studies.heads.relation_clusters import relation_clusters
+from headwise.studies.heads.shards import Counter, Counts, shape_of, whole_pass
+from headwise.syntax.arcs import Arcs
+from headwise.syntax.scores import Scores
+from headwise.syntax.views import DIRECTIONS
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that is kept of the pass."""
+
+    arcs: Arcs
+    predictions: np.ndarray
+    """(word, signal, direction, layer, head): the predicted governor's position, or 0."""
+    profile: Profile
+
+
+def read_heads(
+    model: Model,
+    treebank: Treebank,
+    alignment: Alignment,
+    seed: int,
+    budget: int | None = None,
+    counted: Iterable[Counts] | None = None,
+) -> Reading:
+    """`counted`: the counts of all the shards, in any order, if they were made elsewhere."""
+    arcs, pieces, (signals, layers, heads) = Arcs.of(treebank), alignment.pieces, shape_of(model)
+    predictions = np.zeros(
+        (len(arcs), signals, len(DIRECTIONS), layers, heads), np.min_scalar_type(arcs.position.max())
+    )
+    profile = Profile(pieces, arcs.rank[arcs.starts], shape_of(model), seed)
+    with progress("Reading heads", sum(map(len, pieces)), "pieces") as bar:
+        whole = whole_pass(model, treebank.texts, pieces, profile.sample, budget)
+        for counts in counted or Counter(model, bar.update).count_by_batch(whole):
+            profile.add(counts.totals, counts.divergence)
+            for index, found in counts.predictions.items():
+                predictions[arcs.starts[index] : arcs.starts[index] + arcs.lengths[index]] = found
+    release_freed_memory()
+    return Reading(arcs, predictions, profile)
+
+

@@ -1,0 +1,43 @@
+"""The headline numbers of `heads` for a model in training, without the rest of the study."""
+
+from typing import Any
+
+import numpy as np
+
+from headwise.corpora.treebank import Treebank
+from headwise.models.source import Source
+from headwise.studies.heads.contest import Contest, pooled_accuracy
+from headwise.syntax.arcs import Arcs
+from headwise.syntax.predictions import predict_corpus
+from headwise.syntax.scores import Scores
+from headwise.syntax.views import choose_direction, choose_signal
+from headwise.syntax.words import word_table
+
+
+class Tracked:
+    """The text is tokenised, and the baselines are scored, once."""
+
+    def __init__(self, source: Source, treebank: Treebank, seed: int, **_: Any) -> None:
+        self._model, self._seed = source.load(), seed
+        self._model.require_attention()
+        alignment = self._model.align(treebank.sentences)
+        self.corpus, self._pieces = treebank.without(alignment.refused), alignment.pieces
+        self._arcs = arcs = Arcs.of(self.corpus)
+        self._scored = (arcs.relation >= 0) & ~arcs.punctuation
+        contest = Contest.of(arcs, list(word_table(self.corpus)["tag"]), seed)
+        self._baselines = {
+            name: pooled_accuracy([choices[at] for at in np.unique(arcs.relation[self._scored])]).value.item()
+            for name, choices in {"gain": contest.offsets, "rule_gain": contest.rules}.items()
+            if choices
+        }
+        described = self._model.describe()
+        self._view = choose_signal(None, described), choose_direction(None, described)
+
+    def __call__(self) -> dict[str, float]:
+        abilities, predictions = self._model.abilities, predict_corpus(self._model, self._pieces)
+        scores = Scores.of(self._arcs, abilities.signals, abilities.layer_numbers, predictions, self._seed)
+        uas, accuracy = (
+            100 * float((scores.held_out(*view) == self._arcs.governor)[self._scored].mean())
+            for view in (("attention", "best"), self._view)
+        )
+        return {"uas": uas, "accuracy": accuracy} | {name: accuracy - value for name, value in self._baselines.items()}

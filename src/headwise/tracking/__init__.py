@@ -1,0 +1,76 @@
+"""The headline metrics of studies while a model is being trained."""
+
+from collections.abc import Callable
+from typing import Any, Literal, get_args
+
+from headwise.errors import HeadwiseError, require_at_least, require_choice, warn
+from headwise.models import reading
+from headwise.runs.inputs import MinimalPairsLike, TreebankLike, as_minimal_pairs, as_treebank
+from headwise.runs.reading import reading_of
+from headwise.studies import STUDIES
+from headwise.studies.judge import Scoring
+
+
+def tracker(
+    model: Any,
+    *,
+    tokenizer: Any = None,
+    treebank: "TreebankLike | None" = None,
+    pairs: "MinimalPairsLike | None" = None,
+    scoring: Scoring = "pll-word",
+    start_token: reading.StartToken = "auto",
+    spacing: Literal["auto", "words", "written"] = "auto",
+    limit: int | None = None,
+    seed: int = 0,
+) -> Callable[[], dict[str, float]]:
+    """A function that measures the model as it is whenever it is called, for a training loop of your own.
+
+    It gives `heads/uas`, `heads/accuracy`, `heads/gain` and `heads/rule_gain` on the treebank, and `judge/accuracy`
+    and `judge/over_baseline` on the minimal pairs. The model's mode, its gradients and the random state are left alone.
+
+    Args:
+        model: a transformers model in memory, with its `tokenizer`.
+        treebank: for `heads`.
+        pairs: minimal pairs, for `judge`.
+
+    The other arguments are those of the two studies.
+    """
+    from headwise.models.source import source_of
+
+    require_choice("scoring", scoring, get_args(Scoring))
+    require_choice("start_token", start_token, get_args(reading.StartToken))
+    require_choice("spacing", spacing, ("auto", "words", "written"))
+    corpora: dict[str, Any] = {} if treebank is None else {"heads": as_treebank(treebank, limit, partial=True)}
+    corpora |= {} if pairs is None else {"judge": as_minimal_pairs(pairs, limit)}
+    if not corpora:
+        raise HeadwiseError("Give a treebank, minimal pairs, or both.")
+    source, tracked = source_of(model, tokenizer, None), {}
+    for name, corpus in corpora.items():
+        asked = {"start_token": start_token, "prompt": None, "chat": False}
+        asked |= {"spacing": spacing} if "spacing" in STUDIES[name].options else {}
+        reader = source.read_as(reading_of(asked, [corpus]))
+        tracked[name] = STUDIES[name].module("tracking").Tracked(reader, corpus, seed=seed, scoring=scoring)
+        if skipped := tracked[name].corpus.skipped:
+            warn(f"{len(skipped):,} {corpus.unit}(s) of {corpus.name} are left out, the first because {skipped[0].reason}.")
+    return lambda: {f"{name}/{metric}": value for name, measure in tracked.items() for metric, value in measure().items()}
+
+
+def training_callback(trainer: Any, *, every: int = 500, **options: Any) -> Any:
+    """A callback that logs what `tracker` gives through a Trainer's own loggers. Pass it to `trainer.add_callback`.
+
+    Args:
+        trainer: transformers' Trainer.
+        every: the steps between two measurements. The first and the last step are measured too.
+        options: those of `tracker`. The `tokenizer` is the Trainer's `processing_class` unless it is given.
+    """
+    from functools import cache
+
+    from headwise.models.callback import MeasuringCallback
+
+    require_at_least("every", every, 1)
+    options.setdefault("tokenizer", getattr(trainer, "processing_class", None))
+    # With `model_init`, the Trainer builds its model anew for each training.
+    tracker_of = cache(lambda model: tracker(model, **options))
+    callback = MeasuringCallback(trainer, lambda: tracker_of(trainer.model)(), every)
+    tracker_of(trainer.model)  # mistakes show now, and not in the training
+    return callback
