@@ -12,6 +12,9 @@ from .corpora.tasks import load_tasks as load_tasks
 from .corpora.treebank import load_treebank as load_treebank
 from .errors import HeadwiseError as HeadwiseError
 from .errors import HeadwiseWarning as HeadwiseWarning
+from .extraction import extract as extract
+from .extraction.record import Extracted as Extracted
+from .extraction.writing import write_extracted as write_extracted
 from .models.checkpoint import Checkpoint as Checkpoint
 from .runs.in_memory import load_model as load_model
 from .runs.in_memory import mask_heads as mask_heads
@@ -23,6 +26,7 @@ from .studies.finetune_questions import finetune_questions as finetune_questions
 from .studies.finetune_similarity import finetune_similarity as finetune_similarity
 from .studies.heads import demo as demo
 from .studies.heads import heads as heads
+from .studies.heads import subset as subset
 from .studies.inspect import inspect as inspect
 from .studies.judge import judge as judge
 from .studies.layers import layers as layers
@@ -32,10 +36,6 @@ from .studies.questions import questions as questions
 from .studies.reorder import reorder as reorder
 from .sweeps import sweep as sweep
 from .sweeps.running import Sweep as Sweep
-from .extraction import extract as extract
-from .extraction.record import Extracted as Extracted
-from .extraction.writing import write_extracted as write_extracted
-from .studies.heads import subset as subset
 from .tracking import tracker as tracker
 from .tracking import training_callback as training_callback
 

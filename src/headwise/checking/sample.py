@@ -1,20 +1,16 @@
 """The text to check a tokenizer on: a treebank, a file of plain text, or a sentence as typed."""
 
-import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from headwise.corpora import conllu
 from headwise.corpora.named.names import parse_name
 from headwise.corpora.plain_text import names_a_file, plain_text_file
 from headwise.corpora.text import is_encodable, read_lines
 from headwise.errors import HeadwiseError, quote
 from headwise.models.reading import Sentence
 from headwise.models.words import find_words
-from headwise.paths import as_path
 from headwise.runs.inputs import TreebankLike, as_treebank
 from headwise.runs.reading import choose_spacing
 

@@ -10,7 +10,7 @@ from headwise.corpora.files import find_files
 from headwise.corpora.parsing import load_parser
 from headwise.corpora.treebank import Tree, parse_tree
 from headwise.corpora.unparsed import check_parsed
-from headwise.errors import FileError, HeadwiseError, require_extra
+from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath
 from headwise.progress import progress
 

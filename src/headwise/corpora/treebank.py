@@ -3,9 +3,9 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from dataclasses import dataclass, replace
 from functools import partial as bound
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -116,7 +116,9 @@ def _parsed(origin: Origin, pipeline: str, encoding: str | None, limit: int | No
     parser = load_parser(pipeline, ["ner"])
     for file in origin.files:
         if not plain_text_file(file, encoding):
-            raise HeadwiseError(f"--spacy parses a file of plain text, and {file} is none. Leave it out for a treebank.")
+            raise HeadwiseError(
+                f"--spacy parses a file of plain text, and {file} is none. Leave it out for a treebank."
+            )
         lines = list(parsed_lines(parser, file, list(islice(filled_lines(file, encoding), limit))))
         yield from conllu.parse_each(conllu.split_blocks(file, lines.copy), parse_tree)
 

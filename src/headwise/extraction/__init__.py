@@ -14,7 +14,9 @@ SIGNALS = ("attention", "norm", "states", "surprisal")
 _SIGNALS = Option(
     f"Some of {', '.join(SIGNALS)}.", unset="all, but a masked model's surprisal", metavar="A,B", several="commas"
 )
-_LAYERS = Option("Only these layers. 0 is the embeddings, for the states.", unset="all", metavar="L,L", several="commas")
+_LAYERS = Option(
+    "Only these layers. 0 is the embeddings, for the states.", unset="all", metavar="L,L", several="commas"
+)
 _HEADS = Option("Only these heads of each layer.", unset="all", metavar="H,H", several="commas")
 _TRAILING = Option("A decoder's word ends with the space after it (Oh and Schuler 2024).", panel="Surprisal")
 _SCORING = Option("For a masked model: mask each piece with the rest of its word, or alone.", panel="Surprisal")

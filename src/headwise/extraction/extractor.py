@@ -145,7 +145,9 @@ def _chosen(name: str, asked: Sequence[int] | None, numbers: range) -> list[int]
     """In the order that was asked for."""
     chosen = list(numbers) if asked is None else [asked] if isinstance(asked, Integral | str) else list(asked)
     if asked is not None and (not chosen or any(number not in numbers for number in chosen)):
-        raise HeadwiseError(f"The {name}s are numbered {numbers.start} to {numbers.stop - 1}, so {asked} cannot be had.")
+        raise HeadwiseError(
+            f"The {name}s are numbered {numbers.start} to {numbers.stop - 1}, so {asked} cannot be had."
+        )
     return list(dict.fromkeys(map(int, chosen)))
 
 

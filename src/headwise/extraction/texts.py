@@ -25,7 +25,9 @@ def read_texts(
         texts = [texts]
     if file := plain_text_file(texts, encoding):
         if file.name.removesuffix(".gz").lower().endswith((".csv", ".tsv", ".json", ".jsonl")):
-            raise FileError(file, None, "this is a table, not plain text", "Save its sentences as .txt, one on each line.")
+            raise FileError(
+                file, None, "this is a table, not plain text", "Save its sentences as .txt, one on each line."
+            )
         if not (n_words := sum(len(spaced_words(line)) for _, line in islice(filled_lines(file, encoding), limit))):
             raise FileError(file, None, "it is empty: there is no sentence in it", "Check the path.")
         return _sentences(islice(filled_lines(file, encoding), limit), file), as_given, n_words

@@ -19,7 +19,9 @@ class SignalReader:
         self._model = model
         self._grams: dict[int, Tensor] = {}
 
-    def read(self, batch: Batch, observe: Callable[[int, Tensor], None], whole_pass: Callable[[], None] | None = None) -> None:
+    def read(
+        self, batch: Batch, observe: Callable[[int, Tensor], None], whole_pass: Callable[[], None] | None = None
+    ) -> None:
         """Call `observe(layer from 0, maps)` with maps of shape (signal, batch, head, query, key).
 
         `whole_pass` runs the network on the batch, where more than its maps is wanted of the same pass.
@@ -32,7 +34,9 @@ class SignalReader:
             observe(attention.layer, maps)
 
         network, projection = self._model.network, "norm" in abilities.signals
-        watch(network, batch.inputs, observe_maps, layers=abilities.layers, projection=projection, whole_pass=whole_pass)
+        watch(
+            network, batch.inputs, observe_maps, layers=abilities.layers, projection=projection, whole_pass=whole_pass
+        )
         require_finite(torch.stack(sums), self._model)  # once, since it waits for the device
 
     def _maps(self, attention: Attention) -> Tensor:

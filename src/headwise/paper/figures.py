@@ -53,7 +53,9 @@ def set_figures(record: Record, page: ModuleType, html: str, width: str, hidden:
     titles = {name: unescape(title) for title, name in _TITLED.findall(html)}
     with svg.charting():
         content = dict(page.content(record).figures)
-        charts = {name: [kept for panel in panels for kept in _without(panel, hidden)] for name, panels in content.items()}
+        charts = {
+            name: [kept for panel in panels for kept in _without(panel, hidden)] for name, panels in content.items()
+        }
 
     def set_one(name: str) -> list[PaperFigure]:
         kind, sheets = width, _sheets(charts[name], width)
@@ -82,7 +84,8 @@ def _sheets(panels: Sequence[Any], width: str) -> list[str]:
     if isinstance(panels[0], HeadMaps):
         return [sheet for panel in panels for sheet in panel.within(across, down, _FONT)]
     drawings = [
-        svg.with_own_ids(_narrowed(panel, across, down, _LEAST_SHARE[width]), f"p{at}") for at, panel in enumerate(panels)
+        svg.with_own_ids(_narrowed(panel, across, down, _LEAST_SHARE[width]), f"p{at}")
+        for at, panel in enumerate(panels)
     ]
     widest, tallest = map(max, zip(*map(svg.size_of, drawings), strict=True))
     columns = max(1, int(across // widest))
@@ -115,12 +118,20 @@ def _resized(part: Any, widths: float, heights: float, columns: int | None, key:
         if key in ("width", "height") and "step" in part:
             return part | {"step": _resized(part["step"], widths, heights, columns, key)}
         part = {name: _resized(value, widths, heights, columns, name) for name, value in part.items()}
-        return part | {"columns": min(columns, part["columns"])} if columns and key == "legend" and "columns" in part else part
+        return (
+            part | {"columns": min(columns, part["columns"])}
+            if columns and key == "legend" and "columns" in part
+            else part
+        )
     if isinstance(part, list):
         return [_resized(item, widths, heights, columns) for item in part]
     if isinstance(part, int | float) and key.lower().endswith("fontsize"):
         return max(part, _FONT)
-    return part * {"width": widths, "height": heights}[key] if key in ("width", "height") and isinstance(part, int | float) else part
+    return (
+        part * {"width": widths, "height": heights}[key]
+        if key in ("width", "height") and isinstance(part, int | float)
+        else part
+    )
 
 
 def _without(panel: Any, hidden: set[str]) -> list[Any]:

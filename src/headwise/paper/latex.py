@@ -39,7 +39,9 @@ def escape(value: object) -> str:
     return "".join(_ESCAPES.get(character, character) for character in printable(str(value))).replace("--", "-{}-")
 
 
-def sources(record: Record, declared: Mapping[str, Any], figures: Sequence[PaperFigure], hidden: set[str]) -> dict[str, str]:
+def sources(
+    record: Record, declared: Mapping[str, Any], figures: Sequence[PaperFigure], hidden: set[str]
+) -> dict[str, str]:
     """By file name."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE),
@@ -73,7 +75,12 @@ def sources(record: Record, declared: Mapping[str, Any], figures: Sequence[Paper
 
 def _figure(figure: PaperFigure) -> str:
     kind = "figure*" if figure.width == "page" else "figure"
-    return _float(kind, rf"\includegraphics[width=\linewidth]{{{figure.name}.pdf}}", escape(figure.title) + ".", f"fig:{figure.name}")
+    return _float(
+        kind,
+        rf"\includegraphics[width=\linewidth]{{{figure.name}.pdf}}",
+        escape(figure.title) + ".",
+        f"fig:{figure.name}",
+    )
 
 
 def _table(record: Record, declared: Mapping[str, Any], caption: str, hidden: set[str]) -> str:
@@ -91,16 +98,30 @@ def _table(record: Record, declared: Mapping[str, Any], caption: str, hidden: se
         table = table.dropna(subset=size).sort_values(size, key=lambda values: -values.abs(), kind="stable")
     table = table[~table.filter(["relation", "part"]).isin(hidden).any(axis=1)]
     columns = {title: names.split() for title, names in declared["columns"].items()}
-    columns = {title: names for title, names in columns.items() if set(names) <= set(table) and table[names[0]].notna().any()}
+    columns = {
+        title: names for title, names in columns.items() if set(names) <= set(table) and table[names[0]].notna().any()
+    }
     if table.empty:
         return ""
     if len(table) > MOST_ROWS:
         caption += f" Shown are the first {MOST_ROWS} of {len(table):,} rows."
     digits = declared.get("digits", 1)
-    cells = [[_cell([row[name] for name in names], digits) for names in columns.values()] for row in table[:MOST_ROWS].to_dict("records")]
+    cells = [
+        [_cell([row[name] for name in names], digits) for names in columns.values()]
+        for row in table[:MOST_ROWS].to_dict("records")
+    ]
     sides = "".join("r" if pd.api.types.is_numeric_dtype(table[names[0]]) else "l" for names in columns.values())
     header, *rows = (" & ".join(map(escape, row)) + r" \\" for row in (columns, *cells))
-    body = [r"\footnotesize", rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+    body = [
+        r"\footnotesize",
+        rf"\begin{{tabular}}{{{sides}}}",
+        r"\toprule",
+        header,
+        r"\midrule",
+        *rows,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
     characters = sum(max(map(len, column)) + 3 for column in zip(columns, *cells, strict=True))
     label = f"tab:{record.study}-{declared['name']}".replace("_", "-")
     return _float("table*" if characters > 52 else "table", "\n".join(body), caption, label)
@@ -118,4 +139,6 @@ def _cell(values: Sequence[Any], digits: int) -> str:
 
 
 def _float(kind: str, body: str, caption: str, label: str) -> str:
-    return f"\\begin{{{kind}}}[tp]\n\\centering\n{body}\n\\caption{{{caption}}}\n\\label{{{label}}}\n\\end{{{kind}}}\n\n"
+    return (
+        f"\\begin{{{kind}}}[tp]\n\\centering\n{body}\n\\caption{{{caption}}}\n\\label{{{label}}}\n\\end{{{kind}}}\n\n"
+    )

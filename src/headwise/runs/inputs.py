@@ -36,6 +36,11 @@ def _columns(metavar: str) -> Option:
 Columns = Annotated[Sequence[str | int] | None, _columns("FIRST,SECOND,SCORE")]
 MinimalPairColumns = Annotated[Sequence[str | int] | None, _columns("GOOD,BAD[,PARADIGM]")]
 ContrastColumns = Annotated[Sequence[str | int] | None, _columns("CONTEXT,OTHER,ANSWER[,OTHER]")]
+Partial = Annotated[bool, Option("Only some arcs are annotated: score just those.", panel="Input")]
+Spacy = Annotated[
+    str | None,
+    Option("The input is plain text: parse it with this spaCy pipeline.", metavar="PIPELINE", panel="Input"),
+]
 
 
 def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "Treebank":

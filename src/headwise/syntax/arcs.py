@@ -50,9 +50,7 @@ class Arcs:
             raise HeadwiseError(f"{treebank.name} has no arcs to score, only roots and punctuation.")
         relation = np.where(scored, pd.Index(relations, dtype=object).get_indexer(labels), -1)
         contents = [(tree.words, tree.governors, tree.relations) for tree in trees]
-        keys = [
-            content_key(*content, *sorted(tree.unscored)) for content, tree in zip(contents, trees, strict=True)
-        ]
+        keys = [content_key(*content, *sorted(tree.unscored)) for content, tree in zip(contents, trees, strict=True)]
         return cls(sentence, position, governor, relation, relations, content_order(contents)[sentence], keys)
 
     def __len__(self) -> int:

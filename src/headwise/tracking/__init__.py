@@ -51,8 +51,12 @@ def tracker(
         reader = source.read_as(reading_of(asked, [corpus]))
         tracked[name] = STUDIES[name].module("tracking").Tracked(reader, corpus, seed=seed, scoring=scoring)
         if skipped := tracked[name].corpus.skipped:
-            warn(f"{len(skipped):,} {corpus.unit}(s) of {corpus.name} are left out, the first because {skipped[0].reason}.")
-    return lambda: {f"{name}/{metric}": value for name, measure in tracked.items() for metric, value in measure().items()}
+            warn(
+                f"{len(skipped):,} {corpus.unit}(s) of {corpus.name} are left out, the first because {skipped[0].reason}."
+            )
+    return lambda: {
+        f"{name}/{metric}": value for name, measure in tracked.items() for metric, value in measure().items()
+    }
 
 
 def training_callback(trainer: Any, *, every: int = 500, **options: Any) -> Any:

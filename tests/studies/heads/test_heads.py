@@ -9,9 +9,9 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import entropy
 
 import headwise
-from headwise.studies.heads.reading import read_heads
 from headwise.studies.heads.best_heads import View
 from headwise.studies.heads.contest import Contest
+from headwise.studies.heads.reading import read_heads
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict
 from headwise.syntax.scores import Scores

@@ -36,7 +36,11 @@ def analyse_heads(
     arcs, words, signals = Arcs.of(treebank), word_table(treebank), tuple(model["signals"])
     for place, name in enumerate(("pieces", "unknown"), 5):
         words.insert(place, name, pieces[name])
-    signal, direction, min_arcs = settings["signal"], settings["direction"], settings["min_arcs"] or arcs.default_min_arcs()
+    signal, direction, min_arcs = (
+        settings["signal"],
+        settings["direction"],
+        settings["min_arcs"] or arcs.default_min_arcs(),
+    )
     scores = Scores.of(arcs, signals, attention_layers(model), arrays["predictions"], seed)
     untrained = arrays.get("untrained_predictions")
     shown = arcs.frequent(min_arcs)

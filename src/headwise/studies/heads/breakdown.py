@@ -57,7 +57,9 @@ def breakdown(arcs: Arcs, hit: np.ndarray, groups: dict[str, pd.Series], min_arc
 
 def _by_group(arcs: Arcs, rows: np.ndarray, hit: np.ndarray, values: pd.Series, seed: int) -> pd.DataFrame:
     if not isinstance(values.dtype, pd.CategoricalDtype):
-        common = list(values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index[:MOST_GROUPS])
+        common = list(
+            values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index[:MOST_GROUPS]
+        )
         values = pd.Series(pd.Categorical(values.where(values.isin(common), OTHERS), dict.fromkeys([*common, OTHERS])))
     group, names = pd.factorize(values, sort=True)
     sentence, n = arcs.rank[rows], len(names)
@@ -71,6 +73,9 @@ def _by_group(arcs: Arcs, rows: np.ndarray, hit: np.ndarray, values: pd.Series, 
     inside, outside = ([len(set(sentence[(group == at) == side])) for at in range(n)] for side in (True, False))
     by_offset = arcs.offset[rows] == arcs.baseline_offsets[arcs.relation[rows]]
     columns = {"group": list(names), "count": np.bincount(group), "sentences": inside, **accuracy.columns("accuracy")}
-    columns |= {"offset_accuracy": 100 * np.bincount(group, by_offset) / np.bincount(group), "rest_accuracy": rest.value}
+    columns |= {
+        "offset_accuracy": 100 * np.bincount(group, by_offset) / np.bincount(group),
+        "rest_accuracy": rest.value,
+    }
     columns |= (accuracy - rest).columns("difference", "difference_")
     return pd.DataFrame(columns | {"testable": np.minimum(inside, outside)})

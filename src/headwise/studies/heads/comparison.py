@@ -6,14 +6,12 @@ Heads are chosen anew from each run's predictions, with the comparison's seed, s
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.corpus import Corpus
-from headwise.corpora.treebank import Tree, is_punctuation
+from headwise.corpora.treebank import is_punctuation
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.runs.comparing import HEADLINE, Extract, StudyComparison, stacked
@@ -27,8 +25,8 @@ from headwise.studies.heads.shared_heads import by_model, shared_heads
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.claims import best_heads_of
 from headwise.syntax.scores import Scores
-from headwise.syntax.words import treebank_of
 from headwise.syntax.views import choose_signal, directions_in
+from headwise.syntax.words import treebank_of
 
 MOST_PAIRS_BY_RELATION = 6
 """For further pairs of runs, each head's change is given only over all arcs."""

@@ -2,24 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from headwise.corpora.treebank import Treebank
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Alignment
 from headwise.progress import progress
-from headwise.studies.heads import failures, misses
-from headwise.studies.heads.best_heads import View, head_scores, score_tables, signal_difference
-from headwise.studies.heads.contest import Contest
 from headwise.studies.heads.profile import Profile
-from headwise.studies.heads.relation_clusters import relation_clusters
 from headwise.studies.heads.shards import Counter, Counts, shape_of, whole_pass
 from headwise.syntax.arcs import Arcs
-from headwise.syntax.scores import Scores
 from headwise.syntax.views import DIRECTIONS
 
 
@@ -55,5 +48,3 @@ def read_heads(
                 predictions[arcs.starts[index] : arcs.starts[index] + arcs.lengths[index]] = found
     release_freed_memory()
     return Reading(arcs, predictions, profile)
-
-
