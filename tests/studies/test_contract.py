@@ -14,6 +14,7 @@ from headwise.cli.flags import flag_of
 from headwise.report import page
 from headwise.runs.result import redraw
 from headwise.studies import STUDIES
+from tests import latex
 from tests.examples import example
 from tests.pages import check_page, check_views
 from tests.same import assert_same_result
@@ -50,6 +51,16 @@ def test_its_page(saved, open_page):
 
 def test_its_page_keeps_its_view_and_fits_a_phone(saved, tab, tmp_path):
     check_views(saved[-1].html, tab, tmp_path)
+
+
+def test_its_output_for_a_paper_is_legible_and_compiles(saved, tmp_path):
+    paper = saved[-1].save_paper(tmp_path / "paper")
+    figures = list(paper.glob("*.pdf"))
+    assert len(figures) == len(list(paper.glob("*.png"))) >= len(saved[-1].figures)
+    for figure in figures:
+        width, smallest = latex.width_and_smallest_text(figure)
+        assert width in (218, 453) and smallest >= 7, figure.name
+    assert "We used headwise" in latex.compiled_text(paper)
 
 
 def test_its_metrics_are_declared_and_saved(saved):

@@ -43,5 +43,5 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
 
 
 def _treebank(run: Mapping[str, Any]) -> str | None:
-    treebank = run["inputs"].get("treebank")
+    treebank = run["inputs"].get("treebank") or run["inputs"].get("contrasts")
     return treebank and " ".join([treebank["name"], *treebank["sha256"].values()])

@@ -28,7 +28,7 @@ def require_empty(folder: Path) -> None:
 
 
 def write_extracted(records: Iterable[Extracted], folder: StrPath) -> Path:
-    """Save what `extract` yields in a new or empty folder, which appears whole or not at all. Returns the table's path."""
+    """Save what `extract` yields in a new or empty folder, whole or not at all. Returns the table's path."""
     require_empty(target := as_path(folder))
     try:
         with swap.draft_for(target.resolve()) as draft:

@@ -112,7 +112,7 @@ def watch(
     projection: bool,
     whole_pass: Callable[[], None] | None = None,
 ) -> None:
-    """Run the network up to the attention of its last layer, or else `whole_pass`, showing each layer's to `observe`."""
+    """Run the network up to its last attention, or else `whole_pass`, showing each layer's to `observe`."""
 
     def observe_and_stop(attention: Attention) -> None:
         # The layers of a large model may be on several devices.

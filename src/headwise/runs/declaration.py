@@ -61,7 +61,7 @@ class Study:
         return self.function.__name__
 
     def module(self, name: str) -> Any:
-        """One of its folder's `page`, `comparison`, `shards` and `tracking`, which are too slow to import beforehand."""
+        """One of its folder's `page`, `comparison`, `shards` and `tracking`, which are slow to import."""
         return import_module(f"{self.function.__module__}.{name}")
 
     def metric(self, name: str) -> Metric:

@@ -46,14 +46,13 @@ def tracker(
         raise HeadwiseError("Give a treebank, minimal pairs, or both.")
     source, tracked = source_of(model, tokenizer, None), {}
     for name, corpus in corpora.items():
-        asked = {"start_token": start_token, "prompt": None, "chat": False}
+        asked: dict[str, Any] = {"start_token": start_token, "prompt": None, "chat": False}
         asked |= {"spacing": spacing} if "spacing" in STUDIES[name].options else {}
         reader = source.read_as(reading_of(asked, [corpus]))
         tracked[name] = STUDIES[name].module("tracking").Tracked(reader, corpus, seed=seed, scoring=scoring)
         if skipped := tracked[name].corpus.skipped:
-            warn(
-                f"{len(skipped):,} {corpus.unit}(s) of {corpus.name} are left out, the first because {skipped[0].reason}."
-            )
+            left_out = f"{len(skipped):,} {corpus.unit}(s) of {corpus.name} are left out"
+            warn(f"{left_out}, the first because {skipped[0].reason}.")
     return lambda: {
         f"{name}/{metric}": value for name, measure in tracked.items() for metric, value in measure().items()
     }

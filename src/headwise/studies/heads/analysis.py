@@ -36,18 +36,16 @@ def analyse_heads(
     arcs, words, signals = Arcs.of(treebank), word_table(treebank), tuple(model["signals"])
     for place, name in enumerate(("pieces", "unknown"), 5):
         words.insert(place, name, pieces[name])
-    signal, direction, min_arcs = (
-        settings["signal"],
-        settings["direction"],
-        settings["min_arcs"] or arcs.default_min_arcs(),
-    )
+    signal, direction = settings["signal"], settings["direction"]
+    min_arcs = settings["min_arcs"] or arcs.default_min_arcs()
     scores = Scores.of(arcs, signals, attention_layers(model), arrays["predictions"], seed)
     untrained = arrays.get("untrained_predictions")
     shown = arcs.frequent(min_arcs)
     contest, control = Contest.of(arcs, words["tag"].tolist(), seed), None
     if untrained is not None:
         control = Scores.of(arcs, signals, scores.layers, untrained, seed)
-    views = {view: View.of(contest, scores, *view, control) for view in product(signals, [*DIRECTIONS, "best"])}
+    ways = [*DIRECTIONS, "best"]
+    views = {(name, way): View.of(contest, scores, name, way, control) for name, way in product(signals, ways)}
     best = views[signal, direction].best_heads()
     predicted = np.where(best["head"][arcs.relation] > 0, scores.best(signal, direction)[1], 0)
     compared = [way for way in dict.fromkeys([*DIRECTIONS, direction]) if "norm" in signals]
