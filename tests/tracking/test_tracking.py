@@ -80,5 +80,5 @@ def test_a_pattern_names_a_runs_checkpoints_and_identical_ones_are_noted(english
     comparison = headwise.sweep(plan, out=tmp_path / "out", limit=10).comparison
     assert list(comparison.tables["runs"]["step"]) == [30, 200, 1000]
     assert any("checkpoint-200 and checkpoint-1000" in note and "identical" in note for note in comparison.notes)
-    with pytest.raises(HeadwiseError, match="No revision .* matches 'step\\*'"):
+    with pytest.raises(HeadwiseError, match=r"No revision .* matches 'step\*'"):
         headwise.sweep(plan | {"models": [model | {"revisions": ["step*"]}]}, out=tmp_path / "out")

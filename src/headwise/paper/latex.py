@@ -18,7 +18,6 @@ MOST_ROWS = 40
 _HERE = Path(__file__).parent
 _ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # after a row's end, LaTeX would read them as options
     "_": r"\_\allowbreak{}",
     "/": r"/\allowbreak{}",
     "\\": r"\textbackslash{}",
@@ -111,7 +110,9 @@ def _table(record: Record, declared: Mapping[str, Any], caption: str, hidden: se
         for row in table[:MOST_ROWS].to_dict("records")
     ]
     sides = "".join("r" if pd.api.types.is_numeric_dtype(table[names[0]]) else "l" for names in columns.values())
-    header, *rows = (" & ".join(map(escape, row)) + r" \\" for row in (columns, *cells))
+    lines = (" & ".join(map(escape, row)) + r" \\" for row in (columns, *cells))
+    # After the end of a row or a rule, LaTeX would read these as its options.
+    header, *rows = ("{}" * line.lstrip().startswith(("[", "*")) + line for line in lines)
     body = [
         r"\footnotesize",
         rf"\begin{{tabular}}{{{sides}}}",

@@ -82,8 +82,20 @@ def test_partial_annotation_is_scored_as_those_arcs_of_whole_trees(whole, englis
 def test_plain_text_is_parsed_on_request_and_the_result_says_so(tmp_path, english):
     spacy.util.fix_random_seed(0)
     pipeline = spacy.blank("en")
-    pipeline.add_pipe("parser").add_label("nsubj")
-    pipeline.initialize()
+    pipeline.add_pipe("parser", config={"min_action_freq": 1})
+    examples = [
+        spacy.training.Example.from_dict(
+            spacy.tokens.Doc(pipeline.vocab, list(tree.words)),
+            {
+                "heads": [governor - 1 if governor else at for at, governor in enumerate(tree.governors)],
+                "deps": [relation.replace("root", "ROOT") for relation in tree.relations],
+            },
+        )
+        for tree in english.sentences[:10]
+    ]
+    optimizer = pipeline.initialize(lambda: examples)
+    for _ in range(10):
+        pipeline.update(examples, sgd=optimizer)
     pipeline.to_disk(tmp_path / "parser")
     lines = [tree.written[0] for tree in english.sentences[:10]]
     (tmp_path / "text.txt").write_text("\n".join(lines))
