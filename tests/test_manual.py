@@ -17,7 +17,7 @@ from headwise.sweeps.plan import read_plan
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-NEEDS_FILES = re.compile(r"\b(ud|stsb|xquad):|\.(conll|csv|json|toml)|treebank|--heads")
+NEEDS_FILES = re.compile(r"\b(ud|stsb|xquad|blimp):|\.(conll|csv|json|toml|txt)|treebank|--heads")
 
 
 def blocks(language):
@@ -71,7 +71,7 @@ def test_the_examples_that_need_no_corpus_run(tmp_path, monkeypatch):
         for each in COMMANDS
         if "google-bert" in each.values[0] and not NEEDS_FILES.search(each.values[0])
     ]
-    codes = [code for _, code in blocks("python") if not NEEDS_FILES.search(code)]
+    codes = [code for page, code in blocks("python") if page != "recipes.md" and not NEEDS_FILES.search(code)]
     lines = [line for line in lines if "--train" not in line]
     assert len(lines) >= 2 and len(codes) >= 2
     for line in lines:

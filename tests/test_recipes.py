@@ -1,0 +1,26 @@
+"""The manual's recipes, as typed, on tiny models."""
+
+import pytest
+
+import headwise
+from tests import tiny
+from tests.test_manual import blocks
+
+
+def test_the_recipes_run(tmp_path, monkeypatch, english):
+    monkeypatch.chdir(tmp_path)
+    _, *recipes = (code for page, code in blocks("python") if page == "recipes.md")
+    names = {"headwise": headwise, "treebank": english}
+    for seed, name in enumerate(("base", "tuned")):
+        tiny.network("llama", tiny.transformers.AutoModelForCausalLM, seed).save_pretrained(name)
+        tiny.model("llama").tokenizer.save_pretrained(name)
+        names[name] = name
+    for code in recipes:
+        exec(code, names)
+    assert len(recipes) == 4 and (tmp_path / "tuning/report.html").exists()
+    subjects = sum(tree.relations.count("nsubj") for tree in english.sentences)
+    assert list(names["attends"].groupby("by")["count"].sum()) == [subjects, subjects]
+    assert names["behaves"]["count"].sum() == len(names["judged"].tables["judgements"]) > 0
+    assert list(names["curve"].index) == [0, 10, 20]
+    backward = sum(0 < governor <= at for tree in english.sentences for at, governor in enumerate(tree.governors))
+    assert names["means"]["attention", "count"].sum() == pytest.approx(backward)
