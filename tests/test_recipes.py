@@ -1,6 +1,6 @@
 """The manual's recipes, as typed, on tiny models."""
 
-import pytest
+import transformers
 
 import headwise
 from tests import tiny
@@ -12,9 +12,7 @@ def test_the_recipes_run(tmp_path, monkeypatch, english):
     _, *recipes = (code for page, code in blocks("python") if page == "recipes.md")
     names = {"headwise": headwise, "treebank": english}
     for seed, name in enumerate(("base", "tuned")):
-        tiny.network("llama", tiny.transformers.AutoModelForCausalLM, seed).save_pretrained(name)
-        tiny.model("llama").tokenizer.save_pretrained(name)
-        names[name] = name
+        names[name] = tiny.save(name, "llama", auto=transformers.AutoModelForCausalLM, seed=seed)
     for code in recipes:
         exec(code, names)
     assert len(recipes) == 4 and (tmp_path / "tuning/report.html").exists()
@@ -23,4 +21,4 @@ def test_the_recipes_run(tmp_path, monkeypatch, english):
     assert names["behaves"]["count"].sum() == len(names["judged"].tables["judgements"]) > 0
     assert list(names["curve"].index) == [0, 10, 20]
     backward = sum(0 < governor <= at for tree in english.sentences for at, governor in enumerate(tree.governors))
-    assert names["means"]["attention", "count"].sum() == pytest.approx(backward)
+    assert names["means"]["attention", "count"].sum() == backward
