@@ -60,7 +60,7 @@ def test_the_limit_of_a_folder_is_for_each_paradigm(tmp_path):
     write(tmp_path / "b.jsonl", blimp("b", "Al", "Bo", "Cy"))
     pairs = load_minimal_pairs(tmp_path, limit=2)
     assert rows(pairs, "id", "good") == [("a:1", "He is."), ("a:2", "She is."), ("b:1", "Al is."), ("b:2", "Bo is.")]
-    assert (pairs.limit, load_minimal_pairs(tmp_path, limit=3).limit) == (2, None)
+    assert (pairs.limit, len(pairs.notes), load_minimal_pairs(tmp_path, limit=3).notes) == (2, 1, ())
     assert len(load_minimal_pairs(tmp_path / "a.jsonl", limit=2)) == 2
 
 

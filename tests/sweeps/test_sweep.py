@@ -81,7 +81,7 @@ def test_all_problems_are_found_before_any_work(plan, tmp_path):
     [
         ("heads", "head", "study must be one of heads, probe"),
         ("models", "model", "unknown key 'model'"),
-        ("min_arcs = 25", "min_arc = 25", "unknown key 'min_arc'. Its keys are signal"),
+        ("min_arcs = 25", "min_arc = 25", "unknown key 'min_arc'. Its keys are .*signal"),
         ("25", '"25"', "wrong kind"),
         ("25", "true", "wrong kind"),
         ("min_arcs = 25", 'signal = "nrom"', "signal must be one of"),

@@ -25,4 +25,4 @@ def write_pairs(path, rows):
 
 
 def arguments():
-    return {"pairs": write_pairs("minimal.csv", agreement_rows(NOUNS[:4])), "mask_heads": ["1-2", "3-1"]}
+    return {"pairs": write_pairs("minimal.csv", agreement_rows(NOUNS[:4])), "mask_heads": ["1-2", "2-1"]}

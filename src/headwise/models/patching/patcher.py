@@ -87,6 +87,13 @@ class Patcher:
 
         return self._patched(layer + 1 if layer else 0, self._in_layers(patch, lambda _, output: output))
 
+    def states_hold_all(self) -> bool:
+        """Whether a layer's whole state restores the measure. It does not where later layers read the pieces again, as
+        in Gemma 3n, or where a layer's module is not given the whole state, as in XLM."""
+        everywhere, last = [np.ones(self._width)] * len(self.measure), max(0, len(self._blocks.layers) - 1)
+        restored = torch.stack([self.state(layer, everywhere) for layer in {0, min(1, last), last}])
+        return bool(((restored - self.measure).abs() < 1e-3).all())
+
     def feed_forward(self, layer: int) -> Tensor:
         kept = iter(self._feed_forward[layer])
         patching = self._in_layers(lambda _, state: state, lambda at, own: copied(next(kept)) if at == layer else own)

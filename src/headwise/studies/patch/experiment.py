@@ -29,6 +29,7 @@ class Experiment:
         self._task_model, self._model = task_model, task_model.model
         find_sites(self._model.network)
         self._blocks = Blocks.of(self._model)
+        self._states_hold_all = True
 
     def estimate(self, items: Sequence[Item]) -> Estimated:
         def measure(patcher: Patcher, _: list[int]) -> Tensor:
@@ -44,13 +45,17 @@ class Experiment:
         owner = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
         lots = np.stack([np.random.default_rng([seed, int(item.key, 16)]).random(plan.shape) for item in items])
         rows, conditions = [row for item in items for row in item.rows], dict[Condition, None]()
+        if not only_heads:
+            with torch.inference_mode(False):
+                self._states_hold_all = Patcher(self._task_model, self._blocks, rows[:1]).states_hold_all()
+        regions = REGIONS if self._states_hold_all else ()
 
         def runs(patcher: Patcher, batch: list[int]) -> Iterator[tuple[Condition, Tensor]]:
             yield from _single_heads(patcher, plan)
             for (choice, count), heads in plan.sets.items():
                 yield ("together", choice, count), patcher.heads(plan.mask(heads))
                 yield ("random", choice, count), patcher.heads(as_many_others(plan.mask(heads)[0], lots[owner[batch]]))
-            for region in REGIONS:
+            for region in regions:
                 pieces = [rows[at].regions()[region] & items[owner[at]].has(region) for at in batch]
                 for layer in range(len(self._blocks.layers)):
                     # Before the first layer, only the cue differs.
@@ -71,7 +76,9 @@ class Experiment:
         return dict(zip(conditions, changes.T, strict=True))
 
     def caveats(self, items: Sequence[Item]) -> Iterator[str]:
-        if together := sum(not item.is_apart for item in items):
+        if not self._states_hold_all:
+            yield "The layers' states are not patched: in this model, what enters a layer is not all that it goes on."
+        elif together := sum(not item.is_apart for item in items):
             yield (
                 f"In {together:,} of the {len(items):,} scored contrasts the cue is the last piece before the answer. "
                 "They are left out where the cue's place is set against the answer's."
