@@ -34,6 +34,7 @@ def ours(name):
 
 def theirs(name):
     model = (scorer.IncrementalLMScorer if name in DECODERS else scorer.MaskedLMScorer)(name, "cpu")
+    model.tokenizer.batch_encode_plus = model.tokenizer.__call__  # minicons calls it, and transformers 5 has none
 
     def score(texts, scoring, size):
         metric = {"pll": "original", "pll-word": "within_word_l2r"}[scoring]

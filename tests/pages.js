@@ -42,6 +42,7 @@ window.checks = {
 
   // What is cut off or out of sight at this width.
   async overflowing() {
+    for (const details of document.querySelectorAll("details")) details.open = true;
     await this.settled();
     const boxes = [document.documentElement, ...document.querySelectorAll(":has(> table), .arcs")];
     return boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent.slice(0, 80));

@@ -4,21 +4,23 @@ import transformers
 
 import headwise
 from tests import tiny
+from tests.agreement.spanish import spanish
 from tests.test_manual import blocks
 
 
-def test_the_recipes_run(tmp_path, monkeypatch, english):
+def test_the_recipes_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    treebank = spanish(tmp_path)
     _, *recipes = (code for page, code in blocks("python") if page == "recipes.md")
-    names = {"headwise": headwise, "treebank": english}
+    names = {"headwise": headwise, "treebank": treebank}
     for seed, name in enumerate(("base", "tuned")):
         names[name] = tiny.save(name, "llama", auto=transformers.AutoModelForCausalLM, seed=seed)
     for code in recipes:
         exec(code, names)
     assert len(recipes) == 4 and (tmp_path / "tuning/report.html").exists()
-    subjects = sum(tree.relations.count("nsubj") for tree in english.sentences)
+    subjects = sum(tree.relations.count("nsubj") for tree in treebank.sentences)
     assert list(names["attends"].groupby("by")["count"].sum()) == [subjects, subjects]
     assert names["behaves"]["count"].sum() == len(names["judged"].tables["judgements"]) > 0
     assert list(names["curve"].index) == [0, 10, 20]
-    backward = sum(0 < governor <= at for tree in english.sentences for at, governor in enumerate(tree.governors))
+    backward = sum(0 < governor <= at for tree in treebank.sentences for at, governor in enumerate(tree.governors))
     assert names["means"]["attention", "count"].sum() == backward

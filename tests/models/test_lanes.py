@@ -134,3 +134,16 @@ def test_a_lanes_product_equals_torchs_on_any_layout(has_bias):
     bias = torch.randn(96) if has_bias else None
     (product,) = map_in_lanes(lambda x: kernels.linear(x, weight, bias), [inputs])
     np.testing.assert_allclose(product, torch.nn.functional.linear(inputs, weight, bias), atol=1e-4)
+
+
+def test_weights_at_odd_addresses_are_not_copied_for_every_product(tmp_path, monkeypatch):
+    path = tiny.save(tmp_path / "model") / "model.safetensors"
+    saved = path.read_bytes()
+    size = int.from_bytes(saved[:8], "little")
+    path.write_bytes((size + 1).to_bytes(8, "little") + saved[8 : 8 + size] + b" " + saved[8 + size :])
+    assert not any(weight.data_ptr() % 4 for weight in headwise.load_model(path.parent).network.parameters())
+
+    monkeypatch.setattr(kernels, "_numpy_product", None)
+    weight = torch.frombuffer(bytearray(1 + 4 * 64), dtype=torch.float32, offset=1).view(32, 2).fill_(1)
+    [product] = map_in_lanes(lambda inputs: kernels.linear(inputs, weight), [torch.tensor([[1.0, 2.0]])])
+    assert product.tolist() == [[3] * 32]

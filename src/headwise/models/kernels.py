@@ -53,11 +53,19 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     suits = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32 and len(weight) >= _LEAST_OUTPUTS
     if suits and not tracked and in_lane() and type(weight) in (Tensor, nn.Parameter):
         stop_if_asked()
-        return (functional.linear if _mkl_is_at_home() else _numpy_product)(inputs, weight, bias)
+        if not _mkl_is_at_home() and is_aligned(weight):
+            return _numpy_product(inputs, weight, bias)
+        return functional.linear(inputs, weight, bias)
     if suits and not tracked and _ONEDNN and _WIDE:
         bound_kernel_caches()
         return _onednn_product(inputs, weight, bias)
     return functional.linear(inputs, weight, bias)
+
+
+def is_aligned(weight: Tensor) -> bool:
+    """Weights that are mapped from an early safetensors file, such as GPT-2's, may start at an odd address. NumPy would
+    copy them for every product."""
+    return weight.data_ptr() % weight.element_size() == 0
 
 
 @cache

@@ -17,6 +17,7 @@ from headwise.models.cache import Entry
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.devices import pick_device
 from headwise.models.hub import fetch
+from headwise.models.kernels import is_aligned
 from headwise.models.networks import core_of, path_of
 from headwise.models.placement import placement
 
@@ -75,7 +76,10 @@ def _build(checkpoint: Checkpoint, builder: Any, seed: int, settings: dict[str, 
             options["offload_folder"] = str(entry.folder)
         network, report = fetch(builder, checkpoint, output_loading_info=True, **options | settings)
         weakref.finalize(core_of(network), stack.pop_all().close)
-    return network if "device_map" in options else network.to(device), report
+    if "device_map" not in options:
+        for weight in network.to(device).parameters():
+            weight.data = weight.data if is_aligned(weight) else weight.data.clone()
+    return network, report
 
 
 def _stray_prefix(network: PreTrainedModel, missing: Collection[str], unexpected: Collection[str]) -> str:

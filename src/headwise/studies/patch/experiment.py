@@ -1,5 +1,6 @@
 """What is patched. A change is that of the measure on the other context, when a part is taken from the context."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain
@@ -91,7 +92,8 @@ class Experiment:
     ) -> np.ndarray:
         """(item, …): the sum over its rows."""
         rows = [row for item in items for row in item.rows]
-        budget = pieces_per_batch(self._model) // _SMALLER_BATCHES
+        half = max(len(row.context) for row in rows) * math.ceil(len(rows) / 2)
+        budget = min(pieces_per_batch(self._model) // _SMALLER_BATCHES, half)
 
         def work(batch: list[int]) -> tuple[list[int], Tensor]:
             with torch.inference_mode(False):
