@@ -30,7 +30,9 @@ def train(texts, treebank, pairs, out, steps):
     tokenizer = transformers.AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
     tokenizer = tokenizer.train_new_from_iterator(texts, 4000)
     sizes = {"hidden_size": 128, "intermediate_size": 512, "num_hidden_layers": 4, "num_attention_heads": 4}
-    config = transformers.RoFormerConfig(len(tokenizer), attention_probs_dropout_prob=0, hidden_dropout_prob=0, **sizes)
+    config = transformers.RoFormerConfig(
+        vocab_size=len(tokenizer), attention_probs_dropout_prob=0, hidden_dropout_prob=0, **sizes
+    )
     transformers.set_seed(0)
     pieces = [piece for ids in tokenizer(texts)["input_ids"] for piece in ids]
     arguments = transformers.TrainingArguments(
@@ -83,7 +85,7 @@ if __name__ == "__main__":
     texts = [tree.written[0] for tree in headwise.load_treebank(f"{ewt}/*train*").sentences]
     dev = headwise.load_treebank(f"{ewt}/*dev*")
     pairs = headwise.load_minimal_pairs(f"{blimp}/determiner_noun_agreement_*", limit=100)
-    network, tokenizer = train(texts, dev, pairs, out, int(steps[0]) if steps else 8000)
+    network, tokenizer = train(texts, dev, pairs, out, int(steps[0]) if steps else 4000)
     draw(out)
     cost("the small model", network, tokenizer, dev)
     name = "google-bert/bert-base-uncased"

@@ -92,8 +92,8 @@ def _attends(results: PatchResults) -> Iterator[str]:
     else:
         answer = f"This run does not show whether the heads that follow {relation} carry the behaviour."
     yield (
-        f"{answer} Of the {row['count']} that follow it best, {shared} are among the {row['count']} with the highest "
-        f"effect. Together they restore {_effect(row)} of the gap: "
+        f"{answer} Of the {row['count']} that follow it best, {shared} {'is' if shared == 1 else 'are'} among the "
+        f"{row['count']} with the highest effect. Together they restore {_effect(row)} of the gap: "
         f"{_against(row['random'], verdicts[0], 'random heads from the same layers')}, and "
         f"{_against(results.best['effect'], verdicts[1], 'those with the highest effect')}."
     )
