@@ -29,8 +29,7 @@ def runs_with_every_table():
     yield "heads", heads
     yield "layers", layers
     yield "probe", headwise.probe("model", **trees, recipe="published", resilience=True, min_arcs=12)
-    # In bfloat16 so small a model gives every pair the same score.
-    search = {"dev": pairs.write(Path("dev.tsv"), pairs.rows(8, 1)), "search": 1, "mixed_precision": False}
+    search = {"dev": pairs.write(Path("dev.tsv"), pairs.rows(8, 1)), "search": 1}
     yield "finetune_similarity", headwise.finetune_similarity("model", train=scored, epochs=1, **search, out="s")
     yield "clusters", headwise.clusters("model", scored, spacy="none", k=2)
     yield "finetune_questions", headwise.finetune_questions("model", train=asked, epochs=1, search=1, out="q")

@@ -93,10 +93,19 @@ def train(
         def compute_loss(self, *args: Any, **kwargs: Any) -> Tensor:
             return self.share_of_batch * super().compute_loss(*args, **kwargs)
 
+    def score_in_float32() -> dict[str, float]:
+        """For mixed precision, the Trainer has put a `forward` of its own on the network."""
+        mixed = vars(task_model.network).pop("forward", None)
+        try:
+            return score(task_model)
+        finally:
+            if mixed:
+                task_model.network.forward = mixed
+
     halving = Halving()
     whole = sorted(folder.glob("checkpoint-*/whole"), key=lambda mark: int(mark.parent.name.split("-")[1]))
     with quietly(), progress("Training", None, "steps") as bar:
-        watcher = _Watcher(bar, lambda: score(task_model), go_on)
+        watcher = _Watcher(bar, score_in_float32, go_on)
         dataset = list(range(len(examples.pieces)))
         trainer = ByLength(task_model.network, arguments, collate, dataset, callbacks=[watcher])
         trainer.remove_callback(PrinterCallback)

@@ -128,3 +128,16 @@ def test_swapped_pairs_and_shared_sentences_are_noted(model_folder, tmp_path):
     dev = pairs.write(tmp_path / "dev.tsv", [("b 1", "a 1", 1), ("a 2", "c", 2), ("d", "e", 3)])
     notes = headwise.finetune_similarity(model_folder, train=train, dev=dev, epochs=1, out=tmp_path / "out").notes
     assert [note[:27] for note in notes] == ["1 of the 3 dev pairs also o", "2 of the 3 dev pairs have a"]
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_each_epoch_is_scored_in_float32_under_mixed_precision(model_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("headwise.models.training.training_dtype", lambda _: torch.bfloat16)
+    seen = []
+    monkeypatch.setattr(
+        "headwise.studies.finetune_similarity.regression.correlations",
+        lambda _, predicted: seen.append(torch.from_numpy(predicted)) or {"pearson": 0.0, "spearman": 0.0},
+    )
+    train = pairs.write(tmp_path / "train.tsv", pairs.rows(24))
+    headwise.finetune_similarity(model_folder, train=train, epochs=2, out=tmp_path / "out")
+    assert len(seen) == 2 and not any(torch.equal(scores, scores.bfloat16().double()) for scores in seen)
