@@ -47,8 +47,8 @@ def _run_study(study: Study, typed: dict[str, Any]) -> None:
 def _corpus_name(study: Study, typed: dict[str, Any], arguments: dict[str, Any]) -> list[str]:
     """For the name of a new folder."""
     for name in [study.named_after] if study.named_after else arguments:
-        if isinstance(arguments[name], list) and corpora_in(arguments[name]):  # tasks, perhaps named in one file
-            return [Path(typed[name]).stem if name in typed else arguments[name][0].name]
+        if isinstance(arguments[name], list) and corpora_in(arguments[name]):  # perhaps tasks, named in one file
+            return [Path(typed[name]).stem if isinstance(typed.get(name), str) else arguments[name][0].name]
         if corpora := corpora_in(arguments[name]):
             return [corpora[0].name]
     return []

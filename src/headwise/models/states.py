@@ -66,6 +66,27 @@ class HiddenStates:
         return by_sentence
 
 
+@dataclass(frozen=True)
+class WordStates(HiddenStates):
+    """Keeps `states` (layer, word, size), each word's the mean of its pieces'."""
+
+    @property
+    def name(self) -> str:
+        return f"words' {super().name}"
+
+    def size(self, model: Model, pieces: Pieces) -> int:
+        return 2 * len(self.layers.numbers(model.depth)) * pieces.n_words * model.width
+
+    def _read(self, model: Model, batch: Batch) -> list[dict[str, np.ndarray]]:
+        by_sentence = []
+        for arrays in super()._read(model, batch):
+            words = np.arange(arrays["last_word"].max() + 1)[:, None]
+            members = torch.from_numpy((arrays["word"] <= words) & (words <= arrays["last_word"])).float()
+            means = members / members.sum(1, keepdim=True) @ as_states(arrays["states"]).float()
+            by_sentence.append({"states": means.bfloat16().view(torch.int16).numpy()})
+        return by_sentence
+
+
 def piece_runs(store: Store, sentence: int, spans: ArrayLike) -> np.ndarray:
     """From spans of words (…, 2) to the rows of their stored states. Both count from 0 and exclude their end.
 

@@ -1,6 +1,6 @@
 """The arguments that studies share, each with its type and its help. Importing this module is cheap."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from headwise.models import reading
@@ -50,6 +50,11 @@ MinArcs = Annotated[
 Lexicon = Annotated[
     StrPath | None, Option("A UniMorph file with more forms, for --treebank.", path="file", metavar="F")
 ]
+Layers = Annotated[
+    int | Sequence[int] | None,
+    Option("Probe only these layers, with 0 and the last.", metavar="L,L…", several="commas", unset="all"),
+]
+LayerStep = Annotated[int | None, Option("Probe only one layer in N, and the last.", least=1)]
 Untrained = Annotated[bool, Option("The same model with random weights.", panel="Controls")]
 
 _READING = "What the model reads"

@@ -53,6 +53,8 @@ class Study:
     saves_model: bool = False
     saves_words: bool = False
     """Its result grows with the corpus."""
+    cross_validates: bool = False
+    """A test corpus is enough for it."""
     sharded: bool = False
     """Its `shards` module splits its pass among a sweep's workers."""
 

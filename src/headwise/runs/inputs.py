@@ -3,6 +3,7 @@
 Importing this module is cheap: each reader is imported when it is needed.
 """
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from headwise.corpora.treebank import Treebank
 
 TreebankLike: TypeAlias = "CorpusSource | Treebank"
+TreebanksLike: TypeAlias = "TreebankLike | Sequence[TreebankLike]"
 PairsLike: TypeAlias = "CorpusSource | Pairs"
 MinimalPairsLike: TypeAlias = "CorpusSource | MinimalPairs"
 ContrastsLike: TypeAlias = "CorpusSource | Contrasts"
@@ -50,6 +52,19 @@ def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "T
     if not options.get("partial") and any(tree.is_partial for tree in trees.sentences):
         raise HeadwiseError(f"{trees.name} has only some of its arcs. This needs whole trees.")
     return trees
+
+
+def as_treebanks(treebanks: TreebanksLike, limit: int | None, **options: Any) -> "list[Treebank]":
+    """A list of paths, of treebanks or of lists of paths is several. A list of a table's rows is one."""
+    from headwise.corpora.corpus import Corpus
+
+    def is_one(item: Any) -> bool:
+        if isinstance(item, list | tuple):
+            return all(isinstance(path, str | os.PathLike) for path in item)
+        return isinstance(item, str | os.PathLike | Corpus) or hasattr(item, "columns") or hasattr(item, "column_names")
+
+    several: Any = isinstance(treebanks, list | tuple) and all(map(is_one, treebanks)) and treebanks
+    return [as_treebank(treebank, limit, **options) for treebank in several or [treebanks]]
 
 
 def as_own_stimuli(
@@ -105,13 +120,14 @@ def _as_corpus(source: Any, limit: int | None, kind: type, load: Callable[..., "
 
 
 def corpora_in(argument: Any) -> "list[Corpus]":
-    """Those that an argument holds: itself, a sheet's questions, or the splits of a list of tasks."""
+    """Those that an argument holds: itself, a sheet's questions, or those of a list of corpora or tasks."""
     from headwise.corpora.corpus import Corpus
     from headwise.corpora.sheets import Sheet
     from headwise.corpora.tasks import Task
 
     if isinstance(argument, list):
-        return [corpus for task in argument if isinstance(task, Task) for corpus in task.splits.values()]
+        held = (item.splits.values() if isinstance(item, Task) else [item] for item in argument)
+        return [corpus for corpora in held for corpus in corpora if isinstance(corpus, Corpus)]
     return [argument.questions] if isinstance(argument, Sheet) else [argument] if isinstance(argument, Corpus) else []
 
 

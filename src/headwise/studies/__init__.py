@@ -9,6 +9,7 @@ _NAMES = (
     "heads",
     "probe",
     "layers",
+    "trees",
     "clusters",
     "judge",
     "questions",

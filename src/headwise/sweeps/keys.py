@@ -39,9 +39,12 @@ def files_of(study: Study, corpus: Any) -> dict[str, Any]:
     if "train" not in (keys := corpus_keys(study)):
         return {next(iter(keys)): corpus}
     if not (name := parse_name(corpus)) or name.split:
+        if study.cross_validates:
+            return {"test": corpus}
         raise HeadwiseError('This study needs splits: write { train = "…", test = "…" }, or a name without a split.')
     splits = {split: replace(name, split=split) for split in ("train", "test", "dev")}
-    return {split: str(name) for split, name in splits.items() if split == "train" or _is_published(name)}
+    needed = "test" if study.cross_validates else "train"
+    return {split: str(name) for split, name in splits.items() if split == needed or _is_published(name)}
 
 
 def read_arguments(study: Study, files: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:

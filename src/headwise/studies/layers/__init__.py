@@ -32,11 +32,8 @@ def layers(
     epochs: Annotated[
         int | None, Option("Passes of the probes over --train.", unset="8; up to 30 on a small task", least=1)
     ] = None,
-    layers: Annotated[
-        int | Sequence[int] | None,
-        Option("Probe only these layers, with 0 and the last.", metavar="L,L…", several="commas", unset="all"),
-    ] = None,
-    layer_step: Annotated[int | None, Option("Probe only one layer in N, and the last.", least=1)] = None,
+    layers: shared.Layers = None,
+    layer_step: shared.LayerStep = None,
     lexical: Annotated[bool, Option("Layer 0 without position embeddings.")] = False,
     rescale: Annotated[
         bool | None, Option("Scale all layers to one size before mixing.", unset="if they are far apart")

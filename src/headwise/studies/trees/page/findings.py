@@ -1,0 +1,117 @@
+"""What the tables of `headwise trees` say, in sentences."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from headwise.report.wording import counted, estimate, fixed, layer_list, listing
+from headwise.results.record import Record
+from headwise.stats.verdicts import Verdict
+from headwise.studies.trees.page.results import BASELINES, TreeResults
+
+_AGAINST = {
+    Verdict.ABOVE: "clearly above",
+    Verdict.BELOW: "clearly below",
+    Verdict.UNCLEAR: "not clearly different from",
+    Verdict.NONE: "without a verdict, for too few sentences, against",
+}
+_TESTS_NAMED = 3
+
+
+def findings(record: Record) -> list[str]:
+    results = TreeResults(record)
+    tests = [test for test in results.tests if len(results.of(results.best, test, "uuas"))]
+    named = tests[: _TESTS_NAMED if len(tests) <= _TESTS_NAMED else 1]
+    return [
+        *(_overview(results) if len(tests) > _TESTS_NAMED else ()),
+        *(_recovered(results, test) for test in named),
+        *_transfer(results),
+        *(_labelled(results, test) for test in named),
+        *(text for test in named[:1] for topic in (_layers, _long_arcs, _ranks) for text in topic(results, test)),
+    ]
+
+
+def _layer(row: pd.Series) -> str:
+    numbers = [int(number) for number in row["layers"].split()]
+    return layer_list(numbers) + " (each fold chose its own)" * (len(numbers) > 1)
+
+
+def _percent(row: pd.Series) -> str:
+    return estimate(row["value"], row["low"], row["high"], form=lambda value, digits: f"{fixed(value, digits)}%")
+
+
+def _overview(results: TreeResults) -> Iterator[str]:
+    uuas = results.best.query("metric == 'uuas'").sort_values("value", kind="stable")
+    chain = results.baselines.query("metric == 'uuas' and baseline == 'chain'")
+    worst, best = (f"{fixed(row['value'])}% on {row['test']}" for row in (uuas.iloc[0], uuas.iloc[-1]))
+    yield (
+        f"The share of arcs that the distances between words recover (UUAS) runs from {worst} to {best}. It is clearly "
+        f"above the chain of neighbours in {(chain['gain_verdict'] == Verdict.ABOVE).sum()} of "
+        f"{counted(len(chain), 'treebank')}."
+    )
+
+
+def _recovered(results: TreeResults, test: str) -> str:
+    best, baselines = results.of(results.best, test, "uuas").iloc[0], results.of(results.baselines, test, "uuas")
+    names = baselines["baseline"].map(BASELINES) + " (" + baselines["value"].map(fixed) + "%)"
+    against = ", and ".join(f"{_AGAINST[key]} {listing(of)}" for key, of in names.groupby(baselines["gain_verdict"]))
+    trained = f", with a probe trained on {best['train']}" * (best["train"] != test)
+    return (
+        f"On {test}{trained}, the distances between words' states in {_layer(best)} recover {_percent(best)} of the "
+        f"arcs (UUAS). That is {against}."
+    )
+
+
+def _labelled(results: TreeResults, test: str) -> str:
+    las, uas, root = (results.of(results.best, test, metric).iloc[0] for metric in ("las", "uas", "root"))
+    correlations = results.of(results.best, test, "spearman")["value"]
+    return (
+        f"Read as a parser on {test}, {_layer(las)} gives {_percent(las)} of the words their right governor and "
+        f"relation (LAS), and {fixed(uas['value'])}% their governor (UAS). The depth probe finds the root of "
+        f"{fixed(root['value'])}% of the sentences."
+        + "".join(f" Predicted and true distances correlate at {fixed(value / 100, 2)}." for value in correlations)
+    )
+
+
+def _transfer(results: TreeResults) -> Iterator[str]:
+    tested = results.transfer[results.transfer["gain_verdict"] != Verdict.NONE]
+    if len(tested):
+        scores = tested["value"] + tested["gain"]
+        yield (
+            f"Trained on another of the treebanks, a probe is clearly above the chain of neighbours in "
+            f"{(tested['gain_verdict'] == Verdict.ABOVE).sum()} of {counted(len(tested), 'combination')}, with a UUAS "
+            f"from {fixed(scores.min())}% to {fixed(scores.max())}%."
+        )
+
+
+def _layers(results: TreeResults, test: str) -> Iterator[str]:
+    curve = results.of(results.layers, test, "uuas")
+    below, above = (curve.loc[curve["difference_verdict"] == x, "layer"] for x in (Verdict.BELOW, Verdict.ABOVE))
+    if len(below) or len(above):
+        yield (
+            f"The best layer was chosen without the test sentences. On {test}, "
+            + "; ".join(
+                f"UUAS is clearly {way} in {layer_list(layers)}"
+                for way, layers in (("lower", below), ("higher", above))
+                if len(layers)
+            )
+            + "."
+        )
+
+
+def _long_arcs(results: TreeResults, test: str) -> Iterator[str]:
+    arcs = results.arcs.query("by == 'length' and gain_verdict != 'none'")
+    shares = arcs[arcs["test"] == test].set_index("group")["value"]
+    if {"1", "7+"} <= set(shares.index):
+        yield (
+            f"On {test}, the trees have {fixed(shares['1'])}% of the arcs between neighbours, and "
+            f"{fixed(shares['7+'])}% of those between words that are 7 or more apart."
+        )
+
+
+def _ranks(results: TreeResults, test: str) -> Iterator[str]:
+    if results.ranks is not None and len(curve := results.of(results.ranks, test, "uuas")) > 1:
+        scores = listing((f"{fixed(row.value)}% at {row.rank}" for row in curve.itertuples()), 10)
+        below = curve.loc[curve["difference_verdict"] == Verdict.BELOW, "rank"]
+        lower = f" It is clearly lower than at rank {curve['rank'].max()} at {listing(map(str, below), 10)}."
+        yield f"By the number of the probe's dimensions, UUAS on {test} is {scores}." + lower * bool(len(below))

@@ -1,0 +1,86 @@
+"""What trained probes make of each sentence, and the five measures over a treebank."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+
+from headwise.studies.trees.decoding import Undirected, finds_root, labelled_trees
+from headwise.studies.trees.measures import CHOSEN_BY, METRICS
+from headwise.studies.trees.probes import KINDS, Probe
+from headwise.studies.trees.sentences import Gold, Sentence, batches
+from headwise.studies.trees.training import Training
+
+
+@dataclass(frozen=True)
+class Parse:
+    """One sentence, by every layer."""
+
+    undirected: Undirected
+    governors: np.ndarray
+    """(layer, word), as is `relations`."""
+    relations: np.ndarray
+    sums: np.ndarray
+    """(metric, layer): the arcs, roots or words that are right, and the correlation."""
+
+    @classmethod
+    def of(
+        cls, gold: Gold, distances: np.ndarray, depths: np.ndarray, log_probs: np.ndarray, names: Sequence[str]
+    ) -> Self:
+        undirected, (governors, indices) = Undirected.of(gold, distances), labelled_trees(distances, log_probs)
+        relations, attached = np.array(names, dtype=object)[indices], governors == gold.governors
+        sums = {
+            "uuas": undirected.found.sum(1),
+            "spearman": undirected.spearman,
+            "root": finds_root(gold, depths),
+            "uas": attached.sum(1),
+            "las": (attached & (relations == np.array(gold.relations, dtype=object))).sum(1),
+        }
+        return cls(undirected, governors, relations, np.array([sums[metric] for metric in METRICS], float))
+
+
+def chain(gold: Gold, *, rightward: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The baseline that joins each word to the next: its `found` and its `sums`. It has no labels."""
+    places = np.arange(gold.tree.n_words)
+    undirected = Undirected.of(gold, np.abs(places[:, None] - places)[None].astype(float))
+    governors = np.append(places[1:], -1) if rightward else places - 1
+    sums = {
+        "uuas": undirected.found.sum(),
+        "spearman": undirected.spearman[0],
+        "root": finds_root(gold, -places[None] if rightward else places[None])[0],
+        "uas": (governors == gold.governors).sum(),
+        "las": np.nan,
+    }
+    return undirected.found[0], np.array([sums[metric] for metric in METRICS], float)
+
+
+class Fitted:
+    """Every layer's three probes, trained on one fold, with the layers that its held-out sentences choose."""
+
+    def __init__(self, training: Training, rank: int) -> None:
+        self.training, self._layers = training, len(training.scaling.mean)
+        self.probes = training.fit([(kind, row, rank) for kind in KINDS for row in range(self._layers)])
+        self.dev_sums = np.stack([parse.sums for parse in self.parse(training.dev)])
+        best = dict(zip(METRICS, self.dev_sums.sum(0).argmax(1).tolist(), strict=True))
+        self.best_rows = {metric: best[CHOSEN_BY[metric]] for metric in METRICS}
+
+    def parse(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
+        for sentence, predicted in zip(sentences, self.predict(self.probes, sentences), strict=True):
+            of_kind = (np.stack(predicted[at : at + self._layers]) for at in range(0, len(predicted), self._layers))
+            distances, depths, log_probs = of_kind
+            yield Parse.of(sentence, distances, depths, log_probs, self.training.relations)
+
+    def predict(self, probes: Sequence[Probe], sentences: Sequence[Sentence]) -> Iterator[list[np.ndarray]]:
+        """For each sentence, each probe's prediction."""
+        for batch in batches(sentences):
+            with torch.no_grad():
+                states = self.training.scaling.read(batch, (probe.row for probe in probes))
+                outputs = [probe.predict(states[probe.row]) for probe in probes]
+                # In one piece, so that a GPU is waited for once.
+                flat = torch.cat([output.flatten() for output in outputs]).cpu().split([x.numel() for x in outputs])
+            arrays = [part.view(output.shape).numpy() for part, output in zip(flat, outputs, strict=True)]
+            ends = np.cumsum([sentence.tree.n_words for sentence in batch])
+            for own in map(slice, [0, *ends], ends):
+                yield [x[own, own] if p.kind == "distance" else x[own] for p, x in zip(probes, arrays, strict=True)]

@@ -1,0 +1,139 @@
+"""All probes are trained on each batch as it is read. Each has its own rate, and stops by its own held-out loss."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from headwise.models.states import as_states
+from headwise.progress import progress
+from headwise.studies.trees.probes import Kind, Probe, Targets
+from headwise.studies.trees.sentences import ROOT, Sentence, batches
+
+RATES = {"distance": 1e-3, "depth": 1e-3, "relation": 1e-3}
+LEAST_GAIN = 0.01
+"""An epoch that lowers the held-out loss by less than this share is a plateau."""
+PLATEAUS = 3
+LEAST_STEPS = 20
+"""A treebank with fewer batches is gone through several times in an epoch."""
+_SCALED_BY = 1000
+"""Sentences."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    rank: int
+    epochs: int
+    seed: int
+    device: torch.device
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Each dimension of each layer gets mean 0 and variance 1 on the training words.
+
+    A linear probe could learn that itself, but one rate then suits every layer, also where a few dimensions are huge.
+    """
+
+    mean: Tensor
+    """(layer, 1, width), as is `scale`."""
+    scale: Tensor
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sentence], device: torch.device) -> Self:
+        count, sums = 0, torch.zeros((), dtype=torch.float64, device="cpu")
+        for batch in batches(sentences[:_SCALED_BY]):
+            states = as_states(np.concatenate([sentence.states() for sentence in batch], axis=1)).double()
+            count, sums = count + states.shape[1], sums + torch.stack([states.sum(1), states.square().sum(1)])
+        mean, mean_square = sums[:, :, None] / count
+        variance = mean_square - mean.square()
+        scale = torch.where(variance > 1e-9 * mean_square, variance.rsqrt(), 0)
+        return cls(mean.float().to(device), scale.float().to(device))
+
+    def read(self, batch: Sequence[Sentence], rows: Iterable[int]) -> dict[int, Tensor]:
+        """By row: (word, width)."""
+        stored = as_states(np.concatenate([sentence.states() for sentence in batch], axis=1)).to(self.mean.device)
+        return {row: stored[row].float().sub_(self.mean[row]).mul_(self.scale[row]) for row in set(rows)}
+
+
+@dataclass
+class _Learner:
+    """At a plateau the probe goes back to its best weights, with a tenth of its rate."""
+
+    probe: Probe
+    group: dict
+    """Adam's."""
+    best: list[Tensor] = field(default_factory=list)
+    best_loss: float = math.inf
+    plateaus: int = 0
+
+    @torch.no_grad()
+    def review(self, loss: float) -> None:
+        is_plateau = not loss < (1 - LEAST_GAIN) * self.best_loss
+        if loss < self.best_loss or not self.best:
+            self.best_loss, self.best = loss, [parameter.clone() for parameter in self.probe.parameters]
+        if is_plateau:
+            self.plateaus += 1
+            self.group["lr"] /= 10
+            for parameter, best in zip(self.probe.parameters, self.best, strict=True):
+                parameter.copy_(best)
+
+
+class Training:
+    def __init__(self, train: Sequence[Sentence], dev: Sequence[Sentence], recipe: Recipe, title: str) -> None:
+        self._train, self.dev, self._recipe, self._title = train, dev, recipe, title
+        self.scaling = Scaling.of(train, recipe.device)
+        met = {name for sentence in train for name in sentence.relations} - {ROOT}
+        self.relations = [ROOT, *sorted(met or {"dep"})]
+        self.unfinished = False
+        """Whether a probe had reached no plateau when the epochs ran out."""
+
+    @torch.inference_mode(False)
+    def fit(self, wanted: Sequence[tuple[Kind, int, int]]) -> list[Probe]:
+        """A probe for each (kind, row, rank)."""
+        recipe, width = self._recipe, self.scaling.mean.shape[-1]
+        probes = [
+            Probe.new(kind, row, len(self.relations) if kind == "relation" else rank, width, recipe.seed, recipe.device)
+            for kind, row, rank in wanted
+        ]
+        adam = torch.optim.Adam([{"params": probe.parameters, "lr": RATES[probe.kind]} for probe in probes], fused=True)
+        learners, lots = list(map(_Learner, probes, adam.param_groups)), np.random.default_rng(recipe.seed)
+        with progress(self._title, recipe.epochs, "epochs at most") as bar:
+            for _ in range(recipe.epochs):
+                active = [learner.probe for learner in learners]
+                for batch in self._epoch(lots):
+                    with torch.enable_grad():
+                        states, targets = self._read(batch, active)
+                        for probe in active:
+                            probe.loss(states[probe.row], targets).backward()
+                    adam.step()
+                    adam.zero_grad()
+                for learner, loss in zip(learners, self._held_out_losses(active), strict=True):
+                    learner.review(loss)
+                bar.update()
+                if not (learners := [learner for learner in learners if learner.plateaus < PLATEAUS]):
+                    break
+        self.unfinished |= any(not learner.plateaus for learner in learners)
+        return probes
+
+    def _epoch(self, lots: np.random.Generator) -> Iterable[list[Sentence]]:
+        def shuffled() -> list[list[Sentence]]:
+            return list(batches([self._train[at] for at in lots.permutation(len(self._train))]))
+
+        first = shuffled()
+        return islice(chain(first, chain.from_iterable(iter(shuffled, None))), max(len(first), LEAST_STEPS))
+
+    def _read(self, batch: Sequence[Sentence], probes: Sequence[Probe]) -> tuple[dict[int, Tensor], Targets]:
+        rows = (probe.row for probe in probes)
+        return self.scaling.read(batch, rows), Targets.of(batch, self.relations, self._recipe.device)
+
+    @torch.no_grad()
+    def _held_out_losses(self, probes: Sequence[Probe]) -> list[float]:
+        read = (self._read(batch, probes) for batch in batches(self.dev))
+        losses = [torch.stack([probe.loss(states[probe.row], targets) for probe in probes]) for states, targets in read]
+        return torch.stack(losses).sum(0).tolist()
