@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import headwise
+from headwise.models.source import Source, source_of
+from headwise.models.states import WordStates, as_states
+from headwise.models.store import open_stores
+from headwise.studies.trees import study
+from headwise.studies.trees.design import are_parallel
+from tests import tiny
+from tests.examples import sample_file
+from tests.same import same_tables
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+QUICK = {"rank": 4, "epochs": 1, "layer_step": 3}
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def translated(treebank):
+    trees = [replace(tree, words=tuple(word[::-1] for word in tree.words), tokens=()) for tree in treebank.sentences]
+    return headwise.load_treebank(trees[::-1])
+
+
+def test_a_words_state_is_the_mean_of_its_pieces():
+    model, words = tiny.model("bert"), ("The", "cabinets", "are", "here")
+    [[store]] = open_stores([source_of(model, None, None)], [("texts", [words])], WordStates())
+    encoded = model.tokenizer(list(words), is_split_into_words=True, return_tensors="pt")
+    layers = torch.cat(model.network.eval()(**encoded, output_hidden_states=True).hidden_states)
+    pieces = [[at for at, word in enumerate(encoded.word_ids()) if word == number] for number in range(4)]
+    assert len(pieces[1]) > 1
+    plain = torch.stack([layers[:, own].mean(1) for own in pieces], 1)
+    torch.testing.assert_close(as_states(store.get(0, "states")).float(), plain, atol=0.02, rtol=0.01)
+
+
+def test_the_parses_give_the_las_and_a_second_run_does_not_touch_the_model(model_folder, monkeypatch):
+    files = {"train": sample_file("train.conllu", 0, 30), "test": sample_file("test.conllu", 30)}
+    first = headwise.trees(model_folder, **files, **QUICK, out="out")
+    parsed, gold = (headwise.load_treebank(path).sentences for path in ("out/trees/1-test.conllu", "test.conllu"))
+    assert [tree.words for tree in parsed] == [tree.words for tree in gold]
+    right = [
+        (governor == true_governor, relation == true_relation.partition(":")[0])
+        for ours, true in zip(parsed, gold, strict=True)
+        for governor, true_governor, relation, true_relation in zip(
+            ours.governors, true.governors, ours.relations, true.relations, strict=True
+        )
+    ]
+    assert first.metrics["uas"] == pytest.approx(100 * np.mean(right, 0)[0])
+    assert first.metrics["las"] == pytest.approx(100 * np.all(right, 1).mean())
+
+    monkeypatch.setattr(Source, "load", lambda *_: pytest.fail("the model was loaded"))
+    same_tables(headwise.trees(model_folder, **files, **QUICK), first)
+
+
+def test_the_test_set_has_no_say_in_the_best_layer(model_folder):
+    train = sample_file("train.conllu", 0, 30)
+    results = [
+        headwise.trees(model_folder, train=train, test=sample_file(f"{start}.conllu", start, start + 5), rank=4, epochs=1)
+        for start in (30, 40)
+    ]
+    for result in results:
+        dev = result.tables["dev_scores"].query("metric == 'uuas'").set_index("layer")["value"]
+        assert result.tables["best_scores"].set_index("metric").loc["uuas", "layer"] == dev.idxmax()
+    assert results[0].tables["dev_scores"].equals(results[1].tables["dev_scores"])
+
+
+def test_no_probe_meets_a_sentence_or_its_translation_before_it_is_scored_on_it(model_folder, english, monkeypatch):
+    scored, parse = [], study.Fitted.parse
+
+    def watched(fitted, sentences):
+        if sentences is not fitted.training.dev:
+            met = {s.tree.id for s in (*fitted.training._train, *fitted.training.dev)}
+            assert met.isdisjoint(s.tree.id for s in sentences) and len(met) + len(sentences) == 25
+            scored.extend(sentences)
+        return parse(fitted, sentences)
+
+    monkeypatch.setattr(study.Fitted, "parse", watched)
+    result = headwise.trees(model_folder, test=[english.first(25), translated(english.first(25))], **QUICK)
+    assert len(scored) == 4 * 25
+    assert len(result.tables["best_scores"].query("metric == 'las'")) == 4
+    assert any("Cross-validated in 5 folds" in note for note in result.run["notes"])
+
+
+def test_files_that_only_number_their_sentences_alike_are_not_parallel(english):
+    first, second = (
+        headwise.load_treebank([replace(tree, id=str(at)) for at, tree in enumerate(english.sentences[start:][:30])])
+        for start in (0, 30)
+    )
+    assert are_parallel(first, translated(first)) and not are_parallel(first, second)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"test": "few.conllu"}, "cross-validation needs at least 20"),
+        ({"test": ["few.conllu", "few.conllu"]}, "twice"),
+        ({"train": ["few.conllu", "more.conllu"], "test": "more.conllu", "dev": "few.conllu"}, "--dev goes with one"),
+        ({"test": "more.conllu", "ranks": [0]}, "at least 1"),
+    ],
+)
+def test_a_wrong_design_is_explained(model_folder, arguments, message):
+    sample_file("few.conllu", 0, 5), sample_file("more.conllu", 5)
+    with pytest.raises(headwise.HeadwiseError, match=message):
+        headwise.trees(model_folder, **arguments)
