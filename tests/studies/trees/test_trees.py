@@ -5,14 +5,15 @@ import pytest
 import torch
 
 import headwise
-from headwise.models.source import Source, source_of
+from headwise.models import loading
+from headwise.models.source import source_of
 from headwise.models.states import WordStates, as_states
 from headwise.models.store import open_stores
-from headwise.studies.trees import study
 from headwise.studies.trees.design import are_parallel
+from headwise.studies.trees.scoring import Fitted
 from tests import tiny
 from tests.examples import sample_file
-from tests.same import same_tables
+from tests.same import assert_same_result
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 QUICK = {"rank": 4, "epochs": 1, "layer_step": 3}
@@ -54,14 +55,16 @@ def test_the_parses_give_the_las_and_a_second_run_does_not_touch_the_model(model
     assert first.metrics["uas"] == pytest.approx(100 * np.mean(right, 0)[0])
     assert first.metrics["las"] == pytest.approx(100 * np.all(right, 1).mean())
 
-    monkeypatch.setattr(Source, "load", lambda *_: pytest.fail("the model was loaded"))
-    same_tables(headwise.trees(model_folder, **files, **QUICK), first)
+    monkeypatch.setattr(loading, "load", lambda *_: pytest.fail("the model was loaded"))
+    assert_same_result(headwise.trees(model_folder, **files, **QUICK), first)
 
 
 def test_the_test_set_has_no_say_in_the_best_layer(model_folder):
     train = sample_file("train.conllu", 0, 30)
     results = [
-        headwise.trees(model_folder, train=train, test=sample_file(f"{start}.conllu", start, start + 5), rank=4, epochs=1)
+        headwise.trees(
+            model_folder, train=train, test=sample_file(f"{start}.conllu", start, start + 5), rank=4, epochs=1
+        )
         for start in (30, 40)
     ]
     for result in results:
@@ -71,7 +74,7 @@ def test_the_test_set_has_no_say_in_the_best_layer(model_folder):
 
 
 def test_no_probe_meets_a_sentence_or_its_translation_before_it_is_scored_on_it(model_folder, english, monkeypatch):
-    scored, parse = [], study.Fitted.parse
+    scored, parse = [], Fitted.parse
 
     def watched(fitted, sentences):
         if sentences is not fitted.training.dev:
@@ -80,7 +83,7 @@ def test_no_probe_meets_a_sentence_or_its_translation_before_it_is_scored_on_it(
             scored.extend(sentences)
         return parse(fitted, sentences)
 
-    monkeypatch.setattr(study.Fitted, "parse", watched)
+    monkeypatch.setattr(Fitted, "parse", watched)
     result = headwise.trees(model_folder, test=[english.first(25), translated(english.first(25))], **QUICK)
     assert len(scored) == 4 * 25
     assert len(result.tables["best_scores"].query("metric == 'las'")) == 4

@@ -76,8 +76,8 @@ def trees(
         source = run.source(*design.test.values(), reads=treebanks.values())
         from headwise.models.states import WordStates
         from headwise.models.store import open_stores
+        from headwise.studies.trees.experiment import TreeStudy
         from headwise.studies.trees.sentences import sentences_of
-        from headwise.studies.trees.study import TreeStudy
         from headwise.studies.trees.training import Recipe
 
         sources = [source, source.untrained(seed)] if untrained else [source]

@@ -15,7 +15,7 @@ from headwise.stats.splitting import set_aside
 from headwise.studies.trees import examples, tables
 from headwise.studies.trees.decoding import Undirected
 from headwise.studies.trees.design import Design
-from headwise.studies.trees.scoring import Fitted, chain
+from headwise.studies.trees.scoring import Fitted, Parse, chain
 from headwise.studies.trees.sentences import Sentence
 from headwise.studies.trees.tables import Scored
 from headwise.studies.trees.training import Recipe, Training
@@ -102,7 +102,8 @@ class TreeStudy:
         return fitted
 
     def _score(self, train: str, test: str, folds: Mapping[int, Fitted], read: Read) -> Scored:
-        sentences, found = read[self._design.role("test", test)], {}
+        sentences = read[self._design.role("test", test)]
+        found: dict[int, tuple[Parse, dict[str, int]]] = {}
         for fold, fitted in folds.items():
             own = self._in_fold(sentences, train, fold)
             found |= {s.index: (parse, fitted.best_rows) for s, parse in zip(own, fitted.parse(own), strict=True)}
