@@ -44,7 +44,8 @@ class Design:
         """Its key among the run's inputs. A treebank that is cross-validated is listed once."""
         if split == "train" and self.train is self.test:
             split = "test"
-        return split if len(getattr(self, split)) == 1 else f"{label}, {split}"
+        labels = list(getattr(self, split))
+        return split if len(labels) == 1 else f"{split} {labels.index(label) + 1}"
 
     def by_role(self) -> dict[str, Treebank]:
         roles = {self.role(split, label): t for split in ("train", "test") for label, t in getattr(self, split).items()}

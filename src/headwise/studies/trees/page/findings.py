@@ -64,12 +64,15 @@ def _recovered(results: TreeResults, test: str) -> str:
 
 def _labelled(results: TreeResults, test: str) -> str:
     las, uas, root = (results.of(results.best, test, metric).iloc[0] for metric in ("las", "uas", "root"))
-    correlations = results.of(results.best, test, "spearman")["value"]
+    correlations = results.of(results.best, test, "spearman")
     return (
         f"Read as a parser on {test}, {_layer(las)} gives {_percent(las)} of the words their right governor and "
-        f"relation (LAS), and {fixed(uas['value'])}% their governor (UAS). The depth probe finds the root of "
-        f"{fixed(root['value'])}% of the sentences."
-        + "".join(f" Predicted and true distances correlate at {fixed(value / 100, 2)}." for value in correlations)
+        f"relation (LAS), and {fixed(uas['value'])}% their governor (UAS). In {_layer(root)}, the depth probe finds "
+        f"the root of {fixed(root['value'])}% of the sentences."
+        + "".join(
+            f" In {_layer(row)}, predicted and true distances correlate at {fixed(row['value'] / 100, 2)}."
+            for _, row in correlations.iterrows()
+        )
     )
 
 
@@ -113,5 +116,5 @@ def _ranks(results: TreeResults, test: str) -> Iterator[str]:
     if results.ranks is not None and len(curve := results.of(results.ranks, test, "uuas")) > 1:
         scores = listing((f"{fixed(row.value)}% at {row.rank}" for row in curve.itertuples()), 10)
         below = curve.loc[curve["difference_verdict"] == Verdict.BELOW, "rank"]
-        lower = f" It is clearly lower than at rank {curve['rank'].max()} at {listing(map(str, below), 10)}."
+        lower = f" With {listing(map(str, below), 10)} it is clearly lower than with {curve['rank'].max()}."
         yield f"By the number of the probe's dimensions, UUAS on {test} is {scores}." + lower * bool(len(below))
