@@ -34,6 +34,7 @@ def ours(name):
 
 def theirs(name):
     model = (scorer.IncrementalLMScorer if name in DECODERS else scorer.MaskedLMScorer)(name, "cpu")
+    model.model.float()  # SmolLM2 would load in bfloat16
     model.tokenizer.batch_encode_plus = model.tokenizer.__call__  # minicons calls it, and transformers 5 has none
 
     def score(texts, scoring, size):

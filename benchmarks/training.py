@@ -68,7 +68,7 @@ def draw(out):
     chart = alt.Chart(table, width=170, height=130).mark_line(color="#0072b2")
     chart = chart.encode(alt.X("step").axis(tickCount=4), alt.Y("value").title(None).scale(zero=False))
     chart = chart.facet(alt.Column("curve").title(None).sort(list(CURVES.values())))
-    chart.resolve_scale(y="independent").save(Path(out, "curves.png"), scale_factor=1.5)
+    chart.resolve_scale(x="independent", y="independent").save(Path(out, "curves.png"), scale_factor=1.5)
 
 
 def cost(name, network, tokenizer, treebank):
