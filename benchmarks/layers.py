@@ -3,14 +3,10 @@
 python -m benchmarks.layers en_ewt-ud-train.conllu en_ewt-ud-dev.conllu
 """
 
-import argparse
-import os
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import headwise
-from benchmarks.measure import command, one_pass, seconds, show
+from benchmarks.measure import one_pass, probing, seconds, show
 
 SAMPLED_BATCHES = 8
 PASS_STEP = 3
@@ -37,25 +33,7 @@ def time_the_model(name, train, test):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train")
-    parser.add_argument("test")
-    parser.add_argument("--model", default="google-bert/bert-base-uncased")
-    parser.add_argument("--out", help="keep the result here")
-    options = parser.parse_args()
-
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["HEADWISE_CACHE"] = folder
-        out = options.out or Path(folder, "result")
-        files = "--train", options.train, "--test", options.test
-        whole, memory = command(
-            "layers", options.model, "--task", "dependencies", *files, "--device", "cpu", "--out", out
-        )
-        result = headwise.load_result(out)
-    show("the whole command", whole, "s")
-    for step, taken in result.run["seconds"].items():
-        show(f"  {step}", taken, "s")
-    show("  its peak memory", memory, "GB", "4")
+    options, whole, result = probing(__doc__, "google-bert/bert-base-uncased", "layers", "--task", "dependencies")
     fastest, plain_epoch = time_the_model(options.model, options.train, options.test)
     show("one pass of the model over both files, from a sample", fastest, "s")
     show("  the command costs", whole / fastest, "passes", "3.5")

@@ -3,9 +3,12 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from argparse import ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
+
+import headwise
 
 
 def seconds(work):
@@ -29,6 +32,26 @@ def command(*arguments, processor_time=False, checkout=None):
         sys.exit(f"headwise {arguments[0]} failed")
     taken = usage.ru_utime + usage.ru_stime if processor_time else time.perf_counter() - start
     return taken, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def probing(description, model, study, *flags):
+    """Runs a study on the command line's two files, from an empty cache. Gives the options, seconds and result."""
+    parser = ArgumentParser(description=description)
+    parser.add_argument("train")
+    parser.add_argument("test")
+    parser.add_argument("--model", default=model)
+    parser.add_argument("--out", help="keep the result here")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["HEADWISE_CACHE"] = folder
+        out, files = options.out or Path(folder, "result"), ("--train", options.train, "--test", options.test)
+        whole, memory = command(study, options.model, *flags, *files, "--device", "cpu", "--out", out)
+        result = headwise.load_result(out)
+    show("the whole command", whole, "s")
+    for step, taken in result.run["seconds"].items():
+        show(f"  {step}", taken, "s")
+    show("  its peak memory", memory, "GB", "4")
+    return options, whole, result
 
 
 def checkout_folder(text):
