@@ -1,4 +1,7 @@
 from .agreement.pairs import agreement_pairs as agreement_pairs
+from .atlases import atlas as atlas
+from .atlases.result import Atlas as Atlas
+from .atlases.result import load_atlas as load_atlas
 from .checking import check as check
 from .comparison import compare as compare
 from .corpora.contrasts import load_contrasts as load_contrasts

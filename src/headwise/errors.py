@@ -29,6 +29,13 @@ class NothingToScore(HeadwiseError):
     """The run has written what the user must fill in first. For a command that is no failure."""
 
 
+class NotApplicable(HeadwiseError):
+    """The study cannot be made with this model or this language, though nothing is wrong with either.
+
+    The message quotes no text of the corpus, since an atlas publishes it.
+    """
+
+
 class NotFinite(HeadwiseError):
     """A model gave an infinite or undefined number."""
 

@@ -32,5 +32,10 @@ def as_path(path: StrPath) -> Path:
     return expanded
 
 
+def is_occupied(path: Path) -> bool:
+    """By a file, or by a folder with anything in it."""
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("HEADWISE_CACHE") or user_cache_path("headwise")).expanduser()

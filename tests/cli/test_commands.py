@@ -148,6 +148,14 @@ def test_the_terminal_shows_users_text_as_typed(run):
     assert "[bold]\\x1b[2J.conllu, line 3" in run("heads MODEL [bold]\x1b[2J.conllu")[1]
 
 
+@pytest.mark.parametrize(
+    ("command", "switch"), [("", "--version"), ("report", "--paper"), ("cache", "--clear"), ("atlas", "--dry-run")]
+)
+def test_the_help_shows_no_value_after_a_switch(run, command, switch):
+    status, text = run(f"{command} --help")
+    assert status == 0 and text.partition(f" {switch} ")[2][0].isupper()
+
+
 def test_help_and_report_never_import_torch(run):
     run("heads MODEL train.conllu --limit 5 --min-arcs 4 --out out")
     page = Path("out/report.html").read_bytes()

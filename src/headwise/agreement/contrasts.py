@@ -13,7 +13,7 @@ from headwise.agreement.words import Values, Word, fold
 from headwise.corpora.contrasts import BLANK, Contrast, Contrasts, contrast
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.treebank import Treebank
-from headwise.errors import HeadwiseError
+from headwise.errors import NotApplicable
 from headwise.paths import StrPath
 
 LONGEST = 60
@@ -38,7 +38,7 @@ def agreement_contrasts(treebank: Treebank, lexicon: StrPath | None = None) -> C
             for flipped in _flip(language, site, numbers):
                 made[site.tree.words] = flipped
     if not made:
-        raise HeadwiseError(
+        raise NotApplicable(
             f"No contrast can be made from {treebank.name}: it shows no verbs that agree with their subject in number, "
             "or too few subjects in both numbers. Give a larger treebank with lemmas and features, or your "
             "own contrasts."

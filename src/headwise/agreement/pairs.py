@@ -15,7 +15,7 @@ from headwise.agreement.words import NOMINALS
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs, minimal_pair
 from headwise.corpora.treebank import Treebank
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, NotApplicable
 from headwise.paths import StrPath
 
 if TYPE_CHECKING:
@@ -30,15 +30,15 @@ def agreement_pairs(treebank: Treebank, lexicon: StrPath | None = None) -> tuple
         lexicon: a UniMorph file, for forms that the treebank does not attest.
 
     Returns:
-        The rule-generated pairs, and a table with a row for each construction, feature and word order: how often
-        the two words agree, whether pairs were made there, and how many were left out for each reason.
+        The rule-generated pairs, and a table with a row for each construction, feature and word order. It says
+        how often the two words agree, whether pairs were made there, and how many were left out for each reason.
     """
     if not isinstance(treebank, Corpus):
         raise HeadwiseError(f"Expected a treebank, not {type(treebank).__name__}. Read it with load_treebank first.")
     lexicon_file = find_lexicon(lexicon)
     language = Language(treebank.sentences, lexicon_file)
     if not language.rules:
-        raise HeadwiseError(_no_agreement(treebank.name, language))
+        raise NotApplicable(_no_agreement(treebank.name, language))
     pairs: dict[tuple[str, str], MinimalPair] = {}
     outcomes: defaultdict[Rule, Counter[str]] = defaultdict(Counter)
     for site in language.sites:
@@ -53,7 +53,7 @@ def agreement_pairs(treebank: Treebank, lexicon: StrPath | None = None) -> tuple
         reasons = ", ".join(
             f"{name} {count:,}" for name, count in sum(outcomes.values(), Counter[str]()).most_common(3)
         )
-        raise HeadwiseError(
+        raise NotApplicable(
             f"{treebank.name} shows agreement, but no pair can be made from it (left out: {reasons}). "
             "Give a larger treebank with lemmas, or more forms in a lexicon."
         )

@@ -9,5 +9,5 @@ F1, EXACT_MATCH = Metric("f1", "F1"), Metric("exact_match", "exact match", unit=
 
 Language = Annotated[
     Literal["en", "es", "de", "vi", "ar", "hi", "zh", "other"] | None,
-    Option("For comparing answers, and for the templates.", unset="guessed"),
+    Option("The language of the questions and answers.", unset="guessed"),
 ]

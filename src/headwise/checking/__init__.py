@@ -37,5 +37,5 @@ def check(
     about_model, studies = describe_model(surveyed), study_table(surveyed, STUDIES.values())
     if sample is None:
         return Check(about_model, studies)
-    about_text, figures, worst = tokenization(surveyed, sample)
+    about_text, figures, worst = tokenization(surveyed.tokenizer, surveyed.max_pieces, sample)
     return Check([*about_model, *about_text], studies, figures, worst)

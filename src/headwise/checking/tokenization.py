@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,16 +11,16 @@ from headwise.checking.sample import Sample
 from headwise.errors import HeadwiseError
 from headwise.models.aligning import align
 from headwise.models.encoding import is_part_of_a_character
-from headwise.models.survey import Survey
 from headwise.models.words import goes_by_characters
 from headwise.runs.reading import spacing_note
 
 _WORST = 5
 
 
-def tokenization(survey: Survey, sample: Sample) -> tuple[list[str], dict[str, float | str], pd.DataFrame]:
+def tokenization(
+    tokenizer: Any, max_pieces: int | None, sample: Sample
+) -> tuple[list[str], dict[str, float | str], pd.DataFrame]:
     """Findings, their figures, and the worst words."""
-    tokenizer = survey.tokenizer
     alignment = align(tokenizer, sample.sentences, None, spacing=sample.spacing)
     if not alignment.pieces:
         raise HeadwiseError(f"No sentence of {sample.name} can be read. The first: {alignment.refused[0]}.")
@@ -39,7 +40,7 @@ def tokenization(survey: Survey, sample: Sample) -> tuple[list[str], dict[str, f
         "unknown_words": tally.unknown_words,
         "unknown_pieces": ids.count(tokenizer.unk_token_id),
         "byte_pieces": sum(map(cache(partial(is_part_of_a_character, tokenizer)), ids)),
-        "too_long": sum(len(pieces) > (survey.max_pieces or len(pieces)) for pieces in alignment.pieces),
+        "too_long": sum(len(pieces) > (max_pieces or len(pieces)) for pieces in alignment.pieces),
     }
     findings = _findings(sample, counts)
     if sample.is_treebank and (skipped := counts["too_long"] + len(alignment.refused)):

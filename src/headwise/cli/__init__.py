@@ -8,7 +8,7 @@ import typer
 
 import headwise
 from headwise.cli import commands, housekeeping
-from headwise.cli.flags import command
+from headwise.cli.flags import SWITCH, SeveralTreebanks, command
 from headwise.cli.terminal import reporting_problems
 from headwise.options import options_of
 from headwise.studies import STUDIES
@@ -21,6 +21,7 @@ def _add(function: Callable, run: Callable, panel: str) -> None:
     app.command(function.__name__, rich_help_panel=panel)(command(options_of(function).values(), run, function.__doc__))
 
 
+app.command("atlas", cls=SeveralTreebanks, rich_help_panel="Start here")(commands.atlas_command())
 _add(headwise.demo, partial(commands.run_and_summarise, headwise.demo), "Start here")
 app.command("check", rich_help_panel="Start here")(commands.check_command())
 for study in STUDIES.values():
@@ -44,7 +45,9 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _top(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", metavar=SWITCH, callback=_print_version, help="Show the version.")
+    ] = False,
 ) -> None:
     """What a transformer knows about language, and where."""
 

@@ -11,7 +11,7 @@ import typer
 import headwise
 from headwise.cli.destination import destination
 from headwise.cli.flags import command
-from headwise.cli.terminal import list_findings, say, show_table, summarise, summarise_and_draw
+from headwise.cli.terminal import list_findings, say, show_table, summarise, summarise_and_draw, summarise_atlas
 from headwise.errors import NothingToScore
 from headwise.models.checkpoint import Checkpoint
 from headwise.options import options_of
@@ -87,6 +87,24 @@ def extract_command() -> Callable[..., None]:
 
     out = replace(OUT, help="A new folder for the table and the arrays.", name="out", kind=str, default=None)
     return command([*options_of(headwise.extract).values(), out, *loading.values()], run, headwise.extract.__doc__)
+
+
+def atlas_command() -> Callable[..., None]:
+    loading = options_of(Checkpoint)
+
+    def run(typed: dict[str, Any]) -> None:
+        how = {name: typed.pop(name) for name in loading if name in typed}
+        done = headwise.atlas([Checkpoint(name, **how) for name in typed.pop("models")], **typed)
+        if typed["dry_run"]:
+            return
+        summarise_atlas(done, typed.get("publish"))
+        failed = done.gaps[done.gaps["status"] == "failed"]
+        for gap in failed.itertuples():
+            say("Failed: ", f"{gap.model} on {gap.treebank}, {gap.study}: {gap.reason}", "bold red", stderr=True)
+        if len(failed):
+            raise typer.Exit(1)
+
+    return command([*options_of(headwise.atlas).values(), *loading.values()], run, headwise.atlas.__doc__)
 
 
 def sweep(typed: dict[str, Any]) -> None:

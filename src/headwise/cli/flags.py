@@ -2,12 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from headwise.errors import HeadwiseError
 from headwise.options import Option
+
+SWITCH = " "
+"""The metavar of a flag that takes no value. Without it, the help shows <bool>."""
 
 
 def command(options: Iterable[Option], run: Callable[[dict[str, Any]], None], help: str | None) -> Callable[..., None]:
@@ -24,6 +29,22 @@ def command(options: Iterable[Option], run: Callable[[dict[str, Any]], None], he
     return call
 
 
+class SeveralTreebanks(TyperCommand):
+    """`MODEL --treebank A B`, as the shell makes it of a pattern, has two treebanks and not two models."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with_value = {flag for param in self.params if not getattr(param, "is_flag", True) for flag in param.opts}
+        spelled, last_flag, has_model = list[str](), "", False
+        for before, word in pairwise(["", *args]):
+            if word.startswith("-"):
+                last_flag = word.partition("=")[0]
+            elif before not in with_value:
+                spelled += [last_flag] * (has_model and last_flag == "--treebank")
+                last_flag, has_model = last_flag * has_model, True
+            spelled.append(word)
+        return super().parse_args(ctx, spelled)
+
+
 def flag_of(option: Option) -> str:
     return "--" + (option.flag or option.name).replace("_", "-")
 
@@ -34,6 +55,7 @@ def _parameter(option: Option) -> inspect.Parameter:
     if option.several == "commas" and default:
         default = ",".join(map(str, default))
     metavar = option.metavar or "|".join(option.choices) or {int: "N", str: "FILE" if option.path else "NAME"}.get(kind)
+    metavar = SWITCH if kind is bool else metavar
     if option.positional and not option.flag:
         declared = typer.Argument(metavar=metavar, help=option.help)
     else:

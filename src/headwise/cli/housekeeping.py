@@ -5,32 +5,49 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from headwise.cli.terminal import print_findings, say
+import headwise
+from headwise.cli.flags import SWITCH
+from headwise.cli.terminal import print_findings, say, summarise_atlas
 from headwise.errors import HeadwiseError
 from headwise.paths import cache_folder
 from headwise.runs.result import redraw
 
 
 def report(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A saved result.")],
-    paper: Annotated[bool, Option("--paper", help="Also write PDF figures, LaTeX tables, methods and BibTeX.")] = False,
+    folder: Annotated[Path, Argument(metavar="DIR", help="A saved result, or an atlas.")],
+    paper: Annotated[
+        bool, Option("--paper", metavar=SWITCH, help="Also write PDF figures, LaTeX tables, methods and BibTeX.")
+    ] = False,
     width: Annotated[
         str | None, Option(metavar="column|page", help="Of the paper's figures.", show_default="column, if they fit")
     ] = None,
     relation: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only this relation in the paper. Repeat it for several.")
     ] = None,
+    publish: Annotated[
+        Path | None, Option(metavar="DIR", help="Of an atlas: also write its pages here, without the corpora's text.")
+    ] = None,
 ) -> None:
     """Draw a saved result's report and figures again, or set them for a paper."""
     if (width or relation) and not paper:
         raise HeadwiseError("--width and --relation go with --paper.")
+    if publish or (folder / "atlas.json").is_file():
+        if paper:
+            raise HeadwiseError("--paper takes one study's result. Those of an atlas are in its folder `runs`.")
+        (atlas := headwise.load_atlas(folder)).draw()
+        if publish:
+            atlas.publish(publish)
+        summarise_atlas(atlas, publish)
+        return
     result = redraw(folder, print_findings)
     say("Report: ", folder / "report.html")
     if paper:
         say("Paper: ", result.save_paper(folder / "paper", width=width or "column", relations=relation))
 
 
-def cache(clear: Annotated[bool, Option("--clear", help="Delete the cached features.")] = False) -> None:
+def cache(
+    clear: Annotated[bool, Option("--clear", metavar=SWITCH, help="Delete the cached features.")] = False,
+) -> None:
     """Show or clear the cache of features and hidden states."""
     from headwise.corpora.named.fetch import downloads_folder
     from headwise.models.cache import Entry, entries

@@ -12,6 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from headwise.errors import HeadwiseError, HeadwiseWarning
+from headwise.paths import StrPath
 from headwise.progress import printable
 from headwise.runs.result import Result
 from headwise.runs.saving import draw_into
@@ -19,6 +20,8 @@ from headwise.stats import MEANING_OF_CLEARLY
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from headwise.atlases.result import Atlas
 
 
 def say(label: str, text: object, style: str = "bold", *, stderr: bool = False) -> None:
@@ -53,7 +56,14 @@ def summarise_and_draw(result: Result, folder: Path) -> None:
     say("Report: ", folder / "report.html")
 
 
-def print_findings(result: Result) -> None:
+def summarise_atlas(atlas: "Atlas", published: StrPath | None) -> None:
+    print_findings(atlas)
+    say("Atlas: ", atlas.folder / "index.html")
+    if published:
+        say("Without the corpora's text: ", Path(published, "index.html"))
+
+
+def print_findings(result: "Result | Atlas") -> None:
     list_findings(findings := result.findings)
     if any("clear" in finding for finding in findings):
         Console().print(Text(MEANING_OF_CLEARLY, "dim"), "")

@@ -1,5 +1,6 @@
 """What every corpus has, whatever its annotation: sentences, their origin, and what was left out."""
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, combinations, islice, pairwise
@@ -120,6 +121,16 @@ class Corpus(Generic[S]):
         if limit is None or limit >= len(self):
             return self
         return replace(self, sentences=self.sentences[:limit], limit=int(limit))
+
+    def sample(self, size: int | None, seed: int) -> Self:
+        """Drawn by the sentences' IDs alone, so that every model, and every translation, gets the same sentences."""
+        if size is None or size >= len(self):
+            return self
+        lots = {sentence.id: hashlib.sha256(f"{seed} {sentence.id!a}".encode()).digest() for sentence in self.sentences}
+        drawn = set(sorted(lots, key=lots.__getitem__)[:size])
+        kept = tuple(sentence for sentence in self.sentences if sentence.id in drawn)
+        note = f"Used is a random sample of {size:,} of the {len(self):,} {self.unit}s of {self.name}."
+        return replace(self, sentences=kept, set_aside=self.set_aside + len(self) - size).noting(note)
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))

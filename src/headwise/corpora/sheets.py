@@ -76,7 +76,12 @@ def load_sheet(
     limit: int | None = None,
     normalize: bool = False,
 ) -> Sheet:
-    """Read a filled-in sheet of cases. A match counts only if both its rows have a question. `limit` counts matches."""
+    """Read a filled-in sheet of cases. A match counts only if both its rows have a question.
+
+    Args:
+        path: the sheet that `questions` exported, with its questions filled in.
+        limit: read only the first so many matches.
+    """
     require_at_least("limit", limit, 1)
     file, *others = find_files(path, (".csv", ".tsv"), WORKBOOK)
     if others:

@@ -15,7 +15,7 @@ from safetensors.numpy import save_file
 from headwise.cells import guard
 from headwise.errors import FileError
 from headwise.extraction.record import Extracted
-from headwise.paths import StrPath, as_path
+from headwise.paths import StrPath, as_path, is_occupied
 from headwise.results import swap
 
 FILE_BYTES = 100 * 10**6
@@ -23,12 +23,17 @@ _ANNOTATION = ("lemma", "tag", "features", "governor", "relation")
 
 
 def require_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir()) or folder.resolve() == Path.cwd()):
+    if is_occupied(folder) or (folder.exists() and folder.resolve() == Path.cwd()):
         raise FileError(folder, None, "it is in use, so it is left alone", "Name a new folder with --out.")
 
 
 def write_extracted(records: Iterable[Extracted], folder: StrPath) -> Path:
-    """Save what `extract` yields in a new or empty folder, whole or not at all. Returns the table's path."""
+    """Save what `extract` yields in a new or empty folder, whole or not at all. Returns the table's path.
+
+    Args:
+        records: what `extract` returns, or some of its sentences.
+        folder: where to save them.
+    """
     require_empty(target := as_path(folder))
     try:
         with swap.draft_for(target.resolve()) as draft:

@@ -13,6 +13,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,21 @@ _SPARE_BYTES = 200 * 10**6
 _ENTRIES = "entry-" + "[0-9a-f]" * 32
 # Unfinished writes, ours and safetensors', and shards in the format of version 0.1.
 _LEFTOVERS = ("*.draft", ".tmp*", "*.shard")
+PASSING: "ContextVar[set[Entry] | None]" = ContextVar("passing", default=None)
+"""The entries that are to be deleted again, within `leaving_nothing`."""
+
+
+@contextmanager
+def leaving_nothing() -> Iterator[None]:
+    """What is added to the cache in this block is deleted after it. Hundreds of runs would fill the disk."""
+    token = PASSING.set(added := set[Entry]())
+    try:
+        yield
+    finally:
+        PASSING.reset(token)
+        for entry in added:
+            with suppress(OSError):
+                entry.remove()
 
 
 def digest(*parts: object) -> str:
@@ -41,7 +57,10 @@ class Entry:
 
     @classmethod
     def of(cls, *key: object) -> "Entry":
-        return cls(cache_folder() / f"entry-{digest(*key)}")
+        entry = cls(cache_folder() / f"entry-{digest(*key)}")
+        if (passing := PASSING.get()) is not None and not entry.folder.exists():
+            passing.add(entry)
+        return entry
 
     @contextmanager
     def filling(self, label: str) -> Iterator[None]:

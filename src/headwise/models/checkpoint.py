@@ -27,8 +27,11 @@ class Checkpoint:
     A study loads it only once its inputs have passed their checks, and not at all if the cache
     holds what it needs.
 
-    `device` is `cpu`, `cuda`, `cuda:1`, `mps`…; by default the best one present. A study's own `device` wins.
     `device_map` and `max_memory` may also be accelerate's dictionaries. `max_memory` implies `device_map="auto"`.
+
+    Args:
+        name: a name on the Hugging Face hub, or a folder.
+        device: `cpu`, `cuda`, `cuda:1`, `mps`…; by default the best one present. A study's own `device` wins.
     """
 
     name: StrPath

@@ -31,6 +31,13 @@ def skeleton(config: PretrainedConfig, checkpoint: Checkpoint) -> PreTrainedMode
         return _build(config, checkpoint)
 
 
+def count_weights(config: PretrainedConfig, checkpoint: Checkpoint) -> int | None:
+    try:
+        return skeleton(config, checkpoint).num_parameters()
+    except Exception:  # a model's own code may not run without values
+        return None
+
+
 def narrow_configs(config: PretrainedConfig) -> Iterator[PretrainedConfig]:
     """The same class, layers, vocabulary and size of a head, but with two heads and narrow feed-forward blocks.
 

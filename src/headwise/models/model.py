@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from headwise.errors import HeadwiseError, is_out_of_memory
+from headwise.errors import HeadwiseError, NotApplicable, is_out_of_memory
 from headwise.models.aligning import align
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.encoding import Frame
@@ -107,7 +107,7 @@ class Model:
     def require_attention(self) -> None:
         if not self.abilities.signals:
             why = self.abilities.why_not
-            raise HeadwiseError(f"Attention cannot be had from {self.name}: {why}. `headwise layers` needs none.")
+            raise NotApplicable(f"Attention cannot be had from {self.name}: {why}. `headwise layers` needs none.")
 
     def describe(self) -> dict[str, Any]:
         """What a result records of the model."""

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from headwise.errors import HeadwiseError
+from headwise.errors import NotApplicable
 from headwise.models.capture import Watcher, evaluating
 from headwise.models.lanes import hooked, shared
 from headwise.models.networks import blocks_of, device_of, path_of
@@ -55,7 +55,7 @@ def find_sites(network: PreTrainedModel) -> Sites:
         inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
         abilities = self_check(network, ids[:1], 0)
         if not abilities.signals:
-            raise HeadwiseError(f"The heads of this model cannot be switched off: {abilities.why_not}.")
+            raise NotApplicable(f"The heads of this model cannot be switched off: {abilities.why_not}.")
         with checking():
             projections = _find_projections(network, inputs, abilities)
             if abilities.layers == abilities.depth:
@@ -109,7 +109,7 @@ def _find_projections(network: PreTrainedModel, inputs: dict[str, Tensor], abili
                 stack.enter_context(hooked(network.get_submodule(name), hook))
             network(**inputs)
     if calls != names or len(names) != abilities.layers:
-        raise HeadwiseError("The heads of this model cannot be switched off: its output projections are not modules.")
+        raise NotApplicable("The heads of this model cannot be switched off: its output projections are not modules.")
     return names
 
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from headwise.models.batches import Batch, make_batch, plan_batches
-from headwise.models.cache import Entry, Shard, digest, require_space
+from headwise.models.cache import PASSING, Entry, Shard, digest, require_space
 from headwise.models.halving import run_planned
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
@@ -73,7 +73,7 @@ def open_stores(
             fillers[key] = fillers.get(key) or _Filler(key, source, name, texts, extractor)
     needed = sum(filler.missing_bytes() for filler in fillers.values())
     require_space(needed, smaller)
-    if needed >= _WORTH_SAYING:
+    if needed >= _WORTH_SAYING and PASSING.get() is None:
         size = f"{needed / 1e9:,.1f} GB" if needed >= 1e9 else f"{needed / 1e6:.0f} MB"
         announce(f"This run adds {size} to the cache in {cache_folder()}. It would be less with {smaller}.")
     stores = {key: filler.fill() for key, filler in fillers.items()}

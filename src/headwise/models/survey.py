@@ -55,7 +55,9 @@ def survey(model: Any, tokenizer: Any, needs: Collection[str]) -> Survey:
     checkpoint, adapter = source.origin, adapter_of(source.origin)
     config, base = loading.load_config(checkpoint), adapter.base if adapter else checkpoint
     dtype = (config.dtype or torch.float32) if checkpoint.dtype == "auto" else getattr(torch, checkpoint.dtype)
-    outcome = Survey(source.name, loading.load_tokenizer(checkpoint), _count_weights(config, base), dtype.itemsize)
+    outcome = Survey(
+        source.name, loading.load_tokenizer(checkpoint), miniature.count_weights(config, base), dtype.itemsize
+    )
     if getattr(config, "quantization_config", None):
         outcome.notes.append("The checkpoint is quantised. Sizes are those of its weights unpacked.")
     is_small = outcome.n_weights is not None and outcome.n_weights <= miniature.SMALL
@@ -73,13 +75,6 @@ def survey(model: Any, tokenizer: Any, needs: Collection[str]) -> Survey:
         outcome.lacks = {need: why for need, why in outcome.lacks.items() if need not in outcome.untried}
         outcome.evidence += " Whether the adapter fits its base model was not tried."
     return outcome
-
-
-def _count_weights(config: PretrainedConfig, checkpoint: Checkpoint) -> int | None:
-    try:
-        return miniature.skeleton(config, checkpoint).num_parameters()
-    except Exception:  # a model's own code may not run without values
-        return None
 
 
 def _try(source: Source, needs: Collection[str], outcome: Survey) -> None:

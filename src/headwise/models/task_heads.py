@@ -11,7 +11,7 @@ import torch
 import transformers as hf
 from torch import Tensor
 
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, NotApplicable
 from headwise.models import loading
 from headwise.models.adapters import adapter_of
 from headwise.models.batches import Batch
@@ -131,19 +131,22 @@ def trained(source: Source, task: TaskHead) -> TaskModel:
             setattr(task_model.network.get_submodule(owner), name, model.network)
             model.with_heads.append(task_model.network)
     if (network := next(filter(task.is_on, model.with_heads), None)) is None:
-        raise HeadwiseError(f"{source.name} has no trained {task.name} head. {task.way_out}")
+        raise NotApplicable(f"{source.name} has no trained {task.name} head. {task.way_out}")
     return TaskModel(network, model, new=False)
 
 
+def is_masked(config: hf.PretrainedConfig) -> bool:
+    return type(config) in MASKED_LM.classes and not getattr(config, "is_decoder", False)
+
+
 def language_model(source: Source) -> TaskModel:
-    config = _config(source)
-    masks = type(config) in MASKED_LM.classes and not getattr(config, "is_decoder", False)
+    masks = is_masked(config := _config(source))
     task = MASKED_LM if masks else CAUSAL_LM
     if not masks and type(config) in MULTIMODAL_LM.classes and not config.is_encoder_decoder:
         task = CAUSAL_LM if any(map(CAUSAL_LM.is_on, source.load().with_heads)) else MULTIMODAL_LM
     task_model = trained(source, task)
     if task_model.model.abilities.causal == masks:
-        raise HeadwiseError(f"The attention of {source.name} does not fit its kind of language-model head.")
+        raise NotApplicable(f"The attention of {source.name} does not fit its kind of language-model head.")
     return replace(task_model, model=task_model.model.read_as(source.reading))
 
 
@@ -156,7 +159,7 @@ def _config(source: Source) -> hf.PretrainedConfig:
 def _require_support(name: str, config: hf.PretrainedConfig, task: TaskHead, *, remote: bool) -> None:
     has_own_code = remote and getattr(config, "auto_map", None)
     if config.is_encoder_decoder or (type(config) not in task.classes and not has_own_code):
-        raise HeadwiseError(f"{name} is a {config.model_type} model, which takes no {task.name} head here.")
+        raise NotApplicable(f"{name} is a {config.model_type} model, which takes no {task.name} head here.")
 
 
 def _load(checkpoint: Checkpoint, task: TaskHead, seed: int) -> TaskModel:

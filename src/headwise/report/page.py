@@ -88,12 +88,9 @@ def draw(record: Record, page: ModuleType) -> Drawings:
         content: Content = page.content(record)
         rendering = svg.start_rendering(content.figures)
     template = content.template or Path(page.__path__[0], "page.html.j2")
-    compiled = _environment(*page.__path__, template.parent).get_template(template.name)
+    compiled = environment(*page.__path__, template.parent).get_template(template.name)
     sentences = findings(record, page)
-    try:
-        panels, failure = svg.wait_for(rendering), ""
-    except renderer.RendererDied as error:
-        panels, failure = {name: [_GAP.format(escape(str(error)))] for name in rendering}, str(error)
+    panels, failure = panels_of(rendering)
     html = compiled.render(
         run=record.run,
         tables=record.tables,
@@ -109,17 +106,25 @@ def draw(record: Record, page: ModuleType) -> Drawings:
     return Drawings(html.encode(errors="replace").decode(), figures, failure)
 
 
-def _environment(*folders: Path | str) -> jinja2.Environment:
-    environment = jinja2.Environment(
+def panels_of(rendering: svg.Rendering) -> tuple[dict[str, list[str]], str]:
+    """Or, if the renderer died, a notice in the place of each figure, and the cause."""
+    try:
+        return svg.wait_for(rendering), ""
+    except renderer.RendererDied as error:
+        return {name: [_GAP.format(escape(str(error)))] for name in rendering}, str(error)
+
+
+def environment(*folders: Path | str) -> jinja2.Environment:
+    made = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals |= {"attention_layers": attention_layers, "shown_of": wording.shown_of}
-    environment.filters |= {
+    made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    made.globals |= {"attention_layers": attention_layers, "shown_of": wording.shown_of}
+    made.filters |= {
         "thousands": "{:,}".format,
         "fixed": wording.fixed,
         "signed": wording.signed,
@@ -128,4 +133,4 @@ def _environment(*folders: Path | str) -> jinja2.Environment:
         "short_name": wording.short_name,
         "plain": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
     }
-    return environment
+    return made

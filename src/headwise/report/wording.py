@@ -11,6 +11,10 @@ def fixed(value: float, digits: int = 1) -> str:
     return "–" if math.isnan(value) else f"{value:z,.{digits}f}".replace("-", "−")
 
 
+def percent(value: float, digits: int = 1) -> str:
+    return f"{fixed(value, digits)}%"
+
+
 def signed(value: float, digits: int = 1) -> str:
     return ("+" if round(value, digits) > 0 else "") + fixed(value, digits)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from headwise.errors import FileError
+from headwise.paths import is_occupied
 from headwise.results import manifest
 from headwise.results.swap import hidden_name, recover
 
@@ -24,7 +25,7 @@ def check_destination(folder: Path, study: str, *, saves_model: bool = False) ->
     try:
         recover(folder)
         earlier = manifest.read(folder)
-        if folder.exists() and not earlier and (not folder.is_dir() or any(folder.iterdir())):
+        if not earlier and is_occupied(folder):
             raise FileError(folder, None, "it exists and is not a headwise result, so it is left alone", _WAY_OUT)
         if earlier.get("contents", {}).get("model_files") and earlier.get("study") != study:
             raise FileError(folder, None, "it holds a fine-tuned model, which this result would delete", _WAY_OUT)

@@ -59,7 +59,11 @@ def require_redrawable(folder: Path) -> None:
 def redraw(folder: Path, drawings: Mapping[str, str]) -> None:
     """Replace the report and the figures, each in one step. The data is not touched."""
     require_redrawable(folder)
-    run = manifest.read(folder)
+    replace_drawings(folder, drawings, manifest.read(folder), manifest.NAME)
+
+
+def replace_drawings(folder: Path, drawings: Mapping[str, str], run: Mapping[str, Any], run_file: str) -> None:
+    """`run` lists the earlier ones, and is saved with the new list. What the user has edited is moved aside."""
     drawn = _drawn(drawings)
     with _writing(folder):
         changed = [
@@ -74,9 +78,14 @@ def redraw(folder: Path, drawings: Mapping[str, str]) -> None:
             if name not in drawings and _is_inside(name) and manifest.is_untouched(folder, name, run):
                 (folder / name).unlink()
         if (contents := run["contents"] | drawn) != run["contents"]:
-            _replace_text(folder / manifest.NAME, manifest.as_text(run | {"contents": contents}))
+            write_manifest(folder / run_file, {**run, "contents": contents})
     if note:
         warn(note)
+
+
+def write_manifest(path: Path, run: Mapping[str, Any]) -> None:
+    with _writing(path.parent):
+        _replace_text(path, manifest.as_text(run))
 
 
 def study_in(folder: Path) -> str | None:

@@ -13,6 +13,7 @@ NAME = "sweep.csv"
 _CHECKSUM = f".{NAME}.sha256"
 COLUMNS = dict.fromkeys(("model", "corpus", "folder", "status", "message"), "str")
 FINISHED = ("done", "kept")
+NOT_APPLICABLE = "does not apply"
 
 
 def write(folder: Path, cells: pd.DataFrame) -> None:

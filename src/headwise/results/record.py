@@ -17,6 +17,7 @@ class Record:
     run: Mapping[str, Any]
     """The study, its settings and seed, the model, the inputs' checksums, library versions and timings."""
     tables: Mapping[str, pd.DataFrame]
+    """pandas data frames, by name."""
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
     """What is too large for a table."""
     files: Mapping[str, str] = field(default_factory=dict)
@@ -28,4 +29,5 @@ class Record:
 
     @property
     def study(self) -> str:
+        """The name of the function that made it."""
         return self.run["study"]

@@ -9,6 +9,8 @@ import pandas as pd
 from headwise.cells import guard, unguard
 
 _KINDS = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
+# With CRLF as the line ending, the writer quotes any text that holds either character.
+_CSV = {"index": False, "lineterminator": "\r\n"}
 
 
 def column_types(table: pd.DataFrame) -> dict[str, str]:
@@ -21,9 +23,11 @@ def tidy(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    safe = _substitute(table, guard)
-    # With CRLF as the line ending, the writer quotes any text that holds either character.
-    safe.to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
+    _substitute(table, guard).to_csv(path, encoding="utf-8", **_CSV)
+
+
+def table_text(table: pd.DataFrame) -> str:
+    return _substitute(table, guard).to_csv(**_CSV)
 
 
 def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:

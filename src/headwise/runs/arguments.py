@@ -23,57 +23,73 @@ def corpus(reader: Callable[..., Any], help: str, metavar: str = "", unset: str 
 
 
 def relations(unset: str, panel: str = "") -> Option:
-    text = "A relation such as amod. Repeat it for several."
+    text = "A dependency relation, such as amod. Repeat it for several."
     return Option(text, unset=unset, flag="relation", several="repeated", panel=panel)
 
 
 Model = Annotated[ModelLike, Option("A name on the Hugging Face hub, or a folder.", metavar="MODEL")]
 Device = Annotated[str | None, Option("cpu, cuda or mps.", unset="the best one", panel="Model")]
-Limit = Annotated[int | None, Option("Use only the first N records of each input.", least=1, panel="Input")]
+Limit = Annotated[
+    int | None, Option("Use only the first N sentences, pairs or questions of each input.", least=1, panel="Input")
+]
+Sample = Annotated[
+    int | None,
+    Option(
+        "Use N sentences of each treebank, drawn at random by sent_id and --seed.", unset="all", least=1, panel="Input"
+    ),
+]
 Seed = Annotated[int, Option("Seed for folds, samples and training.", least=0)]
 OUT = Option("Folder for the result.", metavar="DIR", unset="a new one in headwise-results", path="output")
 Out = Annotated[StrPath | None, OUT]
 
 TREEBANK_HELP = "A CoNLL-U file, a folder of them, or a name such as ud:Spanish-GSD/dev."
 Treebank = Annotated[TreebankLike, corpus(as_treebank, TREEBANK_HELP, "TREEBANK")]
-Signal = Annotated[views.Signal | None, Option("The signal by which heads are chosen.", unset="norm")]
+Signal = Annotated[
+    views.Signal | None,
+    Option("Read heads by their attention weights, or by the norm of what they pass on.", unset="norm"),
+]
 Direction = Annotated[
     views.Direction | None,
     Option(
-        "The direction in which heads are chosen. best takes each relation's better one.",
+        "Whether a word attends to its governor (syntactic head), or the reverse. best decides for each relation.",
         unset="to_governor; in a decoder, best",
     ),
 ]
 MinArcs = Annotated[
-    int | None, Option("Show relations with at least N arcs.", unset="100; fewer on a small corpus", least=1)
+    int | None, Option("Show only relations with at least N arcs.", unset="100; fewer on a small corpus", least=1)
 ]
 Lexicon = Annotated[
-    StrPath | None, Option("A UniMorph file with more forms, for --treebank.", path="file", metavar="F")
+    StrPath | None, Option("A UniMorph file with more word forms, for --treebank.", path="file", metavar="FILE")
 ]
 Layers = Annotated[
     int | Sequence[int] | None,
-    Option("Probe only these layers, with 0 and the last.", metavar="L,L…", several="commas", unset="all"),
+    Option("Probe only these layers, and always 0 and the last.", metavar="L,L…", several="commas", unset="all"),
 ]
-LayerStep = Annotated[int | None, Option("Probe only one layer in N, and the last.", least=1)]
-Untrained = Annotated[bool, Option("The same model with random weights.", panel="Controls")]
+LayerStep = Annotated[int | None, Option("Probe only every Nth layer, and always 0 and the last.", least=1)]
+Untrained = Annotated[bool, Option("Also run the same model with random weights.", panel="Controls")]
 
 _READING = "What the model reads"
 StartToken = Annotated[
-    reading.StartToken, Option("Put a start token first if there is none. auto does for a decoder.", panel=_READING)
+    reading.StartToken, Option("Put a start token first if there is none. auto is yes for a decoder.", panel=_READING)
 ]
 Prompt = Annotated[str | None, Option("Text to read before each sentence.", metavar="TEXT", panel=_READING)]
 Chat = Annotated[bool, Option("Read each sentence as a user's message in the chat template.", panel=_READING)]
 Spacing = Annotated[
     Literal["auto", "words", "written"],
-    Option("Words joined by spaces, or as written. auto is written for scripts without spaces.", panel=_READING),
+    Option(
+        "Join the words by spaces, or keep the text as written. auto is written for scripts without spaces.",
+        panel=_READING,
+    ),
 ]
 
 A_TENTH = "a tenth of --train"
-LearningRate = Annotated[float, Option("The rate at its peak.", metavar="RATE", panel="Training")]
+LearningRate = Annotated[float, Option("The learning rate at its peak.", metavar="RATE", panel="Training")]
 Epochs = Annotated[int, Option("Passes over the training data.", least=1, panel="Training")]
 BatchSize = Annotated[int, Option("Examples in a step, over all GPUs.", least=1, panel="Training")]
-MaxLength = Annotated[int, Option("The most pieces in one input.", least=16, panel="Training")]
-MixedPrecision = Annotated[bool, Option("Half precision where it is faster. Scores are in float32.", panel="Training")]
+MaxLength = Annotated[int, Option("The most subword tokens in one input.", least=16, panel="Training")]
+MixedPrecision = Annotated[
+    bool, Option("Train in half precision where it is faster. Scoring is in float32.", panel="Training")
+]
 Search = Annotated[
-    int | None, Option("Try N learning rates, and keep the best on dev.", least=1, extra="optuna", panel="Training")
+    int | None, Option("Try N learning rates, and keep the best on --dev.", least=1, extra="optuna", panel="Training")
 ]

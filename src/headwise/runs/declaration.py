@@ -15,6 +15,8 @@ Need = Literal[
     "attention", "states", "editing_heads", "language_model", "answering", "regression_training", "answering_training"
 ]
 """What a study may need of a model. `models/needs.py` has a trial for each."""
+Kind = Literal["attends", "encodes", "behaves", "uses"]
+"""The four kinds of evidence, in the order of an atlas."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,15 @@ class Study:
     """A test corpus is enough for it."""
     sharded: bool = False
     """Its `shards` module splits its pass among a sweep's workers."""
+    evidence: Kind | None = None
+    """The question that it answers in an atlas, through its `evidence` module."""
 
     @property
     def name(self) -> str:
         return self.function.__name__
 
     def module(self, name: str) -> Any:
-        """One of its folder's `page`, `comparison`, `shards` and `tracking`, which are slow to import."""
+        """One of its folder's `page`, `comparison`, `evidence`, `shards` and `tracking`, which are slow to import."""
         return import_module(f"{self.function.__module__}.{name}")
 
     def metric(self, name: str) -> Metric:

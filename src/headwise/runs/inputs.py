@@ -31,7 +31,7 @@ QuestionsLike: TypeAlias = "CorpusSource | Questions"
 
 
 def _columns(metavar: str) -> Option:
-    text = "The table's columns, by header or number, if they are ambiguous."
+    text = "The table's columns, by header or number, if they are not recognised."
     return Option(text, metavar=metavar, several="commas", panel="Input")
 
 

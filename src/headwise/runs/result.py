@@ -88,9 +88,7 @@ class Result(Record):
         webbrowser.open(Path(file.name).as_uri())
 
     def _repr_html_(self) -> str:
-        # A frame keeps each report's styles and scripts apart from the notebook's and from each other's.
-        style = "width:100%;height:800px;border:1px solid #d8dde3;border-radius:8px;resize:vertical"
-        return f'<iframe title="headwise report" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+        return framed(self.html)
 
     def _drawings(self) -> "Drawings":
         """Drawn once, unless the renderer died."""
@@ -109,8 +107,18 @@ class Result(Record):
         return drawings
 
 
+def framed(page: str) -> str:
+    """A frame keeps each report's styles and scripts apart from the notebook's and from each other's."""
+    style = "width:100%;height:800px;border:1px solid #d8dde3;border-radius:8px;resize:vertical"
+    return f'<iframe title="headwise report" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+
+
 def load_result(folder: StrPath) -> Result:
-    """Open a saved result."""
+    """Open a saved result, without importing torch.
+
+    Args:
+        folder: where a study, `Result.save` or a sweep saved it.
+    """
     from headwise.results.folder import load
 
     result = Result(**vars(load(as_path(folder))))

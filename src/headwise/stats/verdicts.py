@@ -22,6 +22,12 @@ class Verdict(StrEnum):
 
 
 CLEAR = (Verdict.ABOVE, Verdict.BELOW)
+AGAINST = {
+    Verdict.ABOVE: "clearly above",
+    Verdict.BELOW: "clearly below",
+    Verdict.UNCLEAR: "not clearly different from",
+}
+"""As it stands in a sentence, before the name of a baseline."""
 
 
 def verdicts(value: ArrayLike, low: ArrayLike, high: ArrayLike, sentences: ArrayLike, *, digits: int = 1) -> np.ndarray:
@@ -42,9 +48,9 @@ def verdicts(value: ArrayLike, low: ArrayLike, high: ArrayLike, sentences: Array
     return np.select(cases, [Verdict.NONE.value, Verdict.ABOVE.value, Verdict.BELOW.value], Verdict.UNCLEAR.value)
 
 
-def verdicts_of_tests(log10_p: ArrayLike, sentences: ArrayLike) -> np.ndarray:
+def verdicts_of_tests(log10_p: ArrayLike, sentences: ArrayLike, *, enough: int = ENOUGH_SENTENCES) -> np.ndarray:
     """The same for a family of tests that give a p-value and no interval. `above` is above chance."""
-    log10_p = np.where(np.asarray(sentences) >= ENOUGH_SENTENCES, np.asarray(log10_p, float), np.nan)
+    log10_p = np.where(np.asarray(sentences) >= enough, np.asarray(log10_p, float), np.nan)
     corrected = holm(log10_p.ravel()).reshape(log10_p.shape)
     cases = [np.isnan(corrected), corrected < np.log10(LEVEL)]
     return np.select(cases, [Verdict.NONE.value, Verdict.ABOVE.value], Verdict.UNCLEAR.value)

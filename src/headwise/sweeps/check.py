@@ -59,10 +59,10 @@ def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:
     inputs, models = {}, {}
     with progress("Checking the plan", len(distinct) + len(checkpoints), "inputs") as bar:
         for key, cell in distinct.items():
-            inputs[key] = attempt(f"Corpus {cell.inputs.name}", _inputs, cell)
+            inputs[key] = attempt(f"Corpus {cell.inputs.name}", check_inputs, cell)
             bar.update()
         for checkpoint in checkpoints:
-            models[checkpoint] = attempt("Model", _model, checkpoint)
+            models[checkpoint] = attempt("Model", check_model, checkpoint)
             bar.update()
     for cell in cells:
         check = partial(check_destination, saves_model=STUDIES[cell.study].saves_model)
@@ -101,7 +101,8 @@ def _content(corpus: Corpus) -> list[Any]:
     return [list(corpus.checksums.values()), [record.id for record in corpus.sentences], corpus.texts, targets]
 
 
-def _inputs(cell: Cell) -> tuple[str, int, int]:
+def check_inputs(cell: Cell) -> tuple[str, int, int]:
+    """The fields of `Checked` that depend on the corpora."""
     study = STUDIES[cell.study]
     arguments = cell.arguments()
     # The notes come again with the real run.
@@ -112,7 +113,7 @@ def _inputs(cell: Cell) -> tuple[str, int, int]:
     return inputs_digest(cell, arguments), words, result_bytes(words if study.saves_words else 0)
 
 
-def _model(checkpoint: Checkpoint) -> str:
+def check_model(checkpoint: Checkpoint) -> str:
     from headwise.models.loading import load_config
     from headwise.models.source import content_of
 

@@ -47,7 +47,7 @@ class Parcel:
 
 
 def layout(nodes: Sequence[dict[str, float]], most: int | None, wanted: int | None, gpu: bool) -> tuple[int, int, int]:
-    """From cpus_each node's resources: the workers, and the CPUs and GPUs of each.
+    """From each node's resources: the workers, and the CPUs and GPUs of each.
 
     One for each GPU; or else one for each CPU, as far as memory goes, since processes use cores better than threads.
     """

@@ -40,6 +40,8 @@ class Cell:
     """The plan's own name for the model, if it gives one."""
     inputs: Inputs
     folder: str = ""
+    in_atlas: bool = False
+    """Its result gets the study's evidence, and it leaves nothing in the cache."""
 
     def arguments(self) -> dict[str, Any]:
         return read_arguments(STUDIES[self.study], self.inputs.files, self.inputs.options)
@@ -49,7 +51,7 @@ class Cell:
         return "@".join(filter(None, [self.label or os.fspath(self.checkpoint.name), self.checkpoint.revision]))
 
     def __str__(self) -> str:
-        return f"{self.model} on {self.inputs.name}"
+        return f"{self.model} on {self.inputs.name}" + f", {self.study}" * self.in_atlas
 
 
 def read_plan(plan: StrPath | Mapping[str, Any], overrides: Mapping[str, Any]) -> list[Cell]:
@@ -87,13 +89,13 @@ def _cells(plan: Mapping[str, Any], home: Path, overrides: Mapping[str, Any]) ->
             raise HeadwiseError(f"The model {table['name']} has no corpora. {_SHAPE}")
         cells += [
             Cell(name, checkpoint, table.get("label", ""), inputs)
-            for checkpoint in _checkpoints(table, home)
+            for checkpoint in checkpoints_of(table, home)
             for inputs in model_corpora
         ]
     return _with_folders(cells)
 
 
-def _checkpoints(table: Mapping[str, Any], home: Path) -> Iterator[Checkpoint]:
+def checkpoints_of(table: Mapping[str, Any], home: Path) -> Iterator[Checkpoint]:
     name, revisions = os.fspath(table["name"]), [*table.get("revisions", ()), *filter(None, [table.get("revision")])]
     if "@" in name and not revisions and not (home / as_path(name)).exists():
         name, _, revision = name.rpartition("@")
@@ -149,13 +151,17 @@ def _check(what: str, table: Mapping[str, Any], kinds: Mapping[str, Any]) -> Non
             raise HeadwiseError(f"{what} has {key} = {str(value)[:40]!r}, which is the wrong kind of value. {way_out}")
 
 
+def file_name(label: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", label).strip(".-")[-70:] or "unnamed"
+
+
 def _with_folders(cells: list[Cell]) -> list[Cell]:
     """A folder's name depends on its own cell alone, so that a plan can grow."""
     named: dict[str, Cell] = {}
     for cell in cells:
         model = cell.label or Path(cell.checkpoint.name).name
         parts = model, cell.checkpoint.revision, cell.inputs.name
-        folder = "__".join(re.sub(r"[^\w.-]+", "-", part).strip(".-")[-70:] or "unnamed" for part in parts if part)
+        folder = "__".join(file_name(part) for part in parts if part)
         if folder.casefold() in named:
             raise HeadwiseError(
                 f"{named[folder.casefold()]} and {cell} would share the folder {folder}. "

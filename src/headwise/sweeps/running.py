@@ -1,6 +1,6 @@
 """A sweep from its plan to its comparison."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -20,20 +20,20 @@ from headwise.results.destination import check_destination, require_space
 from headwise.runs.result import Result
 from headwise.runs.saving import missing_charts
 from headwise.sweeps.check import Checked, check_cells
+from headwise.sweeps.engine import OnRay
 from headwise.sweeps.jobs import Jobs
 from headwise.sweeps.plan import read_plan
 from headwise.sweeps.worker import Failure, Finished, Worker, failure
 
 COMPARISON = "comparison"
-OnRay = tuple[str | None, int | None]
-"""The cluster's address, and the number of workers."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """In a notebook it shows its comparison."""
+    """What `sweep` returns. In a notebook it shows its comparison."""
 
     folder: Path
+    """It holds a result for each cell, `sweep.csv` and the comparison."""
     cells: pd.DataFrame
     """Each one's model, corpus, folder, message, and status: `done`, `kept` from an earlier run, or `failed`."""
     comparison: Result | None
@@ -54,12 +54,9 @@ def run_sweep(
     index.finished(folder)
     check_destination(folder / COMPARISON, "compare")
     checked = check_cells(read_plan(plan, overrides), folder)
-    if not (on_ray and on_ray[0]):
-        from headwise.models.devices import pick_device
-
-        pick_device(device)
-    with _holding(folder):
-        cells = _run(checked, folder, device, on_ray)
+    check_device(device, on_ray)
+    with holding(folder):
+        cells = run_cells(checked, finished_cells(checked, folder), folder, device, on_ray)
         done = index.finished(folder) or []
         if len(done) > 1:
             return Sweep(folder, cells, compare(done, seed=overrides.get("seed", 0), out=folder / COMPARISON))
@@ -69,13 +66,28 @@ def run_sweep(
         return Sweep(folder, cells, None)
 
 
-def _run(checked: Sequence[Checked], folder: Path, device: str | None, on_ray: OnRay | None) -> pd.DataFrame:
+def check_device(device: str | None, on_ray: OnRay | None) -> None:
+    """A cluster has devices of its own."""
+    if not (on_ray and on_ray[0]):
+        from headwise.models.devices import pick_device
+
+        pick_device(device)
+
+
+def finished_cells(checked: Sequence[Checked], folder: Path) -> set[str]:
+    """The folders of those that need not run again."""
+    return {entry.cell.folder for entry in checked if _is_kept(entry, folder)}
+
+
+def run_cells(
+    checked: Sequence[Checked], kept: Container[str], folder: Path, device: str | None, on_ray: OnRay | None
+) -> pd.DataFrame:
     rows = [
         (
             entry.cell.model,
             entry.cell.inputs.name,
             entry.cell.folder,
-            "kept" if _is_kept(entry, folder) else "waiting",
+            "kept" if entry.cell.folder in kept else "waiting",
             "",
         )
         for entry in checked
@@ -84,7 +96,7 @@ def _run(checked: Sequence[Checked], folder: Path, device: str | None, on_ray: O
     todo = [entry for entry, status in zip(checked, cells["status"], strict=True) if status == "waiting"]
     require_space(folder / COMPARISON, sum(entry.result_bytes for entry in todo))
     index.write(folder, cells)
-    # Model by model, so that entry is loaded once; the largest corpus first, so that workers end together.
+    # Model by model, so that each is loaded once; the largest corpus first, so that workers end together.
     models = list(dict.fromkeys(entry.cell.checkpoint for entry in todo))
     todo.sort(key=lambda entry: (models.index(entry.cell.checkpoint), -entry.words))
 
@@ -97,6 +109,8 @@ def _run(checked: Sequence[Checked], folder: Path, device: str | None, on_ray: O
                 except HeadwiseError as error:
                     outcome = failure(error)
             status = ("failed", outcome.message) if isinstance(outcome, Failure) else ("done", "")
+            if isinstance(outcome, Failure) and entry.cell.in_atlas and not outcome.applies:
+                status = index.NOT_APPLICABLE, outcome.message
             if isinstance(outcome, Finished) and outcome.undrawn:
                 status = "done", missing_charts(outcome.undrawn, folder / entry.cell.folder)
                 warn(status[1])
@@ -127,7 +141,7 @@ def _is_kept(entry: Checked, folder: Path) -> bool:
 
 
 @contextmanager
-def _holding(folder: Path) -> Iterator[None]:
+def holding(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         held = FileLock(folder / ".lock").acquire(timeout=0)

@@ -5,17 +5,20 @@ import os
 import tempfile
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from headwise.errors import HeadwiseError, HeadwiseWarning
+from headwise.errors import HeadwiseError, HeadwiseWarning, NotApplicable
+from headwise.models.cache import leaving_nothing
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.memory import release_freed_memory
 from headwise.report import page
 from headwise.results import folder as folders
 from headwise.results.record import Record
+from headwise.runs import evidence
 from headwise.runs.run import Counted
 from headwise.runs.saving import instead_of_drawing
 from headwise.studies import STUDIES
@@ -41,6 +44,8 @@ class Job:
 @dataclass(frozen=True)
 class Failure:
     message: str
+    applies: bool = True
+    """False if the study cannot be made with this model or corpus at all."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,8 @@ class Finished:
 
 
 def failure(error: Exception) -> Failure:
-    return Failure(str(error) if isinstance(error, HeadwiseError) else f"{type(error).__name__}: {error}")
+    message = str(error) if isinstance(error, HeadwiseError) else f"{type(error).__name__}: {error}"
+    return Failure(message, applies=not isinstance(error, NotApplicable))
 
 
 class Worker:
@@ -91,7 +97,7 @@ class Worker:
         cell, arguments = job.checked.cell, dict(job.arguments)
         study = STUDIES[cell.study]
         model = Counted(source, arguments.pop("counted")) if "counted" in arguments else source
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, leaving_nothing() if cell.in_atlas else nullcontext():
             for name in file_keys(study):
                 if arguments.get(name) in job.files:
                     arguments[name] = job.files[arguments[name]](Path(scratch, name))
@@ -103,7 +109,10 @@ class Worker:
                 "model": {**result.run["model"], "name": os.fspath(cell.checkpoint.name)},
                 "cell": {"key": job.checked.key, "label": cell.label, "corpus": cell.inputs.name},
             }
-            record = Record(run, result.tables, result.arrays, result.files)
+            files = dict(result.files)
+            if cell.in_atlas:
+                files[evidence.FILE] = study.module("evidence").QUESTION.evidence(result).as_text()
+            record = Record(run, result.tables, result.arrays, files)
             model_files = {name: path.read_bytes() for name, path in result.model_files.items()}
         try:
             drawings = page.draw(record, study.module("page"))

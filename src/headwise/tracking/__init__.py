@@ -32,8 +32,10 @@ def tracker(
         model: a transformers model in memory, with its `tokenizer`.
         treebank: for `heads`.
         pairs: minimal pairs, for `judge`.
-
-    The other arguments are those of the two studies.
+        scoring: how a masked model scores a sentence, as in `judge`.
+        start_token: whether to put a start token first if there is none. `auto` is yes for a decoder.
+        spacing: the treebank's words joined by spaces, or as written. `auto` is written for scripts without spaces.
+        seed: for folds and samples.
     """
     from headwise.models.source import source_of
 
@@ -64,7 +66,7 @@ def training_callback(trainer: Any, *, every: int = 500, **options: Any) -> Any:
     Args:
         trainer: transformers' Trainer.
         every: the steps between two measurements. The first and the last step are measured too.
-        options: those of `tracker`. The `tokenizer` is the Trainer's `processing_class` unless it is given.
+        **options: those of `tracker`. The `tokenizer` is the Trainer's `processing_class` unless it is given.
     """
     from functools import cache
 

@@ -95,6 +95,21 @@ def test_which_words_differ(good, bad, expected):
     )
 
 
+@pytest.mark.parametrize("kind", ["decoder", "encoder"])
+def test_the_lens_gives_the_accuracy_of_the_model_cut_off_at_each_layer(kind, pairs, request, open_page):
+    network, tokenizer = request.getfixturevalue(kind), BARE if kind == "decoder" else WORDPIECE
+    result = headwise.judge(network, pairs, tokenizer=tokenizer, lens=1)
+    expected, table = [], result.tables["judgements"]
+    for depth in 1, 2, 3:
+        cut = copy.deepcopy(network)
+        del (cut.model.layers if kind == "decoder" else cut.bert.encoder.layer)[depth:]
+        good, bad = plain_scores(cut, tokenizer, table)
+        expected.append(100 * np.mean(good > bad))
+    assert list(result.tables["lens_scores"]["accuracy"]) == pytest.approx(expected) and len(set(expected)) > 1
+    assert table["good_log_prob"].to_numpy() == pytest.approx(good, abs=1e-3)
+    assert open_page(result.html).locator("#layers figure svg").count() == 1
+
+
 def test_ties_and_long_sentences_are_counted(encoder, tmp_path):
     rows = [("It is Ж.", "It is Щ.", "a", "a", "", ""), ("a " * 200, "a b", "a", "a", "", "")]
     result = headwise.judge(encoder, write_pairs(tmp_path / "pairs.csv", rows), tokenizer=WORDPIECE)

@@ -11,6 +11,7 @@ from headwise.models.patching.blocks import Blocks
 from headwise.models.patching.patcher import Patcher
 from headwise.models.patching.rows import Row, RowMaker
 from headwise.studies.patch import tables
+from headwise.studies.patch.evidence import QUESTION
 from tests import tiny
 from tests.agreement.spanish import sentence, spanish
 from tests.browser import HOSTILE
@@ -114,6 +115,18 @@ def test_the_planted_heads_and_their_connection_are_found(wired):
     assert result.tables["sufficiency"].loc[1, ["effect", "random"]].tolist() == pytest.approx([1, 0], abs=0.02)
     uses = result.tables["contrasts"].groupby("use")["key"].agg(set)
     assert len(uses["scored"]) == 42 and uses["scored"].isdisjoint(uses["choosing"])
+
+
+def test_an_atlas_gets_the_planted_layers_without_patching_states(wired, english):
+    result = headwise.patch(wired, wired_contrasts(), treebank=english, tokenizer=BARE, states=False, connected=0)
+    assert set(result.tables["layer_effects"]["part"]) == {"attention"}
+    found = QUESTION.evidence(result)
+    assert [point[1] for point in found.curve] == pytest.approx([100, 0, 100], abs=2)
+    assert [(score.measure, score.sentences) for score in found.scores] == [("uses", 42), ("uses_strongest", 42)]
+    assert found.scores[1].value == pytest.approx(100, abs=2)
+    assert {found.heads[at] for at in np.argsort(found.by_head["agreement"])[-2:]} == {"1-2", "3-3"}
+    backwards = headwise.patch(wired, wired_contrasts("A", "a")[:6], tokenizer=BARE)
+    assert not QUESTION.evidence(backwards).scores and "cannot be traced" in QUESTION.evidence(backwards).gap
 
 
 def test_a_model_that_does_not_tell_the_contexts_apart_gets_no_ranking(wired, tmp_path, open_page):

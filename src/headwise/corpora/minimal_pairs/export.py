@@ -24,7 +24,12 @@ def check_export(path: StrPath) -> Path:
 
 
 def write_minimal_pairs(pairs: MinimalPairs, path: StrPath) -> Path:
-    """Save minimal pairs as a new CSV file, which `load_minimal_pairs` reads. An existing file is never replaced."""
+    """Save minimal pairs as a new CSV file, which `load_minimal_pairs` reads. An existing file is never replaced.
+
+    Args:
+        pairs: from `agreement_pairs` or `load_minimal_pairs`.
+        path: the file to write.
+    """
     file = check_export(path)
     rows = [
         [*map(guard, (pair.id, pair.good, pair.bad, pair.paradigm, pair.phenomenon)), pair.distance, pair.attractors]

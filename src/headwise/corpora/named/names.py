@@ -43,6 +43,10 @@ def parse_name(typed: object) -> Name | None:
     prefix, colon, rest = typed.strip().partition(":")
     if not colon or prefix.lower() not in SETS:
         return None
+    if prefix.lower() == "ud" and "*" in rest:
+        raise HeadwiseError(
+            f"{quote(typed)} is no single treebank. `headwise atlas` takes patterns, such as ud:*-PUD@2.16/test."
+        )
     if not (parts := _PARTS.fullmatch(rest)):
         raise HeadwiseError(f"{quote(typed)} is not a corpus's name. One looks like ud:Spanish-GSD@2.7/dev.")
     variant, release, split = parts.groups("")

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from itertools import chain
 
 import numpy as np
 import torch
 
-from headwise.errors import HeadwiseError
+from headwise.errors import NotApplicable
 from headwise.models.halving import run_planned
 from headwise.models.pieces import SPECIAL, Pieces
 from headwise.models.scoring import cloze, prefixes
@@ -31,7 +32,7 @@ class Scorer:
         self._model, self._whole_words = task_model.model, whole_words
         self._causal = self._model.abilities.causal
         if not self._causal and self._model.tokenizer.mask_token_id is None:
-            raise HeadwiseError(f"The tokenizer of {self._model.name} has no mask token.")
+            raise NotApplicable(f"The tokenizer of {self._model.name} has no mask token.")
         self._spaced = spaced_pieces(self._model) if trailing_spaces else None
         self.readout = Readout.checked(task_model, self._spaced)
         self.row_width = prefixes.checked_width(self._model) if self._causal else 0
@@ -49,6 +50,18 @@ class Scorer:
         It is NaN for special pieces, for a decoder's first piece, and for those that are not `wanted`.
         `off`: for each text, (layer, head), true for the heads to switch off.
         """
+        return self.by_layer(texts, (), wanted=wanted, off=off, description=description)[0]
+
+    def by_layer(
+        self,
+        texts: Sequence[Pieces],
+        layers: Sequence[int],
+        *,
+        wanted: Sequence[np.ndarray] | None = None,
+        off: Sequence[np.ndarray] | None = None,
+        description: str = "Scoring",
+    ) -> list[list[np.ndarray]]:
+        """The same as if the model ended at each of these layers, in one pass. With none, for the whole model."""
         keys, requests = [], dict[tuple[bytes, ...], Request]()
         n_slots = 0
         for index, text in enumerate(texts):
@@ -60,29 +73,30 @@ class Scorer:
             if key not in requests:
                 requests[key] = Request(text, scored, n_slots, heads)
                 n_slots += len(text) + 1
-        log_probs, of_space = self._answer([r for r in requests.values() if r.scored.any()], n_slots, description)
+        answers = self._answer([r for r in requests.values() if r.scored.any()], n_slots, layers, description)
 
-        def of(request: Request) -> np.ndarray:
+        def of(request: Request, log_probs: np.ndarray, of_space: np.ndarray) -> np.ndarray:
             own = log_probs[request.slot : request.slot + len(request.text)]
             if self._spaced is not None:
                 own = with_trailing_spaces(own, of_space[request.slot :], self._spaced, request.text)
             return np.where(request.scored, own, np.nan)
 
-        return [of(requests[key]) for key in keys]
+        return [[of(requests[key], *of_layer) for key in keys] for of_layer in answers]
 
-    def _answer(self, requests: list[Request], n_slots: int, description: str) -> np.ndarray:
-        """By slot: the log-probability of the piece, and that of any piece with a leading space."""
-        answers = np.full((2, n_slots), np.nan)
+    def _answer(self, requests: list[Request], n_slots: int, layers: Sequence[int], description: str) -> np.ndarray:
+        """(layer, 2, slot): the log-probability of the piece, and that of any piece with a leading space."""
+        answers = np.full((len(layers) or 1, 2, n_slots), np.nan)
+        read = partial(self.readout.by_layer, layers=layers) if layers else self.readout
         one_more = self._spaced is not None
         if self._causal:
             plan = prefixes.plan(self._model, requests, self.readout.budget, self.row_width, one_more=one_more)
         else:
             plan = cloze.plan(self._model, requests, self.readout.budget, whole_words=self._whole_words)
         total = sum(int(request.scored.sum()) + one_more for request in requests)
-        outcomes = run_planned(self._model, plan, lambda queries: (queries.slots, self.readout(queries)))
+        outcomes = run_planned(self._model, plan, lambda queries: (queries.slots, read(queries)))
         with closing(outcomes), progress(description, total, "pieces") as bar:
             for slots, values in chain.from_iterable(outcomes):
                 require_finite(torch.from_numpy(values), self._model)
-                answers[:, slots] = values
+                answers[..., slots] = values
                 bar.update(len(slots))
         return answers

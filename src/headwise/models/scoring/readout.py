@@ -1,6 +1,6 @@
 """One pass of a language model, which gives the log-probabilities that a batch asks for and no others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,7 +22,7 @@ from headwise.models.model import Model
 from headwise.models.networks import is_spread
 from headwise.models.scoring.queries import Queries
 from headwise.models.self_check import checking, is_close, tolerance_of
-from headwise.models.sites import find_sites
+from headwise.models.sites import find_sites, replaying
 from headwise.models.task_heads import TaskModel
 
 _LOGITS_AT_ONCE = {"cpu": 2**21}
@@ -111,6 +111,18 @@ class Readout:
             except _AtVocabulary as reached:
                 chunks = _chunks_of_logits(*reached.args)
             return self._log_probs(chunks, of_query, target).cpu().double().numpy()
+
+    def by_layer(self, queries: Queries, layers: Sequence[int]) -> np.ndarray:
+        """(layer, 2, query): the logit lens. Each of these layers gives its output as that of the last one."""
+        network, outputs = self.task_model.model.network, list[Any]()
+        with replaying(network, outputs, 0):
+            last = self(queries)
+
+        def from_layer(layer: int) -> np.ndarray:
+            with replaying(network, [outputs[layer - 1]] * len(outputs), len(outputs)):
+                return self(queries)
+
+        return np.stack([from_layer(layer) if layer < len(outputs) else last for layer in layers])
 
     def _log_probs(self, chunks: Iterator[Tensor], of_query: Tensor, target: Tensor) -> Tensor:
         """`chunks`: the logits, (place, part of the vocabulary)."""

@@ -28,10 +28,11 @@ def ablate(
     *,
     relations: Annotated[Sequence[str] | None, shared.relations("the ten most frequent")] = None,
     removed: Annotated[
-        int | Sequence[int], Option("How many best heads to switch off.", metavar="K,K…", several="commas")
+        int | Sequence[int],
+        Option("How many of a relation's best heads to switch off.", metavar="K,K…", several="commas"),
     ] = (1, 2, 4, 8, 16),
-    replace: Annotated[Literal["zero", "mean"], Option("What a head then gives.")] = "zero",
-    arcs: Annotated[int, Option("Arcs to score for each relation.", least=1)] = 100,
+    replace: Annotated[Literal["zero", "mean"], Option("What replaces a head's output: zeros, or its mean.")] = "zero",
+    arcs: Annotated[int, Option("Dependency arcs to sample for each relation.", least=1)] = 100,
     signal: shared.Signal = None,
     direction: shared.Direction = None,
     start_token: shared.StartToken = "auto",

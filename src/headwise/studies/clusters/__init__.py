@@ -27,15 +27,17 @@ def clusters(
         PairsLike, shared.corpus(as_pairs, "Sentence pairs: a table or JSONL, or a name such as stsb:en/test.", "PAIRS")
     ],
     *,
-    reducer: Annotated[Literal["autoencoder", "fast"], Option("fast needs no training.")] = "autoencoder",
-    dimensions: Annotated[int, Option("The numbers that a layer's attention is reduced to.", least=2, most=32)] = 2,
-    projection: Annotated[Literal["pca", "tsne"], Option("How more than two are drawn.")] = "pca",
-    algorithm: Annotated[Algorithm, Option("The one for the findings. All five run in any case.")] = "kmeans",
-    k: Annotated[int | None, Option("Clusters in a layer.", unset="by consensus", least=2, most=20)] = None,
-    remove_length: Annotated[bool, Option("Take length out before clustering.")] = False,
-    parses: Annotated[StrPath | None, Option("The sentences' trees, in CoNLL-U.", path="file")] = None,
+    reducer: Annotated[
+        Literal["autoencoder", "fast"], Option("How attention is compressed. fast needs no training.")
+    ] = "autoencoder",
+    dimensions: Annotated[int, Option("Dimensions that a layer's attention is compressed to.", least=2, most=32)] = 2,
+    projection: Annotated[Literal["pca", "tsne"], Option("How more than two dimensions are drawn.")] = "pca",
+    algorithm: Annotated[Algorithm, Option("The clustering that the findings use. All five are run.")] = "kmeans",
+    k: Annotated[int | None, Option("Clusters in a layer.", unset="the best of 2 to 8", least=2, most=20)] = None,
+    remove_length: Annotated[bool, Option("Remove the effect of a pair's length before clustering.")] = False,
+    parses: Annotated[StrPath | None, Option("The sentences' dependency trees, in CoNLL-U.", path="file")] = None,
     spacy: Annotated[
-        str | None, Option("A pipeline to parse with, or none.", unset="en_core_web_sm, if installed")
+        str | None, Option("A spaCy pipeline to parse with, or none.", unset="en_core_web_sm, if installed")
     ] = None,
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
@@ -46,7 +48,7 @@ def clusters(
     seed: shared.Seed = 0,
     out: shared.Out = None,
 ) -> Result:
-    """What does each layer's attention group sentence pairs by?"""
+    """Does each layer's attention group sentence pairs by meaning, length or grammar?"""
     from headwise.studies.clusters.features import pair_features, parse_pairs
     from headwise.studies.clusters.tables import cluster_tables, idle_codes, reconstruction, without_length
 

@@ -21,11 +21,14 @@ def finetune_questions(
     train: Annotated[QuestionsLike, shared.corpus(as_questions, "Questions to train on, in SQuAD's format.")],
     out: Annotated[StrPath, shared.OUT],
     dev: Annotated[
-        "QuestionsLike | None", shared.corpus(as_questions, "Data to score after each epoch.", unset=shared.A_TENTH)
+        "QuestionsLike | None",
+        shared.corpus(as_questions, "Questions to score after each epoch.", unset=shared.A_TENTH),
     ] = None,
-    test: Annotated["QuestionsLike | None", shared.corpus(as_questions, "Questions to score before and after.")] = None,
+    test: Annotated[
+        "QuestionsLike | None", shared.corpus(as_questions, "Questions to score before and after training.")
+    ] = None,
     language: Language = None,
-    drop_shared: Annotated[bool, Option("Do not train on paragraphs of --dev or --test.")] = False,
+    drop_shared: Annotated[bool, Option("Do not train on paragraphs that --dev or --test also has.")] = False,
     learning_rate: shared.LearningRate = 5e-5,
     epochs: shared.Epochs = 3,
     batch_size: shared.BatchSize = 32,

@@ -21,10 +21,10 @@ from headwise.runs.run import Run
 def finetune_similarity(
     model: shared.Model,
     *,
-    train: Annotated[PairsLike, shared.corpus(as_pairs, "Scored pairs to train on.")],
+    train: Annotated[PairsLike, shared.corpus(as_pairs, "Sentence pairs with similarity scores, to train on.")],
     out: Annotated[StrPath, shared.OUT],
     dev: Annotated[
-        "PairsLike | None", shared.corpus(as_pairs, "Data to score after each epoch.", unset=shared.A_TENTH)
+        "PairsLike | None", shared.corpus(as_pairs, "Pairs to score after each epoch.", unset=shared.A_TENTH)
     ] = None,
     test: Annotated["PairsLike | None", shared.corpus(as_pairs, "Pairs to score at the end.")] = None,
     learning_rate: shared.LearningRate = 3.1e-5,

@@ -15,9 +15,12 @@ from headwise.syntax.views import choose_direction, choose_signal
 
 DEMO_MODEL = "google-bert/bert-base-multilingual-cased"
 _TREEBANK = shared.corpus(as_own_stimuli, shared.TREEBANK_HELP, "TREEBANK")
-_WHERE = Option('Score only such arcs: "relation=nsubj and distance>=4".', metavar="CONDITION", panel="Subsets")
+_WHERE = Option(
+    'Score only the arcs that match, as in "relation=nsubj and distance>=4".', metavar="CONDITION", panel="Subsets"
+)
 _BY = Option(
-    "Break the scores down by distance, tag, a feature, a comment or a condition. Repeat it for several.",
+    "Break the scores down by distance, tag, a feature such as Number, a sentence's comment or a condition. "
+    "Repeat it for several.",
     metavar="FIELD",
     several="repeated",
     panel="Subsets",
@@ -33,6 +36,7 @@ By = Annotated[Sequence[str] | None, _BY]
     saves_words=True,
     sharded=True,
     needs=("attention",),
+    evidence="attends",
 )
 def heads(
     model: shared.Model,
@@ -53,10 +57,11 @@ def heads(
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,
+    sample: shared.Sample = None,
     seed: shared.Seed = 0,
     out: shared.Out = None,
 ) -> Result:
-    """Which head finds which syntactic relation, and when does it fail?
+    """Which attention head finds which syntactic relation, and when does it fail?
 
     Every head is scored in both signals and both directions. `signal` and `direction` set the view of the findings,
     the clusters and the failure analysis.
@@ -67,7 +72,7 @@ def heads(
     from headwise.syntax.conditions import chosen_part
 
     run = Run("heads", locals())
-    trees = chosen_part(as_own_stimuli(treebank, limit, partial=partial, spacy=spacy), where)
+    trees = chosen_part(as_own_stimuli(treebank, limit, partial=partial, spacy=spacy).sample(sample, seed), where)
     groupings(trees, by)
     Arcs.of(trees).frequent(min_arcs or 1)
     if is_sample(trees):

@@ -65,7 +65,9 @@ def whole_pass(
 
 def split(model: Model, arguments: Mapping[str, Any]) -> list[Shard]:
     """The shards that `heads` would count, given these arguments."""
-    trees = chosen_part(arguments["treebank"], arguments.get("where"))
+    trees = chosen_part(
+        arguments["treebank"].sample(arguments.get("sample"), arguments["seed"]), arguments.get("where")
+    )
     alignment = model.read_as(reading_of(arguments, [trees])).align(trees.sentences)
     treebank = trees.without(alignment.refused)
     arcs = Arcs.of(treebank)

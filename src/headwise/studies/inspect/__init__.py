@@ -19,19 +19,23 @@ def inspect(
     text: Annotated[
         str | Sequence[str], Option("A sentence, in quotation marks. It is read as typed.", metavar="TEXT")
     ],
-    other: Annotated[
-        str | Sequence[str] | None, Option("Another wording, to stand beside it.", metavar="OTHER")
-    ] = None,
+    other: Annotated[str | Sequence[str] | None, Option("Another wording, to show beside it.", metavar="OTHER")] = None,
     *,
     pair: Annotated[
         str | Sequence[str] | None,
-        Option("A second sentence to read with it. Give two for two wordings.", metavar="TEXT", several="repeated"),
+        Option(
+            "A second sentence in the same input. Give it once, or once for each wording.",
+            metavar="TEXT",
+            several="repeated",
+        ),
     ] = None,
     heads: Annotated[
-        StrPath | Result | None, Option("A result of heads, to label each head.", metavar="DIR", path="file")
+        StrPath | Result | None,
+        Option("A result of `headwise heads`, to label heads with their relations.", metavar="DIR", path="file"),
     ] = None,
     head: Annotated[
-        str | tuple[int, int] | None, Option("The head to open on, and to draw for a paper.", metavar="7-5")
+        str | tuple[int, int] | None,
+        Option("The layer and head that the page opens on and the figures show.", metavar="7-5"),
     ] = None,
     signal: shared.Signal = None,
     start_token: shared.StartToken = "auto",
@@ -41,7 +45,7 @@ def inspect(
     device: shared.Device = None,
     out: shared.Out = None,
 ) -> Result:
-    """What happens in this one sentence?
+    """What does each attention head do in this one sentence?
 
     By default the page opens on a labelled head, or else on the one that attends most to other words.
     `text` and `other` may be lists of words. `[MASK]` stands for the model's mask token.

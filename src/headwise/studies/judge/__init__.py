@@ -16,17 +16,21 @@ Scoring = Literal["pll-word", "pll", "target"]
 _PAIRS = shared.corpus(
     as_minimal_pairs, "Minimal pairs: a table, a folder of paradigms, or a name such as blimp:.", "PAIRS", "--treebank"
 )
-_TREEBANK = Option("Make agreement pairs from this treebank.", path="corpus", reader=as_treebank, metavar="F")
-_EXPORT = Option("Save the pairs as CSV, to correct and read back.", path="output", metavar="F")
+_TREEBANK = Option("Make agreement pairs from this treebank.", path="corpus", reader=as_treebank, metavar="FILE")
+_EXPORT = Option("Save the pairs as CSV, to correct and read back.", path="output", metavar="FILE")
 _PARADIGMS = Option(
     "Only this paradigm or phenomenon. Repeat it for several.", unset="all", flag="paradigm", several="repeated"
 )
 _SCORING = Option(
-    "For a masked model: mask each piece with the rest of its word, each piece alone, or only the words that differ."
+    "For a masked model: pll-word masks each token with the rest of its word, and pll each token alone. "
+    "target is pll-word on only the words that differ."
 )
 _MASK_HEADS = Option(
-    "Score again with these heads switched off, and with random ones.", metavar="7-5,8-2", several="commas"
+    "Score again with these heads (layer-head) switched off, and with random ones off.",
+    metavar="7-5,8-2",
+    several="commas",
 )
+_LENS = Option("Also judge from every Nth layer, as if the model ended there: the logit lens.", least=1)
 
 
 @study(
@@ -34,6 +38,7 @@ _MASK_HEADS = Option(
     Metric("over_baseline", "gain over word frequency", contrast=True, minor=True),
     Metric("masked_change", "change with the heads off", higher_is_better=None, contrast=True),
     needs=("language_model",),
+    evidence="behaves",
 )
 def judge(
     model: shared.Model,
@@ -47,8 +52,9 @@ def judge(
         int | None, Option("Score N pairs, drawn evenly from the paradigms.", unset="all", least=1)
     ] = None,
     scoring: Annotated[Scoring, _SCORING] = "pll-word",
-    mean: Annotated[bool, Option("Compare the mean log-probability of the pieces, not their sum.")] = False,
+    mean: Annotated[bool, Option("Compare the mean log-probability of the tokens, not their sum.")] = False,
     mask_heads: Annotated[Sequence[str] | None, _MASK_HEADS] = None,
+    lens: Annotated[int | None, _LENS] = None,
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,
@@ -82,7 +88,8 @@ def judge(
     material.export()
 
     with run.timing("scoring"):
-        log_probs = jury.log_probs()
+        layers = jury.lens_layers(lens) if lens else []
+        log_probs = (by_layer := jury.log_probs_by_layer(layers))[-1]
         judgements = items.describe(jury.pairs).join(jury.compare(log_probs))
         if off is not None:
             judgements = judgements.join(jury.without_heads(off, judgements["key"], seed))
@@ -90,6 +97,11 @@ def judge(
         judgements["baseline"] = material.by_frequency(jury.pairs)
         tables = scores.tables(judgements, seed) | dict(material.tables)
         tables["surprisals"] = jury.surprisals(judgements, log_probs)
+        if layers:
+            correct = [jury.compare(of_layer)["correct"] for of_layer in by_layer]
+            tables["lens_scores"] = scores.by_layer(dict(zip(layers, correct, strict=True)), judgements["key"], seed)
+        elif lens:
+            run.note("There is no logit lens: this model's layers cannot be skipped.")
     run.note(*jury.caveats(judgements))
     settings = {"scoring": jury.scoring, "mask_heads": None if off is None else jury.names_of(off)}
     return run.finish(task_model.model.describe(), tables, settings)

@@ -8,6 +8,8 @@ import pandas as pd
 import torch
 
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
+from headwise.errors import HeadwiseError
+from headwise.models.layer_choice import LayerChoice
 from headwise.models.masking import masked
 from headwise.models.pieces import SPECIAL, Pieces
 from headwise.models.scoring import Scorer
@@ -43,6 +45,18 @@ class Judge:
 
     def log_probs(self, description: str = "Scoring", off: Sequence[np.ndarray] | None = None) -> list[np.ndarray]:
         return self._scorer()(self._pieces, wanted=self._wanted, off=off, description=description)
+
+    def lens_layers(self, step: int) -> list[int]:
+        """Empty for a model whose layers cannot be skipped."""
+        try:
+            can_skip = bool(find_sites(self._model.network).blocks)
+        except HeadwiseError:
+            can_skip = False
+        return LayerChoice(step=step).numbers(self._model.depth)[1:] if can_skip else []
+
+    def log_probs_by_layer(self, layers: Sequence[int]) -> list[list[np.ndarray]]:
+        """The logit lens (nostalgebraist 2020). The last are the whole model's."""
+        return self._scorer().by_layer(self._pieces, layers, wanted=self._wanted)
 
     def compare(self, log_probs: Sequence[np.ndarray]) -> pd.DataFrame:
         """A tie is not right."""

@@ -1,6 +1,6 @@
 """From each pair's verdict to accuracies, with intervals from resampling the good sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,15 @@ def tables(judgements: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
     made = {"judgements": judgements, "judge_scores": pd.concat(scores, ignore_index=True)}
     made["judge_contrasts"] = _contrasts(judgements, sentence, seed)
     return made | ({"mask_changes": pd.concat(changes, ignore_index=True)} if changes else {})
+
+
+def by_layer(correct: Mapping[int, pd.Series], keys: pd.Series, seed: int) -> pd.DataFrame:
+    sentence, distinct = pd.factorize(keys, sort=True)
+    layer = np.repeat(np.arange(len(correct)), len(keys))
+    percents = 100.0 * np.concatenate(list(correct.values()))
+    accuracy = group_means(percents, layer, len(correct), np.tile(sentence, len(correct)), seed)
+    about = {"layer": list(correct), "count": len(keys), "sentences": len(distinct)}
+    return pd.DataFrame(about | _with_exact_bounds(accuracy, np.array(len(distinct))))
 
 
 def _groupings(judgements: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:

@@ -34,14 +34,18 @@ def layers(
     ] = None,
     layers: shared.Layers = None,
     layer_step: shared.LayerStep = None,
-    lexical: Annotated[bool, Option("Layer 0 without position embeddings.")] = False,
+    lexical: Annotated[bool, Option("Leave the position embeddings out of layer 0.")] = False,
     rescale: Annotated[
-        bool | None, Option("Scale all layers to one size before mixing.", unset="if they are far apart")
+        bool | None, Option("Scale all layers to one size before mixing.", unset="if their sizes differ much")
     ] = None,
-    control_task: Annotated[bool, Option("Selectivity against random labels.", panel="Controls")] = False,
-    code_length: Annotated[bool, Option("Online code length.", panel="Controls")] = False,
+    control_task: Annotated[
+        bool, Option("Also probe random labels, to see how much a probe can memorise.", panel="Controls")
+    ] = False,
+    code_length: Annotated[
+        bool, Option("Also measure how fast the probes learn: the online code length.", panel="Controls")
+    ] = False,
     untrained: shared.Untrained = False,
-    single_layer: Annotated[bool, Option("Probes on each layer alone.", panel="Controls")] = False,
+    single_layer: Annotated[bool, Option("Also probe each layer alone.", panel="Controls")] = False,
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,
@@ -52,7 +56,7 @@ def layers(
     seed: shared.Seed = 0,
     out: shared.Out = None,
 ) -> Result:
-    """At which depth is each linguistic task solved?"""
+    """At which layer is each linguistic task solved?"""
     import pandas as pd
 
     from headwise.models.layer_choice import LayerChoice

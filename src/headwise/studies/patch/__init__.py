@@ -14,15 +14,23 @@ from headwise.runs.run import Run
 _CONTRASTS = shared.corpus(
     as_contrasts, "A table with context, other_context, answer and other_answer.", "CONTRASTS", "--treebank"
 )
-_TREEBANK = shared.corpus(as_treebank, "Make contrasts from this treebank, and score the heads' attention on it.", "F")
-_ATTENTION = "Attends against is used"
-_HEADS = Option("A result of `headwise heads` for this model.", path="file", metavar="DIR", panel=_ATTENTION)
+_TREEBANK = shared.corpus(
+    as_treebank, "Make contrasts from this treebank, and score the heads' attention on it.", "FILE"
+)
+_ATTENTION = "Are the heads that attend the heads that are used?"
+_HEADS = Option(
+    "A result of `headwise heads` for this model, with each head's accuracy.",
+    path="file",
+    metavar="DIR",
+    panel=_ATTENTION,
+)
 
 
 @study(
     Metric("gap", "gap between the two contexts", unit="nats", digits=2, contrast=True),
     Metric("restored", "share of the gap that the best heads restore", unit="share", digits=2, higher_is_better=None),
     needs=("language_model", "editing_heads"),
+    evidence="uses",
 )
 def patch(
     model: shared.Model,
@@ -30,12 +38,15 @@ def patch(
     *,
     treebank: Annotated["TreebankLike | None", _TREEBANK] = None,
     lexicon: shared.Lexicon = None,
-    sample: Annotated[int, Option("Use N contrasts: a third choose the heads, and the rest score them.", least=3)] = 72,
-    strongest: Annotated[int, Option("Patch the N strongest heads exactly, and estimate the rest.", least=1)] = 20,
-    exact: Annotated[bool, Option("Patch every head exactly.")] = False,
-    connected: Annotated[int, Option("Find the connections among the N strongest heads.", least=0)] = 10,
+    sample: Annotated[
+        int, Option("Use N contrasts. Heads are chosen on a third, and scored on the rest.", least=3)
+    ] = 72,
+    strongest: Annotated[int, Option("Patch the N strongest heads, and estimate the others' effects.", least=1)] = 20,
+    exact: Annotated[bool, Option("Patch every head, so that no effect is only estimated.")] = False,
+    connected: Annotated[int, Option("Test which of the N strongest heads act through each other.", least=0)] = 10,
+    states: Annotated[bool, Option("Also patch each layer's hidden state and feed-forward block.")] = True,
     heads: Annotated[Result | StrPath | None, _HEADS] = None,
-    relation: Annotated[str, Option("The relation that the contrasts test.", panel=_ATTENTION)] = "nsubj",
+    relation: Annotated[str, Option("The dependency relation that the contrasts test.", panel=_ATTENTION)] = "nsubj",
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,
@@ -45,7 +56,7 @@ def patch(
     seed: shared.Seed = 0,
     out: shared.Out = None,
 ) -> Result:
-    """Which heads cause the behaviour, and through which others?
+    """Which heads cause a behaviour such as agreement, and through which other heads?
 
     It takes a decoder or a masked language model, and contrasts or a treebank to make them from.
     """
@@ -76,7 +87,7 @@ def patch(
         from headwise.studies.patch.plan import Plan
 
         task_model = language_model(source)
-        loaded, experiment = task_model.model, Experiment(task_model)
+        loaded, experiment = task_model.model, Experiment(task_model, states=states)
     run.note(*loaded.notes)
     corpus, choosing, scored = items.split(loaded, corpus, sample, seed)
     run.used("contrasts", corpus, loaded.tally([item.rows[0].context for item in (*choosing, *scored)]))

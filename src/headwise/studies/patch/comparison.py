@@ -7,7 +7,7 @@ from headwise.runs.comparing import Scored, StudyComparison, means
 
 
 class Comparison(StudyComparison):
-    incidental = ("strongest", "exact", "connected", "relation", "attention", "best")
+    incidental = ("strongest", "exact", "connected", "states", "relation", "attention", "best")
     sample = ("contrasts", "the same --seed and --sample, and a tokenizer that lets both align the same contrasts")
 
     def headlines(self, record: Record) -> pd.DataFrame:

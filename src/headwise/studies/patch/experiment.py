@@ -26,8 +26,8 @@ _SMALLER_BATCHES = 3
 
 
 class Experiment:
-    def __init__(self, task_model: TaskModel) -> None:
-        self._task_model, self._model = task_model, task_model.model
+    def __init__(self, task_model: TaskModel, *, states: bool = True) -> None:
+        self._task_model, self._model, self._states = task_model, task_model.model, states
         find_sites(self._model.network)
         self._blocks = Blocks.of(self._model)
         self._states_hold_all = True
@@ -46,10 +46,10 @@ class Experiment:
         owner = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
         lots = np.stack([np.random.default_rng([seed, int(item.key, 16)]).random(plan.shape) for item in items])
         rows, conditions = [row for item in items for row in item.rows], dict[Condition, None]()
-        if not only_heads:
+        if self._states and not only_heads:
             with torch.inference_mode(False):
                 self._states_hold_all = Patcher(self._task_model, self._blocks, rows[:1]).states_hold_all()
-        regions = REGIONS if self._states_hold_all else ()
+        regions = REGIONS if self._states and self._states_hold_all else ()
 
         def runs(patcher: Patcher, batch: list[int]) -> Iterator[tuple[Condition, Tensor]]:
             yield from _single_heads(patcher, plan)
@@ -65,7 +65,7 @@ class Experiment:
             for place, layer in enumerate(self._model.abilities.layer_numbers):
                 heads = list(range(place * plan.shape[1], (place + 1) * plan.shape[1]))
                 yield ("layer", "attention", layer), patcher.heads(plan.mask(heads))
-            for layer in self._blocks.feed_forward:
+            for layer in self._blocks.feed_forward if self._states else ():
                 yield ("layer", "feed_forward", layer), patcher.feed_forward(layer)
 
         def measure(patcher: Patcher, batch: list[int]) -> Tensor:
@@ -77,6 +77,8 @@ class Experiment:
         return dict(zip(conditions, changes.T, strict=True))
 
     def caveats(self, items: Sequence[Item]) -> Iterator[str]:
+        if not self._states:
+            return
         if not self._states_hold_all:
             yield "The layers' states are not patched: in this model, what enters a layer is not all that it goes on."
         elif together := sum(not item.is_apart for item in items):

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from headwise.corpora.contrasts import BLANK, Contrast, Contrasts
-from headwise.errors import HeadwiseError
+from headwise.errors import NotApplicable
 from headwise.models.model import Model
 from headwise.models.patching.rows import Around, Row, RowMaker, Unaligned
 from headwise.models.words import goes_by_characters
@@ -30,7 +30,7 @@ class Item:
 def split(model: Model, corpus: Contrasts, sample: int, seed: int) -> tuple[Contrasts, list[Item], list[Item]]:
     """The parts, and the order in which they are filled, do not depend on the model. So two models meet the same."""
     if not model.abilities.causal and model.tokenizer.mask_token_id is None:
-        raise HeadwiseError(f"The tokenizer of {model.name} has no mask token.")
+        raise NotApplicable(f"The tokenizer of {model.name} has no mask token.")
     keys = [content_key(sorted((record.context, record.other_context))) for record in corpus.sentences]
     rank = {key: at for at, key in enumerate(sorted(set(keys), key=lambda key: content_key(seed, key)))}
     make_rows, items, refused = RowMaker(model), [], {}
@@ -51,7 +51,7 @@ def split(model: Model, corpus: Contrasts, sample: int, seed: int) -> tuple[Cont
     choosing = [item for item in items if rank[item.key] % 3 == 0][: sample // 3]
     scored = [item for item in items if rank[item.key] % 3][: sample - sample // 3]
     if not choosing or len({item.key for item in scored}) < 2:
-        raise HeadwiseError(
+        raise NotApplicable(
             f"{len(items):,} contrast(s) of {corpus.name} can be used, and {len(refused):,} cannot. Heads "
             "are chosen on "
             "some contexts and scored on others: give at least three different ones, and 45 for verdicts."

@@ -23,10 +23,12 @@ def probe(
     dev: Annotated[
         "TreebankLike | None", shared.corpus(as_treebank, "Data for early stopping.", unset=shared.A_TENTH)
     ] = None,
-    recipe: Annotated[Literal["converged", "published"], Option("published trains for one epoch.")] = "converged",
+    recipe: Annotated[
+        Literal["converged", "published"], Option("Train to convergence, or for one epoch as published.")
+    ] = "converged",
     untrained: shared.Untrained = False,
-    resilience: Annotated[bool, Option("Retrain without each relation's k best heads.")] = False,
-    every_k: Annotated[bool, Option("Resilience at every k, not only 0-10, 20, 30….")] = False,
+    resilience: Annotated[bool, Option("Train again without each relation's k best heads.")] = False,
+    every_k: Annotated[bool, Option("Measure resilience at every k, not only at 0-10, 20, 30 and so on.")] = False,
     signal: shared.Signal = None,
     direction: shared.Direction = None,
     min_arcs: shared.MinArcs = None,
@@ -40,7 +42,7 @@ def probe(
     seed: shared.Seed = 0,
     out: shared.Out = None,
 ) -> Result:
-    """How much of the tree do all heads hold together, and is it spread out?
+    """How much of the syntax do all heads hold together, and is it spread over many?
 
     Both signals are probed. `signal` and `direction` set the view in which single heads are ranked.
     """

@@ -47,22 +47,30 @@ def questions(
     language: Language = None,
     heads: Annotated[
         StrPath | Result | None,
-        Option("A result of heads, to choose the arcs with.", metavar="DIR", panel=_EXPERIMENT, path="file"),
+        Option(
+            "A result of `headwise heads`, to take each relation's best head from.",
+            metavar="DIR",
+            panel=_EXPERIMENT,
+            path="file",
+        ),
     ] = None,
     relations: Annotated[Sequence[str] | None, shared.relations("those with templates", _EXPERIMENT)] = None,
-    templates: Annotated[StrPath | None, Option("Your own templates, in TOML.", panel=_EXPERIMENT, path="file")] = None,
+    templates: Annotated[
+        StrPath | None, Option("Your own question templates, in TOML.", panel=_EXPERIMENT, path="file")
+    ] = None,
     direction: Annotated[
         Direction | None,
         Option(
-            "The direction in which heads are chosen.",
+            "Whether a word attends to its governor (syntactic head), or the reverse.",
             unset="that of --heads; else to_governor, and best for a decoder",
             panel=_EXPERIMENT,
         ),
     ] = None,
     export_sheet: Annotated[
-        StrPath | None, Option("Write the cases to a new CSV file.", panel=_EXPERIMENT, path="output")
+        StrPath | None,
+        Option("Write the cases to a new CSV file, to edit their questions.", panel=_EXPERIMENT, path="output"),
     ] = None,
-    max_length: Annotated[int, Option("The pieces in one window over a context.", least=16)] = 384,
+    max_length: Annotated[int, Option("Subword tokens in one window over a long context.", least=16)] = 384,
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,

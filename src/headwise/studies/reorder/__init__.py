@@ -25,7 +25,7 @@ def reorder(
     treebank: shared.Treebank,
     *,
     relations: Annotated[Sequence[str] | None, shared.relations("all that can be moved")] = None,
-    passes: Annotated[int, Option("The most work to do, in passes over the treebank.", least=2)] = 2,
+    passes: Annotated[int, Option("Cap the work at N passes over the treebank. More allow more moves.", least=2)] = 2,
     signal: shared.Signal = None,
     direction: shared.Direction = None,
     start_token: shared.StartToken = "auto",
@@ -38,7 +38,7 @@ def reorder(
     seed: shared.Seed = 0,
     out: shared.Out = None,
 ) -> Result:
-    """Does a head still find an arc when its phrase is moved?
+    """Does a head still find a dependency when its phrase is moved?
 
     The treebank must have the relations and parts of speech of Universal Dependencies.
     """

@@ -11,14 +11,14 @@ from headwise.runs.result import Result
 from headwise.runs.run import Run
 
 _TRAIN = Option(
-    "A treebank to train on. Repeat it for a matrix of transfer.",
+    "A treebank to train on. Repeat it to score each one's probes on every --test.",
     unset="cross-validate each --test",
     path="corpus",
     reader=as_treebanks,
     several="repeated",
 )
 _TEST = Option("A treebank to score on. Repeat it for several.", path="corpus", reader=as_treebanks, several="repeated")
-_DEV = shared.corpus(as_treebank, "Data to stop on and to choose the layer by.", unset=shared.A_TENTH)
+_DEV = shared.corpus(as_treebank, "Data for early stopping, and to choose the best layer.", unset=shared.A_TENTH)
 _RANKS = Option("Also train the best layer's distance probe at these ranks.", metavar="2,8,32", several="commas")
 
 
@@ -31,6 +31,7 @@ _RANKS = Option("Also train the best layer's distance probe at these ranks.", me
     named_after="test",
     cross_validates=True,
     needs=("states",),
+    evidence="encodes",
 )
 def trees(
     model: shared.Model,
@@ -38,7 +39,7 @@ def trees(
     train: Annotated["TreebanksLike | None", _TRAIN] = None,
     test: Annotated[TreebanksLike, _TEST],
     dev: Annotated["TreebankLike | None", _DEV] = None,
-    rank: Annotated[int, Option("Dimensions of the probes' space.", least=1)] = 128,
+    rank: Annotated[int, Option("Dimensions that the probes map the hidden states to.", least=1)] = 128,
     ranks: Annotated[Sequence[int] | None, _RANKS] = None,
     epochs: Annotated[int, Option("The most passes over the training data.", least=1)] = 30,
     layers: shared.Layers = None,
@@ -51,10 +52,11 @@ def trees(
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,
+    sample: shared.Sample = None,
     seed: shared.Seed = 0,
     out: shared.Out = None,
 ) -> Result:
-    """Is the whole tree in the geometry of the states, and is it the same across languages?
+    """Do the hidden states encode the whole syntax tree, and alike across languages?
 
     `train` and `test` each take one treebank or a list of them. To join several files into one, put them in a list of
     their own.
@@ -66,7 +68,7 @@ def trees(
     run = Run("trees", locals())
     for other in ranks or ():
         require_at_least("ranks", other, 1)
-    choice, design = LayerChoice.of(layers, layer_step), Design.of(run.read(), seed)
+    choice, design = LayerChoice.of(layers, layer_step), Design.of(run.read(), seed, sample)
     for splits in design.kept_apart():
         run.check_splits(splits)
     run.note(*design.caveats())

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from headwise.corpora.treebank import Tree, Treebank
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, NotApplicable
 from headwise.report.wording import listing
 from headwise.stats.bootstrap import content_key
 
@@ -28,17 +28,20 @@ class Design:
     seed: int
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], seed: int) -> Self:
-        test = _labelled(given["test"], "--test")
-        train = _labelled(given["train"], "--train") if "train" in given else test
+    def of(cls, given: Mapping[str, Any], seed: int, sample: int | None = None) -> Self:
+        def drawn(split: str) -> dict[str, Treebank]:
+            return _labelled([treebank.sample(sample, seed) for treebank in given[split]], f"--{split}")
+
+        test = drawn("test")
+        train = drawn("train") if "train" in given else test
         if "dev" in given and len(train) > 1:
             raise HeadwiseError("--dev goes with one --train. Of several, each sets a tenth of its own aside.")
         parallel = {label: [name for name in test if are_parallel(train[label], test[name])] for label in train}
         for label, treebank in train.items():
             if len(treebank) < (least := 4 * FOLDS if parallel[label] else 2):
                 work = "cross-validation" if parallel[label] else "training"
-                raise HeadwiseError(f"{label} has {len(treebank)} sentence(s), and {work} needs at least {least}.")
-        return cls(train, test, given.get("dev"), parallel, seed)
+                raise NotApplicable(f"{label} has {len(treebank)} sentence(s), and {work} needs at least {least}.")
+        return cls(train, test, given["dev"].sample(sample, seed) if "dev" in given else None, parallel, seed)
 
     def role(self, split: str, label: str) -> str:
         """Its key among the run's inputs. A treebank that is cross-validated is listed once."""

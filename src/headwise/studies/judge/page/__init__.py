@@ -1,6 +1,7 @@
 """The page of `headwise judge`."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -47,11 +48,9 @@ def content(record: Record) -> Content:
         "paradigms": sorted({example["paradigm"] for example in examples}),
     }
     judgements = record.tables["judgements"]
-    return Content(
-        charts.figures(groups, changes, judgements, mean=record.run["settings"]["mean"]),
-        values,
-        {"examples": examples, "allExamples": len(judgements)},
-    )
+    figures = charts.figures(groups, changes, judgements, mean=record.run["settings"]["mean"])
+    lens = [("lens", [charts.lens(record.tables["lens_scores"])])] if "lens_scores" in record.tables else []
+    return Content(chain(figures, lens), values, {"examples": examples, "allExamples": len(judgements)})
 
 
 def _examples(record: Record) -> Iterator[dict[str, Any]]:

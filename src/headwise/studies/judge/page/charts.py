@@ -28,6 +28,14 @@ def figures(
         yield "heads_off", [_changes(changes)]
 
 
+def lens(layers: pd.DataFrame) -> Panel:
+    tips = [f"Layer {r.layer}: {estimate(r.accuracy, r.low, r.high)}% right" for r in layers.itertuples()]
+    x, y = marks.layer_axis(1, int(layers["layer"].max())), marks.percent("accuracy", "Pairs judged rightly (%)", alt.Y)
+    line = alt.Chart(layers.assign(tip=tips)).mark_line(color=BLUE, point={"color": BLUE})
+    curve = line.encode(x=x, y=y, description="tip:N")
+    return alt.layer(marks.reference(y=CHANCE), marks.band(layers, x), curve, width=400, height=200)
+
+
 def _accuracies(rows: pd.DataFrame, width: int) -> Panel:
     tips = [
         f"{row.name}, {counted(row.count, 'pair')}: {estimate(row.accuracy, row.low, row.high)}% right; "

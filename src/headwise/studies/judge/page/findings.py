@@ -6,7 +6,7 @@ import pandas as pd
 
 from headwise.report.wording import counted, estimate, fixed, listing, signed
 from headwise.results.record import Record
-from headwise.stats.verdicts import Verdict, judged, verdicts
+from headwise.stats.verdicts import AGAINST, Verdict, judged, verdicts
 from headwise.studies.judge.scores import FAR
 
 CHANCE = 50
@@ -15,11 +15,6 @@ MEASURES = {
     "pll-word": "the log-probability of each piece when it and the rest of its word are masked",
     "pll": "the log-probability of each piece when it alone is masked",
     "target": "the log-probability of the words that differ, each masked in turn",
-}
-_AGAINST = {
-    Verdict.ABOVE: "clearly above",
-    Verdict.BELOW: "clearly below",
-    Verdict.UNCLEAR: "not clearly different from",
 }
 _HOW_OFTEN = {
     Verdict.ABOVE: "clearly more often",
@@ -75,12 +70,12 @@ def _overall(total: pd.Series) -> Iterator[str]:
         yield f"{said}. These are too few sentences, or too alike, for a verdict."
     else:
         interval = f"{fixed(total['low'])} to {fixed(total['high'])}"
-        yield f"{said} ({interval}), which is {_AGAINST[total['verdict']]} the {CHANCE}% of chance."
+        yield f"{said} ({interval}), which is {AGAINST[total['verdict']]} the {CHANCE}% of chance."
     if total["over_baseline_verdict"] == Verdict.NONE:
         yield f"{baseline}."
     else:
         gain = estimate(total["over_baseline"], total["over_baseline_low"], total["over_baseline_high"], form=signed)
-        yield f"{baseline}. The model is {_AGAINST[total['over_baseline_verdict']]} that: in points, {gain}."
+        yield f"{baseline}. The model is {AGAINST[total['over_baseline_verdict']]} that: in points, {gain}."
 
 
 def _heads_off(total: pd.Series, heads: list[str]) -> str:

@@ -29,7 +29,8 @@ def findings(record: Record) -> list[str]:
     if not record.tables["contrasts"]["other_answer"].any():
         measured = measured.replace("lead", "log-probability", 1)
     if not gap["told_apart"]:
-        few = " With so few, every gap would have to have the same sign." * (gap["verdict"] == Verdict.NONE)
+        advice = " With so few, every gap would have to have the same sign. Run it on more contrasts."
+        few = advice * (gap["verdict"] == Verdict.NONE)
         return [
             f"This run does not show that the model tells the two contexts apart, so no head is ranked. {measured}{few}"
         ]

@@ -4,17 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from headwise.report.wording import counted, estimate, fixed, layer_list, listing
+from headwise.report.wording import counted, estimate, fixed, layer_list, listing, percent
 from headwise.results.record import Record
-from headwise.stats.verdicts import Verdict
+from headwise.stats.verdicts import AGAINST, Verdict
 from headwise.studies.trees.page.results import BASELINES, TreeResults
 
-_AGAINST = {
-    Verdict.ABOVE: "clearly above",
-    Verdict.BELOW: "clearly below",
-    Verdict.UNCLEAR: "not clearly different from",
-    Verdict.NONE: "without a verdict, for too few sentences, against",
-}
+_AGAINST = AGAINST | {Verdict.NONE: "without a verdict, for too few sentences, against"}
 _TESTS_NAMED = 3
 
 
@@ -37,7 +32,7 @@ def _layer(row: pd.Series) -> str:
 
 
 def _percent(row: pd.Series) -> str:
-    return estimate(row["value"], row["low"], row["high"], form=lambda value, digits: f"{fixed(value, digits)}%")
+    return estimate(row["value"], row["low"], row["high"], form=percent)
 
 
 def _overview(results: TreeResults) -> Iterator[str]:

@@ -1,0 +1,167 @@
+"""One model across languages, in sentences."""
+
+from collections.abc import Iterator, Sequence
+from math import isnan
+from typing import Any
+
+import pandas as pd
+
+from headwise.atlases.across import ENOUGH, FEWEST, FEWEST_SENTENCES
+from headwise.atlases.page.view import View
+from headwise.atlases.questions import MAIN, MEASURES, SPLITTING
+from headwise.report.wording import counted, estimate, layer_list, listing, percent, signed
+from headwise.stats.verdicts import CLEAR, Verdict
+
+FACTORS = {
+    "objects_first": "the share of objects before their verb",
+    SPLITTING: "the number of pieces in a word",
+    "family": "the family",
+}
+_NAMED, _MOST_RECURRING = 2, 5
+HOW = (
+    f"Each language counts once, with the mean of its treebanks; a score on fewer than {FEWEST_SENTENCES} sentences is "
+    f"left out. Intervals are 95%, over languages, and a verdict needs {ENOUGH} of them."
+)
+
+
+def in_brief(view: View, models: Sequence[str]) -> Iterator[str]:
+    yield from (_counts(view, model) for model in models)
+    yield (
+        "These count the treebanks on which a model is clearly above the baseline, out of those that give a verdict."
+    )
+    for model in (broad := [model for model in models if n_languages(view, model) >= ENOUGH]):
+        yield from (f"In {model}, {text}" for text in (*shared_heads(view, model), *factors(view, model)))
+        layers = [
+            f"{' or '.join([str(row.layer), *row.as_often.split()])} for {MAIN[row.measure].topic} "
+            f"({row.in_layer} of {row.languages} languages{' each' * bool(row.as_often)})"
+            for row in _layers(view, model)
+            if row.in_layer > 1
+        ]
+        yield from [f"In {model}, the layer that stands out most often is {listing(layers)}."] * bool(layers)
+    yield from dict.fromkeys(caution(view, model) for model in broad)
+
+
+def in_full(view: View, model: str) -> Iterator[str]:
+    for measure, question in MAIN.items():
+        scores = view.of("atlas", model, measure).dropna(subset="value")
+        if len(tested := scores[scores["verdict"] != Verdict.NONE].sort_values("gain", kind="stable")):
+            above, below = ((tested["verdict"] == verdict).sum() for verdict in CLEAR)
+            ends = [f"{signed(row['gain'])} on {row['treebank']}" for row in (tested.iloc[0], tested.iloc[-1])]
+            yield (
+                f"{question.text} It is clearly above the baseline on {above:,} of {counted(len(tested), 'treebank')} "
+                "with a verdict"
+                + f", and clearly below it on {below:,}" * bool(below)
+                + (f". In points, the gain runs from {ends[0]} to {ends[1]}." if len(tested) > 1 else f": {ends[0]}.")
+            )
+        else:
+            yield f"{question.text} No treebank gives a verdict."
+    yield from (text[0].upper() + text[1:] for text in (*shared_heads(view, model), *factors(view, model)))
+
+
+def n_languages(view: View, model: str) -> int:
+    return view.of("languages", model)["language"].nunique()
+
+
+def caution(view: View, model: str) -> str:
+    languages = view.of("languages", model).drop_duplicates("language")
+    if len(languages) < FEWEST:
+        return f"Nothing is said across languages: that needs {FEWEST} of them, and a verdict needs {ENOUGH}."
+    families = languages.loc[languages["family"] != "", "family"].value_counts()
+    related = f", {families.iloc[0]} of them {families.index[0]}" if len(families) and families.iloc[0] > 1 else ""
+    unknown = len(languages) - families.sum()
+    return (
+        f"These are only {len(languages)} languages{related}, and no random sample of the world's. Related languages "
+        "and translated texts are alike, so the intervals across languages are too narrow. Treebanks also differ in "
+        "genre and annotation, and languages in how much of them the model was trained on."
+        + f" {counted(unknown, 'treebank')} of unknown language count as one language each."
+        * bool(unknown)
+    )
+
+
+def shared_heads(view: View, model: str) -> Iterator[str]:
+    yield from _recurring_heads(view.of("shared_heads", model))
+    for measure in MAIN:
+        rows = view.of("shared_heads", model, measure)
+        tested = rows[rows["verdict"] != Verdict.NONE]
+        clear = tested[tested["verdict"] == Verdict.ABOVE].sort_values("value", ascending=False, kind="stable")
+        named = [
+            f"For {r.work}, head {r.head} gains {estimate(r.value, r.low, r.high, form=signed)} points on average, "
+            f"and is the best head in {r.best_in} of {r.languages} languages."
+            for r in clear[:_NAMED].itertuples()
+        ]
+        if len(tested):
+            does = MAIN[measure].shared.format(clear=len(clear), tested=len(tested))
+            yield " ".join([f"on average over the languages, one and the same head {does}.", *named])
+
+
+def shared_layers(view: View, model: str) -> Iterator[str]:
+    for row in _layers(view, model):
+        said = "No layer stands out in two languages."
+        if row.in_layer > 1:
+            ties = f", and as often for {layer_list(map(int, row.as_often.split()))}" if row.as_often else ""
+            said = f"{MAIN[row.measure].layer.format(row.layer)} That holds in {row.in_layer} of {row.languages} "
+            said += f"languages{ties}."
+        spread = f" Over all of them it runs from layer {row.lowest} to {row.highest}." * (row.lowest < row.highest)
+        depth = estimate(row.depth, row.low, row.high, 0, percent)
+        yield f"{MEASURES[row.measure].label}: {said}{spread} On average it is at {depth} of the model's depth."
+
+
+def factors(view: View, model: str) -> Iterator[str]:
+    rows = view.of("factors", model)
+    if len(tested := rows[rows["verdict"] != Verdict.NONE]):
+        clear = [_follows(row) for row in tested[tested["verdict"].isin(CLEAR)].itertuples()]
+        yield (
+            f"the gains over the baseline clearly follow word order, family or the tokenizer's splitting in "
+            f"{len(clear) or 'none'} of {counted(len(tested), 'test')}. "
+            + (" ".join(clear) or "With so few languages, that does not show that there is no such link.")
+        )
+
+
+def factor_value(row: Any) -> str:
+    if isnan(row.value):
+        return "–"
+    if row.factor == "family":
+        return estimate(row.value, row.low, row.high, form=signed)
+    return "ρ = " + estimate(row.value, row.low, row.high, 2)
+
+
+def _recurring_heads(rows: pd.DataFrame) -> Iterator[str]:
+    """A count, and no test."""
+    recurring = rows[2 * rows["best_in"] > rows["languages"]].sort_values("best_in", ascending=False, kind="stable")
+    named = [
+        f"{listing(f'{row.work} ({row.best_in} of {row.languages})' for row in its.itertuples())} by {head}"
+        for head, its in recurring.groupby("head", sort=False)
+    ]
+    if named:
+        more = f"; and {len(named) - _MOST_RECURRING} more" * (len(named) > _MOST_RECURRING)
+        yield (
+            "some work is done best by one and the same head in most of the languages that have it: "
+            f"{'; '.join(named[:_MOST_RECURRING])}{more}."
+        )
+
+
+def _follows(row: Any) -> str:
+    gain, is_above = f"The gain in {MAIN[row.measure].topic}", row.verdict == Verdict.ABOVE
+    if row.factor == "family":
+        return f"{gain} is {'higher' if is_above else 'lower'} in {row.family} languages: {factor_value(row)} points."
+    return f"{gain} {'rises' if is_above else 'falls'} with {FACTORS[row.factor]}: {factor_value(row)}."
+
+
+def _counts(view: View, model: str) -> str:
+    parts, untested = list[str](), list[str]()
+    for measure, question in MAIN.items():
+        verdicts = view.of("atlas", model, measure)["verdict"]
+        if tested := int((verdicts != Verdict.NONE).sum()):
+            total = f"{tested:,}" if parts else counted(tested, "treebank")
+            parts.append(f"{question.claim} on {(verdicts == Verdict.ABOVE).sum():,} of {total}")
+        else:
+            untested.append(question.topic)
+    if not parts:
+        return f"No treebank gives a verdict on {model}."
+    return f"{model} clearly {listing(parts)}." + f" No treebank gives a verdict on {listing(untested)}." * bool(
+        untested
+    )
+
+
+def _layers(view: View, model: str) -> list[Any]:
+    return list(view.of("shared_layers", model).itertuples())

@@ -1,0 +1,122 @@
+"""An atlas from its inputs to its pages."""
+
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from headwise.atlases.ledger import NAME, RUNS, Ledger, read_json, require_distinct
+from headwise.atlases.planning import Plan, labelled_models, make_plan
+from headwise.atlases.questions import QUESTIONS
+from headwise.atlases.result import Atlas, check_publishing
+from headwise.atlases.treebanks import Wanted, wanted_treebanks
+from headwise.errors import FileError, warn
+from headwise.models.cache import digest
+from headwise.models.outline import operations_per_second
+from headwise.paths import StrPath, as_path, is_occupied
+from headwise.progress import announce
+from headwise.report.wording import counted, listing
+from headwise.results import index
+from headwise.results.destination import check_destination
+from headwise.sweeps.engine import OnRay
+from headwise.sweeps.plan import file_name
+from headwise.sweeps.running import check_device, finished_cells, holding, run_cells
+
+_SECONDS_BESIDES = 7
+"""For each run: reading its treebank, and drawing its report."""
+
+
+def run_atlas(
+    models: Any,
+    treebanks: Any,
+    out: StrPath | None,
+    publish: StrPath | None,
+    settings: Mapping[str, Any],
+    reading: Mapping[str, Any],
+    device: str | None,
+    on_ray: OnRay | None,
+    *,
+    dry_run: bool,
+) -> Atlas:
+    wanted, checkpoints = wanted_treebanks(treebanks), labelled_models(models)
+    folder = as_path(out) if out is not None else _default_folder(checkpoints, wanted, {**settings, **reading})
+    _earlier_ledger(folder)
+    if publish is not None:
+        check_publishing(as_path(publish), folder)
+    check_device(device, on_ray)
+    announce(
+        f"An atlas of {listing(checkpoints)} on {listing(treebank.label for treebank in wanted)}, with up to "
+        f"{settings['sample']:,} sentences of each treebank."
+    )
+    plan = make_plan(checkpoints, wanted, settings, reading)
+    for checked in plan.cells:
+        check_destination(folder / RUNS / checked.cell.folder, checked.cell.study)
+    ledger = _joined(plan.ledger, _earlier_ledger(folder))  # anew, since planning can take long
+    kept = finished_cells(plan.cells, folder / RUNS)
+    for line in _forecast(plan, kept, None if on_ray and on_ray[0] else device):
+        announce(line)
+    if dry_run:
+        return Atlas.of(ledger, folder)
+    with holding(folder / RUNS):
+        ledger.save(folder)
+        outcomes = run_cells(plan.cells, kept, folder / RUNS, device, on_ray).set_index("folder")
+        for run in (run for pair in plan.ledger.pairs for run in pair.runs.values() if run.folder):
+            if outcomes.at[run.folder, "status"] not in index.FINISHED:
+                run.status, run.reason = outcomes.loc[run.folder, ["status", "message"]]
+        ledger.save(folder)
+        (atlas := Atlas.of(ledger, folder)).draw()
+    if publish is not None:
+        atlas.publish(publish)
+    return atlas
+
+
+def _default_folder(models: Mapping[str, Any], treebanks: Sequence[Wanted], settings: Mapping[str, Any]) -> Path:
+    """The same for the same command, which thus resumes, and for no other."""
+    inputs = digest(sorted(map(repr, models.values())), sorted(wanted.source for wanted in treebanks), settings)
+    first = min(wanted.label for wanted in treebanks)
+    return Path("headwise-results", f"atlas-{file_name(min(models))}-{file_name(first)}-{inputs[:6]}")
+
+
+def _earlier_ledger(folder: Path) -> Ledger | None:
+    if read_json(folder):
+        return Ledger.load(folder)
+    # A kill can come before the first ledger is written, and the user may have deleted a damaged one.
+    is_ours = (folder / RUNS / ".lock").exists() or (folder / RUNS / index.NAME).exists()
+    if not is_ours and is_occupied(folder):
+        cause = f"it exists and has no {NAME}, so it is left alone"
+        raise FileError(folder, None, cause, "Choose another --out.")
+    return None
+
+
+def _joined(ledger: Ledger, earlier: Ledger | None) -> Ledger:
+    joined, dropped = ledger.with_earlier(earlier or Ledger(ledger.settings))
+    require_distinct(joined.models, "models")
+    require_distinct(joined.treebanks, "treebanks")
+    named = {(pair.model, pair.treebank) for pair in ledger.pairs}
+    for is_named, fate in (True, "Made again, in place of their earlier results"), (False, "Left out of the pages"):
+        if pairs := [f"{p.model} on {p.treebank}" for p in dropped if ((p.model, p.treebank) in named) == is_named]:
+            warn(f"{fate}, since the settings, the model or the treebank are no longer the same: {listing(pairs)}.")
+    return joined
+
+
+def _forecast(plan: Plan, kept: Container[str], device: str | None) -> Iterator[str]:
+    ledger, todo = plan.ledger, [checked.cell for checked in plan.cells if checked.cell.folder not in kept]
+    to_run = Counter(cell.study for cell in todo)
+    for study, question in QUESTIONS.items():
+        runs = [(pair.treebank, pair.runs[study]) for pair in ledger.pairs]
+        done, gaps = sum(run.folder in kept for _, run in runs), dict.fromkeys(n for n, run in runs if not run.folder)
+        yield (
+            f"  {question.text} {study}: {counted(to_run[study], 'run')}"
+            + f", and {done:,} finished earlier" * bool(done)
+            + f". It cannot run on {listing(gaps)}" * bool(gaps)
+            + "."
+        )
+    if todo:
+        seconds = sum(plan.work[cell.folder] for cell in todo) / operations_per_second(device)
+        yield f"That will take {_duration(seconds + _SECONDS_BESIDES * len(todo))} in one process on this machine."
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    return "about " + (counted(round(seconds / 60), "minute") if seconds < 5400 else f"{seconds / 3600:,.1f} hours")

@@ -1,0 +1,56 @@
+"""Intervals and tests for a dozen numbers, such as one for each language, where resampling would be too narrow."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from headwise.stats import LEVEL
+from headwise.stats.verdicts import Verdict, verdicts_of_tests
+
+
+class Tested(NamedTuple):
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    p: float = np.nan
+
+
+def mean(values: ArrayLike, chosen_from: int = 1) -> Tested:
+    """With Student's t. For the highest of so many means, Bonferroni's correction makes it hold whichever that is."""
+    numbers = np.asarray(values, float)
+    if len(numbers) < 3 or np.ptp(numbers) < 1e-9:
+        return Tested(numbers.mean())
+    test = stats.ttest_1samp(numbers, 0)
+    low, high = test.confidence_interval(1 - LEVEL / chosen_from)
+    return Tested(numbers.mean(), low, high, min(1, chosen_from * test.pvalue))
+
+
+def difference(first: ArrayLike, second: ArrayLike) -> Tested:
+    """Of two means, with Welch's t."""
+    one, other = np.asarray(first, float), np.asarray(second, float)
+    if min(len(one), len(other)) < 3 or min(np.ptp(one), np.ptp(other)) < 1e-9:
+        return Tested()
+    test = stats.ttest_ind(one, other, equal_var=False)
+    low, high = test.confidence_interval(1 - LEVEL)
+    return Tested(one.mean() - other.mean(), low, high, test.pvalue)
+
+
+def rank_correlation(x: ArrayLike, y: ArrayLike) -> Tested:
+    """Spearman's, with the standard error of Bonett and Wright (2000) on Fisher's scale."""
+    pairs = np.array([x, y], float)
+    if pairs.shape[1] < 5 or np.ptp(pairs, axis=1).min() < 1e-9:
+        return Tested()
+    rho = stats.spearmanr(*pairs).statistic
+    z, error = np.arctanh(np.clip(rho, -0.999, 0.999)), np.sqrt((1 + rho**2 / 2) / (pairs.shape[1] - 3))
+    low, high = np.tanh(stats.norm.interval(1 - LEVEL, z, error))
+    return Tested(rho, min(low, rho), max(high, rho), 2 * stats.norm.sf(abs(z) / error))
+
+
+def judged_tests(table: pd.DataFrame, units: ArrayLike, enough: int) -> pd.DataFrame:
+    """Rows with the fields of `Tested` are one family. They get a `verdict` against 0."""
+    verdict = verdicts_of_tests(np.log10(table["p"].to_numpy(float).clip(1e-300)), units, enough=enough)
+    is_below = (verdict == Verdict.ABOVE) & (table["value"] < 0)
+    return table.assign(verdict=np.where(is_below, Verdict.BELOW.value, verdict))

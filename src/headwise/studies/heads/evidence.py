@@ -1,0 +1,91 @@
+"""What `heads` says in an atlas."""
+
+import numpy as np
+
+from headwise.corpora.treebank import is_punctuation
+from headwise.results.head_layers import attention_layers
+from headwise.results.record import Record
+from headwise.runs.evidence import YES_OR_NO, Evidence, Measure, Question, Score
+from headwise.studies.heads.contest import Contest, pooled_accuracy
+from headwise.syntax.arcs import Arcs
+from headwise.syntax.claims import best_heads_of
+from headwise.syntax.scores import Scores
+from headwise.syntax.views import DIRECTIONS
+from headwise.syntax.words import treebank_of
+
+_BASELINES = {
+    "attends": ("offset_accuracy", "gain_low", "gain_high"),
+    "attends_rule": ("rule_accuracy", "rule_gain_low", "rule_gain_high"),
+}
+
+
+def evidence(record: Record) -> Evidence:
+    run, words = record.run, record.tables["words"]
+    signal, layers, n_heads = run["settings"]["signal"], attention_layers(run["model"]), run["model"]["heads"]
+    total = record.tables["overall_scores"].query("signal == @signal and direction == 'best'").iloc[0]
+    arcs = Arcs.of(treebank_of(words))
+    against = [
+        Score(measure, *total[["held_out_accuracy", "low", "high", *columns]], sentences=len(arcs.starts))
+        for measure, columns in _BASELINES.items()
+    ]
+
+    scores = Scores.of(arcs, tuple(run["model"]["signals"]), layers, record.arrays["predictions"], run["seed"])
+    contest, (predictions, hits) = Contest.of(arcs, words["tag"].tolist(), run["seed"]), scores.of_view(signal, "best")
+    layer_of, curve = scores.layer_and_head(np.arange(predictions.shape[1]))["layer"], []
+    for layer in layers:
+        choices = zip(arcs.relations, contest.choose(predictions[:, layer_of == layer]), strict=True)
+        found = pooled_accuracy([choice for relation, choice in choices if not is_punctuation(relation)])
+        curve.append([layer, *np.concatenate([found.value, *found.interval])])
+
+    baselines = best_heads_of(record, signal, "best").set_index("relation")["offset_accuracy"]
+    by_head = {
+        relation: (100 * hits[:, at].sum(0) / arcs.counts[at] - baselines[relation]).round(2)
+        for at, relation in enumerate(arcs.relations)
+        if arcs.counts[at] >= run["settings"]["min_arcs"] and not is_punctuation(relation)
+    }
+    return Evidence(
+        [score for score in against if not np.isnan(score.baseline)],
+        gap="The treebank has no parts of speech, which the rule needs." * bool(np.isnan(total["rule_accuracy"])),
+        curve=curve,
+        curve_baseline=total["offset_accuracy"],
+        layer=int(max(curve, key=lambda point: point[1])[0]),
+        heads=[f"{layer}-{head + 1} ({way})" for way in DIRECTIONS for layer in layers for head in range(n_heads)],
+        by_head=by_head,
+    )
+
+
+QUESTION = Question(
+    "Does it attend along the syntax?",
+    claim="attends along the syntax",
+    topic="attention",
+    measures=(
+        Measure(
+            "attends",
+            "Attends",
+            "guessing each relation's usual distance",
+            "The best head for each relation links {} of the words to the word that they depend on",
+            section="best",
+        ),
+        Measure(
+            "attends_rule",
+            "Against a rule",
+            "a harder baseline, which picks the nearest word with a given part of speech",
+            "",
+            section="best",
+        ),
+    ),
+    answers=YES_OR_NO,
+    curve="Arcs that the layer's best heads find (%)",
+    layer="The heads of layer {} do best.",
+    layer_section="maps",
+    how="Each relation, such as subject or object, gets the attention head that follows it best, in either direction. "
+    "The head is chosen on some sentences and scored on others. “Against a rule” sets the same score against "
+    "a harder baseline, which is told each word's part of speech.",
+    examples="explore",
+    corpus_key="treebank",
+    # Both directions, since a decoder sees each arc in one only.
+    options=lambda setting: {"sample": setting.sample, "direction": "best"},
+    work=lambda setting: 1.3 * setting.sentences * setting.sentence_work,
+    evidence=evidence,
+    shared="is clearly above the baseline for {clear} of {tested} relations",
+)

@@ -1,0 +1,114 @@
+"""What repeats across languages, on simulated runs with planted signals."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import headwise
+from benchmarks.atlas import simulate
+from headwise.atlases import across
+from headwise.atlases.ledger import Ledger
+from headwise.atlases.page import charts, repeats
+from headwise.atlases.page.view import View
+from headwise.corpora.named.ud_treebanks import matching
+from headwise.report import svg
+from headwise.stats import few
+
+PUD = [name.variant for name in matching("ud:*-PUD")]
+
+
+def simulated(folder, treebanks):
+    return headwise.load_atlas(simulate(folder, treebanks, {"small": 6}, ["nsubj", "obj"]))
+
+
+@pytest.fixture(scope="module")
+def atlas(tmp_path_factory):
+    return simulated(tmp_path_factory.mktemp("simulated"), [*PUD, "Czech-CAC", "Czech-CLTT"])
+
+
+def test_the_head_that_all_languages_share_is_found_and_no_other(atlas):
+    heads = atlas.tables["shared_heads"].set_index("work")
+    assert list(heads.loc["nsubj", ["head", "languages", "best_in", "verdict"]]) == ["3-2 a", 21, 21, "above"]
+    assert heads.at["nsubj", "value"] == pytest.approx(30, abs=2)
+    # Each language's own best head gains 30 here too, but no one head does so in all.
+    assert heads.at["obj", "held_out"] < heads.at["obj", "value"] < -5 and heads.at["obj", "verdict"] != "above"
+    assert list(atlas.tables["shared_layers"].loc[0, ["layer", "in_layer", "depth"]]) == [3, 21, 50]
+
+
+def test_gains_follow_the_splitting_alone_and_the_findings_say_how_few_the_languages_are(atlas):
+    verdicts = atlas.tables["factors"].groupby("factor")["verdict"].agg(set).to_dict()
+    assert verdicts == {"pieces_per_word": {"below"}, "objects_first": {"unclear"}, "family": {"unclear"}}
+    said = " ".join(atlas.findings)
+    assert "falls with the number of pieces in a word" in said and "For nsubj, head 3-2 a gains" in said
+    assert "that have it: nsubj (21 of 21) by 3-2 a." in said
+    assert "only 21 languages, 13 of them Indo-European" in said
+    czech = atlas.tables["atlas"].query("language == 'Czech' and measure == 'attends'")["gain"]
+    (once,) = atlas.tables["languages"].query("language == 'Czech' and measure == 'attends'")["gain"]
+    assert len(czech) == 3 and once == pytest.approx(czech.mean())
+
+
+def test_heads_that_are_noise_around_the_baseline_are_seldom_called_shared():
+    random, names = np.random.default_rng(0), {("m", "uses"): [str(head) for head in range(144)]}
+    tables = [
+        across.shared_heads({("m", "uses", "work"): list(zip(PUD, random.normal(size=(16, 144)), strict=False))}, names)
+        for _ in range(200)
+    ]
+    assert np.mean([table["verdict"].item() != "unclear" for table in tables]) <= 0.05
+
+
+def test_an_unfinished_model_a_tiny_treebank_and_a_namesake_change_nothing(tmp_path):
+    ledger = Ledger.load(simulate(tmp_path, [*PUD[:4], "Czech-CAC"], {"small": 6, "late": 6}, ["nsubj"]))
+    for folder in tmp_path.glob("runs/*/late__*"):
+        shutil.rmtree(folder)
+    ledger.treebanks["Czech-CAC"].family = ""
+    ledger.save(tmp_path)
+    atlas = headwise.load_atlas(tmp_path)
+    assert "No treebank gives a verdict on late." in atlas.findings and atlas.draw().is_file()
+    assert set(atlas.tables["factors"]["languages"]) == {4}
+
+    scores, depth = atlas.tables["atlas"], atlas.tables["depth"]
+    scores.loc[scores["treebank"] == "Czech-CAC", "sentences"] = 3
+    depth.loc[depth["treebank"] == "Czech-CAC", "value"] = -999
+    (chart,) = charts.of_model(View(atlas.tables), "small")
+    assert min(row.get("value", 0) for rows in svg.specification(chart)["datasets"].values() for row in rows) > -50
+
+
+@pytest.mark.parametrize(
+    ("layers", "said"),
+    [
+        ([2, 2, 5, 5, 3], "2 of 5 languages, and as often for layer 5. Over all"),
+        ([1, 2, 3, 4, 5], "No layer stands out"),
+    ],
+)
+def test_a_tie_between_layers_is_said(atlas, layers, said):
+    scores = atlas.tables["atlas"][atlas.tables["atlas"]["treebank"].isin(PUD[:5])].copy()
+    scores.loc[scores["measure"] == "attends", "layer"] = layers
+    tables = atlas.tables | across.tables(scores, atlas.tables["treebanks"], {"small": 6})
+    assert said in next(repeats.shared_layers(View(tables), "small"))
+
+
+def test_a_few_languages_get_no_verdict(tmp_path):
+    atlas = simulated(tmp_path, PUD[:7])
+    assert {*atlas.tables["factors"]["verdict"], *atlas.tables["shared_heads"]["verdict"]} == {"none"}
+    assert not any("languages" in finding for finding in atlas.findings)
+
+
+def test_intervals_over_a_dozen_languages_cover_the_truth():
+    random, covered = np.random.default_rng(0), []
+    for x, y in random.normal(size=(400, 2, 12)):
+        tests = few.mean(x), few.difference(x[:8], 3 * y[:4]), few.rank_correlation(x, y)
+        covered.append([test.low < 0 < test.high for test in tests])
+        assert covered[-1] == [test.p > 0.05 for test in tests]
+    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.03)
+    assert few.mean([1, 2, 3])[:3] == pytest.approx((2, 2 - 4.303 / 3**0.5, 2 + 4.303 / 3**0.5), abs=1e-3)
+
+
+def test_an_atlas_that_was_saved_in_format_1_opens_whole(tmp_path):
+    saved = shutil.copytree(Path(__file__).parents[1] / "stored/v1/atlas", tmp_path / "atlas")
+    expected, atlas = pd.read_csv(saved / "tables/atlas.csv"), headwise.load_atlas(saved)
+    numbers = ["value", "low", "high", "baseline"]
+    np.testing.assert_allclose(atlas.tables["atlas"][numbers], expected[numbers])
+    assert expected["value"].notna().sum() > 10 and atlas.draw().is_file()

@@ -1,0 +1,214 @@
+"""`atlas` from its inputs to its tables, with tiny models."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+import typer
+
+import headwise
+from headwise import HeadwiseError, HeadwiseWarning, cli
+from headwise.atlases.ledger import Ledger
+from headwise.models import loading
+from headwise.sweeps import worker
+from tests.corpora.test_named import UD, publish, tarred  # noqa: F401
+
+
+def scores(atlas, model, treebank):
+    return atlas.tables["atlas"].query("model == @model and treebank == @treebank").set_index("measure")
+
+
+def run_command(monkeypatch, *words):
+    monkeypatch.setattr(sys, "argv", ["headwise", *map(str, words)])
+    with pytest.raises(SystemExit) as ended:
+        cli.main()
+    return ended.value.code
+
+
+@pytest.fixture
+def copy(whole, tmp_path):
+    return shutil.copytree(whole.folder, tmp_path / "copy")
+
+
+def test_its_numbers_are_those_of_the_studies_run_alone(whole, inputs, undrawn):
+    model, treebank, found = (
+        inputs / "masked",
+        inputs / "es_gsd-ud-test.conllu",
+        scores(whole, "masked", "Spanish-GSD/test"),
+    )
+    heads = headwise.heads(model, treebank, sample=40, direction="best").metrics
+    judge = headwise.judge(model, treebank=treebank, sample=16, scoring="target").metrics
+    trees = headwise.load_result(whole.folder / "runs/trees/masked__Spanish-GSD-test").metrics
+    expected = heads["accuracy"], trees["uuas"], judge["accuracy"]
+    assert list(found.loc[["attends", "encodes", "behaves"], "value"]) == pytest.approx(expected)
+    assert list(found.loc[["attends", "attends_rule"], "gain"]) == pytest.approx([heads["gain"], heads["rule_gain"]])
+    drawn = headwise.load_treebank(treebank).sample(40, 0)
+    assert found.at["pieces_per_word", "value"] == headwise.check(model, drawn).tokenization["pieces_per_word"]
+    assert set(found["language"]) == {"Spanish"} and set(found["family"]) == {"Indo-European"}
+    saved = pd.read_csv(whole.folder / "tables/atlas.csv")
+    assert list(saved)[:7] == ["model", "treebank", "measure", "value", "low", "high", "baseline"]
+
+
+def test_the_curve_of_attention_is_each_layers_best_heads(whole):
+    heads = headwise.load_result(whole.folder / "runs/heads/masked__mine").tables["head_scores"]
+    heads = heads.query("signal == 'norm' and relation != 'punct'")
+    best = heads.groupby(["layer", "relation"])[["correct", "count"]].max().groupby("layer").sum()
+    curve = whole.tables["depth"].query("model == 'masked' and treebank == 'mine' and measure == 'attends'")
+    assert list(curve["layer"]) == [1, 2, 3] and list(curve["depth"]) == pytest.approx([100 / 3, 200 / 3, 100])
+    # Held out, it is below the score of heads that are chosen on the very sentences, but not by much.
+    optimism = (100 * best["correct"] / best["count"]).to_numpy() - curve["value"]
+    assert optimism.between(0, 15).all()
+
+
+def test_a_study_that_does_not_apply_leaves_a_gap_with_its_reason(whole):
+    for model, treebank, measure, reason in [
+        ("masked", "mine", "behaves", "shows no agreement"),
+        ("masked", "mine", "uses", "No contrast can be made"),
+        ("masked", "mine", "attends_rule", "no parts of speech"),
+        ("headless", "Spanish-GSD/test", "behaves", "no trained language-model head"),
+    ]:
+        gap = scores(whole, model, treebank).loc[measure]
+        assert gap[["value", "low", "high", "baseline", "gain"]].isna().all()
+        assert (gap["status"], gap["verdict"]) == ("does not apply", "none") and reason in gap["reason"]
+    assert set(whole.gaps["status"]) == {"does not apply"}
+    assert "shows no agreement" in (whole.folder / "languages/mine.html").read_text(encoding="utf-8")
+
+
+def test_killed_halfway_and_run_again_it_gives_the_same_tables(whole, inputs, tmp_path, monkeypatch, capsys, undrawn):
+    treebanks, out = [inputs / "es_gsd-ud-test.conllu", inputs / "mine.conllu"], tmp_path / "killed"
+    words = ["atlas", inputs / "masked", "--treebank", *treebanks, "--sample", "40", "--out", out]
+    process = subprocess.Popen([sys.executable, "-m", "headwise", *words], stderr=subprocess.DEVNULL)
+    while not list(out.glob("runs/*/*/run.json")):
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.kill()
+    process.wait()
+    waiting = headwise.load_atlas(out).gaps.query("status == 'waiting'")
+    assert 0 < len(waiting) < 6
+
+    loads, load = [], loading.load
+    monkeypatch.setattr(loading, "load", lambda checkpoint: loads.append(checkpoint) or load(checkpoint))
+    assert run_command(monkeypatch, *words) == 0 and len(loads) == 1
+    said = capsys.readouterr().err
+    assert said.index("finished earlier") < said.index("That will take") < said.index(": done")
+    assert said.count("] masked on") == len(waiting) and "It cannot run on mine" in said
+    for name, table in headwise.load_atlas(out).tables.items():
+        expected = whole.tables[name].query("model == 'masked'") if "model" in table else whole.tables[name]
+        pd.testing.assert_frame_equal(table, expected.reset_index(drop=True), check_exact=True, obj=name)
+
+
+def test_a_failure_is_a_gap_too_and_is_run_again(whole, copy, inputs, monkeypatch, cache, undrawn):
+    shutil.rmtree(copy / "runs/trees/masked__mine")
+    words = "atlas", inputs / "masked", "--treebank", inputs / "mine.conllu", "--sample", "40", "--out", copy
+    with monkeypatch.context() as patch:
+        patch.setattr(worker.Worker, "_run", lambda *_: {}["a word of the corpus"])
+        assert run_command(patch, *words) == 1
+    failed = headwise.load_atlas(copy)
+    assert scores(failed, "masked", "mine").at["encodes", "status"] == "failed"
+    assert "a word of" not in (failed.publish(copy / "site").parent / "tables/atlas.csv").read_text(encoding="utf-8")
+    assert run_command(monkeypatch, *words) == 0
+    assert not list(cache.glob("entry-*/*"))
+    # The pairs that this command did not name are still there.
+    assert list(headwise.load_atlas(copy).tables["atlas"]["value"].fillna(-1)) == list(
+        whole.tables["atlas"]["value"].fillna(-1)
+    )
+
+
+def test_earlier_pairs_are_left_out_once_they_are_not_comparable(copy, inputs):
+    before = (copy / "atlas.json").read_bytes()
+    with pytest.warns(HeadwiseWarning) as notes:
+        other = headwise.atlas(inputs / "masked", treebank=inputs / "mine.conllu", sample=41, out=copy, dry_run=True)
+    assert [(str(note.message)[:10], str(note.message).partition(": ")[2]) for note in notes] == [
+        ("Made again", "masked on mine."),
+        ("Left out o", "masked on Spanish-GSD/test and headless on Spanish-GSD/test."),
+    ]
+    assert set(other.gaps.query("study == 'heads'")["status"]) == {"waiting"} and len(other.tables["treebanks"]) == 1
+    assert (copy / "atlas.json").read_bytes() == before
+
+    ledger = Ledger.load(copy)
+    ledger.treebanks["Spanish-GSD/test"].content = "as it was before an edit"
+    ledger.save(copy)
+    with pytest.warns(HeadwiseWarning) as notes:
+        treebank = inputs / "es_gsd-ud-test.conllu"
+        other = headwise.atlas(inputs / "masked", treebank=treebank, sample=40, out=copy, dry_run=True)
+    assert str(notes[1].message).endswith(": headless on Spanish-GSD/test.")
+    assert set(other.tables["atlas"]["model"]) == {"masked"} and len(other.tables["treebanks"]) == 2
+
+
+def test_a_namesake_never_replaces_another_model_or_treebank(copy, inputs, tmp_path):
+    same = {"models": inputs / "masked", "treebank": inputs / "mine.conllu", "sample": 40, "dry_run": True}
+    namesakes = {
+        "models": shutil.copytree(inputs / "headless", tmp_path / "masked"),
+        "treebank": shutil.copy(inputs / "es_gsd-ud-test.conllu", tmp_path / "mine.conllu"),
+    }
+    for name, namesake in namesakes.items():
+        with pytest.raises(HeadwiseError, match="already has a"):
+            headwise.atlas(**same | {name: namesake}, out=copy)
+    folders = [headwise.atlas(**same | change).folder for change in ({}, {}, namesakes, {"sample": 41})]
+    assert folders[0] == folders[1] and len(set(folders)) == 3
+
+
+@pytest.mark.parametrize(
+    "line", ["M N --treebank A B", "--out o --dry-run M N --treebank=A B --seed 1", "--treebank A --treebank B M N"]
+)
+def test_the_words_after_treebank_are_treebanks_once_a_model_is_named(line):
+    typed = typer.main.get_command(cli.app).commands["atlas"].make_context("atlas", line.split()).params
+    assert (list(typed["models"]), list(typed["treebank"])) == (["M", "N"], ["A", "B"])
+
+
+def test_the_published_pages_have_no_text_and_no_path(whole, inputs, tmp_path, monkeypatch, copy):
+    assert run_command(monkeypatch, "report", copy, "--publish", tmp_path / "site") == 0
+    text = " ".join(path.read_text(encoding="utf-8") for path in (tmp_path / "site").rglob("*") if path.is_file())
+    assert "duermen" in (whole.folder / "runs/heads/masked__Spanish-GSD-test/report.html").read_text(encoding="utf-8")
+    assert not any(part in text for part in ("duermen", "gato", str(inputs), "runs/"))
+    assert "headless has no trained" in text and (tmp_path / "site/models/masked.html").exists()
+    for place in copy, tmp_path, inputs:
+        with pytest.raises(HeadwiseError, match=r"Publish to another folder|left alone"):
+            headwise.load_atlas(copy).publish(place)
+
+
+def test_what_the_user_edited_or_damaged_is_neither_lost_nor_believed(copy):
+    (copy / "tables/atlas.csv").write_text("my notes")
+    damaged = copy / "runs/heads/masked__mine/evidence.json"
+    damaged.write_text(damaged.read_text().replace("1", "2"))
+    with pytest.warns(HeadwiseWarning, match="Moved to"):
+        (atlas := headwise.load_atlas(copy)).draw()
+    assert (copy / "kept-1/tables/atlas.csv").read_text() == "my notes"
+    assert "damaged" in scores(atlas, "masked", "mine").at["attends", "reason"]
+    ledger = json.loads((copy / "atlas.json").read_text())
+    for text, message in (json.dumps(ledger | {"format_version": 99}), "newer headwise"), ("{", "it is damaged"):
+        (copy / "atlas.json").write_text(text)
+        with pytest.raises(HeadwiseError, match=message):
+            headwise.load_atlas(copy)
+
+
+def test_mistakes_are_refused_before_anything_is_written(inputs, tmp_path):
+    good = {"models": inputs / "masked", "treebank": inputs / "mine.conllu", "out": tmp_path / "out"}
+    for mistake, message in [
+        ({"treebank": [inputs / "mine.conllu", tmp_path / "none.conllu"]}, "no such file"),
+        ({"treebank": inputs / "masked/config.json"}, "config.json"),
+        ({"treebank": headwise.load_treebank(inputs / "mine.conllu")}, "as paths or names"),
+        ({"models": []}, "at least one"),
+        ({"models": inputs / "mine.conllu"}, "is a file"),
+        ({"out": inputs}, "left alone"),
+        ({"publish": tmp_path / "out"}, "Publish to another folder"),
+        ({"workers": 2}, "go with --engine ray"),
+        ({"sample": 5}, "at least 20"),
+    ]:
+        with pytest.raises(HeadwiseError, match=message):
+            headwise.atlas(**good | mistake)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_pattern_leaves_a_gap_for_a_treebank_that_cannot_be_read(inputs, tmp_path, publish):  # noqa: F811
+    files = {"ta_ttb-ud-test.conllu": (inputs / "mine.conllu").read_text(), "README.md": "License: CC0"}
+    publish(UD.format("Tamil-TTB", "2.16"), tarred(files))
+    with pytest.warns(HeadwiseWarning, match="cannot be read: Tamil-MWTT"):
+        atlas = headwise.atlas(inputs / "masked", treebank="ud:tamil-*", out=tmp_path / "out", dry_run=True)
+    statuses = atlas.gaps.query("study == 'heads'").set_index("treebank")["status"].to_dict()
+    assert statuses == {"Tamil-MWTT": "unreadable", "Tamil-TTB": "waiting"}
+    assert set(atlas.tables["treebanks"]["family"]) == {"Dravidian"}
