@@ -1,22 +1,25 @@
-"""The manual's commands parse, its links lead somewhere, and its examples that need no corpus run."""
+"""The manual: its commands parse, its links work, its reference is whole, and its examples that need no corpus run."""
 
+import inspect
 import re
 import shlex
 import sys
 import tomllib
 from pathlib import Path
 
+import griffe
 import nbformat
 import pytest
 import typer
 from nbclient import NotebookClient
 
+import headwise
 from headwise import cli
 from headwise.sweeps import keys
 from headwise.sweeps.plan import read_plan
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 NEEDS_FILES = re.compile(r"\b(ud|stsb|xquad|blimp):|\.(conll|csv|json|toml|txt)|treebank|--heads")
 
 
@@ -50,7 +53,7 @@ def test_plans_are_well_formed(monkeypatch):
     assert [len(read_plan(plan, {})) for plan in (*plans, ROOT / "examples/languages.toml")] == [6, 5, 10]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
@@ -61,6 +64,23 @@ def test_links_lead_somewhere(page):
                 path,
                 anchor,
             )
+
+
+def test_the_reference_has_every_public_name_once():
+    rendered = re.findall(r"(?m)^::: headwise\.(\w+)$", (ROOT / "docs/reference.md").read_text(encoding="utf-8"))
+    assert sorted(rendered) == sorted(headwise.__all__)
+
+
+def test_the_reference_explains_every_argument():
+    package = griffe.load("headwise", extensions=griffe.load_extensions(str(ROOT / "tools/reference.py")))
+    for name in headwise.__all__:
+        documented = package[name].final_target
+        assert documented.docstring, name
+        if documented.is_function or name == "Checkpoint":
+            (table,) = [part for part in documented.docstring.parsed if part.kind.value == "parameters"]
+            helps = {row.name.lstrip("*"): row.description for row in table.value}
+            assert list(helps) == list(inspect.signature(getattr(headwise, name)).parameters)
+            assert [(name, argument) for argument, text in helps.items() if not text] == []
 
 
 @pytest.mark.usefixtures("data")
