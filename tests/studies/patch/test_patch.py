@@ -80,10 +80,10 @@ def test_patching_a_run_with_itself_changes_nothing(architecture):
     assert not patcher.estimates().any()
 
 
-@pytest.fixture(scope="module")
-def wired():
+def wire(heads):
     """Heads attend evenly. 1-2 copies the cue from unit 0 to unit 2, and 3-3 from there to unit 4, which decides."""
-    network = tiny.network("llama", transformers.AutoModelForCausalLM, num_key_value_heads=4, tie_word_embeddings=False)
+    sizes = {"num_attention_heads": heads, "num_key_value_heads": heads}
+    network = tiny.network("llama", transformers.AutoModelForCausalLM, tie_word_embeddings=False, **sizes)
     (cue,), (other_cue,), (answer,) = map(BARE.encode, ("a", "A", " is"))
     with torch.no_grad():
         for name, weight in network.named_parameters():
@@ -93,9 +93,15 @@ def wired():
         embeddings[cue, 0], embeddings[other_cue, 0] = 1, -1
         for layer, head, source, target in (1, 2, 0, 2), (3, 3, 2, 4):
             attention = network.model.layers[layer - 1].self_attn
-            attention.v_proj.weight[6 * head - 6, source] = attention.o_proj.weight[target, 6 * head - 6] = 1
+            unit = attention.head_dim * (head - 1)
+            attention.v_proj.weight[unit, source] = attention.o_proj.weight[target, unit] = 1
         network.lm_head.weight[answer, 4] = 10
     return network
+
+
+@pytest.fixture(scope="module")
+def wired():
+    return wire(heads=4)
 
 
 def wired_contrasts(cue="a", other_cue="A"):
@@ -127,6 +133,14 @@ def test_an_atlas_gets_the_planted_layers_without_patching_states(wired, english
     assert {found.heads[at] for at in np.argsort(found.by_head["agreement"])[-2:]} == {"1-2", "3-3"}
     backwards = headwise.patch(wired, wired_contrasts("A", "a")[:6], tokenizer=BARE)
     assert not QUESTION.evidence(backwards).scores and "cannot be traced" in QUESTION.evidence(backwards).gap
+
+
+def test_ten_heads_are_not_compared_with_others_where_they_would_be_the_whole_model(english):
+    result = headwise.patch(wire(heads=3), wired_contrasts(), treebank=english, tokenizer=BARE, states=False)
+    found, said = QUESTION.evidence(result), " ".join(result.findings)
+    assert not found.scores and "only 9 in all" in found.gap
+    assert "too few heads to compare" in said and "all 9 heads of the model restore 1.00" in said
+    assert "very heads" not in said and "random heads" not in said
 
 
 def test_a_model_that_does_not_tell_the_contexts_apart_gets_no_ranking(wired, tmp_path, open_page):

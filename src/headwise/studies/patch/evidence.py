@@ -7,6 +7,7 @@ import pandas as pd
 from headwise.results.record import Record
 from headwise.runs.evidence import YES_OR_NO, Evidence, Measure, Question, Score, Setting
 from headwise.stats.verdicts import Verdict
+from headwise.studies.patch.plan import BEST
 
 _CONTRASTS_PER_SENTENCE = 0.12
 _STRONGEST = 5
@@ -20,14 +21,16 @@ def evidence(record: Record) -> Evidence:
             gap=f"On {gap['count']} contrasts, the run does not show that the model's choice of verb follows the "
             "subject's number. So that cannot be traced to heads."
         )
+    layers, heads = record.tables["layer_effects"].query("part == 'attention'"), record.tables["head_effects"]
+    if len(heads) <= BEST:
+        return Evidence(gap=f"This compares {BEST} heads with others, and the model has only {len(heads)} in all.")
     sets = record.tables["sufficiency"]
-    sets = sets[sets["count"] == record.run["settings"]["best"]].set_index("choice")
+    sets = sets[sets["count"] == BEST].set_index("choice")
 
     def score(measure: str, row: pd.Series) -> Score:
         numbers = row[["effect", "low", "high", "random", "over_random_low", "over_random_high"]]
         return Score(measure, *100 * numbers.astype(float), sentences=gap["sentences"])
 
-    layers, heads = record.tables["layer_effects"].query("part == 'attention'"), record.tables["head_effects"]
     return Evidence(
         [score("uses", sets.loc["attending"]), score("uses_strongest", sets.loc["best"])],
         curve=(layers[["layer", "effect", "low", "high"]] * [1, 100, 100, 100]).to_numpy().tolist(),

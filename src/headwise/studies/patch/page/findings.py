@@ -8,6 +8,7 @@ from headwise.report.wording import counted, estimate, fixed, layer_list, listin
 from headwise.results.record import Record
 from headwise.stats.verdicts import CLEAR, Verdict
 from headwise.studies.patch.page.results import PatchResults
+from headwise.studies.patch.plan import BEST
 
 _TRUSTED = 0.9
 """The correlation from which the estimates can stand for exact effects."""
@@ -73,6 +74,9 @@ def _against(value: float, verdict: Verdict, rival: str) -> str:
 
 def _sufficiency(results: PatchResults) -> Iterator[str]:
     best = results.best
+    if best["count"] == len(results.heads):
+        yield f"Together, all {best['count']} heads of the model restore {_effect(best)} of the gap."
+        return
     random = _against(best["random"], best["over_random_verdict"], "as many random heads from the same layers")
     yield f"Together, the best {best['count']} heads restore {_effect(best)} of the gap, {random}."
 
@@ -81,6 +85,9 @@ def _attends(results: PatchResults) -> Iterator[str]:
     if (row := results.attending) is None:
         return
     relation, verdicts = results.attention["relation"], (row["over_random_verdict"], row["over_best_verdict"])
+    if row["count"] == len(results.heads):
+        yield f"The model has too few heads to compare the {BEST} that follow {relation} best with others."
+        return
     shared = len(set(row["heads"].split()) & set(results.best["heads"].split()))
     if shared == row["count"]:
         answer = f"The heads that follow {relation} are the very heads that carry the behaviour."
