@@ -4,8 +4,8 @@ import pytest
 
 from headwise import HeadwiseError, load_treebank
 from headwise.agreement.doubts import REASONS
-from headwise.agreement.pairs import agreement_pairs
-from tests.agreement.spanish import BACKGROUND, clause, sentence, verb
+from headwise.agreement.pairs import agreement_pairs, agreement_violations
+from tests.agreement.spanish import BACKGROUND, clause, sentence, spanish, verb
 from tests.corpora.tasks.samples import conllu, write
 
 
@@ -47,6 +47,16 @@ def test_the_auxiliary_is_changed_in_its_capitals_and_attractors_are_counted(gen
     (pair,) = added(generate(BACKGROUND + sentence(text, "new"))[0], "subject-verb")
     assert (pair.id, pair.bad) == ("new:6:number", "La vaca de los gatos SON vista.")
     assert (pair.distance, pair.attractors, pair.phenomenon) == (4, 1, "subject-verb")
+
+
+def test_a_violation_holds_what_its_pair_was_made_from(tmp_path):
+    text = "La/2/det vaca/7/nsubj de/5/case los/5/det gatos/2/nmod ES/7/aux:pass vista/0/root"
+    violations = agreement_violations(spanish(tmp_path, sentence(text, "new")), construction="subject-verb")
+    last = violations.each[-1]
+    assert (last.site.controller.form, last.site.target.form, last.feature) == ("vaca", "ES", "Number")
+    assert (last.good_value, last.bad_value, last.span, last.bad_form) == ({"Sing"}, {"Plur"}, (21, 23), "SON")
+    every_pair, _ = agreement_pairs(tmp_path / "toy.conllu")
+    assert [*violations.pairs.sentences] == [pair for pair in every_pair.sentences if pair.phenomenon == "subject-verb"]
 
 
 @pytest.mark.parametrize(

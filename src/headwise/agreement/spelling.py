@@ -52,13 +52,6 @@ def without_accents(form: str) -> str:
     return "".join(character for character in unicodedata.normalize("NFD", form) if character not in "\u0300\u0301")
 
 
-def rewrite(site: Site, form: str) -> tuple[str, str]:
-    """The sentence as written, and the same with that form in the target's place and capitals."""
-    text, spans = site.tree.written
-    start, end = spans[site.target.index]
-    return text, text[:start] + written_like(text[start:end], form) + text[end:]
-
-
 def written_like(written: str, form: str) -> str:
     """The form with the capitals of the word that it replaces."""
     if written.isupper() and len(written) > 1:
