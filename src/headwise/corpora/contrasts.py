@@ -10,6 +10,7 @@ from headwise.corpora.cell_values import NESTED
 from headwise.corpora.corpus import Corpus, Invalid, Sentence, Skipped
 from headwise.corpora.delimited import HEADER_WITHIN, Row
 from headwise.corpora.frames import PARQUET, WORKBOOK
+from headwise.corpora.items import ITEM_TITLES, item_name, with_items_told_apart
 from headwise.corpora.origin import CorpusSource, find_origin
 from headwise.corpora.tables import Table, columns_read, place_of, plain_title, read_tables
 from headwise.corpora.text import is_encodable, nfc
@@ -39,6 +40,8 @@ class Contrast(Sentence):
     answer: str
     other_answer: str
     """Empty where the other context only makes the answer less likely."""
+    item: str = ""
+    """Contrasts with the same item are versions of one set of words, and no independent evidence. Empty if none."""
 
     def normalized(self) -> Self:
         texts = {role: nfc(getattr(self, role)) for role in _ROLES}
@@ -48,9 +51,11 @@ class Contrast(Sentence):
 Contrasts = Corpus[Contrast]
 
 
-def contrast(name: str, path: Path, line: int, context: str, other: str, answer: str, other_answer: str) -> Contrast:
+def contrast(
+    name: str, path: Path, line: int, context: str, other: str, answer: str, other_answer: str, item: str = ""
+) -> Contrast:
     words = tuple(f"{context} {other} {answer} {other_answer}".split())
-    return Contrast(name, path, line, words, context, other, answer, other_answer)
+    return Contrast(name, path, line, words, context, other, answer, other_answer, item)
 
 
 def load_contrasts(
@@ -85,6 +90,7 @@ def load_contrasts(
                 one_prefix.append(table.path)
                 continue
             start, places = _find_header(table, chosen)
+            places |= _item_column(table, table.rows[start], places)
             titles.append({role: table.rows[start].cells[place] for role, place in places.items()})
             if chosen and all(map(str.isdecimal, chosen)) and not table.headed and not _known(table.rows[0]):
                 notes.append(
@@ -112,6 +118,7 @@ def load_contrasts(
     notes += [f"{len(one_prefix):,} paradigm(s) of BLiMP do not give two prefixes, and were left out."] * bool(
         one_prefix
     )
+    read = read if origin.records else with_items_told_apart(read)
     return replace(read, columns=columns_read(titles)).noting(*notes)
 
 
@@ -143,6 +150,12 @@ def _find_header(table: Table, chosen: Sequence[str] | None) -> tuple[int, dict[
     raise FileError(table.path, None, f"it has no header with the columns {wanted}", _NAME_THEM)
 
 
+def _item_column(table: Table, header: Row, places: Mapping[str, int]) -> dict[str, int]:
+    found = (place_of(table, header, title) for title in ITEM_TITLES)
+    place = next((place for place in found if place is not None and place not in places.values()), None)
+    return {} if place is None else {"item": place}
+
+
 def _read_rows(table: Table, start: int, places: Mapping[str, int]) -> Iterator[Contrast | Skipped]:
     header, stem = table.rows[start].cells, Path(table.path.name.removesuffix(".gz")).stem
     lines: list[tuple[int, list[str] | str]] = [*table.faults, *((r.line, r.cells) for r in table.rows[start + 1 :])]
@@ -154,12 +167,13 @@ def _read_rows(table: Table, start: int, places: Mapping[str, int]) -> Iterator[
             yield Invalid(*where, f"the row has {len(cells)} cell(s) and the table {len(header)}")
         else:
             fields = {role: unguard(cells[place]) for role, place in places.items()}
+            item = item_name(fields.pop("item", ""))
             if fault := "the row repeats the header" if cells == header else _fault(fields):
                 yield Invalid(*where, fault)
             elif nfc(fields["context"]).split() == nfc(fields["other_context"]).split():
                 yield Skipped(*where, "its two contexts are identical")
             else:
-                yield contrast(*where, *_with_endings(fields), fields["answer"], fields.get("other_answer", ""))
+                yield contrast(*where, *_with_endings(fields), fields["answer"], fields.get("other_answer", ""), item)
 
 
 def _fault(fields: Mapping[str, str]) -> str:

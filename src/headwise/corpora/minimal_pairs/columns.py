@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from headwise.corpora.cell_values import most
 from headwise.corpora.delimited import HEADER_WITHIN, Row
+from headwise.corpora.items import ITEM_TITLES
 from headwise.corpora.tables import Table, place_of, plain_title
 from headwise.errors import FileError, quote
 
@@ -23,6 +24,7 @@ _SENTENCES = [
 ]
 _OPTIONAL = {
     "id": ("pair",),
+    "item": ITEM_TITLES,
     "paradigm": ("paradigm",),
     "phenomenon": ("phenomenon", "linguisticsterm"),
     "distance": ("distance",),

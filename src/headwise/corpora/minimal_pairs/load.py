@@ -7,6 +7,7 @@ from pathlib import Path
 
 from headwise.corpora.corpus import Skipped
 from headwise.corpora.frames import PARQUET, WORKBOOK
+from headwise.corpora.items import with_items_told_apart
 from headwise.corpora.minimal_pairs.columns import NAME_THEM, Layout, find_layout, is_header
 from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs
 from headwise.corpora.minimal_pairs.rows import Entry, is_marked, marked_pairs, row_pairs
@@ -76,6 +77,7 @@ def load_minimal_pairs(
         pairs = replace(pairs, limit=int(limit))
         if max(seen.values()) > limit:
             pairs = pairs.noting(f"Only the first {limit:,} pair(s) of each paradigm were read.")
+    pairs = pairs if origin.records else with_items_told_apart(pairs)
     pairs = replace(pairs, columns=columns_read(layout.columns for layout in layouts))
     return pairs.noting(*(note for layout in layouts for note in layout.notes))
 

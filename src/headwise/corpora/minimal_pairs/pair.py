@@ -23,6 +23,8 @@ class MinimalPair(Sentence):
     """Between the two words that agree, in words: 1 for neighbours."""
     attractors: int | None = None
     """How many nouns and pronouns between those two words would agree with the wrong form."""
+    item: str = ""
+    """Pairs with the same item are versions of one set of words, and no independent evidence. Empty if none."""
 
     def normalized(self) -> Self:
         return replace(self, words=tuple(map(nfc, self.words)), good=nfc(self.good), bad=nfc(self.bad))
@@ -41,6 +43,8 @@ def minimal_pair(
     phenomenon: str = "",
     distance: int | None = None,
     attractors: int | None = None,
+    item: str = "",
 ) -> MinimalPair:
     words = (*good.split(), *bad.split())
-    return MinimalPair(pair_id, path, line, words, good, bad, paradigm, phenomenon or paradigm, distance, attractors)
+    phenomenon = phenomenon or paradigm
+    return MinimalPair(pair_id, path, line, words, good, bad, paradigm, phenomenon, distance, attractors, item)

@@ -7,6 +7,7 @@ from pathlib import Path
 from headwise.cells import unguard
 from headwise.corpora.cell_values import NESTED, is_missing, most, number
 from headwise.corpora.corpus import Invalid, Skipped
+from headwise.corpora.items import item_name
 from headwise.corpora.minimal_pairs.columns import Layout
 from headwise.corpora.minimal_pairs.pair import MinimalPair, minimal_pair
 from headwise.corpora.tables import Table
@@ -71,7 +72,8 @@ def _pair(pair_id: str, path: Path, line: int, fields: Mapping[str, str], paradi
         return Skipped(pair_id, path, line, "its two sentences are identical")
     # MultiBLiMP's distance is negative where the verb comes first.
     distance, attractors = (None if (n := number(fields.get(role, ""))) is None else abs(int(n)) for role in _COUNTS)
-    return minimal_pair(pair_id, path, line, good, bad, paradigm, fields.get("phenomenon", ""), distance, attractors)
+    phenomenon, item = fields.get("phenomenon", ""), item_name(fields.get("item", ""))
+    return minimal_pair(pair_id, path, line, good, bad, paradigm, phenomenon, distance, attractors, item)
 
 
 def _fault(fields: Mapping[str, str]) -> str:
