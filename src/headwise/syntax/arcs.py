@@ -9,10 +9,18 @@ import pandas as pd
 
 from headwise.corpora.treebank import Treebank, is_punctuation
 from headwise.errors import HeadwiseError
-from headwise.stats.bootstrap import Estimate, content_key, content_order, group_means
+from headwise.stats.bootstrap import Estimate, content_key, group_means
+from headwise.stats.items import Items
 
 MIN_ARCS = 100
 LANDINGS = ("grandparent", "sibling", "child", "neighbour", "elsewhere", "none")
+
+
+def items_of(treebank: Treebank) -> Items:
+    """Sentences are one item if they have the same words, or the same comment `# item = …`."""
+    trees = treebank.sentences
+    labels = ({key.casefold(): value for key, value in tree.comments}.get("item") for tree in trees)
+    return Items.of(("\0".join(tree.words) for tree in trees), labels)
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Arcs:
     relations: list[str]
     """All but `root`, the most frequent first."""
     rank: np.ndarray
-    """The sentence's place when sorted by content: the unit of folds and resampling."""
+    """The number of the sentence's item, which is the unit of folds and resampling. See `items_of`."""
     keys: list[str]
     """Each sentence's `content_key`."""
 
@@ -51,10 +59,14 @@ class Arcs:
         relation = np.where(scored, pd.Index(relations, dtype=object).get_indexer(labels), -1)
         contents = [(tree.words, tree.governors, tree.relations) for tree in trees]
         keys = [content_key(*content, *sorted(tree.unscored)) for content, tree in zip(contents, trees, strict=True)]
-        return cls(sentence, position, governor, relation, relations, content_order(contents)[sentence], keys)
+        return cls(sentence, position, governor, relation, relations, items_of(treebank).numbers[sentence], keys)
 
     def __len__(self) -> int:
         return len(self.position)
+
+    @property
+    def n_items(self) -> int:
+        return int(self.rank.max()) + 1
 
     @cached_property
     def offset(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from headwise.corpora.treebank import is_punctuation
 from headwise.results.record import Record
 from headwise.stats.verdicts import judged
 
-GAINS = ("gain", "rule_gain", "untrained_gain")
+GAINS = ("gain", "rule_gain", "untrained_gain", "blind_gain")
 
 
 def with_verdicts(best: pd.DataFrame, min_arcs: int) -> pd.DataFrame:

@@ -54,7 +54,7 @@ class Scores:
     def of(
         cls, arcs: Arcs, signals: tuple[str, ...], layers: Sequence[int], predictions: np.ndarray, seed: int
     ) -> "Scores":
-        fold = assign_folds(len(arcs.starts), seed)[arcs.rank]
+        fold = assign_folds(arcs.n_items, seed)[arcs.rank]
         flat = predictions.reshape(*predictions.shape[:3], -1)
         hits = [[count_hits(flat, arcs, rows[fold[rows] == f]) for rows in arcs.members] for f in range(FOLDS)]
         return cls(arcs, signals, predictions, fold, np.array(hits), layers)

@@ -25,6 +25,9 @@ _BY = Option(
     several="repeated",
     panel="Subsets",
 )
+_WORD_BLIND = Option(
+    "Also score the word-blind model, which has one embedding for all words, as a control. It takes a second pass."
+)
 Where = Annotated[str | None, _WHERE]
 By = Annotated[Sequence[str] | None, _BY]
 
@@ -48,6 +51,7 @@ def heads(
     direction: shared.Direction = None,
     min_arcs: shared.MinArcs = None,
     untrained: shared.Untrained = False,
+    word_blind: Annotated[bool, _WORD_BLIND] = False,
     partial: Partial = False,
     spacy: Spacy = None,
     start_token: shared.StartToken = "auto",
@@ -92,8 +96,10 @@ def heads(
         alignment = loaded.align(trees.sentences)
         trees = trees.without(alignment.refused)
         run.used("treebank", trees, alignment.tally())
-        reading = read_heads(loaded, trees, alignment, seed, counted=run.counts)
+        reading = read_heads(loaded, trees, alignment, seed, counted=run.counts, word_blind=word_blind)
         arrays = {"predictions": reading.predictions}
+        if reading.blind_predictions is not None:
+            arrays["blind_predictions"] = reading.blind_predictions
         if untrained:
             arrays["untrained_predictions"] = predict_corpus(source.untrained(seed).load(), alignment.pieces)
     chosen: dict[str, Any] = {"signal": signal, "direction": direction, "min_arcs": min_arcs, "by": by}

@@ -39,13 +39,15 @@ def analyse_heads(
     signal, direction = settings["signal"], settings["direction"]
     min_arcs = settings["min_arcs"] or arcs.default_min_arcs()
     scores = Scores.of(arcs, signals, attention_layers(model), arrays["predictions"], seed)
-    untrained = arrays.get("untrained_predictions")
     shown = arcs.frequent(min_arcs)
-    contest, control = Contest.of(arcs, words["tag"].tolist(), seed), None
-    if untrained is not None:
-        control = Scores.of(arcs, signals, scores.layers, untrained, seed)
+    contest = Contest.of(arcs, words["tag"].tolist(), seed)
+    controls = {
+        name: Scores.of(arcs, signals, scores.layers, arrays[f"{name}_predictions"], seed)
+        for name in ("untrained", "blind")
+        if f"{name}_predictions" in arrays
+    }
     ways = [*DIRECTIONS, "best"]
-    views = {(name, way): View.of(contest, scores, name, way, control) for name, way in product(signals, ways)}
+    views = {(name, way): View.of(contest, scores, name, way, controls) for name, way in product(signals, ways)}
     best = views[signal, direction].best_heads()
     predicted = np.where(best["head"][arcs.relation] > 0, scores.best(signal, direction)[1], 0)
     compared = [way for way in dict.fromkeys([*DIRECTIONS, direction]) if "norm" in signals]

@@ -1,6 +1,6 @@
 """Every head's accuracy, and each relation's best head against its baselines."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,15 +42,18 @@ class View:
     signal: str
     direction: str
     heads: list[Choice]
-    untrained: list[Choice] | None
+    controls: Mapping[str, list[Choice]]
+    """The best heads of each control model, such as the word-blind one, which has its own choice of them."""
 
     @classmethod
     def of(
-        cls, contest: Contest, scores: Scores, signal: str, direction: str, untrained: Scores | None = None
+        cls, contest: Contest, scores: Scores, signal: str, direction: str, controls: Mapping[str, Scores] | None = None
     ) -> "View":
         heads = contest.choose(scores.of_view(signal, direction)[0])
-        control = contest.choose(untrained.of_view(signal, direction)[0]) if untrained else None
-        return cls(contest, scores, signal, direction, heads, control)
+        of_controls = {
+            name: contest.choose(control.of_view(signal, direction)[0]) for name, control in (controls or {}).items()
+        }
+        return cls(contest, scores, signal, direction, heads, of_controls)
 
     @property
     def correct(self) -> np.ndarray:
@@ -86,7 +89,7 @@ class View:
             "offset": arcs.baseline_offsets,
             **{name: against.pop(name) for name in ("offset_accuracy", "gain", "gain_low", "gain_high")},
             "ceiling": ceiling if causal else 100.0,
-            "sentences": [len(np.unique(arcs.sentence[rows])) for rows in arcs.members],
+            "sentences": [len(np.unique(arcs.rank[rows])) for rows in arcs.members],
             "rule": self.contest.rule_names,
             **against,
         }
@@ -108,12 +111,13 @@ class View:
             )
         columns = {"signal": self.signal, "direction": self.direction, "count": self.contest.arcs.counts[scored].sum()}
         columns |= pooled(self.heads).columns("held_out_accuracy") | self._against_baselines(pooled)
-        return pd.DataFrame(columns | depth.columns("median_layer", "median_layer_"))
+        columns |= depth.columns("median_layer", "median_layer_")
+        return pd.DataFrame(columns | {"sentences": self.contest.arcs.n_items})
 
     def _against_baselines(self, measure: Callable[[Sequence[Choice]], Estimate]) -> dict[str, Any]:
         heads, offset = measure(self.heads), measure(self.contest.offsets)
         columns: dict[str, Any] = {"offset_accuracy": offset.value, **(heads - offset).columns("gain", "gain_")}
-        baselines = {"rule": self.contest.rules} | ({"untrained": self.untrained} if self.untrained else {})
+        baselines = {"rule": self.contest.rules, **self.controls}
         for name, choices in baselines.items():
             baseline = measure(choices) if choices else heads.map(lambda shares: shares * np.nan)
             columns |= {

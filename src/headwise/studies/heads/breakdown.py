@@ -64,7 +64,7 @@ def _by_group(arcs: Arcs, rows: np.ndarray, hit: np.ndarray, values: pd.Series, 
     group, names = pd.factorize(values, sort=True)
     sentence, n = arcs.rank[rows], len(names)
     cells, places = np.concatenate([hit[rows], np.ones(len(rows))]), (np.tile(sentence, 2), np.r_[group, group + n])
-    sums = resampled_sums(sparse.csc_array((cells, places), shape=(len(arcs.starts), 2 * n)), seed)
+    sums = resampled_sums(sparse.csc_array((cells, places), shape=(arcs.n_items, 2 * n)), seed)
 
     def of_the_rest(both: np.ndarray) -> np.ndarray:
         return 100 * ratio(*(part.sum(-1, keepdims=True) - part for part in np.split(both, 2, axis=-1)))

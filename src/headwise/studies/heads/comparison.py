@@ -32,6 +32,7 @@ MOST_PAIRS_BY_RELATION = 6
 """For further pairs of runs, each head's change is given only over all arcs."""
 _GAINS = ["relation", "count", "layer", "head", "depth", "held_out_accuracy", "offset_accuracy", "gain", "low", "high"]
 _GAINS += ["verdict", "direction", "sentences", "rule_accuracy", "rule_gain_verdict"]
+_CONTROLS = ("untrained", "word_blind")
 _OVERALL = {
     "gain": ["gain", "gain_low", "gain_high"],
     "accuracy": ["held_out_accuracy", "low", "high"],
@@ -48,7 +49,7 @@ class _HeadsExtract(Extract):
 class Comparison(StudyComparison):
     by_relation = has_page = True
     across_corpora = " Gains over the baseline take out only part of that."
-    incidental = ("min_arcs", "profile_sentences", "signal", "direction", "untrained", "by", "partial", "spacy")
+    incidental = ("min_arcs", "profile_sentences", "signal", "direction", "by", "partial", "spacy", *_CONTROLS)
 
     def __init__(self, runs: Sequence[Mapping[str, Any]], seed: int = 0, **view: Any) -> None:
         super().__init__(runs, seed)
@@ -78,7 +79,7 @@ class Comparison(StudyComparison):
 
     def extract(self, record: Record) -> Extract:
         words, model = record.tables["words"], record.run["model"]
-        arcs, layers = Arcs.of(treebank_of(words)), attention_layers(model)
+        arcs, layers = Arcs.of(treebank_of(words, record.tables.get("comments"))), attention_layers(model)
         scores = Scores.of(arcs, tuple(model["signals"]), layers, record.arrays["predictions"], self.seed)
         contest = Contest.of(arcs, list(words.get("tag", ["_"] * len(words))), self.seed)
         view = View.of(contest, scores, self._signal, self._direction)

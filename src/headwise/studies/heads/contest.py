@@ -48,7 +48,7 @@ class Contest:
 
     @classmethod
     def of(cls, arcs: Arcs, tags: Sequence[str], seed: int) -> "Contest":
-        resamples, (names, guesses) = Resamples.of(len(arcs.starts), seed), rule_predictions(arcs, tags)
+        resamples, (names, guesses) = Resamples.of(arcs.n_items, seed), rule_predictions(arcs, tags)
         offsets = _choose(arcs, resamples, (arcs.position + arcs.baseline_offsets[arcs.relation])[:, None])
         if not names:
             return cls(arcs, resamples, offsets, None, [""] * len(offsets))

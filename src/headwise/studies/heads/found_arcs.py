@@ -17,7 +17,7 @@ class FoundArcs:
     """Without roots and punctuation. The arcs are in the order of their sentences' content."""
 
     rows: dict[str, int]
-    """Each sentence's rank in that order, by its key."""
+    """Each item's rank in that order, by the keys of its sentences."""
     rank: np.ndarray
     relation: np.ndarray
     relations: Sequence[str]
@@ -30,7 +30,10 @@ class FoundArcs:
         """predictions: (word, head), in one view."""
         kept = np.flatnonzero((arcs.relation >= 0) & ~arcs.punctuation)
         kept = kept[np.argsort(arcs.rank[kept], kind="stable")]
-        rows = rows_by_key(arcs.keys[sentence] for sentence in np.argsort(arcs.rank[arcs.starts]))
+        keys_by_item: list[list[str]] = [[] for _ in range(arcs.n_items)]
+        for rank, key in zip(arcs.rank[arcs.starts], arcs.keys, strict=True):
+            keys_by_item[rank].append(key)
+        rows = rows_by_key(" ".join(sorted(keys)) for keys in keys_by_item)
         packed = np.packbits(predictions[kept] == arcs.governor[kept, None], axis=1)
         return cls(
             rows,

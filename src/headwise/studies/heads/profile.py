@@ -96,9 +96,10 @@ class Profile:
         in_pairs = min(SAMPLE_SENTENCES, SAMPLE_SENTENCES * 256**2 // n_heads**2)
         wanted = in_pairs if n_heads <= MOST_HEADS_IN_PAIRS else SENTENCES_WITH_LANDMARKS
         random = np.random.default_rng(seed)
+        by_content = sorted(range(len(pieces)), key=lambda index: (rank[index], pieces[index].ids.tolist()))
         self.sample = {
             int(index): random.permutation(np.flatnonzero(pieces[index].unframed))[:PIECES_PER_SENTENCE].tolist()
-            for index in random.permutation(np.argsort(rank))[:wanted]
+            for index in random.permutation(by_content)[:wanted]
         }
 
     def add(self, totals: np.ndarray, divergence: np.ndarray) -> None:

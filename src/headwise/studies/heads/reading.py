@@ -24,6 +24,8 @@ class Reading:
     predictions: np.ndarray
     """(word, signal, direction, layer, head): the predicted governor's position, or 0."""
     profile: Profile
+    blind_predictions: np.ndarray | None
+    """Those of the word-blind model, if it was asked for."""
 
 
 def read_heads(
@@ -33,6 +35,8 @@ def read_heads(
     seed: int,
     budget: int | None = None,
     counted: Iterable[Counts] | None = None,
+    *,
+    word_blind: bool = False,
 ) -> Reading:
     """`counted`: the counts of all the shards, in any order, if they were made elsewhere."""
     arcs, pieces, (signals, layers, heads) = Arcs.of(treebank), alignment.pieces, shape_of(model)
@@ -40,11 +44,14 @@ def read_heads(
         (len(arcs), signals, len(DIRECTIONS), layers, heads), np.min_scalar_type(arcs.position.max())
     )
     profile = Profile(pieces, arcs.rank[arcs.starts], shape_of(model), seed)
-    with progress("Reading heads", sum(map(len, pieces)), "pieces") as bar:
-        whole = whole_pass(model, treebank.texts, pieces, profile.sample, budget)
+    blind_predictions = np.zeros(predictions.shape, predictions.dtype)  # it takes no memory until it is filled
+    passes = 2 if word_blind else 1
+    with progress("Reading heads", passes * sum(map(len, pieces)), "pieces") as bar:
+        whole = whole_pass(model, treebank.texts, pieces, profile.sample, budget, word_blind=word_blind)
         for counts in counted or Counter(model, bar.update).count_by_batch(whole):
             profile.add(counts.totals, counts.divergence)
-            for index, found in counts.predictions.items():
-                predictions[arcs.starts[index] : arcs.starts[index] + arcs.lengths[index]] = found
+            for array, by_sentence in (predictions, counts.predictions), (blind_predictions, counts.blind_predictions):
+                for index, found in by_sentence.items():
+                    array[arcs.starts[index] : arcs.starts[index] + arcs.lengths[index]] = found
     release_freed_memory()
-    return Reading(arcs, predictions, profile)
+    return Reading(arcs, predictions, profile, blind_predictions if word_blind else None)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from headwise.models.halving import run_planned
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.signals import SignalReader
+from headwise.models.word_blind import word_blind
 from headwise.runs.reading import reading_of
 from headwise.studies.heads.profile import Looks, Profile, empty_sums
 from headwise.syntax.arcs import Arcs
@@ -20,6 +21,7 @@ from headwise.syntax.conditions import chosen_part
 from headwise.syntax.predictions import predict_batch
 
 BATCHES_PER_SHARD = 12
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Shard:
     texts: dict[int, Sequence[str]]
     pieces: dict[int, Pieces]
     sample: dict[int, list[int]]
+    word_blind: bool = False
+    """Whether the word-blind model reads the batches too."""
 
     def part(self, start: int, stop: int) -> "Shard":
         indices = [index for batch in self.batches[start:stop] for index in batch]
@@ -38,6 +42,7 @@ class Shard:
             {index: self.texts[index] for index in indices},
             {index: self.pieces[index] for index in indices},
             {index: self.sample[index] for index in indices if index in self.sample},
+            self.word_blind,
         )
 
 
@@ -47,6 +52,7 @@ class Counts:
     """For each sentence: (word, signal, direction, layer, head)."""
     totals: np.ndarray
     divergence: np.ndarray
+    blind_predictions: dict[int, np.ndarray] = field(default_factory=dict)
 
 
 def shape_of(model: Model) -> tuple[int, int, int]:
@@ -59,8 +65,11 @@ def whole_pass(
     pieces: Sequence[Pieces],
     sample: dict[int, list[int]],
     budget: int | None = None,
+    *,
+    word_blind: bool = False,
 ) -> Shard:
-    return Shard(plan_batches(model, pieces, budget), dict(enumerate(texts)), dict(enumerate(pieces)), sample)
+    batches = plan_batches(model, pieces, budget)
+    return Shard(batches, dict(enumerate(texts)), dict(enumerate(pieces)), sample, word_blind)
 
 
 def split(model: Model, arguments: Mapping[str, Any]) -> list[Shard]:
@@ -72,7 +81,8 @@ def split(model: Model, arguments: Mapping[str, Any]) -> list[Shard]:
     treebank = trees.without(alignment.refused)
     arcs = Arcs.of(treebank)
     profile = Profile(alignment.pieces, arcs.rank[arcs.starts], shape_of(model), arguments["seed"])
-    whole = whole_pass(model, treebank.texts, alignment.pieces, profile.sample)
+    blind_too = arguments.get("word_blind", False)
+    whole = whole_pass(model, treebank.texts, alignment.pieces, profile.sample, word_blind=blind_too)
     return [whole.part(start, start + BATCHES_PER_SHARD) for start in range(0, len(whole.batches), BATCHES_PER_SHARD)]
 
 
@@ -83,15 +93,25 @@ class Counter:
 
     def count(self, shard: Shard) -> Counts:
         predictions: dict[int, np.ndarray] = {}
+        blind_predictions: dict[int, np.ndarray] = {}
         totals, divergence = empty_sums(shape_of(self._model))
         for counts in self.count_by_batch(shard):
             predictions |= counts.predictions
+            blind_predictions |= counts.blind_predictions
             totals += counts.totals
             divergence += counts.divergence
-        return Counts(predictions, totals, divergence)
+        return Counts(predictions, totals, divergence, blind_predictions)
 
     def count_by_batch(self, shard: Shard) -> Iterator[Counts]:
-        with closing(run_planned(self._model, shard.batches, partial(self._read, shard))) as outcomes:
+        if shard.word_blind:  # first, so that a model which cannot be made blind is refused at once
+            with word_blind(self._model):
+                batches = list(self._in_batches(shard, self._read_blind))
+            predictions = {index: found for batch in batches for index, found in batch.items()}
+            yield Counts({}, *empty_sums(shape_of(self._model)), predictions)
+        yield from self._in_batches(shard, self._read)
+
+    def _in_batches(self, shard: Shard, read: Callable[[Shard, list[int]], Outcome]) -> Iterator[Outcome]:
+        with closing(run_planned(self._model, shard.batches, partial(read, shard))) as outcomes:
             for sentences, parts in zip(shard.batches, outcomes, strict=True):
                 yield from parts
                 self._advance(sum(len(shard.pieces[index]) for index in sentences))
@@ -100,3 +120,6 @@ class Counter:
         batch = make_batch(self._model, shard.pieces, sentences)
         looks = Looks(batch, shard.texts, shard.pieces, shard.sample)
         return Counts(predict_batch(self._reader, batch, looks.add), *looks.sums())
+
+    def _read_blind(self, shard: Shard, sentences: list[int]) -> dict[int, np.ndarray]:
+        return predict_batch(self._reader, make_batch(self._model, shard.pieces, sentences))

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from headwise.errors import HeadwiseError
+from headwise.report.wording import counted
 from headwise.results.tables import tidy
 from headwise.runs.result import Result
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.studies.heads.analysis import analyse_heads
+from headwise.syntax.arcs import items_of
 from headwise.syntax.conditions import chosen_part
 from headwise.syntax.words import treebank_of
 
@@ -24,9 +26,8 @@ def rescored(saved: Result, where: str | None, by: Sequence[str] | None, min_arc
         settings["where"] = f"({settings['where']}) and ({where})" if settings.get("where") else where
     if len(trees) < len(whole):
         notes.append("The attention profile, and the counts of pieces, are still those of all the sentences.")
-        notes += [f"The intervals are not to be trusted: only {len(trees)} sentence(s) are scored."] * (
-            len(trees) < ENOUGH_SENTENCES
-        )
+        if (distinct := items_of(trees).count) < ENOUGH_SENTENCES:
+            notes.append(f"The intervals are not to be trusted: they rest on only {counted(distinct, 'sentence')}.")
     settings |= {"by": [by] if isinstance(by, str) else by and list(by)}
     settings["min_arcs"] = min_arcs or (None if where else settings["min_arcs"])
     pieces = {name: words[name].to_numpy()[kept] for name in ("pieces", "unknown")}

@@ -32,12 +32,13 @@ def best_heads(results: HeadsResults, signal: str, direction: str) -> Any:
         + (f"head {row.name}, {row.direction}, finds {row.accuracy:.1f}%, " if row.head else "no head finds any, ")
         + f"{row.held_out_accuracy:.1f}% held out ({between(row.low, row.high)}). "
         f"Offset {signed(row.offset, 0)} finds {row.offset_accuracy:.1f}%."
-        + f" The {row.rule} finds {row.rule_accuracy:.1f}%."
-        * results.has_rule
+        + f" The {row.rule} finds {row.rule_accuracy:.1f}%." * results.has_rule
+        + (f" The word-blind model finds {row.blind_accuracy:.1f}%." if results.has_blind else "")
         for row in best.itertuples()
     ]
     series = {
         **({"Untrained model": ("untrained_accuracy", GREY, "cross")} if results.has_untrained else {}),
+        **({"Word-blind model": ("blind_accuracy", INK, "triangle-up")} if results.has_blind else {}),
         "Most common offset": ("offset_accuracy", INK, marks.BAR),
         **({"Part-of-speech rule": ("rule_accuracy", GREEN, "square")} if results.has_rule else {}),
         "Held out": ("held_out_accuracy", ORANGE, "diamond"),

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from headwise.report.relations import select
-from headwise.report.wording import between, counted, listing, signed
+from headwise.report.wording import between, counted, estimate, listing, signed
 from headwise.results.record import Record
 from headwise.stats import ENOUGH_SENTENCES
-from headwise.stats.verdicts import CLEAR, Verdict, verdicts_of_tests
+from headwise.stats.verdicts import AGAINST, CLEAR, Verdict, verdicts, verdicts_of_tests
 from headwise.studies.heads.page import breakdowns
 from headwise.studies.heads.page.results import FACTORS, LANDINGS, HeadsResults
 
@@ -19,8 +19,9 @@ _FEWEST_FOUND = 4
 
 def findings(record: Record) -> list[str]:
     results = HeadsResults(record)
-    topics = _baselines, _part, _overall, _untrained, _ceiling, _place, _failures, _landings, _clusters, _signals
-    return [text for topic in topics for text in topic(results)]
+    scores = _baselines, _part, _overall, _word_blind, _untrained, _ceiling
+    details = _place, _failures, _landings, _clusters, _signals
+    return [text for topic in (*scores, *details) for text in topic(results)]
 
 
 def _baselines(results: HeadsResults) -> Iterator[str]:
@@ -32,24 +33,24 @@ def _baselines(results: HeadsResults) -> Iterator[str]:
             "of them. The accuracies describe these sentences only."
         )
         return
-    rivals = (
-        "each of two simple guesses: the word at the relation's most common distance, and a rule such as “the "
-        "nearest verb”"
-        if results.has_rule
-        else "guessing the word at the relation's most common distance"
-    )
+    clear = tested[tested["beats_all"]]
     text = (
-        f"For {tested['both'].sum()} of {counted(len(tested), 'relation')}, a single attention head finds a word's "
-        f"governor clearly more often than {rivals}."
+        f"For {len(clear)} of {counted(len(tested), 'relation')}, a single attention head finds a word's "
+        f"governor clearly more often than {_rivals(results)}."
     )
-    if len(clear := tested[tested["both"]]):
-        rival = clear[["offset_accuracy", "rule_accuracy"]].max(axis=1)
+    if len(clear):
+        rival = clear[list(results.baselines.values())].max(axis=1)
         top = clear.loc[(clear["held_out_accuracy"] - rival).idxmax()]
         text += (
             f" The widest lead is for {top['relation']}: the best head, {top['name']}, is right "
             f"{top['held_out_accuracy']:.1f}% of "
             f"the time on sentences not used to choose it, against {rival[top.name]:.1f}%."
         )
+        if not results.has_blind:
+            text += (
+                " Such a lead can come from the words' positions alone, so it does not yet show syntax: "
+                "--word-blind tests that."
+            )
     if untested := len(best) - len(tested):
         text += f" {counted(untested, 'more relation')} cannot be judged."
     yield text
@@ -63,14 +64,24 @@ def _baselines(results: HeadsResults) -> Iterator[str]:
         )
     elif "rule" in results.record.tables["best_heads"]:
         yield (
-            "That is a weak test. The stronger baseline, a rule such as “the nearest verb”, needs parts of speech, "
-            "which this treebank lacks."
+            "The distance is a weak baseline. The stronger one, a rule such as “the nearest verb”, needs parts of "
+            "speech, which this treebank lacks."
         )
     else:
         yield (
             "That is a weak test, and this result was saved with intervals that leave out the choice of the head. "
             "Run it again for wider intervals and a stronger baseline."
         )
+
+
+def _rivals(results: HeadsResults) -> str:
+    distance, rule = "the word at the relation's most common distance", "a rule such as “the nearest verb”"
+    blind = "the best head of the word-blind model, which sees positions but no words"
+    if results.has_rule and results.has_blind:
+        return f"each of three baselines: {distance}, {rule}, and {blind}"
+    if results.has_blind:
+        return f"each of two baselines: {distance}, and {blind}"
+    return f"each of two simple guesses: {distance}, and {rule}" if results.has_rule else f"guessing {distance}"
 
 
 def _part(results: HeadsResults) -> Iterator[str]:
@@ -92,6 +103,16 @@ def _overall(results: HeadsResults) -> Iterator[str]:
             f"{row['held_out_accuracy']:.1f}% of the governors ({between(row['low'], row['high'])}). "
             f"The most common distances find {row['offset_accuracy']:.1f}%{rule}."
         )
+
+
+def _word_blind(results: HeadsResults) -> Iterator[str]:
+    if not results.has_blind or (row := _overall_row(results)) is None:
+        return
+    text = f"The word-blind model's best heads find {row['blind_accuracy']:.1f}%."
+    gain = row["blind_gain"], row["blind_gain_low"], row["blind_gain_high"]
+    if (verdict := verdicts(*gain, results.n_items).item()) != Verdict.NONE:
+        text += f" The real model is {AGAINST[verdict]} that: the difference is {estimate(*gain, form=signed)} points."
+    yield text
 
 
 def _untrained(results: HeadsResults) -> Iterator[str]:
@@ -160,7 +181,7 @@ def _clusters(results: HeadsResults) -> Iterator[str]:
     # Heads that find nothing still give maps that cluster, by how easy each relation is to hit by chance.
     if len(table) and (results.best()["gain_verdict"] == Verdict.ABOVE).sum() >= _FEWEST_FOUND:
         maps, filtered = table.loc["by_maps"], table.loc["by_filtered_maps"]
-        verdict = verdicts_of_tests(np.log10(table["p"]), results.record.run["inputs"]["treebank"]["records"])[0]
+        verdict = verdicts_of_tests(np.log10(table["p"]), results.n_items)[0]
         claim = "relations whose words stand at similar distances are found by the same heads"
         is_clear = verdict == Verdict.ABOVE
         opening = f"{claim.capitalize()}, clearly beyond chance" if is_clear else f"This run does not show that {claim}"

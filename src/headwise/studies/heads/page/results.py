@@ -9,7 +9,9 @@ import pandas as pd
 from headwise.report.relations import frequent, only
 from headwise.results.record import Record
 from headwise.stats.verdicts import Verdict, judged, verdicts
+from headwise.syntax.arcs import items_of
 from headwise.syntax.claims import best_heads_of
+from headwise.syntax.words import treebank_of
 
 LANDINGS = {
     "grandparent": "the grandparent",
@@ -39,13 +41,20 @@ class HeadsResults:
         """With `best`, if that is the run's own."""
         self.has_rule = "rule" in best and bool(best["rule_accuracy"].notna().any())
         self.has_untrained = "untrained_accuracy" in best
+        self.has_blind = "blind_accuracy" in best
+        self.baselines = {"gain": "offset_accuracy"}
+        """All that a head has to beat: the column of its gain over each, and that of the baseline's accuracy."""
+        if self.has_rule:
+            self.baselines["rule_gain"] = "rule_accuracy"
+        if self.has_blind:
+            self.baselines["blind_gain"] = "blind_accuracy"
         self._best_by_view: dict[tuple[str, str], pd.DataFrame] = {}
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
         return only(self.record.tables[name], self.relations, **values)
 
     def best(self, signal: str | None = None, direction: str | None = None) -> pd.DataFrame:
-        """With each head's `name`, such as 7-5, and whether it is clearly above `both` baselines."""
+        """With each head's `name`, such as 7-5, and whether it clearly `beats_all` the baselines."""
         view = signal or self.signal, direction or self.direction
         if view not in self._best_by_view:
             self._best_by_view[view] = self._best(*view)
@@ -54,8 +63,8 @@ class HeadsResults:
     def _best(self, signal: str, direction: str) -> pd.DataFrame:
         rows = only(best_heads_of(self.record, signal, direction), self.relations)
         name = (rows["layer"].astype(str) + "-" + rows["head"].astype(str)).where(rows["head"] > 0, "none")
-        above = rows[["gain_verdict", "rule_gain_verdict"][: 1 + self.has_rule]] == Verdict.ABOVE
-        return rows.assign(name=name, both=above.all(axis=1))
+        above = rows[[f"{gain}_verdict" for gain in self.baselines]] == Verdict.ABOVE
+        return rows.assign(name=name, beats_all=above.all(axis=1))
 
     def judged(self, name: str, value: str, *, digits: int = 1, **values: object) -> pd.DataFrame:
         """The rows of the shown relations as one family, with their `verdict`."""
@@ -67,6 +76,14 @@ class HeadsResults:
         rows = self.table("failure_model")
         logs = np.log(rows[["odds_ratio", "low", "high"]].to_numpy(float).T)
         return rows.assign(verdict=verdicts(logs[0], logs[1], logs[2], rows["relation"].map(self._sentences), digits=2))
+
+    @cached_property
+    def n_items(self) -> int:
+        """The number of sentences, with those of one item counted once."""
+        overall = self.record.tables.get("overall_scores")
+        if overall is not None and "sentences" in overall:
+            return int(overall["sentences"].iloc[0])
+        return items_of(treebank_of(self.record.tables["words"], self.record.tables.get("comments"))).count
 
     @cached_property
     def _sentences(self) -> pd.Series:
