@@ -1,9 +1,8 @@
 """Switch heads off for a while, by replacing their slices of the input to each layer's output projection."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -13,12 +12,12 @@ from headwise.models.batches import make_batch, plan_batches
 from headwise.models.capture import evaluating
 from headwise.models.halving import run_planned
 from headwise.models.kernels import FastLinear
+from headwise.models.lanes import in_lane
+from headwise.models.masks import Mask, present_masks, recorded
 from headwise.models.model import Model
 from headwise.models.networks import core_of, device_of
 from headwise.models.pieces import Pieces
-from headwise.models.sites import Edit, editing, find_sites
-
-_MASKS: WeakKeyDictionary[PreTrainedModel, dict[Edit, Tensor]] = WeakKeyDictionary()
+from headwise.models.sites import editing, find_sites
 
 
 @contextmanager
@@ -34,12 +33,11 @@ def masked(network: PreTrainedModel, off: Tensor, means: Mapping[int, Tensor] | 
             off[:, None, layer, :, None].to(outputs.device), means[layer].to(outputs) if means else 0, outputs
         )
 
-    with editing(network, find_sites(network), edit):
-        _MASKS.setdefault(network, {})[edit] = off
-        try:
-            yield
-        finally:
-            del _MASKS[network][edit]
+    sites = find_sites(network)
+    # A lane's mask holds for its own batch only.
+    record = nullcontext() if in_lane() else recorded(network, Mask(off, sites.layer_numbers, means))
+    with editing(network, sites, edit), record:
+        yield
 
 
 def network_of(model: Any) -> PreTrainedModel | None:
@@ -51,9 +49,9 @@ def network_of(model: Any) -> PreTrainedModel | None:
 
 def switched_off(model: object) -> list[str]:
     """The names of the heads that are masked right now."""
-    masks = _MASKS.get(network, {}) if (network := network_of(model)) is not None else {}
-    places = {tuple(place) for off in masks.values() for place in off.any(0).nonzero().tolist()}
-    return [f"{find_sites(network).layer_numbers[layer]}-{head + 1}" for layer, head in sorted(places)]
+    masks = present_masks(network) if (network := network_of(model)) is not None else []
+    heads = {head for mask in masks for head in mask["heads"]}
+    return sorted(heads, key=lambda head: [int(number) for number in head.split("-")])
 
 
 def mean_outputs(model: Model, pieces: Sequence[Pieces]) -> dict[int, Tensor]:

@@ -15,7 +15,8 @@ from headwise.models.aligning import align
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.encoding import Frame
 from headwise.models.framing import describe_reading, frame_for, reading_notes
-from headwise.models.networks import core_of, device_of, with_values
+from headwise.models.masks import present_masks
+from headwise.models.networks import core_of, device_of, sample_of, with_values
 from headwise.models.pieces import Alignment, Pieces, tally_texts
 from headwise.models.reading import Reading, Tally, Text
 from headwise.models.self_check import Abilities, self_check
@@ -115,6 +116,7 @@ class Model:
             "name": self.name,
             "commit": self.commit,
             "weights": self._weights_digest,
+            "masks": present_masks(self.network),
             "architecture": self.network.config.model_type,
             "layers": self.depth,
             "attention_layers": list(self.abilities.layer_numbers),
@@ -136,8 +138,7 @@ class Model:
         digest = hashlib.sha256()
         for name, parameter in self.network.named_parameters():
             if not name.startswith("pooler."):
-                values = with_values(self.network, name, parameter).flatten()
-                digest.update(values[:: max(1, len(values) // 61)].float().cpu().numpy().tobytes())
+                digest.update(sample_of(with_values(self.network, name, parameter)))
         return digest.hexdigest()[:16]
 
 

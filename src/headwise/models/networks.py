@@ -72,3 +72,9 @@ def with_values(network: nn.Module, name: str, tensor: Tensor) -> Tensor:
     owner, _, leaf = name.rpartition(".")
     with align_module_device(module := network.get_submodule(owner)):
         return getattr(module, leaf).detach()
+
+
+def sample_of(weight: Tensor) -> bytes:
+    """About 60 of its values."""
+    values = weight.detach().flatten()
+    return values[:: max(1, len(values) // 61)].float().cpu().numpy().tobytes()

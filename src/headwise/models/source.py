@@ -21,9 +21,11 @@ from headwise.models.devices import pick_device
 from headwise.models.encoding import tokenizer_digest
 from headwise.models.framing import chat_frame
 from headwise.models.hub import commit_of
+from headwise.models.masks import present_masks
 from headwise.models.model import Model
 from headwise.models.networks import with_values
 from headwise.models.reading import Reading
+from headwise.models.snapshot import networks_of, weight_marks
 
 _MODEL_FILES = ("*.json", "*.txt", "*.model", "*.py", "*.jinja", "*.codes", "*.spm", "*.safetensors", "*_model*.bin")
 
@@ -85,7 +87,10 @@ def source_of(model: Any, tokenizer: Any, device: str | None) -> Source:
             require_unchanged=_watch(checkpoint),
         )
     loaded = loading.move(replace(model) if isinstance(model, Model) else loading.adopt(model, tokenizer), device)
-    return Source(loaded.name, loaded.device, lambda: loaded, cache(lambda: _of_weights(loaded)), loaded.origin, loaded)
+    fingerprint = cache(lambda: _of_weights(loaded))
+    return Source(
+        loaded.name, loaded.device, lambda: loaded, fingerprint, loaded.origin, loaded, _watch_weights(loaded)
+    )
 
 
 def model_files(checkpoint: Checkpoint) -> list[Path]:
@@ -119,6 +124,18 @@ def _watch(checkpoint: Checkpoint) -> Callable[[], None]:
     return require_unchanged
 
 
+def _watch_weights(model: Model) -> Callable[[], None]:
+    def require_unchanged() -> None:
+        if weight_marks(networks) != before:
+            raise HeadwiseError(
+                f"The weights of {model.name} changed during this run. Leave them alone until it ends, or study a copy."
+            )
+
+    networks = networks_of(model)
+    before = weight_marks(networks)
+    return require_unchanged
+
+
 def _of_weights(model: Model) -> str:
     weights = hashlib.sha256()
     # Hooks and switched adapters are in no weight, but they show in the output.
@@ -129,7 +146,7 @@ def _of_weights(model: Model) -> str:
         values = with_values(model.network, name, tensor)
         weights.update(values.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     settings = model.network.config.to_json_string(), tokenizer_digest(model.tokenizer)
-    return digest(weights.hexdigest(), settings, *_libraries())
+    return digest(weights.hexdigest(), settings, present_masks(model.network), *_libraries())
 
 
 def _libraries() -> list[str]:
