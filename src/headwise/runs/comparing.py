@@ -1,6 +1,5 @@
 """What a study gives to `compare`: the little that is kept of each result, so that hundreds of them fit in memory."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -12,6 +11,7 @@ from scipy import sparse
 from headwise.errors import HeadwiseError
 from headwise.results.record import Record
 from headwise.stats.bootstrap import Estimate, ratio, resampled_sums
+from headwise.stats.items import Items
 
 Headline = tuple[str, str]
 """(part, metric), such as ("det", "gain") or ("test", "spearman")."""
@@ -103,13 +103,33 @@ def split_scores(record: Record) -> pd.DataFrame:
 
 
 def rows_by_key(keys: Iterable[str]) -> dict[str, int]:
-    """A unit that occurs twice counts twice."""
+    """Each key's first row, so that copies count once."""
     rows: dict[str, int] = {}
-    seen: Counter[str] = Counter()
     for row, key in enumerate(keys):
-        seen[key] += 1
-        rows[f"{key}#{seen[key]}"] = row
+        rows.setdefault(key, row)
     return rows
+
+
+def by_item(
+    name: str,
+    keys: Iterable[str],
+    estimate: Callable[[np.ndarray, Items, int], dict[Headline, Estimate]],
+    units: Callable[[np.ndarray, Items], Mapping[Headline, int]] = lambda *_: {},
+) -> Scored:
+    """For a table in which the rows of one key are one item. The functions get all rows of the items that count."""
+    every = Items.of(keys)
+
+    def whole(firsts: np.ndarray) -> tuple[np.ndarray, Items]:
+        rows = np.flatnonzero(np.isin(every.numbers, every.numbers[firsts]))
+        rows = rows[np.argsort(every.numbers[rows], kind="stable")]
+        return rows, Items.of(every.keys[row] for row in rows)
+
+    return Scored(
+        name,
+        rows_by_key(every.keys),
+        lambda firsts, seed: estimate(*whole(firsts), seed),
+        lambda firsts: units(*whole(firsts)),
+    )
 
 
 def means(name: str, items: pd.DataFrame) -> Scored:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from headwise.stats.bootstrap import Estimate, resampled_sums
+from headwise.stats.bootstrap import Estimate, content_key, resampled_sums
 from headwise.stats.choosing import assign_folds
 
 
@@ -51,6 +51,10 @@ class Items:
     def folds(self, seed: int) -> np.ndarray:
         """Each record's fold."""
         return assign_folds(self.count, seed)[self.numbers]
+
+    def folds_by_key(self, n_folds: int, seed: int) -> np.ndarray:
+        """Each record's fold from its item's key alone, so that it is the same in any sample. Their sizes vary."""
+        return np.array([int(content_key(seed, key), 16) % n_folds for key in self.keys], dtype=np.int64)
 
     def draw(self, size: int, seed: int) -> np.ndarray:
         """For each record, whether its item is among `size` that are drawn at random."""

@@ -1,5 +1,7 @@
 """A part of the training data, set aside for early stopping."""
 
+from collections.abc import Hashable, Iterable
+
 import numpy as np
 
 from headwise.errors import HeadwiseError
@@ -8,10 +10,15 @@ SHARE = 0.1
 MOST = 1000
 
 
-def set_aside(sentences: np.ndarray | range, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The sentences to train on, and a random tenth (1,000 at most) to stop on."""
-    if len(sentences) < 2:
+def set_aside(items: Iterable[Hashable], seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the records to train on, and of those to stop on: a random tenth of the items, 1,000 at most.
+
+    `items` names each record's item, as `Items.keys` and `Items.numbers` do.
+    """
+    number_of: dict[Hashable, int] = {}
+    numbers = [number_of.setdefault(item, len(number_of)) for item in items]
+    if len(number_of) < 2:
         raise HeadwiseError("Training needs at least two annotated sentences, so that one can be set aside.")
-    shuffled = np.random.default_rng(seed).permutation(sentences)
-    n = min(MOST, max(1, round(SHARE * len(sentences))))
-    return np.sort(shuffled[n:]), np.sort(shuffled[:n])
+    size = min(MOST, max(1, round(SHARE * len(number_of))))
+    is_aside = np.isin(numbers, np.random.default_rng(seed).permutation(len(number_of))[:size])
+    return np.flatnonzero(~is_aside), np.flatnonzero(is_aside)

@@ -3,8 +3,9 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 from scipy.stats import spearmanr
 
+from headwise.stats.items import Items
 from headwise.studies.trees.decoding import Undirected, finds_root, spanning_trees
-from headwise.studies.trees.measures import METRICS, measure
+from headwise.studies.trees.measures import METRICS, Sizes, measure
 from headwise.studies.trees.scoring import Parse, chain
 from headwise.studies.trees.sentences import Gold
 from tests.trees import tree
@@ -68,4 +69,4 @@ def test_the_correlation_is_a_mean_over_words_then_sentences_then_lengths():
     by_word = [spearmanr(ours, theirs).statistic for ours, theirs in zip(distances[0], GOLD.distances, strict=True)]
     assert Undirected.of(GOLD, distances).spearman[0] == pytest.approx(np.mean(by_word))
     lengths, sums = np.array([4, 5, 5, 5, 50, 51]), np.array([[0.0], [0.1], [0.2], [0.3], [0.8], [0.0]])
-    assert measure("spearman", sums, lengths - 1, lengths, 0).value == pytest.approx([50])
+    assert measure("spearman", sums, Sizes(lengths - 1, lengths, Items.of("abcdef")), 0).value == pytest.approx([50])

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from headwise.models import loading
 from headwise.models.source import source_of
 from headwise.models.states import WordStates, as_states
 from headwise.models.store import open_stores
-from headwise.studies.trees.design import are_parallel
+from headwise.runs.copies import Copies
+from headwise.studies.trees.design import Design, are_parallel
 from headwise.studies.trees.scoring import Fitted
 from tests import tiny
 from tests.examples import sample_file
@@ -88,6 +90,53 @@ def test_no_probe_meets_a_sentence_or_its_translation_before_it_is_scored_on_it(
     assert len(scored) == 4 * 25
     assert len(result.tables["best_scores"].query("metric == 'las'")) == 4
     assert any("Cross-validated in 5 folds" in note for note in result.run["notes"])
+
+
+def renamed(trees, prefix):
+    return [replace(tree, id=f"{prefix}{at}", path=Path(prefix)) for at, tree in enumerate(trees)]
+
+
+def in_items_of_two(trees):
+    return [replace(tree, comments=(("item", str(at // 2)),)) for at, tree in enumerate(trees)]
+
+
+@pytest.mark.parametrize("case", ["repeats", "two treebanks overlap", "train and test overlap", "items"])
+def test_no_probe_is_scored_on_a_copy_of_what_it_met_or_on_the_same_item(model_folder, english, monkeypatch, case):
+    some, parse, scored = english.sentences, Fitted.parse, set()
+    corpora, n_scored, n_items = {
+        "repeats": ({"test": [[*some[:20], *renamed(some[:11], "b")]]}, 20, 20),
+        "two treebanks overlap": ({"test": [some[:20], renamed(some[10:30], "b")]}, 30, 20),
+        "train and test overlap": ({"train": [some[:20]], "test": [renamed(some[10:30], "b")]}, 20, 20),
+        "items": ({"test": [in_items_of_two(some[:40])]}, 40, 20),
+    }[case]
+
+    def marks(sentences):
+        return {dict(s.tree.comments).get("item", s.tree.words) for s in sentences}
+
+    def watched(fitted, sentences):
+        assert marks(fitted.training._train).isdisjoint(marks(sentences))
+        if sentences is not fitted.training.dev:
+            assert marks(fitted.training.dev).isdisjoint(marks(sentences))
+            scored.update(s.tree.words for s in sentences)
+        return parse(fitted, sentences)
+
+    monkeypatch.setattr(Fitted, "parse", watched)
+    loaded = {role: [headwise.load_treebank(list(trees)) for trees in lists] for role, lists in corpora.items()}
+    result = headwise.trees(model_folder, **loaded, **QUICK, out="out")
+    assert len(scored) == n_scored
+    assert set(result.tables["best_scores"].query("metric == 'las'")["sentences"]) == {n_items}
+    assert headwise.load_treebank(next(Path("out/trees").glob("1-*"))).texts == loaded["test"][0].texts
+
+
+def test_a_repeated_sentence_takes_both_its_translations_into_its_fold(english):
+    some = english.sentences[:30]
+    repeating = [*some[:20], *(replace(tree, id=own.id) for tree, own in zip(some, some[20:], strict=False))]
+    first = headwise.load_treebank(repeating)
+    second = headwise.load_treebank([replace(t, words=(*t.words[:-1], t.id), tokens=()) for t in repeating])
+    design = Design.of({"test": [first, second]}, Copies(), 0)
+    for train in design.train:
+        ours, theirs = ([design.fold_of(tree, train) for tree in corpus.sentences] for corpus in (first, second))
+        assert ours == theirs and theirs[20:] == theirs[:10] and len(set(ours)) > 2
 
 
 def test_files_that_only_number_their_sentences_alike_are_not_parallel(english):

@@ -39,7 +39,7 @@ class Splits:
         if "dev" not in splits:
             whole = splits["train"]
             splits["train"], splits["dev"] = (
-                replace(whole, sentences=part) for part in set_aside(whole.sentences, seed)
+                replace(whole, sentences=whole.sentences[part]) for part in set_aside(whole.sentences, seed)
             )
         return cls(**splits)
 

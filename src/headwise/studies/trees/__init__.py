@@ -63,14 +63,14 @@ def trees(
     """
     from headwise.errors import require_at_least
     from headwise.models.layer_choice import LayerChoice
+    from headwise.runs.copies import Copies
     from headwise.studies.trees.design import Design
 
     run = Run("trees", locals())
     for other in ranks or ():
         require_at_least("ranks", other, 1)
-    choice, design = LayerChoice.of(layers, layer_step), Design.of(run.read(), seed, sample)
-    for splits in design.kept_apart():
-        run.check_splits(splits)
+    choice, copies = LayerChoice.of(layers, layer_step), Copies()
+    design = Design.of(run.read(), copies, seed, sample)
     run.note(*design.caveats())
     treebanks = design.by_role()
 
@@ -97,6 +97,6 @@ def trees(
         for label in design.train:
             probing.train_and_score(label)
     with run.timing("analysis"):
-        tables = probing.tables()
+        tables = probing.tables() | copies.tables
     run.note(*probing.caveats())
     return run.finish(described, tables, {}, files=probing.parses)

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import Headline, Scored, StudyComparison, rows_by_key
+from headwise.runs.comparing import Headline, Scored, StudyComparison, by_item
 from headwise.stats.bootstrap import Estimate
-from headwise.studies.trees.measures import METRICS, bearing_on, measure
+from headwise.stats.items import Items
+from headwise.studies.trees.measures import METRICS, Sizes, bearing_on, measure
 
 
 class Comparison(StudyComparison):
@@ -25,11 +26,12 @@ class Comparison(StudyComparison):
 def _scored(part: str, sentences: pd.DataFrame) -> Scored:
     arcs, lengths = sentences["arcs"].to_numpy(), sentences["length"].to_numpy()
 
-    def estimate(rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
-        found = {m: measure(m, sentences[[m]].to_numpy()[rows], arcs[rows], lengths[rows], seed) for m in METRICS}
+    def estimate(rows: np.ndarray, items: Items, seed: int) -> dict[Headline, Estimate]:
+        sizes = Sizes(arcs[rows], lengths[rows], items)
+        found = {metric: measure(metric, sentences[[metric]].to_numpy()[rows], sizes, seed) for metric in METRICS}
         return {(part, metric): one.map(lambda columns: columns[..., 0]) for metric, one in found.items()}
 
-    def units(rows: np.ndarray) -> dict[Headline, int]:
-        return {(part, metric): bearing_on(metric, arcs[rows], lengths[rows]) for metric in METRICS}
+    def units(rows: np.ndarray, items: Items) -> dict[Headline, int]:
+        return {(part, metric): bearing_on(metric, Sizes(arcs[rows], lengths[rows], items)) for metric in METRICS}
 
-    return Scored("" if part == "all" else part, rows_by_key(sentences["key"]), estimate, units)
+    return by_item("" if part == "all" else part, sentences["key"], estimate, units)

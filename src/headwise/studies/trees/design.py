@@ -6,10 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from headwise.corpora.corpus import refuse_overlap
 from headwise.corpora.treebank import Tree, Treebank
 from headwise.errors import HeadwiseError, NotApplicable
-from headwise.report.wording import listing
-from headwise.stats.bootstrap import content_key
+from headwise.report.wording import counted, listing
+from headwise.runs.copies import Copies, text_of
+from headwise.stats.items import Items
+from headwise.syntax.arcs import items_of
 
 FOLDS = 5
 _SHARED_NAMES = 0.9
@@ -25,23 +28,37 @@ class Design:
     dev: Treebank | None
     parallel: dict[str, list[str]]
     """For each training treebank, the test treebanks that hold its sentences or their translations."""
+    folds: dict[str, dict[str, int]]
+    """For each training treebank that is cross-validated, the fold of every sentence of the run, by its text."""
+    as_given: dict[str, Treebank]
+    """The test treebanks with their copies."""
     seed: int
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], seed: int, sample: int | None = None) -> Self:
-        def drawn(split: str) -> dict[str, Treebank]:
-            return _labelled([treebank.sample(sample, seed) for treebank in given[split]], f"--{split}")
+    def of(cls, given: Mapping[str, Any], copies: Copies, seed: int, sample: int | None = None) -> Self:
+        def drawn(treebank: Treebank) -> Treebank:
+            return copies.once(treebank).sample(sample, seed)
 
-        test = drawn("test")
-        train = drawn("train") if "train" in given else test
+        whole_tests = _labelled(given["test"], "--test")
+        whole_trains = _labelled(given["train"], "--train") if "train" in given else whole_tests
+        test = {label: drawn(treebank) for label, treebank in whole_tests.items()}
+        train = {label: drawn(treebank) for label, treebank in whole_trains.items()} if "train" in given else test
+        dev = drawn(given["dev"]) if "dev" in given else None
         if "dev" in given and len(train) > 1:
             raise HeadwiseError("--dev goes with one --train. Of several, each sets a tenth of its own aside.")
         parallel = {label: [name for name in test if are_parallel(train[label], test[name])] for label in train}
+        dev = _keep_apart(train, test, dev, parallel, copies)
+        folds = {}
         for label, treebank in train.items():
-            if len(treebank) < (least := 4 * FOLDS if parallel[label] else 2):
+            if (count := items_of(treebank).count) < (least := 4 * FOLDS if parallel[label] else 2):
                 work = "cross-validation" if parallel[label] else "training"
-                raise NotApplicable(f"{label} has {len(treebank)} sentence(s), and {work} needs at least {least}.")
-        return cls(train, test, given["dev"].sample(sample, seed) if "dev" in given else None, parallel, seed)
+                size = counted(count, "different sentence" if count == len(treebank) else "item")
+                raise NotApplicable(f"{label} has {size}, and {work} needs at least {least}.")
+            if parallel[label]:
+                translations = [whole_trains[label], *(whole_tests[name] for name in parallel[label])]
+                others = [whole_tests[name] for name in test if name not in parallel[label]]
+                folds[label] = _folds(translations, others + ([] if dev is None else [dev]), seed)
+        return cls(train, test, dev, parallel, folds, whole_tests, seed)
 
     def role(self, split: str, label: str) -> str:
         """Its key among the run's inputs. A treebank that is cross-validated is listed once."""
@@ -58,8 +75,7 @@ class Design:
         return FOLDS if self.parallel[train] else 1
 
     def fold_of(self, tree: Tree, train: str) -> int:
-        """By the sentence's name alone, so that its translations share its fold."""
-        return int(content_key(self.seed, tree.id), 16) % self.n_folds(train)
+        return self.folds[train][text_of(tree)] if train in self.folds else 0
 
     def is_main(self, train: str, test: str) -> bool:
         """Each test treebank has one training treebank whose probes the report shows in full: itself, or else the
@@ -68,22 +84,51 @@ class Design:
         same = [label for label in trains if self.train[label].texts == self.test[test].texts]
         return train == (same[0] if same else trains[tests.index(test) if len(trains) == len(tests) else 0])
 
-    def kept_apart(self) -> Iterator[dict[str, Treebank]]:
-        """The splits that no folds keep from leaking into each other."""
-        dev = {} if self.dev is None else {"dev": self.dev}
-        for label, train in self.train.items():
-            for name, test in self.test.items():
-                if name not in self.parallel[label]:
-                    yield {"train": train, "test": test} | dev
-                elif dev:
-                    yield {"test": test} | dev
-
     def caveats(self) -> Iterator[str]:
         if folded := [label for label, tests in self.parallel.items() if tests]:
             yield (
                 f"Cross-validated in {FOLDS} folds by sent_id: {listing(folded)}. No probe is scored on a sentence "
-                "that it was trained on, nor on its translation."
+                "that it was trained on, nor on its copy or its translation."
             )
+
+
+def _keep_apart(
+    train: dict[str, Treebank],
+    test: Mapping[str, Treebank],
+    dev: Treebank | None,
+    parallel: Mapping[str, list[str]],
+    copies: Copies,
+) -> Treebank | None:
+    """Where no folds part the splits, `train` loses the others' sentences. Gives `dev` without those of `test`."""
+    for label, treebank in train.items():
+        for name in test:
+            splits = {"train": None if name in parallel[label] else treebank, "test": test[name], "dev": dev}
+            refuse_overlap({role: corpus for role, corpus in splits.items() if corpus is not None})
+    if dev is not None:
+        for scored in test.values():
+            dev = copies.without(dev, "dev", scored, "test")
+    for label in train:
+        if not parallel[label]:
+            for scored in test.values():
+                train[label] = copies.without(train[label], "train", scored, "test")
+            if dev is not None:
+                train[label] = copies.without(train[label], "train", dev, "dev")
+        elif dev is not None:
+            dev = copies.without(dev, "dev", train[label], "train")
+    return dev
+
+
+def _folds(translations: Sequence[Treebank], others: Sequence[Treebank], seed: int) -> dict[str, int]:
+    """By each sentence's text. Copies share a fold, as do the sentences of one item and the translations of one."""
+    names, texts = [], []
+    for number, treebank in enumerate([*translations, *others]):
+        # Only in translations does the same name mean the same sentence. The others' names sort last.
+        prefix = "" if number < len(translations) else f"\U0010ffff{number} "
+        first_of_item: dict[str, str] = {}
+        for tree, item in zip(treebank.sentences, items_of(treebank).keys, strict=True):
+            names.append((prefix + tree.id, prefix + first_of_item.setdefault(item, tree.id)))
+            texts.append(text_of(tree))
+    return dict(zip(texts, Items.of(names, texts).folds_by_key(FOLDS, seed).tolist(), strict=True))
 
 
 def are_parallel(one: Treebank, other: Treebank) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebank import format_tree
+from headwise.corpora.treebank import Treebank, format_tree
 from headwise.errors import HeadwiseError
 from headwise.report.wording import listing
 from headwise.stats.splitting import set_aside
@@ -56,7 +56,7 @@ class TreeStudy:
                     by_rank = self._score_ranks(train, scored, folds, other_ranks)
                     made["rank_scores"] = tables.rank_scores(scored, by_rank, self._ranks, seed)
                 name = re.sub(r"[^\w-]+", "-", re.sub(r"(\.conllu|\.gz)+$", "", test)).strip("-")[:60]
-                self.parses[f"trees/{number}-{name}.conllu"] = _as_conllu(scored)
+                self.parses[f"trees/{number}-{name}.conllu"] = _as_conllu(scored, design.as_given[test])
             for name, table in made.items():
                 self._add(name, table, train=train, test=test, main=design.is_main(train, test))
         if train == next(iter(design.train)):
@@ -91,7 +91,7 @@ class TreeStudy:
             )
             if not dev:
                 sentences, dev = (
-                    [sentences[at] for at in part] for part in set_aside(range(len(sentences)), design.seed)
+                    [sentences[at] for at in part] for part in set_aside([s.item for s in sentences], design.seed)
                 )
             if not sentences:
                 raise HeadwiseError(f"No sentence of {train} is left to train on.")
@@ -127,11 +127,13 @@ class TreeStudy:
         return [found[sentence.index] for sentence in scored.sentences]
 
 
-def _as_conllu(scored: Scored) -> str:
-    """In the file's order, by the layer with the best LAS."""
-    texts = {}
+def _as_conllu(scored: Scored, treebank: Treebank) -> str:
+    """In the file's order and with its copies, by the layer with the best LAS."""
+    found = {}
     for sentence, parse, rows in zip(scored.sentences, scored.parses, scored.best_rows, strict=True):
         governors, relations = parse.governors[rows["las"]] + 1, parse.relations[rows["las"]]
-        parsed = replace(sentence.tree, governors=tuple(governors.tolist()), relations=tuple(relations))
-        texts[sentence.index] = format_tree(parsed)
-    return "".join(texts[index] for index in sorted(texts))
+        found[sentence.tree.words] = tuple(governors.tolist()), tuple(relations)
+    parsed = ((tree, *found[tree.words]) for tree in treebank.sentences if tree.words in found)
+    return "".join(
+        format_tree(replace(tree, governors=governors, relations=names)) for tree, governors, names in parsed
+    )

@@ -1,8 +1,11 @@
 """The five measures over a treebank, in percent, from each sentence's sums."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from headwise.stats.bootstrap import Estimate, ratio, resampled_sums
+from headwise.stats.bootstrap import Estimate, ratio
+from headwise.stats.items import Items
 
 CHOSEN_BY = {"uuas": "uuas", "las": "las", "uas": "las", "spearman": "uuas", "root": "root"}
 """Each measure, and the one by which the held-out training sentences choose its best layer."""
@@ -11,19 +14,30 @@ LENGTHS = np.arange(5, 51)
 """The correlation is averaged over the sentences of each of these lengths, and then over the lengths."""
 
 
-def measure(metric: str, sums: np.ndarray, arcs: np.ndarray, lengths: np.ndarray, seed: int) -> Estimate:
-    """`sums` is (sentence, column). `arcs` and `lengths` count each sentence's arcs without punctuation, and words."""
+class Sizes(NamedTuple):
+    arcs: np.ndarray
+    """Of each sentence, without punctuation."""
+    lengths: np.ndarray
+    """Each sentence's words."""
+    items: Items
+
+
+def measure(metric: str, sums: np.ndarray, sizes: Sizes, seed: int) -> Estimate:
+    """`sums` is (sentence, column)."""
+    arcs, lengths, items = sizes
     if metric == "spearman":
         counts = (lengths[:, None] == LENGTHS).astype(float)
         cells = np.column_stack([sums, np.ones(len(sums))])[:, :, None] * counts[:, None]
-        return resampled_sums(cells.reshape(len(sums), -1), seed).map(_mean_over_lengths)
+        return items.resampled_sums(cells.reshape(len(sums), -1), seed).map(_mean_over_lengths)
     count = {"uuas": arcs, "root": np.ones(len(sums))}.get(metric, lengths)
-    return resampled_sums(np.column_stack([sums, count]), seed).map(lambda x: 100 * ratio(x[..., :-1], x[..., -1:]))
+    totals = items.resampled_sums(np.column_stack([sums, count]), seed)
+    return totals.map(lambda x: 100 * ratio(x[..., :-1], x[..., -1:]))
 
 
-def bearing_on(metric: str, arcs: np.ndarray, lengths: np.ndarray) -> int:
-    """How many sentences count for it."""
-    return int({"uuas": arcs > 0, "spearman": np.isin(lengths, LENGTHS)}.get(metric, lengths > 0).sum())
+def bearing_on(metric: str, sizes: Sizes) -> int:
+    """How many items count for it."""
+    arcs, lengths, items = sizes
+    return items.count_among({"uuas": arcs > 0, "spearman": np.isin(lengths, LENGTHS)}.get(metric, lengths > 0))
 
 
 def _mean_over_lengths(totals: np.ndarray) -> np.ndarray:

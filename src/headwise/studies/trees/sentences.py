@@ -9,6 +9,8 @@ import numpy as np
 from headwise.corpora.treebank import Tree, Treebank, is_punctuation
 from headwise.models.store import Store
 from headwise.stats.bootstrap import content_key
+from headwise.stats.items import Items
+from headwise.syntax.arcs import items_of
 
 ROOT = "root"
 BATCH_WORDS = 256
@@ -69,6 +71,8 @@ class Gold:
 class Sentence(Gold):
     store: Store
     index: int
+    item: str
+    """The least `key` among the sentences of its item."""
 
     def states(self) -> np.ndarray:
         """(layer, word, width), as they are stored."""
@@ -77,8 +81,10 @@ class Sentence(Gold):
 
 def sentences_of(treebank: Treebank, store: Store) -> list[Sentence]:
     """In the order of their content, so that nothing depends on the order of the file."""
-    trees = treebank.without(store.refused).sentences
-    return sorted((Sentence(tree, store, index) for index, tree in enumerate(trees)), key=lambda one: one.key)
+    readable = treebank.without(store.refused)
+    trees = readable.sentences
+    items = Items.of((Gold(tree).key for tree in trees), items_of(readable).keys).keys
+    return sorted((Sentence(tree, store, at, items[at]) for at, tree in enumerate(trees)), key=lambda one: one.key)
 
 
 def batches(sentences: Sequence[Sentence]) -> Iterator[list[Sentence]]:

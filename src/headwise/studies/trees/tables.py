@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from headwise.stats.bootstrap import Estimate, group_means
+from headwise.stats.items import Items
 from headwise.studies.trees.decoding import Undirected
-from headwise.studies.trees.measures import METRICS, bearing_on, measure
+from headwise.studies.trees.measures import METRICS, Sizes, bearing_on, measure
 from headwise.studies.trees.scoring import Fitted, Parse
-from headwise.studies.trees.sentences import Gold, Sentence
+from headwise.studies.trees.sentences import Sentence
 
 _ARC_LENGTHS = {"1": 1, "2": 2, "3": 3, "4-6": 6, "7+": np.inf}
 
@@ -35,10 +36,10 @@ def scores(
 ) -> dict[str, pd.DataFrame]:
     sizes, by_layer, best, baselines = _sizes(scored.sentences), [], [], []
     for metric, by_chain in zip(METRICS, np.transpose(chain), strict=True):
-        sums, about = scored.by_layer(metric), {"metric": metric, "sentences": bearing_on(metric, *sizes)}
+        sums, about = scored.by_layer(metric), {"metric": metric, "sentences": bearing_on(metric, sizes)}
         rivals = {"chain": by_chain, "layer_0": sums[:, 0]}
         rivals |= {"untrained": untrained[0].at_best(metric)} if untrained else {}
-        every = measure(metric, np.column_stack([scored.at_best(metric), sums, *rivals.values()]), *sizes, seed)
+        every = measure(metric, np.column_stack([scored.at_best(metric), sums, *rivals.values()]), sizes, seed)
         chosen, of_layers, of_rivals = (
             _part(every, *ends) for ends in ((0, 1), (1, len(layers) + 1), (len(layers) + 1, None))
         )
@@ -54,16 +55,16 @@ def scores(
 
 
 def sentence_scores(scored: Scored) -> pd.DataFrame:
-    arcs, lengths = _sizes(scored.sentences)
-    about = {"sentence": [s.tree.id for s in scored.sentences], "key": [s.key for s in scored.sentences]}
+    arcs, lengths, _ = _sizes(scored.sentences)
+    about = {"sentence": [s.tree.id for s in scored.sentences], "key": [s.item for s in scored.sentences]}
     return pd.DataFrame(about | {"arcs": arcs, "length": lengths} | {name: scored.at_best(name) for name in METRICS})
 
 
 def arc_scores(scored: Scored, by_chain: Sequence[np.ndarray], seed: int) -> pd.DataFrame:
     """The share of the gold arcs that the best layer's undirected tree has."""
-    golds = scored.sentences
+    golds, sizes = scored.sentences, _sizes(scored.sentences)
     found = [parse.undirected.found[rows["uuas"]] for parse, rows in zip(scored.parses, scored.best_rows, strict=True)]
-    sentence = np.repeat(np.arange(len(golds)), [len(gold.dependents) for gold in golds])
+    sentence = np.repeat(sizes.items.numbers, sizes.arcs)
     lengths = np.concatenate([np.abs(gold.governors[gold.dependents] - gold.dependents) for gold in golds])
     groupings = {
         "relation": pd.Series([gold.relations[at] for gold in golds for at in gold.dependents]),
@@ -87,9 +88,9 @@ def rank_scores(scored: Scored, trees: Sequence[Undirected], ranks: Sequence[int
     sums = {"uuas": [tree.found.sum(1) for tree in trees], "spearman": [tree.spearman for tree in trees]}
     sizes, parts = _sizes(scored.sentences), []
     for metric, values in sums.items():
-        found = measure(metric, np.array(values), *sizes, seed)
+        found = measure(metric, np.array(values), sizes, seed)
         behind = (found - _part(found, -1, None)).columns("difference", "difference_")
-        about = {"rank": ranks, "metric": metric, "sentences": bearing_on(metric, *sizes)}
+        about = {"rank": ranks, "metric": metric, "sentences": bearing_on(metric, sizes)}
         parts.append(pd.DataFrame(about | found.columns("value") | behind))
     return pd.concat(parts).dropna(subset="value")
 
@@ -98,7 +99,7 @@ def dev_scores(folds: Mapping[int, Fitted], layers: Sequence[int], seed: int) ->
     parts = []
     for fold, fitted in folds.items():
         for at, metric in enumerate(METRICS):
-            value = measure(metric, fitted.dev_sums[:, at], *_sizes(fitted.training.dev), seed).value
+            value = measure(metric, fitted.dev_sums[:, at], _sizes(fitted.training.dev), seed).value
             chosen = np.arange(len(layers)) == fitted.best_rows[metric]
             parts.append(
                 pd.DataFrame({"fold": fold + 1, "layer": layers, "metric": metric, "value": value, "chosen": chosen})
@@ -106,8 +107,9 @@ def dev_scores(folds: Mapping[int, Fitted], layers: Sequence[int], seed: int) ->
     return pd.concat(parts)
 
 
-def _sizes(sentences: Sequence[Gold]) -> tuple[np.ndarray, np.ndarray]:
-    return np.array([len(gold.dependents) for gold in sentences]), np.array([gold.tree.n_words for gold in sentences])
+def _sizes(sentences: Sequence[Sentence]) -> Sizes:
+    arcs, lengths = [len(s.dependents) for s in sentences], [s.tree.n_words for s in sentences]
+    return Sizes(np.array(arcs), np.array(lengths), Items.of(s.item for s in sentences))
 
 
 def _part(estimate: Estimate, start: int, end: int | None) -> Estimate:
