@@ -11,8 +11,10 @@ def main() -> None:
     try:
         # Imported here, so that Ctrl-C in the first moments is as quiet as later.
         from headwise import cli
+        from headwise.termination import tidy_termination
 
-        cli.main()
+        with tidy_termination():
+            cli.main()
     except KeyboardInterrupt:
         sys.exit(130)
 

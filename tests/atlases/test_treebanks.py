@@ -9,7 +9,7 @@ from tests.trees import treebank
 
 @pytest.mark.parametrize(
     ("release", "treebanks", "languages"),
-    [("2.14", 283, 161), ("2.15", 296, 168), ("2.16", 319, 179), ("2.17", 339, 186)],
+    [("2.14", 283, 161), ("2.15", 296, 168), ("2.16", 319, 179), ("2.17", 339, 186), ("2.18", 353, 193)],
 )
 def test_each_release_has_as_many_treebanks_and_languages_as_ud_announced(release, treebanks, languages):
     found = wanted_treebanks(f"ud:*@{release}")

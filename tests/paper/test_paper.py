@@ -34,8 +34,8 @@ def test_the_command_sets_the_chosen_relations_and_users_text_stays_text(result,
     with pytest.warns(HeadwiseWarning, match="holds files of yours"):
         assert result.save_paper(paper, relations=["det"]) == paper.with_name("paper-2")
     assert (paper / "paper.pdf").exists()
-    with pytest.warns(HeadwiseWarning, match="still that of the earlier result"):
-        result.save(tmp_path / "out")
+    result.save(tmp_path / "out")
+    assert (paper / "paper.pdf").exists()
 
 
 def test_an_unknown_relation_is_refused(result, tmp_path):

@@ -166,3 +166,17 @@ def test_a_sweeps_list_is_kept_if_it_was_edited(tmp_path):
     (tmp_path / "sweep.csv").write_text(edited)
     index.write(tmp_path, cells)
     assert texts(tmp_path / "kept-1") == {"sweep.csv": edited} and "remark" not in (tmp_path / "sweep.csv").read_text()
+
+
+def test_the_paper_of_a_replaced_result_does_not_pass_for_the_new_ones(tmp_path):
+    out = tmp_path / "out"
+    folder.save(record(1), out, {})
+    for name in "paper/methods.tex", "paper/.written.json", "paper-notes/methods.tex":
+        (out / name).parent.mkdir(exist_ok=True)
+        (out / name).write_text("of the first")
+    folder.save(record(1), out, {})
+    assert (out / "paper/methods.tex").exists()
+    with pytest.warns(HeadwiseWarning, match="was that of the earlier result, and has moved to outdated-paper-1"):
+        folder.save(record(2), out, {})
+    assert not (out / "paper").exists() and (out / "paper-notes/methods.tex").exists()
+    assert (out / "outdated-paper-1/methods.tex").read_text() == "of the first"

@@ -1,6 +1,5 @@
 """The sheet of cases that a researcher fills in with questions and answers."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from headwise.corpora.corpus import Corpus, Invalid, Skipped, gather
 from headwise.corpora.delimited import Row, read_rows
 from headwise.corpora.files import find_files
 from headwise.corpora.frames import WORKBOOK, has_suffix, read_workbook
+from headwise.corpora.new_sheet import write_new_sheet
 from headwise.corpora.questions import Answer, Question, make_question
 from headwise.corpora.text import nfc, read_lines
 from headwise.errors import FileError, HeadwiseError, quote, require_at_least
@@ -60,12 +60,7 @@ def check_new(path: Path) -> None:
 
 
 def write_sheet(rows: Iterable[Mapping[str, object]], path: Path) -> None:
-    try:
-        # Without the byte-order mark, Excel misreads accents.
-        with path.open("x", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows([COLUMNS, *([guard(str(row[name])) for name in COLUMNS] for row in rows)])
-    except OSError as error:
-        raise FileError(path, None, f"it cannot be written ({error.strerror})") from error
+    write_new_sheet(path, [COLUMNS, *([guard(str(row[name])) for name in COLUMNS] for row in rows)])
 
 
 def load_sheet(

@@ -16,8 +16,7 @@ from headwise.paper import figures, latex
 from headwise.report.wording import listing
 from headwise.results import swap
 from headwise.results.record import Record
-
-_WRITTEN = ".written.json"
+from headwise.results.user_files import PAPER_CONTENTS
 
 
 def write_paper(
@@ -50,10 +49,10 @@ def _write(files: Mapping[str, bytes], folder: Path) -> Path:
     with swap.draft_for(folder.resolve()) as draft:
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        (draft / _WRITTEN).write_text(json.dumps(_checksums(draft)))
+        (draft / PAPER_CONTENTS).write_text(json.dumps(_checksums(draft)))
         with suppress(OSError, ValueError):
             found = _checksums(folder) if folder.exists() else {}
-            if not found or found == json.loads((folder / _WRITTEN).read_text()):
+            if not found or found == json.loads((folder / PAPER_CONTENTS).read_text()):
                 swap.swap_in(draft, folder.resolve())
                 return folder
         beside = swap.put_beside(draft, folder)
@@ -62,5 +61,5 @@ def _write(files: Mapping[str, bytes], folder: Path) -> Path:
 
 
 def _checksums(folder: Path) -> dict[str, str]:
-    paths = (path for path in folder.iterdir() if path.name != _WRITTEN)
+    paths = (path for path in folder.iterdir() if path.name != PAPER_CONTENTS)
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}

@@ -1,6 +1,6 @@
 """A result on disk. The folder appears whole or not at all, and only ever replaces what headwise wrote."""
 
-import os
+import json
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,6 +16,7 @@ from headwise.results.record import Record
 from headwise.results.tables import column_types, read_table, write_table
 
 FORMAT = 1
+_DRAWINGS, _MANIFEST = "drawings", "manifest"
 
 
 class SavedBeside(FileError):
@@ -38,17 +39,18 @@ def save(
     """
     if not checked:
         check_destination(folder, record.study)
-    target, note = folder.resolve(), None
+    target, notes = folder.resolve(), []
     with _writing(folder), swap.draft_for(target) as draft:
         _fill(draft, record, drawings, model or {})
         try:
             check_destination(folder, record.study)
             if target.exists():
-                note = user_files.carry_over(target, draft, record.run["inputs"])
+                notes.append(user_files.carry_over(target, draft, record.run["inputs"]))
+                notes.append(user_files.retire_papers(target, draft))
             swap.swap_in(draft, target)
         except (OSError, FileError) as error:
             raise _saved_beside(folder, swap.put_beside(draft, target), error) from error
-    if note:
+    for note in filter(None, notes):
         warn(note)
 
 
@@ -63,29 +65,48 @@ def redraw(folder: Path, drawings: Mapping[str, str]) -> None:
 
 
 def replace_drawings(folder: Path, drawings: Mapping[str, str], run: Mapping[str, Any], run_file: str) -> None:
-    """`run` lists the earlier ones, and is saved with the new list. What the user has edited is moved aside."""
-    drawn = _drawn(drawings)
+    """`run` lists the earlier ones, and is saved with the new list. What the user has edited is moved aside.
+
+    All are written under a hidden name first, so a full disk or a kill meanwhile leaves the earlier ones as they were.
+    """
+    drawn, recorded = _drawn(drawings), run["contents"]
     with _writing(folder):
-        changed = [
-            name
+        run = _with_drawings_of_a_killed_run(folder, run, run_file)
+        texts = {
+            name: drawings[name]
             for name, checksum in drawn["drawings_sha256"].items()
             if not (folder / name).is_file() or manifest.file_checksum(folder / name) != checksum
-        ]
-        note = user_files.move_aside(folder, changed, run)
-        for name in changed:
-            _replace_text(folder / name, drawings[name])
-        for name in run["contents"].get("drawings", ()):
-            if name not in drawings and _is_inside(name) and manifest.is_untouched(folder, name, run):
-                (folder / name).unlink()
-        if (contents := run["contents"] | drawn) != run["contents"]:
-            write_manifest(folder / run_file, {**run, "contents": contents})
+        }
+        changed = list(texts)
+        if (contents := recorded | drawn) != recorded:
+            texts[run_file] = manifest.as_text({**run, "contents": contents})
+        with swap.drafts_in(folder, texts, _DRAWINGS) as drafts:
+            note = user_files.move_aside(folder, changed, run)
+            for name in run["contents"].get("drawings", ()):
+                if name not in drawings and _is_inside(name) and manifest.is_untouched(folder, name, run):
+                    (folder / name).unlink()
+            swap.move_in(drafts, list(texts), folder)
     if note:
         warn(note)
 
 
+def _with_drawings_of_a_killed_run(folder: Path, run: Mapping[str, Any], run_file: str) -> Mapping[str, Any]:
+    """Those that it had moved in are listed only in its draft of `run_file`, and would pass for the user's."""
+    checksums = dict(run["contents"].get("drawings_sha256", {}))
+    names = list(run["contents"].get("drawings", ()))
+    for drafts in swap.abandoned_drafts(folder, _DRAWINGS):
+        with suppress(OSError, ValueError, KeyError):
+            killed = json.loads((drafts / run_file).read_text(encoding="utf-8"))
+            for name, checksum in killed["contents"]["drawings_sha256"].items():
+                if manifest.is_untouched(folder, name, killed):
+                    checksums[name] = checksum
+    contents = run["contents"] | {"drawings": list(dict.fromkeys([*names, *checksums])), "drawings_sha256": checksums}
+    return {**run, "contents": contents}
+
+
 def write_manifest(path: Path, run: Mapping[str, Any]) -> None:
-    with _writing(path.parent):
-        _replace_text(path, manifest.as_text(run))
+    with _writing(path.parent), swap.drafts_in(path.parent, {path.name: manifest.as_text(run)}, _MANIFEST) as drafts:
+        swap.move_in(drafts, [path.name], path.parent)
 
 
 def study_in(folder: Path) -> str | None:
@@ -177,17 +198,6 @@ def _saved_beside(folder: Path, beside: Path, error: OSError | FileError) -> Sav
     saved = SavedBeside(folder, None, cause, f"The new result is saved beside it, in {beside}.")
     saved.folder = beside
     return saved
-
-
-def _replace_text(path: Path, text: str) -> None:
-    draft = _new(path).with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8", newline="")
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

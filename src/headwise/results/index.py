@@ -27,6 +27,8 @@ def write(folder: Path, cells: pd.DataFrame) -> None:
         (folder / _CHECKSUM).write_text(checksum)
     except OSError as error:
         raise FileError(folder, None, f"it cannot be written ({error.strerror})") from error
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def finished(folder: Path) -> list[Path] | None:

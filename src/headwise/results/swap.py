@@ -1,15 +1,18 @@
 """A folder is filled under a hidden name and then swapped in, so that it appears whole or not at all."""
 
+import errno
 import glob
 import hashlib
 import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+
+from headwise.termination import Terminated, tidy_termination
 
 _ABANDONED = 3600
 """Seconds after which a draft is taken for that of a killed run."""
@@ -26,13 +29,53 @@ def draft_for(folder: Path) -> Iterator[Path]:
         with suppress(OSError):
             if time.time() - abandoned.stat().st_mtime > _ABANDONED:
                 _delete(abandoned)
-    with tempfile.TemporaryDirectory(prefix=prefix, dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+    with (
+        tidy_termination(),
+        tempfile.TemporaryDirectory(prefix=prefix, dir=folder.parent, ignore_cleanup_errors=True) as scratch,
+    ):
         draft = Path(scratch, "result")
         draft.mkdir()
         try:
             yield draft
         finally:
             _delete(Path(scratch))
+
+
+@contextmanager
+def drafts_in(folder: Path, texts: Mapping[str, str], purpose: str) -> Iterator[Path]:
+    """A hidden folder inside `folder` that holds these files, for `move_in`. It replaces any that a kill has left."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for abandoned in abandoned_drafts(folder, purpose):
+        _delete(abandoned)
+    with (
+        tidy_termination(),
+        tempfile.TemporaryDirectory(prefix=f".{purpose}.draft-", dir=folder, ignore_cleanup_errors=True) as scratch,
+    ):
+        for name, text in texts.items():
+            draft = Path(scratch, name)
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(text, encoding="utf-8", newline="")
+            if (folder / name).is_file():
+                shutil.copymode(folder / name, draft)
+        yield Path(scratch)
+
+
+def abandoned_drafts(folder: Path, purpose: str) -> list[Path]:
+    return sorted(folder.glob(f".{purpose}.draft-*"))
+
+
+def move_in(drafts: Path, names: Sequence[str], folder: Path) -> None:
+    """Each file takes its place in one step. Once that has begun, an interruption waits until all have."""
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    try:
+        for name in names:
+            _replace(drafts / name, folder / name)
+    except (KeyboardInterrupt, Terminated):
+        for name in names:
+            if (drafts / name).exists():
+                _replace(drafts / name, folder / name)
+        raise
 
 
 def swap_in(draft: Path, folder: Path) -> None:
@@ -62,6 +105,15 @@ def recover(folder: Path) -> None:
 
 def hidden_name(folder: Path, purpose: str) -> str:
     return f".{_roomy(folder.name)}.{purpose}"
+
+
+def _replace(draft: Path, path: Path) -> None:
+    try:
+        draft.replace(path)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        shutil.move(draft, path)  # its folder is a link to another disk
 
 
 def _previous(folder: Path) -> Path:

@@ -11,6 +11,10 @@ from typing import Any
 
 from headwise.results import manifest
 
+PAPER_CONTENTS = ".written.json"
+"""In a folder that `--paper` wrote: its files' checksums."""
+_BEHIND_A_PAPER = ("study", "seed", "settings", "model", "reading", "inputs")
+
 
 def carry_over(old: Path, draft: Path, inputs: Mapping[str, Any]) -> str | None:
     """Give the draft all in `old` that headwise did not write, and its permissions. Returns a note on what had to move.
@@ -46,6 +50,23 @@ def carry_over(old: Path, draft: Path, inputs: Mapping[str, Any]) -> str | None:
         if (draft / folder).is_dir():
             _copy_permissions(old / folder, draft / folder)
     return _note(moved, old / kept, run)
+
+
+def retire_papers(old: Path, draft: Path) -> str | None:
+    """What `--paper` made of the old result must not pass for the new one's. Returns a note on where it is now."""
+    papers = sorted(mark.parent for mark in draft.glob(f"paper*/{PAPER_CONTENTS}"))
+    if not papers or _behind_a_paper(old) == _behind_a_paper(draft):
+        return None
+    moved = [paper.rename(draft / _free_place(draft, "outdated-paper")).name for paper in papers]
+    return (
+        f"{old / papers[0].name} was that of the earlier result, and has moved to {' and '.join(moved)}. "
+        f"`headwise report {old} --paper` makes the new one."
+    )
+
+
+def _behind_a_paper(folder: Path) -> list[Any]:
+    run = manifest.read(folder)
+    return [*map(run.get, _BEHIND_A_PAPER), run.get("contents", {}).get("sha256")]
 
 
 def move_aside(folder: Path, names: Sequence[str], run: Mapping[str, Any]) -> str | None:
@@ -91,8 +112,8 @@ def _copy_permissions(source: Path, target: Path) -> None:
     os.utime(target)
 
 
-def _free_place(folder: Path) -> str:
-    return next(name for name in (f"kept-{n}" for n in count(1)) if not os.path.lexists(folder / name))
+def _free_place(folder: Path, stem: str = "kept") -> str:
+    return next(name for name in (f"{stem}-{n}" for n in count(1)) if not os.path.lexists(folder / name))
 
 
 def _note(moved: Sequence[str], kept: Path, run: Mapping[str, Any]) -> str | None:

@@ -56,6 +56,4 @@ def save_result(result: Result, folder: Path, *, checked: bool = False) -> None:
     except SavedBeside as elsewhere:
         _second_step.get()(result, elsewhere.folder)
         raise
-    if (folder / "paper" / "methods.tex").exists():
-        warn(f"{folder / 'paper'} is still that of the earlier result. `headwise report {folder} --paper` renews it.")
     _second_step.get()(result, folder)

@@ -10,6 +10,7 @@ from typing import Any
 import ray
 
 from headwise.errors import HeadwiseError
+from headwise.progress import announce
 from headwise.studies import STUDIES
 from headwise.sweeps.check import files_in
 from headwise.sweeps.jobs import Jobs
@@ -73,8 +74,12 @@ def _room(node: dict[str, float], gpus: int, *, by_memory: bool) -> int:
 
 def run_on_ray(jobs: Jobs, address: str | None, wanted: int | None, device: str | None) -> None:
     with connected(address) as is_local:
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        workers, cpus, gpus = layout(nodes, None if jobs.any_large else len(jobs.cells), wanted, device != "cpu")
+        if scales_up := not is_local and not any(node.get("CPU", 0) >= 1 for node in _nodes()):
+            _wait_for_a_node(gpu=device == "cuda")
+        nodes, most = _nodes(), None if jobs.any_large else len(jobs.cells)
+        workers, cpus, gpus = layout(nodes, most, wanted, device != "cpu")
+        if scales_up and wanted:  # workers that find no room make such a cluster add nodes
+            workers = min(wanted, most or wanted)
         # Asked for, it keeps Ray from packing more workers on a node than `layout` counted there.
         least = min(node.get("memory", 0) for node in nodes if node.get("CPU", 0) >= 1)
         memory = None if wanted or gpus else int(min(BYTES_PER_WORKER, least)) or None
@@ -82,6 +87,16 @@ def run_on_ray(jobs: Jobs, address: str | None, wanted: int | None, device: str 
             Worker
         )
         _work(jobs, workers, lambda: actor.remote(device, cpus), (lambda job: job) if is_local else _packer())
+
+
+def _nodes() -> list[dict[str, float]]:
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
+def _wait_for_a_node(*, gpu: bool) -> None:
+    """An autoscaler starts a node only for work that is waiting, so an empty task asks for one."""
+    announce("The Ray cluster has no node with a CPU yet. Waiting for a worker node to join; Ctrl-C gives up.")
+    ray.get(ray.remote(num_cpus=1, num_gpus=int(gpu))(lambda: None).remote())
 
 
 def _work(jobs: Jobs, workers: int, start: Callable[[], Any], pack: Callable[[Job], Job]) -> None:

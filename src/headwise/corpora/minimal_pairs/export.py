@@ -1,10 +1,10 @@
 """Minimal pairs as a table that a linguist can correct in a spreadsheet, and that reads back."""
 
-import csv
 from pathlib import Path
 
 from headwise.cells import guard
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
+from headwise.corpora.new_sheet import write_new_sheet
 from headwise.errors import FileError
 from headwise.paths import StrPath, as_path
 
@@ -35,10 +35,5 @@ def write_minimal_pairs(pairs: MinimalPairs, path: StrPath) -> Path:
         [*map(guard, (pair.id, pair.good, pair.bad, pair.paradigm, pair.phenomenon)), pair.distance, pair.attractors]
         for pair in pairs.sentences
     ]
-    try:
-        # Without the byte-order mark, Excel misreads accents.
-        with file.open("x", encoding="utf-8-sig", newline="") as opened:
-            csv.writer(opened).writerows([COLUMNS, *rows])
-    except OSError as error:
-        raise FileError(file, None, f"it cannot be written ({error.strerror})") from error
+    write_new_sheet(file, [COLUMNS, *rows])
     return file
