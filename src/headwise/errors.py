@@ -65,6 +65,11 @@ def quote(text: str, most: int = 40) -> str:
     return repr(text if len(text) <= most else text[:most] + "…")
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`. For nouns with a regular plural."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 _OUT_OF_MEMORY = (
     "out of memory",  # CUDA, MPS
     "can't allocate memory",  # the CPU's allocator

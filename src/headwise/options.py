@@ -121,7 +121,13 @@ READING = {
         Option(
             "List broken records as skipped, and go on.", name="skip_invalid", kind=bool, default=False, panel="Input"
         ),
-        Option("Compose letters and accents (Unicode NFC).", name="normalize", kind=bool, default=False, panel="Input"),
+        Option(
+            "Clean the text: compose accents, replace unusual spaces, and remove marks such as * before a sentence.",
+            name="normalize",
+            kind=bool,
+            default=True,
+            panel="Input",
+        ),
     )
 }
 """The options of every reader, which its `**options` stand for."""

@@ -74,15 +74,15 @@ def test_a_copied_file_and_repeated_sentences_are_counted(tmp_path):
 @pytest.mark.parametrize("name", WITH_OPTIONS)
 def test_normalizing_gives_the_composed_files_result(tmp_path, name):
     text, read = WITH_OPTIONS[name]
-    assert read(write(tmp_path / "file", nfd(text)), normalize=True) == read(write(tmp_path / "file", text))
+    assert read(write(tmp_path / "file", nfd(text))) == read(write(tmp_path / "file", text))
 
 
-def test_decomposed_text_is_noted_until_it_is_normalized(tmp_path):
+def test_decomposed_text_is_noted_where_it_is_kept(tmp_path):
     trees = write(tmp_path / "a.conllu", nfd(conllu("1 한국 _ X _ _ 0 root")))
     for load, source in (load_treebank, trees), (load_pairs, [{"s1": nfd("é"), "s2": "a"}]):
-        [note] = load(source).notes
-        assert "1 of the 1" in note and "--normalize" in note
-        assert not load(source, normalize=True).notes
+        [note] = load(source, normalize=False).notes
+        assert "1 of the 1" in note and "--no-normalize" in note
+        assert load(source).cleaned == {"marks": 0, "spaces": 0, "unicode": 1}
 
 
 @pytest.mark.parametrize(
@@ -96,5 +96,5 @@ def test_normalizing_moves_the_answers_with_the_text(text, start, expected):
 
 def test_real_corpora_get_no_note(data):
     assert not load_treebank(next((data / "ud-english-ewt-r2.16").glob("*-dev.conllu*"))).notes
-    assert not load_pairs(data / "stsb-multi-mt/stsb-es-dev.csv").notes
-    assert not load_questions(data / "xquad/xquad.es.json").notes
+    for corpus in load_pairs(data / "stsb-multi-mt/stsb-es-dev.csv"), load_questions(data / "xquad/xquad.es.json"):
+        assert all("was cleaned" in note for note in corpus.notes)

@@ -194,6 +194,7 @@ def test_a_table_as_spreadsheets_save_it(tmp_path, rows, read, separator):
 def test_text_stays_text(tmp_path, word):
     path = tmp_path / "file"
     assert trees(write(path, conllu("1 a _ X _ _ 0 root", "2 ? _ X _ _ 1 dep").replace("?", word)))[0][0] == ("a", word)
+    word = " ".join(word.split())  # only an annotated word keeps a doubled space
     assert pairs(write(path, table([PAIRS[0], ("a", word, "1")])))[0][1] == word
     assert minimal_pairs(write(path, table([MINIMAL[0], ("a", word, "1")])))[0][1] == word
     assert questions(write(path, squad_json(f"{word} a")))[0][1] == f"{word} a"

@@ -20,13 +20,14 @@ def test_a_frame_goes_straight_into_a_study_which_says_its_columns(model_folder,
     assert any("'grade'" in note for note in result.notes)
 
 
-@pytest.mark.parametrize("flags", [[], ["--normalise"]])
-def test_the_command_notes_decomposed_text_or_composes_it(model_folder, tmp_path, monkeypatch, flags):
+@pytest.mark.parametrize("flags", [[], ["--no-normalise"]])
+def test_the_command_composes_text_and_records_that_unless_told_not_to(model_folder, tmp_path, monkeypatch, flags):
     file = write(tmp_path / "a.conllu", treebank(unicodedata.normalize("NFD", "the/2/det café/3/nsubj shut/0/root")))
     line = ["headwise", "heads", str(model_folder), str(file), "--out", str(tmp_path / "out"), *flags]
     monkeypatch.setattr(sys, "argv", line)
     with pytest.raises(SystemExit, match="0"):
         main()
     result = headwise.load_result(tmp_path / "out")
-    assert result.run["inputs"]["treebank"]["normalized"] == bool(flags)
-    assert any("NFD" in note for note in result.notes) != bool(flags)
+    recorded = result.run["inputs"]["treebank"]
+    assert (recorded["normalized"], recorded["cleaned"]["unicode"]) == ((False, 0) if flags else (True, 1))
+    assert any("NFD" in note for note in result.notes) == bool(flags)

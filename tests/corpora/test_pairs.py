@@ -167,7 +167,7 @@ sentences = st.text("ab é,;\"'\t", min_size=1, max_size=8).map(str.strip).filte
 def test_what_a_csv_writer_wrote_comes_back(tmp_path_factory, rows, separator):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(table(separator, rows=rows).encode())
-    assert triples(load_pairs(path)) == rows
+    assert triples(load_pairs(path, normalize=False)) == rows
 
 
 @given(st.text('a1,;\t"\n{}:.', max_size=40))

@@ -13,9 +13,12 @@ def test_empty_answers_give_way_and_offsets_stay_right(tmp_path):
         entry("c", "¿?", context, "dos"),
     ]
     paragraphs[2]["qas"][0]["answers"][0]["answer_start"] = 12  # one off the second `dos`
-    found = load_questions(write(tmp_path / "q.json", paragraphs)).sentences
+    found = load_questions(write(tmp_path / "q.json", paragraphs), normalize=False).sentences
     assert [question.answers for question in found] == [(Answer("dos", 7),), (), (Answer("dos", 13),)]
     assert found[0].context == context
+    cleaned = load_questions(tmp_path / "q.json").sentences
+    assert [question.answers for question in cleaned] == [(Answer("dos", 4),), (), (Answer("dos", 10),)]
+    assert cleaned[0].context == "Uno dos\ny dos."
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def atlas(
     workers: Workers = None,
     encoding: Annotated[str | None, READING["encoding"]] = None,
     skip_invalid: Annotated[bool, READING["skip_invalid"]] = False,
-    normalize: Annotated[bool, READING["normalize"]] = False,
+    normalize: Annotated[bool, READING["normalize"]] = True,
     device: shared.Device = None,
     limit: Annotated[int | None, _LIMIT] = None,
     seed: shared.Seed = 0,

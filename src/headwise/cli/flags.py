@@ -63,7 +63,7 @@ def _parameter(option: Option) -> inspect.Parameter:
         negated = f"/--no-{flag_of(option)[2:]}" if kind is bool and default is not False else ""
         declared = typer.Option(
             flag_of(option) + negated,
-            *["--normalise"] if option.name == "normalize" else [],
+            *[(flag_of(option) + negated).replace("ize", "ise")] if option.name == "normalize" else [],
             metavar=metavar,
             help=option.help,
             show_default=option.unset or True,

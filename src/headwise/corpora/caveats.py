@@ -58,5 +58,5 @@ def _decomposed(records: Sequence[_Record], name: str, unit: str) -> Iterator[st
         yield (
             f"{count:,} of the {len(records):,} {unit}s read from {name} are in decomposed Unicode (NFD), where a "
             "letter and its accent are two characters. Many tokenizers cut such text into other pieces, which "
-            "changes the scores. --normalize (normalize=True in a load function) composes it."
+            "changes the scores. Without --no-normalize (normalize=False in a load function), it is composed."
         )

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from headwise.cells import unguard
 from headwise.corpora.cell_values import NESTED
+from headwise.corpora.cleaning import clean_alternatives
 from headwise.corpora.corpus import Corpus, Invalid, Sentence, Skipped
 from headwise.corpora.delimited import HEADER_WITHIN, Row
 from headwise.corpora.frames import PARQUET, WORKBOOK
 from headwise.corpora.items import ITEM_TITLES, item_name, with_items_told_apart
+from headwise.corpora.marks import mark_fault
 from headwise.corpora.origin import CorpusSource, find_origin
 from headwise.corpora.tables import Table, columns_read, place_of, plain_title, read_tables
 from headwise.corpora.text import is_encodable, nfc
@@ -24,6 +26,8 @@ _HEADERS = {
     ("cleanprefix", "patchprefix", "cleananswer", "patchanswer"): _ROLES,  # Marks et al. 2025
     _BLIMP: (*_ROLES[:3], "sentence", "other_sentence"),
 }
+_SAME_CONTEXTS = "its two contexts are identical"
+_SAME_ANSWERS = "its two answers are the same"
 _NAME_THEM = (
     "Call the columns context, other_context, answer and other_answer, or name them in that order with --columns."
 )
@@ -44,8 +48,28 @@ class Contrast(Sentence):
     """Contrasts with the same item are versions of one set of words, and no independent evidence. Empty if none."""
 
     def normalized(self) -> Self:
-        texts = {role: nfc(getattr(self, role)) for role in _ROLES}
-        return replace(self, words=tuple(map(nfc, self.words)), **texts)  # type: ignore[arg-type]
+        texts = (
+            *clean_alternatives(self.context, self.other_context),
+            *clean_alternatives(self.answer, self.other_answer),
+        )
+        if texts == self._given_texts():
+            return self
+        fields: dict[str, Any] = dict(zip(_ROLES, texts, strict=True))
+        return replace(self, words=tuple(" ".join(texts).split()), **fields)
+
+    def _given_texts(self) -> tuple[str, str, str, str]:
+        return self.context, self.other_context, self.answer, self.other_answer
+
+    def _spoilt(self, cleaned: Self) -> Skipped | None:
+        where, given, texts = (self.id, self.path, self.line), self._given_texts(), cleaned._given_texts()
+        if any(old and not new for old, new in zip(given, texts, strict=True)):
+            return Invalid(*where, "a cell holds only invisible characters")
+        fault = mark_fault(given[:2], texts[:2], ("context", "other context"))
+        if fault := fault or mark_fault(given[2:], texts[2:], ("answer", "other answer")):
+            return Invalid(*where, fault)
+        if cleaned.answer == cleaned.other_answer:
+            return Invalid(*where, _SAME_ANSWERS)
+        return Skipped(*where, _SAME_CONTEXTS) if cleaned.context == cleaned.other_context else None
 
 
 Contrasts = Corpus[Contrast]
@@ -65,7 +89,7 @@ def load_contrasts(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
 ) -> Contrasts:
     """Read and check contrasts. One that repeats an earlier one is left out.
 
@@ -106,8 +130,9 @@ def load_contrasts(
     def once_each() -> Iterator[Contrast | Skipped]:
         seen = set()
         for record in origin.records or records():
-            texts = tuple(getattr(record, role) for role in _ROLES) if isinstance(record, Contrast) else record
-            if isinstance(record, Contrast) and texts in seen:
+            if isinstance(record, Skipped):
+                yield record
+            elif (texts := (record.normalized() if normalize else record)._given_texts()) in seen:
                 repeats.append(record)
             else:
                 seen.add(texts)
@@ -171,7 +196,7 @@ def _read_rows(table: Table, start: int, places: Mapping[str, int]) -> Iterator[
             if fault := "the row repeats the header" if cells == header else _fault(fields):
                 yield Invalid(*where, fault)
             elif nfc(fields["context"]).split() == nfc(fields["other_context"]).split():
-                yield Skipped(*where, "its two contexts are identical")
+                yield Skipped(*where, _SAME_CONTEXTS)
             else:
                 yield contrast(*where, *_with_endings(fields), fields["answer"], fields.get("other_answer", ""), item)
 
@@ -186,7 +211,7 @@ def _fault(fields: Mapping[str, str]) -> str:
         return f"a context has more than one blank, or one that is longer than {BLANK}"
     if (BLANK in contexts[0]) != (BLANK in contexts[1]):
         return f"only one of its contexts has {BLANK}"
-    return "its two answers are the same" if fields["answer"] == fields.get("other_answer") else ""
+    return _SAME_ANSWERS if fields["answer"] == fields.get("other_answer") else ""
 
 
 def _with_endings(fields: Mapping[str, str]) -> tuple[str, str]:

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from headwise.corpora.caveats import caveats
+from headwise.corpora.cleaning import Cleaning
 from headwise.corpora.limits import MAX_WORDS, TOO_LONG
 from headwise.corpora.text import checksum, identity, nfc
-from headwise.errors import FileError, HeadwiseError, require_at_least
+from headwise.errors import FileError, HeadwiseError, counted, require_at_least
 
 
 class Token(NamedTuple):
@@ -57,9 +58,19 @@ class Sentence:
         return text, tuple(spans)
 
     def normalized(self) -> Self:
-        """With its text in composed Unicode (NFC)."""
+        """With its text cleaned. Annotated words are only composed, since each must stay a word."""
+        if all(nfc(text) == text for text in self._given_texts()):
+            return self
         tokens = tuple(token._replace(form=nfc(token.form)) for token in self.tokens)
         return replace(self, words=tuple(map(nfc, self.words)), tokens=tokens)
+
+    def _given_texts(self) -> tuple[str, ...]:
+        """All that cleaning may change."""
+        return (*self.words, *(token.form for token in self.tokens))
+
+    def _spoilt(self, cleaned: Self) -> "Skipped | None":
+        """Why the record cannot be used, where only cleaning has shown that."""
+        return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +107,9 @@ class Corpus(Generic[S]):
     columns: Mapping[str, str] = field(default_factory=dict)
     """Of a table: the header, or else the number, of the column from which each field was read."""
     normalized: bool = False
-    """Whether its text was composed to NFC."""
+    """Whether its text went through cleaning."""
+    cleaned: Mapping[str, int] = field(default_factory=dict)
+    """How many of the records that were read had each kind of change in cleaning: `marks`, `spaces`, `unicode`."""
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -129,7 +142,7 @@ class Corpus(Generic[S]):
         lots = {sentence.id: hashlib.sha256(f"{seed} {sentence.id!a}".encode()).digest() for sentence in self.sentences}
         drawn = set(sorted(lots, key=lots.__getitem__)[:size])
         kept = tuple(sentence for sentence in self.sentences if sentence.id in drawn)
-        note = f"Used is a random sample of {size:,} of the {len(self):,} {self.unit}s of {self.name}."
+        note = f"A random sample of {size:,} of the {len(self):,} {self.unit}s of {self.name} was used."
         return replace(self, sentences=kept, set_aside=self.set_aside + len(self) - size).noting(note)
 
     def noting(self, *notes: str) -> Self:
@@ -153,7 +166,7 @@ def gather(
     limit: int | None,
     unit: str = Sentence.unit,
     name: str | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
     checksums: Mapping[str, str] | None = None,
 ) -> Corpus[S]:
     """The first `limit` records as a corpus, with repeated IDs told apart as `ID#2`, `ID#3`…
@@ -166,9 +179,12 @@ def gather(
     sentences: list[S] = []
     skipped: list[Skipped] = []
     uses: dict[str, int] = {}
+    cleaning = Cleaning(normalize)
     for record in islice(records, limit):
         if not isinstance(record, Skipped) and len(record.words) > MAX_WORDS:
             record = Invalid(record.id, record.path, record.line, TOO_LONG)
+        if not isinstance(record, Skipped) and normalize:
+            record = _cleaned(record, cleaning)
         if isinstance(record, Invalid) and not skip_invalid:
             way_out = f"Mend it, or pass --skip-invalid to leave such {unit}s out."
             raise FileError(record.path, record.line, record.reason, way_out)
@@ -180,7 +196,7 @@ def gather(
         if isinstance(record, Skipped):
             skipped.append(replace(record, id=unique))
         else:
-            sentences.append(replace(record.normalized() if normalize else record, id=unique))
+            sentences.append(record if record.id == unique else replace(record, id=unique))
     if skipped and not sentences:
         first = skipped[0]
         raise FileError(first.path, first.line, f"no {unit} can be used; here {first.reason}")
@@ -190,8 +206,17 @@ def gather(
         name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
     reached = len(uses) if len(uses) == limit else None
     checksums = checksums or {str(file): checksum(file) for file in files}
-    notes = caveats(sentences, name, unit)
-    return Corpus(name, tuple(sentences), tuple(skipped), checksums, reached, notes=notes, normalized=normalize)
+    corpus = Corpus(name, tuple(sentences), tuple(skipped), checksums, reached)
+    corpus = replace(corpus, normalized=normalize, cleaned=cleaning.counts)
+    return corpus.noting(*cleaning.notes(name, unit), *caveats(sentences, name, unit))
+
+
+def _cleaned(record: S, cleaning: Cleaning) -> S | Skipped:
+    cleaned = record.normalized()
+    if spoilt := record._spoilt(cleaned):
+        return spoilt
+    cleaning.count(record._given_texts(), cleaned._given_texts())
+    return cleaned
 
 
 def refuse_overlap(splits: Mapping[str, Corpus], way_out: str = "Give each split its own file.") -> None:
@@ -200,7 +225,7 @@ def refuse_overlap(splits: Mapping[str, Corpus], way_out: str = "Give each split
     for (first_role, first), (second_role, second) in combinations(splits.items(), 2):
         places = {(files[sentence.path], sentence.line, sentence.words) for sentence in first.sentences}
         if shared := [s for s in second.sentences if (files[s.path], s.line, s.words) in places]:
-            count = f"{len(shared):,} {first.unit}(s)"
+            count = counted(len(shared), first.unit)
             cause = f"{first_role} and {second_role} are read from the same place: they share {count}"
             optional = " The dev split may be left out." if "dev" in (first_role, second_role) else ""
             raise FileError(shared[0].path, shared[0].line, cause, way_out + optional)

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from headwise.corpora.cell_values import NESTED, is_missing, number
+from headwise.corpora.cleaning import clean_text
 from headwise.corpora.corpus import Corpus, Invalid, Sentence
 from headwise.corpora.frames import PARQUET, WORKBOOK
 from headwise.corpora.origin import CorpusSource, find_origin
 from headwise.corpora.pair_columns import NAME_THEM, Layout, find_layout, is_header
 from headwise.corpora.tables import Table, columns_read, read_tables
-from headwise.corpora.text import is_encodable, nfc
+from headwise.corpora.text import is_encodable
 from headwise.errors import FileError, HeadwiseError, quote
+
+_EMPTY = "a sentence is empty or missing"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +27,14 @@ class Pair(Sentence):
     score: float | None
 
     def normalized(self) -> Self:
-        first, second = nfc(self.first), nfc(self.second)
+        first, second = clean_text(self.first), clean_text(self.second)
         return replace(self, words=_words(first, second), first=first, second=second)
+
+    def _given_texts(self) -> tuple[str, str]:
+        return self.first, self.second
+
+    def _spoilt(self, cleaned: Self) -> Invalid | None:
+        return None if cleaned.first and cleaned.second else Invalid(self.id, self.path, self.line, _EMPTY)
 
 
 Pairs = Corpus[Pair]
@@ -38,7 +47,7 @@ def load_pairs(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
 ) -> Pairs:
     """Read and check sentence pairs. A missing score is None.
 
@@ -101,7 +110,7 @@ def _fault(cells: Sequence[str], layout: Layout) -> str:
     first, second = cells[layout.first], cells[layout.second]
     score = "" if layout.score is None else cells[layout.score]
     if not first or not second:
-        return "a sentence is empty or missing"
+        return _EMPTY
     if NESTED in (first, second):
         return "a sentence is a list or an object, not text"
     if not is_encodable(first + second):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import PackageNotFoundError, version
 
 from headwise.corpora import conllu
+from headwise.corpora.cleaning import clean_text
 from headwise.corpora.corpus import Corpus, gather
 from headwise.corpora.files import find_files
 from headwise.corpora.parsing import load_parser
@@ -76,4 +77,4 @@ def spacy_parses(name: str, sentences: Sequence[str], *, check_language: bool) -
 
 
 def _key(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", clean_text(text)).casefold().split())

@@ -1,17 +1,17 @@
 """Extractive questions: SQuAD 1.1 and 2.0, SQuAD-es, XQuAD, MLQA, and users' own."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from headwise.corpora.cleaning import clean_span, clean_text
 from headwise.corpora.corpus import Corpus, Invalid, Sentence
 from headwise.corpora.frames import PARQUET, WORKBOOK
 from headwise.corpora.limits import MAX_LINE
 from headwise.corpora.origin import CorpusSource, find_origin
 from headwise.corpora.question_layouts import Entry, read_entries, table_entries
-from headwise.corpora.text import is_encodable, nfc
+from headwise.corpora.text import is_encodable, spellings
 from headwise.errors import FileError, quote
 
 
@@ -38,14 +38,22 @@ class Question(Sentence):
         return len(self.question.split()) + len(self.context.split())
 
     def normalized(self) -> Self:
-        question, context, answers = nfc(self.question), nfc(self.context), []
-        for answer in self.answers:
-            # An answer may begin or end between a letter and its accent. It then takes the composed letter whole.
-            start = len(nfc(self.context[: answer.start + 1])) - len(nfc(self.context[answer.start]))
-            end = len(nfc(self.context[: answer.start + len(answer.text)]))
-            answers.append(Answer(context[start:end], start))
+        question, context, answers = clean_text(self.question), clean_text(self.context), self.answers
+        if (question, context) == (self.question, self.context):
+            return self
+        spans = (clean_span(self.context, answer.start, answer.start + len(answer.text)) for answer in answers)
+        answers = tuple(Answer(context[start:end], start) for start, end in spans if start < end)
         words = (*question.split(), context)
-        return replace(self, words=words, question=question, context=context, answers=tuple(answers))
+        return replace(self, words=words, question=question, context=context, answers=answers)
+
+    def _given_texts(self) -> tuple[str, str]:
+        return self.question, self.context
+
+    def _spoilt(self, cleaned: Self) -> Invalid | None:
+        if cleaned.question and cleaned.context and (cleaned.answers or not self.answers):
+            return None
+        cause = f"question {quote(self.id)}, its context or its answer holds only invisible characters"
+        return Invalid(self.id, self.path, self.line, cause)
 
 
 Questions = Corpus[Question]
@@ -63,7 +71,7 @@ def load_questions(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
 ) -> Questions:
     """Read and check questions: in SQuAD's JSON, or with a question in each line or row.
 
@@ -134,9 +142,7 @@ def _question(path: Path, fields: Mapping[str, Any]) -> Question:
         # SQuAD-es leaves an answer that it could not translate empty, beside those that it could.
         if text := answer["text"].strip():
             start = answer.get("answer_start")
-            # An answer that was typed is composed, even where its context was pasted decomposed.
-            spellings = text, nfc(text), unicodedata.normalize("NFD", text)
-            places = (locate(spelling, context, start if isinstance(start, int) else 0) for spelling in spellings)
+            places = (locate(spelling, context, start if isinstance(start, int) else 0) for spelling in spellings(text))
             if not (located := next(filter(None, places), None)):
                 raise ValueError(f"has the answer {quote(text)}, which is not in its context")
             answers.append(located)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headwise.cells import guard, unguard
+from headwise.corpora.cleaning import clean_text
 from headwise.corpora.corpus import Corpus, Invalid, Skipped, gather
 from headwise.corpora.delimited import Row, read_rows
 from headwise.corpora.files import find_files
 from headwise.corpora.frames import WORKBOOK, has_suffix, read_workbook
 from headwise.corpora.new_sheet import write_new_sheet
 from headwise.corpora.questions import Answer, Question, make_question
-from headwise.corpora.text import nfc, read_lines
+from headwise.corpora.text import read_lines, spellings
 from headwise.errors import FileError, HeadwiseError, quote, require_at_least
 from headwise.paths import StrPath
 
@@ -69,7 +70,7 @@ def load_sheet(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
 ) -> Sheet:
     """Read a filled-in sheet of cases. A match counts only if both its rows have a question.
 
@@ -85,8 +86,6 @@ def load_sheet(
         rows = read_workbook(file, _is_header)
     else:
         rows = read_rows(file, [line for _, line in read_lines(file, encoding, whole=True)], _is_header)
-    if normalize:
-        rows = [Row(row.line, [*map(nfc, row.cells)]) for row in rows]
     start = next((index for index, row in enumerate(rows) if _is_header(row)), None)
     if start is None:
         cause = f"no header has the columns {', '.join(_NEEDED)}"
@@ -104,7 +103,7 @@ def load_sheet(
         record = (
             Invalid(name, file, row.line, f"match {quote(case['match'])} has this group twice") if repeated else record
         )
-        cells.setdefault(name, case)
+        cells.setdefault(name, {column: clean_text(cell) for column, cell in case.items()} if normalize else case)
         matches.setdefault(case["match"], []).append(record)
     records = [record for match in list(matches.values())[:limit] for record in _whole(match)]
     asked = gather(records, [file], skip_invalid=skip_invalid, limit=None, unit=Question.unit, normalize=normalize)
@@ -124,7 +123,8 @@ def row_question(row: Mapping[str, str], path: Path, line: int) -> Question | Sk
     answers = []
     for text in row["answer"].split(ANSWER_SEPARATOR):
         # As typed, or else with other spacing: the sentence has a space before each comma. Whole words only.
-        patterns = re.escape(text.strip()), r"\s*".join(map(re.escape, "".join(text.split())))
+        patterns = [re.escape(spelling) for spelling in spellings(text.strip())]
+        patterns += [r"\s*".join(map(re.escape, spelling)) for spelling in spellings("".join(text.split()))]
         place = next(filter(None, (re.search(rf"(?<!\w){pattern}(?!\w)", row["text"]) for pattern in patterns)), None)
         if not place or not place[0]:
             return Invalid(name, path, line, f"the answer {quote(text)} does not occur in its sentence")

@@ -79,6 +79,11 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def spellings(text: str) -> list[str]:
+    """As it is, composed and decomposed. An answer that was typed is composed, even where its context is not."""
+    return list(dict.fromkeys([text, nfc(text), unicodedata.normalize("NFD", text)]))
+
+
 def identity(path: Path) -> str:
     """The same for every way of naming a file, and for its gzipped copy."""
     return str(path.resolve()).removesuffix(".gz")

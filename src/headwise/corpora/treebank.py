@@ -55,7 +55,11 @@ class Tree(Sentence):
         return replace(self, unscored=frozenset(index for index, (governor, on) in arcs if governor and not on))
 
     def normalized(self) -> Self:
-        return replace(Sentence.normalized(self), lemmas=tuple(map(nfc, self.lemmas)))
+        cleaned = Sentence.normalized(self)
+        return self if cleaned is self else replace(cleaned, lemmas=tuple(map(nfc, self.lemmas)))
+
+    def _given_texts(self) -> tuple[str, ...]:
+        return (*Sentence._given_texts(self), *self.lemmas)
 
 
 Treebank = Corpus[Tree]
@@ -67,7 +71,7 @@ def load_treebank(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
     partial: bool = False,
     spacy: str | None = None,
 ) -> Treebank:
@@ -80,7 +84,8 @@ def load_treebank(
         encoding: needed only where the text is not UTF-8 and has no byte-order mark.
         skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
         limit: read only the first so many sentences.
-        normalize: compose the text's letters and accents (Unicode's NFC).
+        normalize: clean the text: compose letters and accents and, outside annotated words, replace unusual spaces
+            and remove marks of acceptability. False keeps the text as it is.
         partial: only some arcs are annotated, and the other words have `_` for a governor. Only `heads` takes that.
         spacy: a spaCy pipeline's name. The path is then plain text, which it parses.
     """

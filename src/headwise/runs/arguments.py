@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from headwise.models import reading
-from headwise.options import Option
+from headwise.options import READING, Option
 from headwise.paths import StrPath
 from headwise.runs.inputs import TreebankLike, as_treebank
 from headwise.syntax import views
@@ -38,6 +38,7 @@ Sample = Annotated[
         "Use N sentences of each treebank, drawn at random by sent_id and --seed.", unset="all", least=1, panel="Input"
     ),
 ]
+Normalize = Annotated[bool, READING["normalize"]]
 Seed = Annotated[int, Option("Seed for folds, samples and training.", least=0)]
 OUT = Option("Folder for the result.", metavar="DIR", unset="a new one in headwise-results", path="output")
 Out = Annotated[StrPath | None, OUT]

@@ -38,7 +38,7 @@ def choose_spacing(asked: str, corpora: "Iterable[Corpus]") -> Literal["words", 
     return "written" if 2 * unspaced > sum(len(sentence.words) - 1 for sentence in sentences) else "words"
 
 
-def counts_of(corpus: "Corpus", tally: Tally) -> dict[str, int | None]:
+def counts_of(corpus: "Corpus", tally: Tally) -> dict[str, Any]:
     """For the corpus's entry in run.json."""
     governors = [getattr(sentence, "governors", ()) for sentence in corpus.sentences]
     return {
@@ -46,6 +46,7 @@ def counts_of(corpus: "Corpus", tally: Tally) -> dict[str, int | None]:
         "pieces": tally.pieces,
         "shared_words": tally.words_sharing,
         "arcs_within_a_piece": tally.arcs_within(governors) if all(governors) else None,
+        "cleaned": dict(corpus.cleaned),
     }
 
 

@@ -25,7 +25,7 @@ def load_minimal_pairs(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
 ) -> MinimalPairs:
     """Read and check minimal pairs. One whose sentences are identical is listed in `skipped`.
 

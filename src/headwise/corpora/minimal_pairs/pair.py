@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Self
 
-from headwise.corpora.corpus import Corpus, Sentence
-from headwise.corpora.text import nfc
+from headwise.corpora.cleaning import clean_alternatives
+from headwise.corpora.corpus import Corpus, Invalid, Sentence, Skipped
+from headwise.corpora.marks import mark_fault
+
+IDENTICAL = "its two sentences are identical"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,21 @@ class MinimalPair(Sentence):
     """Pairs with the same item are versions of one set of words, and no independent evidence. Empty if none."""
 
     def normalized(self) -> Self:
-        return replace(self, words=tuple(map(nfc, self.words)), good=nfc(self.good), bad=nfc(self.bad))
+        good, bad = clean_alternatives(self.good, self.bad)
+        if (good, bad) == (self.good, self.bad):
+            return self
+        return replace(self, words=(*good.split(), *bad.split()), good=good, bad=bad)
+
+    def _given_texts(self) -> tuple[str, str]:
+        return self.good, self.bad
+
+    def _spoilt(self, cleaned: Self) -> Skipped | None:
+        where = self.id, self.path, self.line
+        if not (cleaned.good and cleaned.bad):
+            return Invalid(*where, "a sentence is empty or missing")
+        if fault := mark_fault(self._given_texts(), cleaned._given_texts(), ("good sentence", "bad sentence")):
+            return Invalid(*where, fault)
+        return Skipped(*where, IDENTICAL) if cleaned.good == cleaned.bad else None
 
 
 MinimalPairs = Corpus[MinimalPair]

@@ -9,7 +9,7 @@ from headwise.corpora.cell_values import NESTED, is_missing, most, number
 from headwise.corpora.corpus import Invalid, Skipped
 from headwise.corpora.items import item_name
 from headwise.corpora.minimal_pairs.columns import Layout
-from headwise.corpora.minimal_pairs.pair import MinimalPair, minimal_pair
+from headwise.corpora.minimal_pairs.pair import IDENTICAL, MinimalPair, minimal_pair
 from headwise.corpora.tables import Table
 from headwise.corpora.text import is_encodable, nfc
 from headwise.errors import quote
@@ -69,7 +69,7 @@ def _pair(pair_id: str, path: Path, line: int, fields: Mapping[str, str], paradi
     if fault := _fault(fields):
         return Invalid(pair_id, path, line, fault)
     if nfc(good).split() == nfc(bad).split():
-        return Skipped(pair_id, path, line, "its two sentences are identical")
+        return Skipped(pair_id, path, line, IDENTICAL)
     # MultiBLiMP's distance is negative where the verb comes first.
     distance, attractors = (None if (n := number(fields.get(role, ""))) is None else abs(int(n)) for role in _COUNTS)
     phenomenon, item = fields.get("phenomenon", ""), item_name(fields.get("item", ""))

@@ -29,7 +29,7 @@ def load_task(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
 ) -> Task:
     """Read and check an edge-probing task.
 
@@ -45,7 +45,7 @@ def load_task(
         encoding: needed only where the text is not UTF-8 and has no byte-order mark.
         skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
         limit: read only the first so many sentences of each split.
-        normalize: compose the text's letters and accents (Unicode's NFC).
+        normalize: compose the text's letters and accents (Unicode's NFC). False keeps the text as it is.
     """
     require_at_least("limit", limit, 1)
     if not name.strip():

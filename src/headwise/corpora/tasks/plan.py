@@ -43,7 +43,7 @@ def load_tasks(
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
-    normalize: bool = False,
+    normalize: bool = True,
 ) -> list[Task]:
     """Read the tasks of a plan, in its order. Each `[tasks.NAME]` table holds arguments of `load_task`.
 
@@ -52,7 +52,7 @@ def load_tasks(
         encoding: for the files of tasks that name no encoding of their own.
         skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
         limit: read at most so many sentences of each split; a task's own limit holds where it is smaller.
-        normalize: compose the text's letters and accents (Unicode's NFC).
+        normalize: compose the text's letters and accents (Unicode's NFC). False keeps the text as it is.
     """
     require_at_least("limit", limit, 1)
     plan = as_path(path)
