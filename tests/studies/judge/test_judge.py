@@ -172,8 +172,8 @@ def test_the_pairs_of_one_sentence_count_as_one_and_a_perfect_score_keeps_an_int
     table = judgements(paradigm="p", attractors=np.nan, correct=[True] * 40)
     total = scores.tables(table, 0)["judge_scores"].iloc[0]
     assert (total["low"], total["high"]) == pytest.approx((91.19, 100), abs=0.01)  # Clopper and Pearson's
-    assert "clearly above the 50% of chance" in said(table)
-    assert "too few sentences" in said(table.assign(key=(table.index % 4).astype(str)))
+    assert "clearly above word frequency (50.0%), choosing the shorter sentence (50.0%) and chance" in said(table)
+    assert "only 4 items, which is too few" in said(table.assign(key=(table.index % 4).astype(str)))
 
 
 def test_a_sample_is_even_and_a_limit_is_of_each_paradigm(decoder, tmp_path):

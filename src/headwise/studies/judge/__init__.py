@@ -17,9 +17,13 @@ _PAIRS = shared.corpus(
     as_minimal_pairs, "Minimal pairs: a table, a folder of paradigms, or a name such as blimp:.", "PAIRS", "--treebank"
 )
 _TREEBANK = Option("Make agreement pairs from this treebank.", path="corpus", reader=as_treebank, metavar="FILE")
-_EXPORT = Option("Save the pairs as CSV, to correct and read back.", path="output", metavar="FILE")
+_EXPORT = Option("Save the scored pairs as CSV, to correct and read back.", path="output", metavar="FILE")
 _PARADIGMS = Option(
     "Only this paradigm or phenomenon. Repeat it for several.", unset="all", flag="paradigm", several="repeated"
+)
+_ATTRACTOR_PAIRS = Option(
+    "With --sample, also score up to N more pairs with an attractor. They do not count towards the overall accuracy.",
+    least=0,
 )
 _SCORING = Option(
     "For a masked model: pll-word masks each token with the rest of its word, and pll each token alone. "
@@ -51,6 +55,7 @@ def judge(
     sample: Annotated[
         int | None, Option("Score N pairs, drawn evenly from the paradigms.", unset="all", least=1)
     ] = None,
+    attractor_pairs: Annotated[int, _ATTRACTOR_PAIRS] = 0,
     scoring: Annotated[Scoring, _SCORING] = "pll-word",
     mean: Annotated[bool, Option("Compare the mean log-probability of the tokens, not their sum.")] = False,
     mask_heads: Annotated[Sequence[str] | None, _MASK_HEADS] = None,
@@ -73,11 +78,14 @@ def judge(
     run = Run("judge", locals())
     with run.timing("pairs"):
         material = items.gather(pairs, treebank, lexicon, export_pairs, limit)
-        chosen = items.choose(material.pairs, paradigms, sample, seed)
+        wanted = items.of_paradigms(material.pairs, paradigms)
+        chosen = items.sample_of(wanted, sample, seed)
+        drawn = items.further_attractors(wanted, chosen, attractor_pairs, seed)
 
     with run.timing("load"):
         source = run.source(chosen)
         from headwise.models.task_heads import language_model
+        from headwise.studies.judge.attractors import judge_attractors
         from headwise.studies.judge.judging import Judge
 
         task_model = language_model(source)
@@ -85,7 +93,10 @@ def judge(
         off = jury.heads_named(mask_heads) if mask_heads else None
     run.note(*task_model.model.notes)
     run.used("pairs", jury.pairs, jury.tally)
-    material.export()
+    further = jury.readable(drawn)
+    if unread := len(drawn) - len(further):
+        run.note(f"The model cannot read {unread:,} of the {len(drawn):,} further pairs with an attractor.")
+    material.export(jury.pairs, further)
 
     with run.timing("scoring"):
         layers = jury.lens_layers(lens) if lens else []
@@ -93,9 +104,13 @@ def judge(
         judgements = items.describe(jury.pairs).join(jury.compare(log_probs))
         if off is not None:
             judgements = judgements.join(jury.without_heads(off, judgements["key"], seed))
+        with_attractors, against_window = judge_attractors(jury, judgements, further)
     with run.timing("analysis"):
         judgements["baseline"] = material.by_frequency(jury.pairs)
         tables = scores.tables(judgements, seed) | dict(material.tables)
+        if len(with_attractors):
+            against_window["baseline"] = material.by_frequency(with_attractors)
+            tables |= scores.attractor_tables(against_window, seed)
         tables["surprisals"] = jury.surprisals(judgements, log_probs)
         if layers:
             correct = [jury.compare(of_layer)["correct"] for of_layer in by_layer]

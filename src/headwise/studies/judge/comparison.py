@@ -7,7 +7,7 @@ from headwise.runs.comparing import Scored, StudyComparison, means
 
 
 class Comparison(StudyComparison):
-    incidental = ("paradigms", "lens")
+    incidental = ("paradigms", "lens", "attractor_pairs")
     sample = ("pairs", "the same --seed, --sample and --paradigm")
 
     def headlines(self, record: Record) -> pd.DataFrame:

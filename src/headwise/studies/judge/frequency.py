@@ -9,24 +9,34 @@ import numpy as np
 
 from headwise.corpora.minimal_pairs.pair import MinimalPair
 from headwise.models.words import find_words
+from headwise.stats.items import Items
 
 FOLDS = 5
 
 
-def frequency_baseline(pairs: Sequence[MinimalPair], texts: Iterable[str]) -> np.ndarray:
+def frequency_baseline(
+    pairs: Sequence[MinimalPair], texts: Iterable[str], among: Sequence[MinimalPair] = ()
+) -> np.ndarray:
     """1 where the good sentence is likelier as a bag of words, 0 where the bad one is, and a half for a tie.
 
     The words are counted, plus one, in the four fifths of the `texts` that do not hold the pair's own good sentence.
     Leaving out that sentence alone would make the bad word the more frequent one in every balanced set.
+    The good sentences of one item `among` all the pairs that were read are in the same fifth.
     """
+    goods = [pair.good for pair in among]
+    item_of = dict(zip(goods, Items.of(goods, (pair.item for pair in among)).keys, strict=True))
+
+    def fold_of(text: str) -> int:
+        return zlib.crc32(item_of.get(text, text).encode()) % FOLDS
+
     in_fold = [Counter[str]() for _ in range(FOLDS)]
     for text in set(texts):
-        in_fold[_fold(text)].update(_words(text))
+        in_fold[fold_of(text)].update(_words(text))
     everywhere = sum(in_fold, Counter[str]())
     totals = [everywhere.total() - counts.total() + len(everywhere) + 1 for counts in in_fold]
 
     def preference(pair: MinimalPair) -> float:
-        fold, surplus = _fold(pair.good), Counter(_words(pair.good))
+        fold, surplus = fold_of(pair.good), Counter(_words(pair.good))
         surplus.subtract(_words(pair.bad))
         odds = math.fsum(
             times * math.log((everywhere[word] - in_fold[fold][word] + 1) / totals[fold])
@@ -39,7 +49,3 @@ def frequency_baseline(pairs: Sequence[MinimalPair], texts: Iterable[str]) -> np
 
 def _words(text: str) -> list[str]:
     return [text[start:end].casefold() for start, end in find_words(text)]
-
-
-def _fold(text: str) -> int:
-    return zlib.crc32(text.encode()) % FOLDS

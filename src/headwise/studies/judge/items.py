@@ -2,9 +2,10 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,13 @@ import pandas as pd
 
 from headwise.agreement.pairs import agreement_pairs
 from headwise.corpora.minimal_pairs.export import check_export, write_minimal_pairs
-from headwise.corpora.minimal_pairs.pair import MinimalPairs
+from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs
 from headwise.errors import HeadwiseError, quote
 from headwise.paths import StrPath
 from headwise.report.wording import listing
 from headwise.runs.inputs import MinimalPairsLike, TreebankLike, as_minimal_pairs, as_treebank
 from headwise.stats.bootstrap import content_key
+from headwise.stats.items import Items
 from headwise.studies.judge.frequency import frequency_baseline
 
 
@@ -30,11 +32,14 @@ class Material:
     export_to: Path | None = None
 
     def by_frequency(self, scored: MinimalPairs) -> np.ndarray:
-        return frequency_baseline(scored.sentences, self.texts)
+        return frequency_baseline(scored.sentences, self.texts, self.pairs.sentences)
 
-    def export(self) -> None:
+    def export(self, *scored: MinimalPairs) -> None:
+        """Each pair once, in the order in which they were read."""
         if self.export_to:
-            write_minimal_pairs(self.pairs, self.export_to)
+            wanted = {pair for pairs in scored for pair in pairs.sentences}
+            kept = tuple(pair for pair in self.pairs.sentences if pair in wanted)
+            write_minimal_pairs(replace(self.pairs, sentences=kept), self.export_to)
 
 
 def gather(
@@ -57,32 +62,55 @@ def gather(
     return Material(read, [pair.good for pair in read.sentences], export_to=file)
 
 
-def choose(pairs: MinimalPairs, names: Sequence[str] | None, sample: int | None, seed: int) -> MinimalPairs:
-    """The sample depends on the pairs and the seed alone, so that every model is given the same."""
-    kept = list(pairs.sentences)
-    if names := [names] if isinstance(names, str) else names:
-        known = dict.fromkeys(name for pair in kept for name in (pair.phenomenon, pair.paradigm))
-        if unknown := [name for name in names if name not in known]:
-            raise HeadwiseError(f"{pairs.name} has no paradigm {quote(unknown[0])}. It has {listing(known, 20)}.")
-        kept = [pair for pair in kept if pair.paradigm in names or pair.phenomenon in names]
-    if sample is not None and sample < len(kept):
-        by_paradigm = defaultdict(list)
-        order = sorted(range(len(kept)), key=lambda at: (kept[at].paradigm, kept[at].good, kept[at].bad))
-        for index in random.Random(seed).sample(order, len(order)):
-            by_paradigm[kept[index].paradigm].append(index)
-        in_turn = [index for index in chain(*zip_longest(*by_paradigm.values())) if index is not None]
-        pairs = pairs.noting(f"Scored is a sample of {sample:,} of the {len(kept):,} pairs, even over the paradigms.")
-        kept = [kept[index] for index in sorted(in_turn[:sample])]
-    return replace(pairs, sentences=tuple(kept), set_aside=len(pairs) - len(kept))
+def of_paradigms(pairs: MinimalPairs, names: Sequence[str] | None) -> MinimalPairs:
+    if not names:
+        return pairs
+    names = [names] if isinstance(names, str) else names
+    known = dict.fromkeys(name for pair in pairs.sentences for name in (pair.phenomenon, pair.paradigm))
+    if unknown := [name for name in names if name not in known]:
+        raise HeadwiseError(f"{pairs.name} has no paradigm {quote(unknown[0])}. It has {listing(known, 20)}.")
+    return _only(pairs, [pair for pair in pairs.sentences if pair.paradigm in names or pair.phenomenon in names])
+
+
+def sample_of(pairs: MinimalPairs, size: int | None, seed: int) -> MinimalPairs:
+    if size is None or size >= len(pairs):
+        return pairs
+    drawn = _drawn_evenly(pairs.sentences, attrgetter("paradigm"), size, seed)
+    return _only(pairs, drawn).noting(f"{size:,} of the {len(pairs):,} pairs were drawn, evenly from the paradigms.")
+
+
+def further_attractors(pairs: MinimalPairs, sample: MinimalPairs, size: int, seed: int) -> MinimalPairs:
+    """Pairs with an attractor that are not in the sample."""
+    sampled = set(sample.sentences)
+    others = [pair for pair in pairs.sentences if pair.attractors and pair not in sampled]
+    return _only(pairs, _drawn_evenly(others, attrgetter("phenomenon"), size, seed))
+
+
+def _only(pairs: MinimalPairs, kept: Sequence[MinimalPair]) -> MinimalPairs:
+    return replace(pairs, sentences=tuple(kept), set_aside=pairs.set_aside + len(pairs) - len(kept))
+
+
+def _drawn_evenly(
+    pairs: Sequence[MinimalPair], kind_of: Callable[[MinimalPair], str], size: int, seed: int
+) -> list[MinimalPair]:
+    """The draw depends on the pairs and the seed alone, so that every model is given the same."""
+    by_kind = defaultdict(list)
+    order = sorted(range(len(pairs)), key=lambda at: (pairs[at].paradigm, pairs[at].good, pairs[at].bad))
+    for index in random.Random(seed).sample(order, len(order)):
+        by_kind[kind_of(pairs[index])].append(index)
+    in_turn = [index for index in chain(*zip_longest(*by_kind.values())) if index is not None]
+    return [pairs[index] for index in sorted(in_turn[:size])]
 
 
 def describe(pairs: MinimalPairs) -> pd.DataFrame:
-    """`key` is the same for the pairs of one good sentence, which are resampled together."""
+    """`key` is the same for the pairs of one item: those with one good sentence, or with one label in `item`."""
     table = pd.DataFrame(
         [(p.id, p.paradigm, p.phenomenon, p.good, p.bad, p.distance, p.attractors) for p in pairs.sentences],
         columns=["pair", "paradigm", "phenomenon", "good", "bad", "distance", "attractors"],
     ).astype({"distance": float, "attractors": float})
+    items = Items.of((pair.good for pair in pairs.sentences), (pair.item for pair in pairs.sentences))
     twins = defaultdict(list)
-    for pair in pairs.sentences:
-        twins[pair.good].append((pair.bad, pair.paradigm))
-    return table.assign(key=table["good"].map({good: content_key(good, sorted(bad)) for good, bad in twins.items()}))
+    for item, pair in zip(items.keys, pairs.sentences, strict=True):
+        twins[item].append((pair.bad, pair.paradigm))
+    keys = {item: content_key(item, sorted(bad)) for item, bad in twins.items()}
+    return table.assign(key=[keys[item] for item in items.keys])

@@ -1,7 +1,9 @@
 """A pair is right if the good sentence has the higher log-probability (Warstadt et al. 2020)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from headwise.models.scoring import Scorer
 from headwise.models.scoring.texts import read_texts
 from headwise.models.sites import find_sites
 from headwise.models.task_heads import TaskModel
+from headwise.report.wording import counted
 from headwise.runs.inputs import parse_head
 from headwise.stats.random_heads import as_many_others
 
@@ -38,10 +41,13 @@ class Judge:
         self._texts = [read[text] for pair in self.pairs.sentences for text in (pair.good, pair.bad)]
         self._pieces = [text.pieces for text in self._texts]
         self.tally = self._model.tally(self._pieces)
-        self._wanted = None
-        if self.scoring == "target":
-            twins = zip(self._pieces[::2], self._pieces[1::2], strict=True)
-            self._wanted = [pieces for good, bad in twins for pieces in words_that_differ(good, bad)]
+        self._wanted = self._wanted_in(self._pieces)
+
+    def _wanted_in(self, texts: Sequence[Pieces]) -> list[np.ndarray] | None:
+        if self.scoring != "target":
+            return None
+        twins = zip(texts[::2], texts[1::2], strict=True)
+        return [pieces for good, bad in twins for pieces in words_that_differ(good, bad)]
 
     def log_probs(self, description: str = "Scoring", off: Sequence[np.ndarray] | None = None) -> list[np.ndarray]:
         return self._scorer()(self._pieces, wanted=self._wanted, off=off, description=description)
@@ -67,6 +73,26 @@ class Judge:
         table[["good_pieces", "bad_pieces"]] = pieces
         return table.assign(margin=good - bad, correct=good > bad, tie=good == bad)
 
+    def readable(self, others: MinimalPairs) -> MinimalPairs:
+        """Those of some other pairs that the model can read. There may be none."""
+        read = self._read([(pair.good, pair.bad) for pair in others.sentences])
+        return replace(others, sentences=tuple(others.sentences[at] for at in read))
+
+    def compare_texts(self, twins: Sequence[tuple[str, str]], description: str) -> pd.DataFrame:
+        """For other good and bad texts than its own. The index gives the places of those that the model can read."""
+        read = self._read(twins)
+        texts = list(chain.from_iterable(read.values()))
+        log_probs = self._scorer()(texts, wanted=self._wanted_in(texts), description=description) if texts else []
+        return self.compare(log_probs).set_axis(list(read))
+
+    def _read(self, twins: Sequence[tuple[str, str]]) -> dict[int, tuple[Pieces, Pieces]]:
+        read = read_texts(self._model, chain.from_iterable(twins))[0] if twins else {}
+        return {
+            at: (read[good].pieces, read[bad].pieces)
+            for at, (good, bad) in enumerate(twins)
+            if good in read and bad in read
+        }
+
     def heads_named(self, names: Sequence[str]) -> np.ndarray:
         sites = find_sites(self._model.network)
         off = np.zeros((len(sites.layer_numbers), sites.heads), dtype=bool)
@@ -79,7 +105,7 @@ class Judge:
         return [f"{self._model.abilities.layer_numbers[layer]}-{head + 1}" for layer, head in np.argwhere(off)]
 
     def without_heads(self, off: np.ndarray, keys: pd.Series, seed: int) -> pd.DataFrame:
-        """Each good sentence has its own random heads, so an interval over sentences covers that draw too."""
+        """Each item has its own random heads, so an interval over items covers that draw too."""
         with masked(self._model.network, torch.from_numpy(off[None])):
             named = self.compare(self.log_probs("With the heads off"))
         sentence, distinct = pd.factorize(keys, sort=True)
@@ -106,8 +132,8 @@ class Judge:
     def caveats(self, judgements: pd.DataFrame) -> Iterator[str]:
         if ties := int(judgements["tie"].sum()):
             yield (
-                f"In {ties:,} pair(s) both sentences have the same score, most likely because the tokenizer gives them "
-                "the same pieces. A tie does not count as right."
+                f"In {counted(ties, 'pair')} both sentences have the same score, most likely because the tokenizer "
+                "gives them the same pieces. A tie does not count as right."
             )
         firsts = np.array([(pieces.ids[0], pieces.word[0] != SPECIAL) for pieces in self._pieces]).reshape(-1, 2, 2)
         if self._model.abilities.causal and firsts[..., 1].any():

@@ -1,6 +1,6 @@
-"""From each pair's verdict to accuracies, with intervals from resampling the good sentences."""
+"""From each pair's verdict to accuracies, with intervals from resampling the items."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,48 +8,38 @@ from scipy import sparse
 
 from headwise.stats import LEVEL
 from headwise.stats.bootstrap import Estimate, group_means, ratio, resampled_sums
+from headwise.studies.judge.claims import against_all, with_chance
 
 FAR = 4
 """Words so far apart, or farther, are set against closer ones."""
+_KINDS = ("all", "phenomenon", "paradigm")
 _DISTANCES = {"1": 1, "2": 2, "3": 3, "4-5": 5, "6-9": 9, "10+": np.inf}
 _ATTRACTORS = {"0": 0, "1": 1, "2": 2, "3+": np.inf}
 _LENGTHS = {"good shorter": -1, "same length": 0, "good longer": np.inf}
 
 
 def tables(judgements: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
-    sentence = pd.factorize(judgements["key"], sort=True)[0]
+    judgements = judgements.assign(shorter=_prefers_shorter(judgements))
     scores, changes = [], []
     for group, names in _groupings(judgements):
-        index, shown = pd.factorize(names, sort=group != "paradigm" and group != "phenomenon")
-
-        def percent(column: str, index: np.ndarray = index, n: int = len(shown)) -> Estimate:
-            return group_means(100 * judgements[column].to_numpy(float), index, n, sentence, seed)
-
-        known = judgements[index >= 0].groupby(index[index >= 0])
-        about = {"group": group, "name": list(shown), "count": known.size(), "sentences": known["key"].nunique()}
-        accuracy, baseline = percent("correct"), percent("baseline")
-        scores.append(
-            pd.DataFrame(
-                about
-                | _with_exact_bounds(accuracy, about["sentences"].to_numpy())
-                | {"ties": known["tie"].sum(), "baseline": baseline.value}
-                | (accuracy - baseline).columns("over_baseline", "over_baseline_")
-            )
-        )
-        if "masked_correct" in judgements and group in ("all", "phenomenon", "paradigm"):
-            named, drawn = percent("masked_correct"), percent("random_correct")
-            changes.append(
-                pd.DataFrame(
-                    about
-                    | {"accuracy": accuracy.value, "masked": named.value}
-                    | (named - accuracy).columns("change")
-                    | (drawn - accuracy).columns("random_change", "random_")
-                    | (named - drawn).columns("over_random", "over_random_")
-                )
-            )
+        groups = _Groups(judgements, group, names, seed)
+        scores.append(groups.scores(["baseline", "shorter"]))
+        if "masked_correct" in judgements and group in _KINDS:
+            changes.append(groups.changes())
     made = {"judgements": judgements, "judge_scores": pd.concat(scores, ignore_index=True)}
-    made["judge_contrasts"] = _contrasts(judgements, sentence, seed)
+    made["judge_contrasts"] = _contrasts(judgements, pd.factorize(judgements["key"], sort=True)[0], seed)
     return made | ({"mask_changes": pd.concat(changes, ignore_index=True)} if changes else {})
+
+
+def attractor_tables(judgements: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
+    """From the judgements of the pairs with an attractor. Each grouping is one family of tests."""
+    judgements = judgements.assign(shorter=_prefers_shorter(judgements))
+    scores = [
+        against_all(with_chance(_Groups(judgements, group, names, seed).scores(["window", "baseline", "shorter"])))
+        for group, names in _groupings(judgements)
+        if group in _KINDS
+    ]
+    return {"attractor_judgements": judgements, "attractor_scores": pd.concat(scores, ignore_index=True)}
 
 
 def by_layer(correct: Mapping[int, pd.Series], keys: pd.Series, seed: int) -> pd.DataFrame:
@@ -58,7 +48,50 @@ def by_layer(correct: Mapping[int, pd.Series], keys: pd.Series, seed: int) -> pd
     percents = 100.0 * np.concatenate(list(correct.values()))
     accuracy = group_means(percents, layer, len(correct), np.tile(sentence, len(correct)), seed)
     about = {"layer": list(correct), "count": len(keys), "sentences": len(distinct)}
-    return pd.DataFrame(about | _with_exact_bounds(accuracy, np.array(len(distinct))))
+    low, high = _interval(accuracy, np.array(len(distinct)), least=0)
+    return pd.DataFrame(about | {"accuracy": accuracy.value, "low": low, "high": high})
+
+
+def _prefers_shorter(judgements: pd.DataFrame) -> pd.Series:
+    """1 where the good sentence has fewer pieces, 0 where the bad one has, and a half for a tie."""
+    return (np.sign(judgements["bad_pieces"] - judgements["good_pieces"]) + 1) / 2
+
+
+class _Groups:
+    """The pairs under one grouping, such as by paradigm. Its tables have a row for each group."""
+
+    def __init__(self, judgements: pd.DataFrame, grouping: str, names: pd.Series, seed: int) -> None:
+        self._judgements, self._seed = judgements, seed
+        self._item = pd.factorize(judgements["key"], sort=True)[0]
+        self._group, shown = pd.factorize(names, sort=grouping not in _KINDS)
+        self._pairs = judgements[self._group >= 0].groupby(self._group[self._group >= 0])
+        counts = {"count": self._pairs.size(), "sentences": self._pairs["key"].nunique()}
+        self._about = pd.DataFrame({"group": grouping, "name": list(shown)} | counts)
+
+    def scores(self, baselines: Sequence[str]) -> pd.DataFrame:
+        accuracy, items = self._percent("correct"), self._about["sentences"].to_numpy()
+        low, high = _interval(accuracy, items, least=0)
+        table = self._about.assign(accuracy=accuracy.value, low=low, high=high, ties=self._pairs["tie"].sum())
+        for name in baselines:
+            baseline = self._percent(name)
+            gain = accuracy - baseline
+            table[name], table[f"over_{name}"] = baseline.value, gain.value
+            table[f"over_{name}_low"], table[f"over_{name}_high"] = _interval(gain, items, least=-100)
+        return table
+
+    def changes(self) -> pd.DataFrame:
+        accuracy, named, drawn = map(self._percent, ("correct", "masked_correct", "random_correct"))
+        return self._about.assign(
+            accuracy=accuracy.value,
+            masked=named.value,
+            **(named - accuracy).columns("change"),
+            **(drawn - accuracy).columns("random_change", "random_"),
+            **(named - drawn).columns("over_random", "over_random_"),
+        )
+
+    def _percent(self, column: str) -> Estimate:
+        percents = 100 * self._judgements[column].to_numpy(float)
+        return group_means(percents, self._group, len(self._about), self._item, self._seed)
 
 
 def _groupings(judgements: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
@@ -73,14 +106,17 @@ def _groupings(judgements: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
             yield group, pd.cut(values, [-np.inf, *tops.values()], labels=list(tops))
 
 
-def _with_exact_bounds(accuracy: Estimate, sentences: np.ndarray) -> dict[str, np.ndarray]:
-    """If all are right or all wrong, so is every resample. The open end is then the exact binomial one."""
-    (low, high), reach = accuracy.interval, 100 * (1 - (LEVEL / 2) ** (1 / sentences))
-    return {
-        "accuracy": accuracy.value,
-        "low": np.where(accuracy.value == 100, 100 - reach, low),
-        "high": np.where(accuracy.value == 0, reach, high),
-    }
+def _interval(percent: Estimate, items: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """If all the items have the same outcome, so has every resample.
+
+    The exact binomial bound then gives the share of items that may have another, from `least` to 100.
+    """
+    (low, high), value = percent.interval, percent.value
+    unseen, all_alike = 1 - (LEVEL / 2) ** (1 / items), high - low < 1e-9
+    return (
+        np.where(all_alike, value - unseen * (value - least), low),
+        np.where(all_alike, value + unseen * (100 - value), high),
+    )
 
 
 def _contrasts(judgements: pd.DataFrame, sentence: np.ndarray, seed: int) -> pd.DataFrame:

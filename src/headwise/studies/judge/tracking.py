@@ -15,7 +15,8 @@ class Tracked:
     def __init__(self, source: Source, pairs: MinimalPairs, scoring: str, **_: Any) -> None:
         self._judge = Judge(language_model(source), pairs, scoring, mean=False)
         self.corpus = self._judge.pairs
-        self._baseline = frequency_baseline(self.corpus.sentences, [pair.good for pair in pairs.sentences]).mean()
+        goods = [pair.good for pair in pairs.sentences]
+        self._baseline = frequency_baseline(self.corpus.sentences, goods, pairs.sentences).mean()
 
     def __call__(self) -> dict[str, float]:
         accuracy = self._judge.compare(self._judge.log_probs())["correct"].mean()

@@ -10,6 +10,7 @@ from headwise.report.page import Budget, Content
 from headwise.report.wording import shown_of
 from headwise.results.record import Record
 from headwise.stats.verdicts import CLEAR
+from headwise.studies.judge.claims import BASELINES
 from headwise.studies.judge.page.findings import MEASURES, judged_changes, judged_scores
 from headwise.studies.judge.page.findings import findings as findings
 
@@ -38,10 +39,15 @@ def content(record: Record) -> Content:
         parts = changes[changes["group"] == by].sort_values("change", kind="stable")
         left_out["heads_off"] = shown_of(min(len(parts), MOST_ROWS), len(parts), plurals[by], "mask_changes")
         changes = pd.concat([changes[:1], parts[: MOST_ROWS * (len(parts) > 1)]])
+    with_attractors = None
+    if (table := record.tables.get("attractor_scores")) is not None:
+        with_attractors, left_out["with_attractors"] = _attractor_rows(table)
     examples = Budget(_EXAMPLE_BYTES).fill(_examples(record))
     values = {
         "groups": groups,
         "changes": changes,
+        "with_attractors": with_attractors,
+        "baseline_names": BASELINES,
         "clear": CLEAR,
         "left_out": left_out,
         "measure": MEASURES[record.run["settings"]["scoring"]],
@@ -50,7 +56,20 @@ def content(record: Record) -> Content:
     judgements = record.tables["judgements"]
     figures = charts.figures(groups, changes, judgements, mean=record.run["settings"]["mean"])
     lens = [("lens", [charts.lens(record.tables["lens_scores"])])] if "lens_scores" in record.tables else []
-    return Content(chain(figures, lens), values, {"examples": examples, "allExamples": len(judgements)})
+    attractors = [] if with_attractors is None else [("with_attractors", [charts.attractors(with_attractors)])]
+    return Content(chain(figures, lens, attractors), values, {"examples": examples, "allExamples": len(judgements)})
+
+
+def _attractor_rows(scores: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The total, and each phenomenon if there are several, or else each paradigm. Then what was left out."""
+    grouping, plural = "phenomenon", "phenomena"
+    if (scores["group"] == grouping).sum() == 1:
+        grouping, plural = "paradigm", "paradigms"
+    total, parts = scores[:1].assign(name="all with an attractor"), scores[scores["group"] == grouping]
+    if len(parts) == 1:
+        return total, ""
+    shown = parts.nlargest(MOST_ROWS, "count")
+    return pd.concat([total, shown]), shown_of(len(shown), len(parts), f"{plural}, the largest", "attractor_scores")
 
 
 def _examples(record: Record) -> Iterator[dict[str, Any]]:

@@ -11,9 +11,14 @@ from headwise.report.svg import Panel
 from headwise.report.theme import BLUE, GREY, INK, ORANGE
 from headwise.report.wording import counted, estimate, fixed, signed
 from headwise.stats.verdicts import Verdict
-from headwise.studies.judge.page.findings import CHANCE
+from headwise.studies.judge.claims import CHANCE
 
 _CONDITIONS = {"distance": "Distance in words", "attractors": "Attractors", "length": "Length in pieces"}
+_BASELINES = {
+    "shorter sentence": ("shorter", GREY, "cross"),
+    "word frequency": ("baseline", INK, marks.BAR),
+    "window": ("window", ORANGE, "diamond"),
+}
 
 
 def figures(
@@ -21,7 +26,12 @@ def figures(
 ) -> Iterator[tuple[str, list[Panel]]]:
     for group in filter(groups.__contains__, ("phenomenon", "paradigm")):
         yield f"by_{group}", [_accuracies(groups[group], 380)]
-    conditions = {title: groups[group] for group, title in _CONDITIONS.items() if group in groups}
+    # By length, the shorter sentence's score is 0, 50 or 100 by definition.
+    conditions = {
+        title: groups[group].drop(columns="shorter", errors="ignore")
+        for group, title in _CONDITIONS.items()
+        if group in groups
+    }
     yield "by_condition", [_accuracies(rows, 200).properties(title=title) for title, rows in conditions.items()]
     yield "margins", [_margins(judgements["margin"], mean)]
     if changes is not None:
@@ -36,15 +46,20 @@ def lens(layers: pd.DataFrame) -> Panel:
     return alt.layer(marks.reference(y=CHANCE), marks.band(layers, x), curve, width=400, height=200)
 
 
+def attractors(rows: pd.DataFrame) -> Panel:
+    return _accuracies(rows, 380)
+
+
 def _accuracies(rows: pd.DataFrame, width: int) -> Panel:
+    baselines = {name: look for name, look in _BASELINES.items() if look[0] in rows}
     tips = [
-        f"{row.name}, {counted(row.count, 'pair')}: {estimate(row.accuracy, row.low, row.high)}% right; "
-        f"by word frequency {fixed(row.baseline)}%"
-        for row in rows.itertuples()
+        f"{row['name']}, {counted(row['count'], 'pair')}: {estimate(row['accuracy'], row['low'], row['high'])}% right; "
+        + ", ".join(f"{name} {fixed(row[column])}%" for name, (column, _, _) in baselines.items())
+        for _, row in rows.iterrows()
     ]
-    rows = rows[["name", "accuracy", "low", "high", "baseline", "verdict"]].assign(tip=tips)
+    series = baselines | {"model": ("accuracy", BLUE, "circle")}
+    rows = rows[["name", "low", "high", "verdict", *(column for column, _, _ in series.values())]].assign(tip=tips)
     y = marks.rows("name", list(rows["name"]), longest=290)
-    series = {"word frequency": ("baseline", INK, marks.BAR), "model": ("accuracy", BLUE, "circle")}
     intervals = marks.whiskers(rows[rows["verdict"] != Verdict.NONE], y)
     dots = marks.columns_as_dots(rows, "Pairs judged rightly (%)", y, series)
     return alt.layer(marks.reference(x=CHANCE), intervals, dots, width=width, height=marks.ROW * len(rows))

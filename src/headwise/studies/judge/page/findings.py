@@ -1,15 +1,17 @@
 """What the tables of `headwise judge` say, in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
-from headwise.report.wording import counted, estimate, fixed, listing, signed
+from headwise.report.wording import between, counted, estimate, fixed, listing, signed
 from headwise.results.record import Record
-from headwise.stats.verdicts import AGAINST, Verdict, judged, verdicts
+from headwise.stats.verdicts import AGAINST, Verdict, judged
+from headwise.studies.judge.claims import BASELINES, against_each, baselines_in, with_chance
+from headwise.studies.judge.claims import CHANCE as CHANCE
 from headwise.studies.judge.scores import FAR
 
-CHANCE = 50
 MEASURES = {
     "log-probability": "the log-probability of each piece after those before it",
     "pll-word": "the log-probability of each piece when it and the rest of its word are masked",
@@ -30,15 +32,10 @@ _CONTRASTS = {
 
 
 def judged_scores(record: Record) -> pd.DataFrame:
-    """Each grouping is one family against chance, and another against the baseline."""
-
-    def family(rows: pd.DataFrame) -> pd.DataFrame:
-        against_chance = verdicts(
-            rows["accuracy"] - CHANCE, rows["low"] - CHANCE, rows["high"] - CHANCE, rows["sentences"]
-        )
-        return judged(rows.assign(verdict=against_chance), "over_baseline", rows["sentences"], "over_baseline_")
-
-    return pd.concat(family(rows) for _, rows in record.tables["judge_scores"].groupby("group", sort=False))
+    """Each grouping is one family against each baseline. `verdict` is that against chance."""
+    groupings = with_chance(record.tables["judge_scores"]).groupby("group", sort=False)
+    scores = pd.concat(against_each(rows) for _, rows in groupings)
+    return scores.assign(verdict=scores["over_chance_verdict"])
 
 
 def judged_changes(record: Record) -> pd.DataFrame | None:
@@ -53,8 +50,10 @@ def judged_changes(record: Record) -> pd.DataFrame | None:
 def findings(record: Record) -> list[str]:
     scores, changes = judged_scores(record), judged_changes(record)
     phenomena, paradigms = (scores[scores["group"] == group] for group in ("phenomenon", "paradigm"))
+    attractors = record.tables.get("attractor_scores")
     return [
-        *_overall(scores.iloc[0]),
+        _overall(scores.iloc[0], attractors),
+        *([] if attractors is None else _attractors(attractors, record.run["settings"])),
         *([] if changes is None else [_heads_off(changes.iloc[0], record.run["settings"]["mask_heads"])]),
         *(_range(phenomena, "phenomena") if len(phenomena) > 1 else _range(paradigms, "paradigms")),
         *_against_chance(paradigms),
@@ -62,20 +61,74 @@ def findings(record: Record) -> list[str]:
     ]
 
 
-def _overall(total: pd.Series) -> Iterator[str]:
+def _overall(total: pd.Series, attractors: pd.DataFrame | None) -> str:
     share = f"{fixed(total['accuracy'])}% of {counted(total['count'], 'pair')}"
     said = f"The model prefers the grammatical sentence in {share}"
-    baseline = f"Going by the words' frequency alone gets {fixed(total['baseline'])}%"
+    ties = f", and gives both sentences the same score in {total['ties']:,}" if total["ties"] else ""
     if total["verdict"] == Verdict.NONE:
-        yield f"{said}. These are too few sentences, or too alike, for a verdict."
-    else:
-        interval = f"{fixed(total['low'])} to {fixed(total['high'])}"
-        yield f"{said} ({interval}), which is {AGAINST[total['verdict']]} the {CHANCE}% of chance."
-    if total["over_baseline_verdict"] == Verdict.NONE:
-        yield f"{baseline}."
-    else:
-        gain = estimate(total["over_baseline"], total["over_baseline_low"], total["over_baseline_high"], form=signed)
-        yield f"{baseline}. The model is {AGAINST[total['over_baseline_verdict']]} that: in points, {gain}."
+        return (
+            f"{said}{ties}. {_too_few(total)} for a verdict. "
+            f"Going by the words' frequency alone gets {fixed(total['baseline'])}%."
+        )
+    said += f" ({between(total['low'], total['high'])}){ties}. {_against_baselines(total)}"
+    if not _beats_all(total):
+        return f"{said} So this score does not show that the model knows the grammar."
+    if attractors is None or attractors["verdict"].iloc[0] != Verdict.ABOVE:
+        return f"{said} The neighbouring words alone may be enough for such a score."
+    return said
+
+
+def _too_few(row: pd.Series) -> str:
+    if row["sentences"] == row["count"]:
+        return "That is too few"
+    return f"They are versions of only {counted(row['sentences'], 'item')}, which is too few"
+
+
+def _beats_all(row: pd.Series) -> bool:
+    return all(row[f"over_{name}_verdict"] == Verdict.ABOVE for name in baselines_in(row.index))
+
+
+def _against_baselines(row: pd.Series) -> str:
+    names, parts = baselines_in(row.index), []
+    for verdict, words in AGAINST.items():
+        if alike := [name for name in names if row[f"over_{name}_verdict"] == verdict]:
+            parts.append(f"{words} {listing(f'{BASELINES[name]} ({fixed(row[name])}%)' for name in alike)}")
+    strongest = max(names, key=lambda name: row[name])
+    gain = (row[f"over_{strongest}{end}"] for end in ("", "_low", "_high"))
+    return (
+        f"That is {'; it is '.join(parts)}. "
+        f"The difference from the strongest of these baselines is {estimate(*gain, form=signed)} points."
+    )
+
+
+def _attractors(scores: pd.DataFrame, settings: Mapping[str, Any]) -> Iterator[str]:
+    total = scores.iloc[0]
+    if total["verdict"] == Verdict.NONE:
+        more = (
+            " --attractor-pairs scores more of them." if settings["sample"] and not settings["attractor_pairs"] else ""
+        )
+        yield (
+            f"There is an attractor in {counted(total['count'], 'pair')}. {_too_few(total)} to test whether the "
+            f"model looks beyond the neighbouring words.{more}"
+        )
+        return
+    conclusion = "the model uses" if total["verdict"] == Verdict.ABOVE else "this run does not show that the model uses"
+    yield (
+        f"The model is right in {fixed(total['accuracy'])}% of the {total['count']:,} pairs with an attractor "
+        f"({between(total['low'], total['high'])}). {_against_baselines(total)} The window is the same model, shown "
+        f"only the changed word and its two neighbours. So {conclusion} more than the neighbouring words."
+    )
+    phenomena = scores[scores["group"] == "phenomenon"]
+    tested = phenomena[phenomena["verdict"] != Verdict.NONE]
+    if len(phenomena) > 1 and len(tested):
+        parts = []
+        for beats_all, rows in tested.groupby(tested["verdict"] == Verdict.ABOVE):
+            names = listing(
+                f"{row.name} ({fixed(row.accuracy)}%, against {fixed(row.window)}% with the window)"
+                for row in rows.itertuples()
+            )
+            parts.append(f"{'clearly' if beats_all else 'not clearly'} above every baseline on {names}")
+        yield f"With an attractor, the model is {'; it is '.join(reversed(parts))}."
 
 
 def _heads_off(total: pd.Series, heads: list[str]) -> str:

@@ -1,0 +1,30 @@
+"""Does the model look beyond the neighbouring words? Only a pair with an attractor can show that."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from headwise.corpora.minimal_pairs.pair import MinimalPairs
+from headwise.studies.judge import items
+from headwise.studies.judge.judging import Judge
+from headwise.studies.judge.window import window
+
+
+def judge_attractors(jury: Judge, scored: pd.DataFrame, further: MinimalPairs) -> tuple[MinimalPairs, pd.DataFrame]:
+    """The pairs with an attractor, and their judgements from the whole sentence and from the window.
+
+    `scored`: the jury's judgements of its own pairs. `further`: more pairs, all of which the model can read.
+    """
+    own = scored[scored["attractors"] > 0]
+    added = jury.compare_texts([(pair.good, pair.bad) for pair in further.sentences], "Further attractors")
+    pairs = replace(jury.pairs, sentences=(*(jury.pairs.sentences[at] for at in own.index), *further.sentences))
+    whole = pd.concat([own[added.columns], added] if len(added) else [own[added.columns]], ignore_index=True)
+    table = items.describe(pairs).join(whole).assign(in_sample=np.arange(len(pairs)) < len(own))
+
+    windows = [window(pair.good, pair.bad) for pair in pairs.sentences]
+    table["window_good"], table["window_bad"] = [good for good, _ in windows], [bad for _, bad in windows]
+    table["window_margin"] = jury.compare_texts(windows, "Windows")["margin"]
+    # As for the other baselines, a tie is worth a half. So is a window with no piece to score.
+    table["window"] = (np.sign(table["window_margin"].fillna(0)) + 1) / 2
+    return pairs, table
