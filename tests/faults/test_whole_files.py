@@ -79,9 +79,10 @@ def run_python(program, folder):
 
 
 @pytest.mark.parametrize("kind", ["pairs", "cases"])
-def test_a_sheet_that_does_not_fit_on_the_disk_leaves_nothing(kind, tmp_path):
+def test_a_sheet_that_does_not_fit_on_the_disk_leaves_nothing(kind, tmp_path, monkeypatch):
     import resource
 
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # the limit would cut an imported module's .pyc short
     pairs = headwise.load_minimal_pairs([{"good": f"Ship {n} sails.", "bad": f"Ship {n} sail."} for n in range(300)])
     cases = [dict.fromkeys(sheets.COLUMNS, "a cell")] * 300
 
