@@ -134,7 +134,9 @@ def test_a_lexicon_adds_forms_of_the_same_tense_and_readings_that_rule_one_out(g
 
 
 def test_a_rule_that_the_language_often_breaks_is_not_used(generate):
-    pairs, rules = generate(BACKGROUND + 10 * sentence("Gatos/2/nsubj duerme/0/root"))
+    pairs, rules = generate(
+        BACKGROUND + 5 * (sentence("Gatos/2/nsubj duerme/0/root") + sentence("Gato/2/nsubj duermen/0/root"))
+    )
     row = rules.query("order == 'subject first' and feature == 'number'").iloc[0]
     assert (row.share, row.used, row[list(REASONS)].sum()) == (0.8, False, 0)
     assert {pair.phenomenon for pair in pairs.sentences} == {"determiner-noun", "adjective-noun"}
@@ -143,7 +145,10 @@ def test_a_rule_that_the_language_often_breaks_is_not_used(generate):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (30 * conllu("1 猫 猫 NOUN _ _ 2 nsubj", "2 睡 睡 VERB _ _ 0 root"), "shows no agreement.*both marked"),
+        (
+            30 * conllu("1 猫 猫 NOUN _ _ 2 nsubj", "2 睡 睡 VERB _ _ 0 root"),
+            "shows no agreement.*None of its words is tagged",
+        ),
         (30 * sentence("Gato/2/nsubj duerme/0/root"), "shows no agreement.*100% would by chance"),
         (clause("El", "gato", "viejo", "duerme"), "shows no agreement.*needs 20 arcs"),
         (

@@ -23,6 +23,8 @@ _LISTED = {
     "prozent reihe teil vielzahl viertel",
     "Russian": "большинство группа меньшинство миллион множество половина ряд треть тысяча часть",
     "Finnish": "enemmistö joukko osa puoli",
+    "Hebrew": "אוכלוסייה זוג חלק להקה מחצית מיעוט מספר מרבית משפחה צוות ציבור קבוצה קהל רבע רוב שורה שליש",
+    "Turkish": "aile bölüm çift çoğunluk dernek ekip grup halk herkes heyet kısım kişi seyirci takım topluluk",
 }
 _LEAST_SHARE_PLURAL = 0.1
 
@@ -34,7 +36,8 @@ def collective_nouns(sites: Iterable[Site]) -> set[str]:
     for site in sites:
         subject = site.controller
         is_singular_noun = subject.cell.word_class == "NOUN" and "Sing" in subject.cell.values("Number")
-        if site.construction == SUBJECT_VERB and is_singular_noun and not structural_doubt(site):
+        tests_number = site.construction == SUBJECT_VERB and "Number" in site.features
+        if tests_number and is_singular_noun and not structural_doubt(site):
             singular[subject.lemma] += 1
             with_plural[subject.lemma] += subject.cell.clashes(site.target.cell, "Number")
     learnt = {lemma for lemma, count in singular.items() if with_plural[lemma] >= _LEAST_SHARE_PLURAL * count}

@@ -32,7 +32,8 @@ def agreement_contrasts(treebank: Treebank, lexicon: StrPath | None = None) -> C
     made: dict[tuple[str, ...], Contrast] = {}
     for site in language.sites:
         rule = Rule(site.construction, "Number", site.order)
-        usable = site.construction == SUBJECT_VERB and rule in language.rules and site.tree.n_words <= LONGEST
+        usable = "Number" in site.features and site.construction == SUBJECT_VERB
+        usable = usable and rule in language.rules and site.tree.n_words <= LONGEST
         agrees = site.controller.cell.values("Number") & site.target.cell.values("Number")
         if usable and agrees and site.tree.words not in made and not site_doubt(language, site, rule):
             for flipped in _flip(language, site, numbers):
@@ -64,7 +65,7 @@ def _flip(language: Language, site: Site, numbers: Mapping[str, Counter[Values]]
     if not verbs or BLANK in text or any(word.cell.values("Number") for word in _also_agreeing(site)):
         return
     (verb, cell), subject = verbs[0], site.controller
-    number, forms, bound = cell.values("Number"), {}, bound_words(site.tree)
+    number, forms, bound = cell.values("Number"), {}, bound_words(site.tree, site.words)
     for word in subject, *_modifiers(subject):
         if word is not subject and not word.cell.values("Number"):
             seen = numbers.get(fold(word.form))

@@ -86,4 +86,5 @@ def _are_comparable(cell: Cell, other: Cell) -> bool:
     """A noun keeps its gender. A cell with a feature missing is the same cell, less well annotated."""
     if cell.word_class == "NOUN":
         return [*map(bool, cell.agreement)] == [*map(bool, other.agreement)] and not cell.clashes(other, "Gender")
-    return bool(other.values("Number")) or not cell.values("Number")
+    features = ("Number", "Gender") if cell.word_class == "VERB" else ("Number",)
+    return all(other.values(feature) or not cell.values(feature) for feature in features)

@@ -2,17 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from headwise.agreement.sites import CONSTRUCTIONS, Site, structural_doubt
-from headwise.agreement.words import Values
+from headwise.agreement.words import Cell, Values
 
 LEAST_ARCS = 20
 NEARLY_ALWAYS = 0.9
 """Below 1, since treebanks hold mistakes and some have features from a tagger."""
 _LEAST_KAPPA = 0.5
 """Where nearly every word is singular, nearly every two share their number without agreeing."""
+_LEAST_CLASHES = 5
+"""A single value shows agreement only if chance would have given it so many arcs that do not agree."""
 
 
 class Rule(NamedTuple):
@@ -21,9 +24,9 @@ class Rule(NamedTuple):
     order: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class Evidence:
-    counts: Counter[tuple[Values, Values]] = field(default_factory=Counter)
+    counts: Counter[tuple[Values, Values]]
     """Arcs by the controller's value and the target's."""
 
     @property
@@ -44,30 +47,60 @@ class Evidence:
 
     @property
     def holds(self) -> bool:
-        if self.arcs < LEAST_ARCS:
-            return False
-        share, chance = self.agreeing / self.arcs, self.chance
-        return share >= NEARLY_ALWAYS and share - chance > _LEAST_KAPPA * (1 - chance)
+        """Whether the words agree, at least after controllers of one value."""
+        return any(self._verdicts.values())
 
     def holds_for(self, value: Values) -> bool:
         """Turkish verbs agree with a singular subject, and need not with a plural one."""
-        arcs = [
-            (bool(value & target), count) for (controller, target), count in self.counts.items() if controller == value
-        ]
-        return sum(count for agrees, count in arcs if agrees) >= NEARLY_ALWAYS * sum(count for _, count in arcs)
+        return self._verdicts.get(value, self._holds_overall)
+
+    def is_optional_for(self, value: Values) -> bool:
+        """Whether enough arcs show that the words need not agree, in a rule that holds for other values."""
+        arcs = sum(count for (controller, _), count in self.counts.items() if controller == value)
+        return arcs >= LEAST_ARCS and self.holds and not self.holds_for(value)
+
+    @cached_property
+    def _holds_overall(self) -> bool:
+        return _is_agreement(self.arcs, self.agreeing, self.chance)
+
+    @cached_property
+    def _verdicts(self) -> dict[Values, bool]:
+        verdicts = {}
+        for value in {controller for controller, _ in self.counts}:
+            targets = {target: count for (controller, target), count in self.counts.items() if controller == value}
+            arcs = sum(targets.values())
+            agreeing = sum(count for target, count in targets.items() if value & target)
+            if self._holds_overall:
+                verdicts[value] = agreeing >= NEARLY_ALWAYS * arcs
+            else:
+                chance = sum(count for (_, target), count in self.counts.items() if value & target) / self.arcs
+                verdicts[value] = _is_agreement(arcs, agreeing, chance) and arcs * (1 - chance) >= _LEAST_CLASHES
+        return verdicts
+
+
+def _is_agreement(arcs: int, agreeing: int, chance: float) -> bool:
+    if arcs < LEAST_ARCS:
+        return False
+    share = agreeing / arcs
+    return share >= NEARLY_ALWAYS and share - chance > _LEAST_KAPPA * (1 - chance)
+
+
+def is_speakers_number(controller: Cell, feature: str) -> bool:
+    """A verb that need not show the number of a noun, as in Turkish, still tells `I` from `we`."""
+    return feature == "Number" and controller.values("Person") == {"1"} and controller.word_class == "PRON"
 
 
 def learn_rules(sites: Iterable[Site]) -> dict[Rule, Evidence]:
     """For every rule whose feature is marked on both words of some arc, whether or not it holds."""
-    evidence: defaultdict[Rule, Evidence] = defaultdict(Evidence)
+    counts: defaultdict[Rule, Counter[tuple[Values, Values]]] = defaultdict(Counter)
     for site in sites:
-        for feature in () if structural_doubt(site) else CONSTRUCTIONS[site.construction]:
+        for feature in () if structural_doubt(site) else site.features:
             values = site.controller.cell.values(feature), site.target.cell.values(feature)
             if all(values):
-                evidence[Rule(site.construction, feature, site.order)].counts[values] += 1
+                counts[Rule(site.construction, feature, site.order)][values] += 1
     constructions = list(CONSTRUCTIONS)
 
     def place(rule: Rule) -> tuple[int, int, str]:
         return constructions.index(rule.construction), CONSTRUCTIONS[rule.construction].index(rule.feature), rule.order
 
-    return {rule: evidence[rule] for rule in sorted(evidence, key=place)}
+    return {rule: Evidence(counts[rule]) for rule in sorted(counts, key=place)}

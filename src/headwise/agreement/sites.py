@@ -1,9 +1,9 @@
 """Where in a sentence one word may agree with another, and where the structure makes that doubtful."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from headwise.agreement.words import NOMINALS, NOUNS, Word
+from headwise.agreement.words import NOMINALS, NOUNS, SUBJECT_LAYER, Word
 from headwise.corpora.treebank import Tree
 
 SUBJECT_VERB, DETERMINER_NOUN, ADJECTIVE_NOUN = "subject-verb", "determiner-noun", "adjective-noun"
@@ -15,6 +15,7 @@ CONSTRUCTIONS = {
 _MODIFIERS = {("det", "DET"): DETERMINER_NOUN, ("amod", "ADJ"): ADJECTIVE_NOUN}
 _EXPLETIVES = ("expl", "expl:subj", "expl:impers")
 _SUBJECT_CASES = {"Nom", "Abs", "Erg"}
+_CASES_OF_LAYER = {"erg": {"Erg"}, "abs": {"Abs", "Nom"}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,8 @@ class Site:
     """The word that agrees with it, and that the bad sentence changes."""
     phrase_head: Word
     """The clause's predicate, or the noun."""
+    features: tuple[str, ...]
+    """Those that are tested on this target. A Hindi participle shows gender, and its auxiliary shows person."""
 
     @property
     def order(self) -> str:
@@ -40,21 +43,30 @@ class Site:
         return self.words[first + 1 : last]
 
 
-def find_sites(tree: Tree, words: Sequence[Word]) -> Iterator[Site]:
+def find_sites(tree: Tree, words: Sequence[Word], agreeing_verb: Callable[[Word, str], Word | None]) -> Iterator[Site]:
+    """`agreeing_verb` gives the verb of a predicate that shows a feature."""
     for word in words:
         if not (governor := word.governor):
             continue
-        is_subject = word.base_relation == "nsubj" and word.cell.word_class in NOMINALS
-        if is_subject and (verb := finite_verb(governor)):
-            yield Site(SUBJECT_VERB, tree, words, word, verb, governor)
+        if word.base_relation == "nsubj" and word.cell.word_class in NOMINALS:
+            shown: dict[Word, list[str]] = {}
+            for feature in CONSTRUCTIONS[SUBJECT_VERB]:
+                if verb := agreeing_verb(governor, feature):
+                    shown.setdefault(verb, []).append(feature)
+            for verb, features in shown.items():
+                yield Site(SUBJECT_VERB, tree, words, word, verb, governor, tuple(features))
         construction = _MODIFIERS.get((word.base_relation, word.cell.word_class))
         if construction and governor.cell.word_class in NOUNS:
-            yield Site(construction, tree, words, governor, word, governor)
+            yield Site(construction, tree, words, governor, word, governor, CONSTRUCTIONS[construction])
+
+
+def verb_group(predicate: Word) -> list[Word]:
+    return [*predicate.children("aux", "cop"), predicate]
 
 
 def finite_verb(predicate: Word) -> Word | None:
     """The finite auxiliary or copula if there is one, or else the predicate if it is finite."""
-    return next((word for word in (*predicate.children("aux", "cop"), predicate) if word.cell.is_finite), None)
+    return next((word for word in verb_group(predicate) if word.cell.is_finite), None)
 
 
 def structural_doubt(site: Site) -> str | None:
@@ -70,7 +82,8 @@ def structural_doubt(site: Site) -> str | None:
     if any(word.relation in _EXPLETIVES for word in clause.dependents):
         return "expletive"
     case = controller.cell.values("Case")
-    is_oblique = controller.children("case") or (case and case.isdisjoint(_SUBJECT_CASES))
+    subject_cases = _CASES_OF_LAYER.get(target.cell.get(SUBJECT_LAYER), _SUBJECT_CASES)
+    is_oblique = controller.children("case") or (case and case.isdisjoint(subject_cases))
     # Relative, interrogative and indefinite pronouns take their values from elsewhere: `who is`, `who are`.
     kind = controller.cell.get("PronType") or ("Prs" if controller.cell.values("Person") else "")
     is_vague = controller.cell.word_class == "PRON" and kind not in ("Prs", "Dem")

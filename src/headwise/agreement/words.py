@@ -10,6 +10,11 @@ from headwise.corpora.treebank import Tree
 FEATURES = ("Number", "Person", "Gender", "Case")
 NOUNS = ("NOUN", "PROPN")
 NOMINALS = (*NOUNS, "PRON")
+SUBJECT_LAYER = "SubjectLayer"
+"""The feature that says from which layer, such as `erg` in `Number[erg]`, a verb's agreement was read."""
+_SUBJECT_LAYERS = ("subj", "nom", "erg", "abs")
+"""By rank: a Basque verb that has an ergative layer shows its object in the absolutive one."""
+_LEAST_SHARE_DOTLESS = 0.02
 
 Values = frozenset[str]
 """Of one feature. Several for `Gender=Fem,Masc`, and none where it is not marked."""
@@ -28,6 +33,10 @@ class Cell(NamedTuple):
     def values(self, feature: str) -> Values:
         return self.agreement[FEATURES.index(feature)]
 
+    def having(self, feature: str, values: Iterable[str]) -> "Cell":
+        agreement = (frozenset(values) if name == feature else self.values(name) for name in FEATURES)
+        return self._replace(agreement=tuple(agreement))
+
     def get(self, name: str) -> str:
         return next((value for key, value in self.rest if key == name), "")
 
@@ -45,12 +54,18 @@ class Cell(NamedTuple):
         unmarked = not self.get("VerbForm") and bool(self.get("Mood") or self.values("Person"))
         return self.word_class == "VERB" and (self.get("VerbForm") == "Fin" or unmarked)
 
+    @property
+    def is_participle(self) -> bool:
+        return self.word_class == "VERB" and self.get("VerbForm") == "Part" and bool(self.values("Number"))
+
 
 @dataclass(eq=False, slots=True)
 class Word:
     index: int
     """From 0."""
     form: str
+    folded: str
+    """The form in lower case."""
     lemma: str
     """Folded. Empty where the treebank gives none."""
     cell: Cell
@@ -72,13 +87,13 @@ class Word:
             word = word.governor
 
 
-def read_words(tree: Tree) -> list[Word]:
+def read_words(tree: Tree, dotless_i: bool = False) -> list[Word]:
     blank = ("_",) * tree.n_words
     columns = zip(tree.words, tree.lemmas or blank, tree.tags or blank, tree.relations, strict=True)
-    words = [
-        Word(index, form, "" if lemma == "_" else fold(lemma), parse_tag(tag), relation.lower())
-        for index, (form, lemma, tag, relation) in enumerate(columns)
-    ]
+    words = []
+    for index, (form, lemma, tag, relation) in enumerate(columns):
+        folded_lemma = "" if lemma == "_" else fold(lemma, dotless_i)
+        words.append(Word(index, form, fold(form, dotless_i), folded_lemma, parse_tag(tag), relation.lower()))
     for word, governor in zip(words, tree.governors, strict=True):
         if governor:
             word.governor = words[governor - 1]
@@ -93,10 +108,36 @@ def parse_tag(tag: str) -> Cell:
     features = {name: value for name, _, value in (part.partition("=") for part in parts) if value}
     if word_class in NOUNS or (word_class == "PRON" and features.get("PronType") == "Dem"):
         features.setdefault("Person", "3")
+    if word_class in ("VERB", "AUX"):
+        _promote_subject_layer(features)
     agreement = tuple(frozenset(features.pop(name).split(",") if name in features else ()) for name in FEATURES)
     return Cell("VERB" if word_class == "AUX" else word_class, agreement, frozenset(features.items()))
 
 
-def fold(form: str) -> str:
-    """In lower case. Python would leave a second dot on the Turkish İ."""
-    return form.replace("İ", "i").lower()
+def _promote_subject_layer(features: dict[str, str]) -> None:
+    """`Number[subj]` becomes `Number`. The other layers stay, so that a changed verb still agrees with its objects."""
+    for layer in _SUBJECT_LAYERS:
+        if layered := [name for name in FEATURES if f"{name}[{layer}]" in features]:
+            for name in layered:
+                if name in features:
+                    features[f"{name}[own]"] = features[name]
+                features[name] = features.pop(f"{name}[{layer}]")
+            features[SUBJECT_LAYER] = layer
+            return
+
+
+def has_dotless_i(trees: Iterable[Tree]) -> bool:
+    """Whether the language pairs I with ı and İ with i, as Turkish and Azerbaijani do."""
+    shows = [shows_dotless_i(form) for tree in trees for form in tree.words]
+    return sum(shows) > _LEAST_SHARE_DOTLESS * len(shows)
+
+
+def shows_dotless_i(form: str) -> bool:
+    return "ı" in form or "İ" in form
+
+
+def fold(form: str, dotless_i: bool = False) -> str:
+    """In lower case. Python would leave a second dot on İ, and put one on the I of Turkish `Işık`."""
+    if dotless_i or shows_dotless_i(form):
+        form = form.replace("İ", "i").replace("I", "ı")
+    return form.lower()
