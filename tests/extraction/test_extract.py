@@ -12,8 +12,9 @@ from safetensors.numpy import load_file
 
 import headwise
 from headwise import HeadwiseError, HeadwiseWarning, cli
+from headwise.checking.sample import read_sample
 from headwise.extraction import extractor, writing
-from tests import plain, tiny
+from tests import plain, tiny, written
 from tests.trees import write
 
 
@@ -90,6 +91,13 @@ def test_a_sentence_that_cannot_be_read_keeps_its_place():
         ([3], {}, "not valid text"),
         (pd.DataFrame({"text": ["a"]}), {}, "give the column"),
         ("stimuli.txt", {}, "no such file"),
+        ("Lab Notes/pilot study.TXT", {}, "no such file"),
+        ("pilot study.csv", {}, "no such file"),
+        ("Lab Notes/pilot study", {}, "no such file"),
+        (r"C:\Lab Notes\pilot", {}, "no such file"),
+        (["dev.conllu", "test.conllu"], {}, "Sentence 1 is a path"),
+        ([{"item": "1", "sentence": "a"}], {}, "not valid text"),
+        (iter([]), {}, "only once"),
     ],
 )
 def test_mistakes(texts, options, message):
@@ -121,3 +129,130 @@ def test_a_treebanks_annotation_is_in_the_table(tmp_path, english):
     records = headwise.extract(tiny.model("bert"), write(tmp_path / "trees.conllu", english), signals="states", limit=2)
     table = pd.read_csv(headwise.write_extracted(records, tmp_path / "out"))
     assert list(table["relation"]) == [*english.sentences[0].relations, *english.sentences[1].relations]
+
+
+@pytest.fixture
+def decoder():
+    return {"model": tiny.network("gpt2", transformers.AutoModelForCausalLM), "tokenizer": tiny.tokenizer("bare")}
+
+
+def total(decoder, text):
+    return pytest.approx(-np.sum(plain.text_log_probs(decoder["model"], decoder["tokenizer"], text)), abs=1e-2)
+
+
+def test_surprisal_is_of_the_treebanks_text_as_written_and_attention_is_as_in_heads(decoder, tmp_path):
+    file = written.treebank(tmp_path / "t.conllu", ["We do|n't see the old boat from here|, Ann|."])
+    (record,) = headwise.extract(texts=file, **decoder)
+    (spaced,) = headwise.extract(texts=file, spacing="words", **decoder)
+    (alone,) = headwise.extract(texts=file, signals="surprisal", **decoder)
+    assert record.surprisal.sum() == total(decoder, "We don't see the old boat from here, Ann.")
+    assert spaced.surprisal.sum() == total(decoder, "We do n't see the old boat from here , Ann .")
+    np.testing.assert_array_equal(record.attention, spaced.attention)
+    np.testing.assert_array_equal(record.surprisal, alone.surprisal)
+    assert record.about["surprisal"]["spacing"] == alone.about["model"]["reading"]["spacing"] == "written"
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [
+        ("他 昨天 买 了 3 本 书 。", "他昨天买了3本书。"),
+        ("她 住 在 New York ， 很 忙", "她住在New York，很忙"),
+        ("コーヒー を 飲む 。", "コーヒーを飲む。"),
+        ("They call it 北京 大学 here", "They call it 北京大学 here"),
+        ("the boat is here", "the boat is here"),
+    ],
+)
+def test_words_without_their_spacing_are_read_as_their_script_is_written(decoder, tmp_path, words, text):
+    for texts in [words.split()], written.treebank(tmp_path / "t.conllu", [words]):
+        (record,) = headwise.extract(texts=texts, signals="surprisal", **decoder)
+        assert record.words == tuple(words.split()) and record.surprisal.sum() == total(decoder, text)
+
+
+def test_a_word_that_the_tokenizer_does_not_know_has_no_surprisal():
+    network = tiny.network("bert", transformers.AutoModelForMaskedLM)
+    with pytest.warns(HeadwiseWarning, match="unknown token"):
+        (record,) = headwise.extract(network, ["the ☃ is"], tokenizer=tiny.tokenizer("wordpiece"), signals="surprisal")
+    assert list(np.isnan(record.surprisal)) == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("s.txt", "item\tSentence\tnumber\n7\tit is, too\tsg\n", {}),
+        ("s.txt", 'item,text,number\n7,"it is, too",sg\n', {}),
+        ("s.csv", "Pilot;;\nitem;Satz;number\n7;it is, too;sg\n", {"column": "satz"}),
+        ("s.jsonl", '{"item": 7, "sentence": "it is, too", "number": "sg"}\n', {}),
+    ],
+)
+def test_a_table_is_read_as_a_table_and_keeps_its_other_columns(tmp_path, name, content, options):
+    (tmp_path / name).write_text(content)
+    records = headwise.extract(tiny.model("bert"), tmp_path / name, signals="states", **options)
+    table = pd.read_csv(headwise.write_extracted(records, tmp_path / "out"))
+    assert table[["word", "item", "input_number"]].to_numpy().tolist() == [[w, 7, "sg"] for w in ("it", "is,", "too")]
+    if not options:
+        assert [passage.written[0] for passage in read_sample(tmp_path / name, "auto", None, 9).sentences] == [
+            "it is, too"
+        ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("1\tit is\n2\tit was\n", "line 1: this is a table, and no column is called"),
+        ("sentence\ttext\nit is\tit was\n", "more than one column"),
+        ("item,sentence\n1,it is\n2,it is, too\n", "line 3: the row does not have the 2 cells"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_before_the_model_loads(tmp_path, content, message):
+    (tmp_path / "s.txt").write_text(content)
+    for function in headwise.extract, headwise.check:
+        with pytest.raises(HeadwiseError, match=message):
+            function(tmp_path / "no model", tmp_path / "s.txt")
+
+
+@pytest.mark.parametrize("text", ["Text, please.", "it is and/or it was.", "see the boat"])
+def test_a_sentence_is_neither_a_path_nor_a_header(tmp_path, text):
+    (tmp_path / "s.txt").write_text(text)
+    for texts in text, tmp_path / "s.txt":
+        assert [r.words for r in headwise.extract(tiny.model("bert"), texts, signals="states")] == [tuple(text.split())]
+
+
+def test_records_that_were_read_already_write_no_empty_table(tmp_path):
+    list(records := headwise.extract(tiny.model("bert"), ["it is"]))
+    with pytest.raises(HeadwiseError, match="only once"):
+        headwise.write_extracted(records, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_it_gives_the_model_as_it_was_at_the_call_or_refuses(decoder, monkeypatch):
+    def begin():
+        return headwise.extract(texts=["it is here", "it was here"], signals="surprisal", **decoder)
+
+    before = begin()
+    with headwise.mask_heads(decoder["model"], ["1-2"]):
+        masked, inside = next(begin()), begin()
+        assert masked.surprisal.sum() == total(decoder, "it is here")
+        with pytest.raises(HeadwiseError, match="other heads are switched off"):
+            next(before)
+    assert masked.about["model"]["masks"] == [{"heads": ["1-2"], "replace": "zero"}]
+    assert masked.surprisal.sum() != total(decoder, "it is here")
+    with pytest.raises(HeadwiseError, match="other heads are switched off"):
+        next(inside)
+    monkeypatch.setattr(extractor, "_WINDOW_WORDS", 1)
+    next(halfway := begin())
+    with torch.no_grad():
+        decoder["model"].lm_head.weight.mul_(2)
+    with pytest.raises(HeadwiseError, match="its weights have changed"):
+        next(halfway)
+
+
+def test_decomposed_letters_are_composed_unless_asked_not_to(decoder, tmp_path):
+    decomposed = "the re\u0301sume\u0301 is here"
+    (tmp_path / "s.txt").write_text(decomposed, encoding="utf-8")
+    treebank = written.treebank(tmp_path / "t.conllu", [decomposed])
+    for texts in [decomposed], [decomposed.split()], tmp_path / "s.txt", treebank:
+        with pytest.warns(HeadwiseWarning, match="was cleaned"):
+            (record,) = headwise.extract(texts=texts, signals="surprisal", **decoder)
+        (kept,) = headwise.extract(texts=texts, signals="surprisal", normalize=False, **decoder)
+        assert record.surprisal.sum() == total(decoder, "the résumé is here")
+        assert kept.surprisal.sum() == total(decoder, decomposed) != record.surprisal.sum()

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
+from headwise.corpora.cleaning import clean_text
 from headwise.corpora.named.names import parse_name
 from headwise.corpora.plain_text import names_a_file, plain_text_file
+from headwise.corpora.sentence_tables import read_sentence_rows, table_file
 from headwise.corpora.text import is_encodable, read_lines
 from headwise.errors import HeadwiseError, quote
 from headwise.models.reading import Sentence
@@ -39,6 +41,8 @@ def read_sample(text: TreebankLike, spacing: str, encoding: str | None, limit: i
         if not is_encodable(text):
             raise HeadwiseError("The text is not valid text. Give a sentence in quotation marks, or a file.")
         return _plain(quote(text), text.splitlines(), spacing, limit)
+    if path := table_file(text, encoding):
+        return _plain(path.name, (row.text for row in read_sentence_rows(path, encoding)), spacing, limit)
     if path := plain_text_file(text, encoding):
         return _plain(path.name, (line for _, line in read_lines(path, encoding)), spacing, limit)
     trees = as_treebank(text, limit, encoding=encoding)
@@ -46,7 +50,7 @@ def read_sample(text: TreebankLike, spacing: str, encoding: str | None, limit: i
 
 
 def _plain(name: str, lines: Iterable[str], spacing: str, limit: int | None) -> Sample:
-    kept, passages = list(islice(filter(str.strip, lines), limit)), []
+    kept, passages = list(islice(filter(None, map(clean_text, lines)), limit)), []
     for line in kept:
         spans = find_words(line)
         for at in range(0, len(spans), _WORDS_AT_ONCE):

@@ -11,13 +11,21 @@ from headwise.corpora.corpus import Sentence, Token
 from headwise.corpora.text import read_lines
 from headwise.paths import as_path
 
+_ENDING = re.compile(r"\S\.(?:txt|text|tab|[ct]sv|jsonl?|conll\w*|xlsx?|ods|docx?|parquet|pq|gz|zip)\Z", re.IGNORECASE)
 _LIKE_A_FILE = re.compile(r"[^\s]*(?:\.[a-z]{2,7}|[/\\][!-~]*)")
+_IN_A_FOLDER = re.compile(r"(?:\A|\S)[/\\](?:\S.*)?(?<=[\w/\\])\Z")
+"""A sentence with a slash in it differs from a path by its final punctuation."""
 _CONLL_ROW = re.compile(r"1(?:-\d+)?(?:\t[^\t]+){7,}")
 
 
 def names_a_file(text: str) -> bool:
     """A mistyped path must get a message, and not be taken for a sentence."""
-    return os.path.exists(os.path.expanduser(text)) or bool(_LIKE_A_FILE.fullmatch(text))  # noqa: PTH110, PTH111
+    looks_so = has_a_files_ending(text) or _LIKE_A_FILE.fullmatch(text) or _IN_A_FOLDER.search(text)
+    return bool(looks_so) or os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
+
+
+def has_a_files_ending(text: str) -> bool:
+    return bool(_ENDING.search(text))
 
 
 def plain_text_file(source: object, encoding: str | None) -> Path | None:

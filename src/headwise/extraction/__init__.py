@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from headwise.extraction.record import Extracted
 
 SIGNALS = ("attention", "norm", "states", "surprisal")
+_TEXTS = Option("A treebank, a table of sentences, or a text file with a sentence on each line.", metavar="TEXTS")
+_COLUMN = Option("The header of a table's column of text.", unset="sentence or text", metavar="NAME", panel="Input")
+_SPACING = Option(
+    "Join the words by spaces, or keep the text as written. auto is written for surprisal, and else as in the studies.",
+    panel="What the model reads",
+)
 _SIGNALS = Option(
     f"Some of {', '.join(SIGNALS)}.", unset="all, but a masked model's surprisal", metavar="A,B", several="commas"
 )
@@ -25,7 +31,7 @@ _SCORING = Option("For a masked model: mask each piece with the rest of its word
 @checked
 def extract(
     model: shared.Model,
-    texts: Annotated[Any, Option("A treebank, or a text file with a sentence on each line.", metavar="TEXTS")],
+    texts: Annotated[Any, _TEXTS],
     *,
     signals: Annotated[Sequence[str] | None, _SIGNALS] = None,
     layers: Annotated[Sequence[int] | None, _LAYERS] = None,
@@ -35,8 +41,10 @@ def extract(
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,
-    spacing: shared.Spacing = "auto",
+    spacing: Annotated[Literal["auto", "words", "written"], _SPACING] = "auto",
+    column: Annotated[str | None, _COLUMN] = None,
     encoding: Annotated[str | None, READING["encoding"]] = None,
+    normalize: shared.Normalize = True,
     tokenizer: Any = None,
     device: shared.Device = None,
     limit: shared.Limit = None,
@@ -44,8 +52,8 @@ def extract(
     """Attention, norms, hidden states and surprisal for every word, to analyse yourself.
 
     It yields an `Extracted` for each sentence, in their order, and holds only a few at a time. `texts` is a treebank,
-    a text file, or any iterable of sentences, each a string or a list of words. A string is cut into words at its
-    spaces, and a list's words stay as given.
+    a text file, a table's file, or any iterable of sentences, each a string or a list of words. A string is cut into
+    words at its spaces, and a list's words stay as given. The model must not change until the last one is read.
     """
     from headwise.extraction.texts import read_texts
     from headwise.runs.reading import reading_of
@@ -53,14 +61,14 @@ def extract(
     signals = [signals] if isinstance(signals, str) else signals
     for signal in signals or ():
         require_choice("signals", signal, SIGNALS)
-    sentences, spaced, n_words = read_texts(texts, spacing, encoding, limit)
+    read = read_texts(texts, spacing, column, encoding, limit, normalize=normalize)
     reading = reading_of({"start_token": start_token, "prompt": prompt, "chat": chat}, ())
 
     from dataclasses import replace
 
-    from headwise.extraction.extractor import Extractor
+    from headwise.extraction.extractor import Extractor, Scoring
     from headwise.models.source import source_of
 
-    source = source_of(model, tokenizer, device).read_as(replace(reading, spacing=spaced))
-    extractor = Extractor(source, signals, layers, heads, whole_words=scoring != "pll", trailing_spaces=trailing_spaces)
-    return extractor.stream(sentences, n_words)
+    source = source_of(model, tokenizer, device).read_as(replace(reading, spacing=read.spacing))
+    how = Scoring(scoring != "pll", trailing_spaces, "words" if spacing == "words" else "written")
+    return Extractor(source, signals, layers, heads, how, read.notes).stream(read.each, read.n_words)

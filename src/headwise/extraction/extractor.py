@@ -2,26 +2,29 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.corpora.corpus import Sentence
 from headwise.corpora.treebank import Tree
 from headwise.errors import HeadwiseError, warn
 from headwise.extraction.record import Extracted
+from headwise.extraction.texts import Text
 from headwise.models.batches import make_batch, plan_batches
 from headwise.models.capture import evaluating, hidden_states
 from headwise.models.halving import run_planned
 from headwise.models.kernels import FastLinear
 from headwise.models.memory import release_freed_memory
+from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.scoring import Scorer
 from headwise.models.signals import SignalReader, require_finite, to_words
+from headwise.models.snapshot import Snapshot
 from headwise.models.source import Source
 from headwise.models.task_heads import language_model
 from headwise.progress import progress
@@ -29,6 +32,14 @@ from headwise.progress import progress
 WINDOW_BYTES = 150 * 10**6
 """Of results. Within a window, sentences are batched by length."""
 _WINDOW_WORDS = 20_000
+_READ_AT_ONCE = "extract computes as you read. Put list(…) around it, and call it where the model is as you want it."
+
+
+@dataclass(frozen=True)
+class Scoring:
+    whole_words: bool
+    trailing_spaces: bool
+    spacing: Literal["words", "written"]
 
 
 class Extractor:
@@ -38,16 +49,18 @@ class Extractor:
         signals: Sequence[str] | None,
         layers: Sequence[int] | None,
         heads: Sequence[int] | None,
-        **scoring: bool,
+        scoring: Scoring,
+        notes: Sequence[str],
     ) -> None:
         self._source, self._model = source, source.load()
         model, abilities = self._model, self._model.abilities
-        self._score, notes = None, list(model.notes)
-        if "surprisal" in (signals or ()) or scoring["trailing_spaces"]:
-            self._score = Scorer(language_model(source), **scoring)
+        self._score, notes = None, [*notes, *model.notes]
+        how = {"whole_words": scoring.whole_words, "trailing_spaces": scoring.trailing_spaces}
+        if "surprisal" in (signals or ()) or scoring.trailing_spaces:
+            self._score = Scorer(language_model(source), **how)
         elif not signals and abilities.causal:
             try:
-                self._score = Scorer(language_model(source), **scoring)
+                self._score = Scorer(language_model(source), **how)
             except HeadwiseError as error:
                 notes.append(f"There is no surprisal: {error}")
         wanted = signals or (*abilities.signals, "states")
@@ -62,46 +75,78 @@ class Extractor:
         self._heads = _chosen("head", heads, range(1, abilities.heads + 1)) * bool(self._maps)
         self._reader = SignalReader(model) if self._maps else None
         axes = {"layers": self._layers, "heads": self._heads, "state_layers": self._state_layers}
-        self._about = axes | {"surprisal": scoring if self._score else None, "model": model.describe()}
+        self._scored = replace(model, reading=replace(model.reading, spacing=scoring.spacing))
+        if not (self._maps or self._state_layers):
+            self._model = self._scored
+        self._snapshot = Snapshot.of(model) if source.in_memory else None
+        surprisal = asdict(scoring) if self._score else None
+        self._about = axes | {"surprisal": surprisal, "model": self._model.describe(), "notes": notes}
+        self._has_said_unknown = False
         for note in notes:
             warn(note)
 
-    def stream(self, sentences: Iterable[Sentence], n_words: int | None) -> Iterator[Extracted]:
-        window, n_bytes, words = list[Sentence](), 0, 0
+    def stream(self, texts: Iterable[Text], n_words: int | None) -> Iterator[Extracted]:
+        window, n_bytes, words = list[Text](), 0, 0
         with progress("Extracting", n_words, "words") as bar:
-            for sentence in chain(sentences, [None]):
-                if sentence is None or n_bytes >= WINDOW_BYTES or words >= _WINDOW_WORDS:
+            for text in chain(texts, [None]):
+                if text is None or n_bytes >= WINDOW_BYTES or words >= _WINDOW_WORDS:
                     yield from self._extract(window)
                     bar.update(words)
                     release_freed_memory()
                     window, n_bytes, words = [], 0, 0
-                if sentence is not None:
-                    window.append(sentence)
-                    n_bytes, words = n_bytes + self._bytes(sentence.n_words), words + sentence.n_words
+                if text is not None:
+                    window.append(text)
+                    n_bytes, words = n_bytes + self._bytes(text.sentence.n_words), words + text.sentence.n_words
 
     def _bytes(self, n: int) -> int:
         maps = len(self._maps) * len(self._layers) * len(self._heads)
         return 4 * n * (n * maps + len(self._state_layers) * self._model.width)
 
-    def _extract(self, window: Sequence[Sentence]) -> Iterator[Extracted]:
-        alignment = self._model.align([sentence for sentence in window if sentence.words])
-        pieces, arrays = alignment.pieces, dict[int, dict[str, Any]]()
-        batches = plan_batches(self._model, pieces) if self._maps or self._state_layers else []
-        with closing(run_planned(self._model, batches, lambda batch: self._read(pieces, batch))) as outcomes:
+    def _extract(self, window: Sequence[Text]) -> Iterator[Extracted]:
+        read, scored, refused = self._align(window)
+        if self._snapshot:
+            self._snapshot.require_unchanged(_READ_AT_ONCE)
+        arrays = dict[int, dict[str, Any]]()
+        batches = plan_batches(self._model, read) if self._maps or self._state_layers else []
+        with closing(run_planned(self._model, batches, lambda batch: self._read(read, batch))) as outcomes:
             for part in chain.from_iterable(outcomes):
                 arrays |= part
-        log_probs = self._score(pieces) if self._score else []
+        log_probs = self._score(scored) if self._score else []
         self._source.require_unchanged()
-        filled, read = iter(range(len(window))), iter(range(len(pieces)))
-        for sentence in window:
-            known = sentence.id, sentence.words, self._about, _annotation(sentence)
-            if reason := alignment.refused.get(next(filled)) if sentence.words else "it is empty":
-                warn(f"Sentence {sentence.id} is skipped, because {reason}.")
+        places = iter(range(len(read)))
+        for index, text in enumerate(window):
+            known = text.sentence.id, text.sentence.words, self._about, _annotation(text)
+            if reason := refused.get(index):
+                warn(f"Sentence {text.sentence.id} is skipped, because {reason}.")
                 yield Extracted(*known, skipped=reason)
             else:
-                at = next(read)
-                surprisal = _by_word(-log_probs[at], pieces[at]) if log_probs else None
-                yield Extracted(*known, **arrays.pop(at, {}), surprisal=surprisal, pieces=pieces[at].per_word())
+                at = next(places)
+                surprisal = self._surprisal(log_probs[at], scored[at]) if log_probs else None
+                yield Extracted(*known, **arrays.pop(at, {}), surprisal=surprisal, pieces=scored[at].per_word())
+
+    def _align(self, window: Sequence[Text]) -> tuple[list[Pieces], list[Pieces], dict[int, str]]:
+        """The pieces for the arrays, those for surprisal, and why the window's other sentences cannot be read."""
+        filled = {index: text.sentence for index, text in enumerate(window) if text.sentence.words}
+        refused = {index: "it is empty" for index in range(len(window)) if index not in filled}
+
+        def pieces_for(model: Model) -> dict[int, Pieces]:
+            alignment, indices = model.align(list(filled.values())), list(filled)
+            refused.update({indices[at]: reason for at, reason in alignment.refused.items()})
+            kept = (index for at, index in enumerate(indices) if at not in alignment.refused)
+            return dict(zip(kept, alignment.pieces, strict=True))
+
+        read = pieces_for(self._model)
+        scored = pieces_for(self._scored) if self._score and self._scored.reading != self._model.reading else read
+        usable = [index for index in filled if index not in refused]
+        return [read[index] for index in usable], [scored[index] for index in usable], refused
+
+    def _surprisal(self, log_probs: np.ndarray, pieces: Pieces) -> np.ndarray:
+        """The probability of the unknown token is not that of the word which it stands for."""
+        unknown = pieces.membership()[:, pieces.ids == self._model.tokenizer.unk_token_id].any(1)
+        if unknown.any() and not self._has_said_unknown:
+            self._has_said_unknown = True
+            warn("Some words hold the tokenizer's unknown token. They have no surprisal.")
+        return np.where(unknown, np.nan, _by_word(-log_probs, pieces))
 
     def _read(self, pieces: Sequence[Pieces], indices: list[int]) -> dict[int, dict[str, np.ndarray]]:
         model, batch = self._model, make_batch(self._model, pieces, indices)
@@ -157,9 +202,9 @@ def _by_word(values: np.ndarray, pieces: Pieces) -> np.ndarray:
     return np.where(member, values / member.sum(0).clip(1), 0).sum(1)
 
 
-def _annotation(sentence: Sentence) -> dict[str, list[Any]]:
-    if not isinstance(sentence, Tree):
-        return {}
+def _annotation(text: Text) -> dict[str, list[Any]]:
+    if not isinstance(sentence := text.sentence, Tree):
+        return {title: [cell] * sentence.n_words for title, cell in text.cells.items()}
     blank = ["_"] * sentence.n_words
     tags = [tag.partition("|") for tag in sentence.tags or blank]
     return {

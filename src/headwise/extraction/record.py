@@ -17,11 +17,14 @@ class Extracted:
         attention: (layer, head, word, word). Row i is how word i attends; what goes to special tokens is left out.
         norm: the same for ‖α f(x)‖.
         states: (layer, word, width), each word's the mean of its pieces'.
-        surprisal: of each word, in nats. It is NaN for a decoder's first word if nothing comes before it.
-        pieces: how many each word has.
+        surprisal: of each word, in nats. It is NaN for a word that holds the unknown token, and for a decoder's first
+            word if nothing comes before it.
+        pieces: how many each word has; with surprisal, how many were scored.
         skipped: why the model could not read it. Empty if it could.
-        annotation: of a treebank's words: lemma, tag, features, governor and relation.
-        about: the numbers of the `layers`, `heads` and `state_layers` along those axes, and the `model`.
+        annotation: of a treebank's words: lemma, tag, features, governor and relation. From a table, the row's other
+            cells, once for each word.
+        about: the numbers of the `layers`, `heads` and `state_layers` along those axes, the `model` with its
+            `masks`, how `surprisal` was scored, and the `notes`.
     """
 
     id: str

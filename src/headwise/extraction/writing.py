@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,13 @@ from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from headwise.cells import guard
-from headwise.errors import FileError
+from headwise.errors import FileError, HeadwiseError
 from headwise.extraction.record import Extracted
 from headwise.paths import StrPath, as_path, is_occupied
 from headwise.results import swap
 
 FILE_BYTES = 100 * 10**6
-_ANNOTATION = ("lemma", "tag", "features", "governor", "relation")
+_OWN_COLUMNS = ("number", "sentence", "position", "word", "pieces", "surprisal", "surprisal_bits", "file", "skipped")
 
 
 def require_empty(folder: Path) -> None:
@@ -35,10 +36,12 @@ def write_extracted(records: Iterable[Extracted], folder: StrPath) -> Path:
         folder: where to save them.
     """
     require_empty(target := as_path(folder))
+    if (first := next(records := iter(records), None)) is None:
+        raise HeadwiseError("There is no sentence to write. What extract returns can be read only once: call it again.")
     try:
         with swap.draft_for(target.resolve()) as draft:
             with (draft / "words.csv").open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows(_rows(records, draft))
+                csv.writer(file).writerows(_rows(chain([first], records), draft))
             require_empty(target)
             swap.swap_in(draft, target.resolve())
     except (OSError, SafetensorError) as error:
@@ -60,12 +63,12 @@ def _rows(records: Iterable[Extracted], draft: Path) -> Iterator[Iterable[Any]]:
         if number == 1:
             about = {"format": "headwise-extract", "format_version": 1, "headwise": version("headwise"), **record.about}
             (draft / "about.json").write_text(json.dumps(about, indent=1) + "\n", encoding="utf-8")
-            columns = [*_ANNOTATION * bool(record.annotation), "pieces"]
+            columns = [*_annotation(record), "pieces"]
             columns += ["surprisal", "surprisal_bits"] * bool(record.about["surprisal"])
-            yield "number", "sentence", "position", "word", *columns, "file", "skipped"
+            yield map(guard, ("number", "sentence", "position", "word", *columns, "file", "skipped"))
         own = {name: array for name in ("attention", "norm", "states") if (array := getattr(record, name)) is not None}
         arrays |= {f"{number}/{name}": array for name, array in own.items()}
-        values: dict[str, Any] = {**record.annotation, "pieces": record.pieces, "surprisal": record.surprisal}
+        values: dict[str, Any] = {**_annotation(record), "pieces": record.pieces, "surprisal": record.surprisal}
         values["surprisal_bits"] = None if record.surprisal is None else record.surprisal / math.log(2)
         for at, word in enumerate(record.words):
             cells = [None if values.get(name) is None else values[name][at] for name in columns]
@@ -76,6 +79,11 @@ def _rows(records: Iterable[Extracted], draft: Path) -> Iterator[Iterable[Any]]:
             n_files += 1
     if arrays:
         flush()
+
+
+def _annotation(record: Extracted) -> dict[str, list[Any]]:
+    """The user's table may have a column with the name of one of ours."""
+    return {f"input_{name}" if name in _OWN_COLUMNS else name: cells for name, cells in record.annotation.items()}
 
 
 def _cell(value: Any) -> Any:

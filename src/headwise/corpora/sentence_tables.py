@@ -1,0 +1,72 @@
+"""Sentences in a table, such as an experiment's stimuli with their items and conditions."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from headwise.corpora.delimited import HEADER_WITHIN, Row
+from headwise.corpora.frames import WORKBOOK, has_suffix
+from headwise.corpora.origin import Origin
+from headwise.corpora.plain_text import plain_text_file
+from headwise.corpora.tables import Table, plain_title, read_tables
+from headwise.corpora.text import read_lines
+from headwise.errors import FileError, quote
+from headwise.paths import as_path
+
+_TITLES = ("sentence", "sentences", "text", "stimulus")
+_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", *WORKBOOK)
+_SNIFFED_LINES = 200
+_NAME_IT = "Give the table a header in which the column of text, and no other, is called sentence."
+
+
+@dataclass(frozen=True)
+class SentenceRow:
+    line: int
+    text: str
+    others: Mapping[str, str]
+    """The row's other cells, by their headers."""
+
+
+def table_file(source: object, encoding: str | None) -> Path | None:
+    """The file, if it is a table by its name, by a tab in most lines, or by its header."""
+    if isinstance(source, str | Path) and (path := as_path(source)).is_file() and has_suffix(path, WORKBOOK):
+        return path
+    if not (file := plain_text_file(source, encoding)) or file.name.lower().removesuffix(".gz").endswith(_SUFFIXES):
+        return file
+    lines = list(islice((line for _, line in read_lines(file, encoding) if line.strip()), _SNIFFED_LINES))
+    if not lines:
+        return None
+    titles = [title.strip(' "') for title in re.split(r"[\t,;]", lines[0])]
+    is_header = any(plain_title(title) in _TITLES for title in titles) and all(re.fullmatch(r"\w*", t) for t in titles)
+    return file if is_header or 2 * sum("\t" in line.strip() for line in lines) > len(lines) else None
+
+
+def read_sentence_rows(path: Path, encoding: str | None, column: str | None = None) -> Iterator[SentenceRow]:
+    """`column`: the header of the text, if it is none of the usual ones."""
+    wanted = _TITLES if column is None else (plain_title(column),)
+
+    def places_in(row: Row) -> list[int]:
+        return [place for place, title in enumerate(row.cells) if plain_title(title) in wanted]
+
+    for table in read_tables(Origin([path], None), encoding, lambda row: bool(places_in(row))):
+        for line, cause in table.faults:
+            raise FileError(path, line, cause, "Mend it.")
+        start = next((at for at, row in enumerate(table.rows[:HEADER_WITHIN]) if places_in(row)), 0)
+        header = table.rows[start]
+        if len(places := places_in(header)) != 1:
+            named = " or ".join(map(quote, [column] if column else ["sentence", "text"]))
+            cause = f"this is a table, and {'more than one column' if places else 'no column'} is called {named}"
+            raise FileError(path, header.line, cause, _NAME_IT)
+        for row in table.rows[start + 1 :]:
+            yield _sentence_row(table, header, row, places[0])
+
+
+def _sentence_row(table: Table, header: Row, row: Row, place: int) -> SentenceRow:
+    if any(row.cells[len(header.cells) :]) or len(row.cells) <= place:
+        cause = f"the row does not have the {len(header.cells)} cells that the header has"
+        raise FileError(table.path, row.line, cause, "If a sentence holds the separator, put it in quotation marks.")
+    cells = row.cells + [""] * len(header.cells)
+    others = {title: cells[at] for at, title in enumerate(header.cells) if title and at != place}
+    return SentenceRow(row.line, cells[place], others)
