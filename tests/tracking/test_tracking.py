@@ -1,3 +1,8 @@
+import gc
+import weakref
+from types import SimpleNamespace
+
+import pandas as pd
 import pytest
 import torch
 import transformers
@@ -7,6 +12,7 @@ import headwise
 from headwise import HeadwiseError
 from headwise.models.model import Model
 from tests import tiny
+from tests.agreement.spanish import BACKGROUND
 from tests.studies.judge.example import NOUNS, agreement_rows, write_pairs
 from tests.trees import write
 
@@ -69,6 +75,66 @@ def test_training_goes_as_it_would_have_and_the_curves_are_in_tensorboard(englis
 def test_mistakes_show_before_the_training(english, tmp_path):
     with pytest.raises(HeadwiseError, match="Give a treebank"):
         headwise.training_callback(trainer_for(english, tmp_path))
+
+
+def test_the_limit_is_of_each_paradigm_wherever_the_pairs_come_from(tmp_path):
+    """The second paradigm is the first reversed, so half of the pairs are right whatever the model prefers."""
+    forward = [(f"{n} boats sail", f"{n} boats sails", "forward") for n in range(2, 9)]
+    rows = pd.DataFrame(forward + [(bad, good, "reversed") for good, bad, _ in forward[:4]])
+    rows.columns = ["good", "bad", "paradigm"]
+    rows.to_csv(tmp_path / "pairs.csv", index=False)
+    for pairs in tmp_path / "pairs.csv", rows, headwise.load_minimal_pairs(rows):
+        measure = headwise.tracker(tiny.network("bert", MASKED), tokenizer=TOKENIZER, pairs=pairs, limit=3)
+        assert measure()["judge/accuracy"] == 50
+
+
+def test_pairs_may_be_a_treebank_or_what_was_made_from_one(tmp_path):
+    (file := tmp_path / "es.conllu").write_text(BACKGROUND, encoding="utf-8")
+    network = tiny.network("bert", MASKED)
+    expected = headwise.judge(network, treebank=file, tokenizer=TOKENIZER, scoring="pll-word").metrics["accuracy"]
+    for pairs in file, tmp_path, headwise.load_treebank(file), headwise.agreement_pairs(file):
+        measure = headwise.tracker(network, tokenizer=TOKENIZER, pairs=pairs, scoring="pll-word")
+        assert measure()["judge/accuracy"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("how", ["tp_size", "dp_shard_size", "the model's plan", "its weights"])
+def test_a_model_that_is_split_among_processes_is_refused_at_the_start(how, english):
+    network = tiny.network("bert", MASKED)
+    trainer = SimpleNamespace(model=network, accelerator=SimpleNamespace(), processing_class=TOKENIZER)
+    callback = headwise.training_callback(trainer, treebank=english, limit=3)
+    if how == "its weights":
+        network.get_input_embeddings().weight.device_mesh = "of two processes"
+    elif how == "the model's plan":
+        network._tp_size = 2
+    else:
+        trainer.accelerator.parallelism_config = SimpleNamespace(**{how: 2})
+    with pytest.raises(HeadwiseError, match="no process can run the model alone"):
+        headwise.training_callback(trainer, treebank=english, limit=3)
+    with pytest.raises(HeadwiseError, match="no process can run the model alone"):
+        callback.on_train_begin(None, SimpleNamespace(global_step=0, is_world_process_zero=False), None)
+
+
+def test_with_model_init_each_model_is_measured_and_then_freed(english, corpora, tmp_path):
+    built = []
+
+    def build():
+        built.append(weakref.ref((network := tiny.network("bert", MASKED, seed=len(built))).base_model))
+        return network
+
+    trainer = transformers.Trainer(
+        args=transformers.TrainingArguments(tmp_path, max_steps=1, report_to="none", use_cpu=True, save_strategy="no"),
+        model_init=build,
+        data_collator=transformers.DataCollatorForLanguageModeling(TOKENIZER),
+        train_dataset=[TOKENIZER(" ".join(words)) for words in english.texts],
+        processing_class=TOKENIZER,
+    )
+    trainer.add_callback(headwise.training_callback(trainer, **corpora))
+    for _ in range(2):
+        trainer.train()
+    gc.collect()
+    assert [network() is None for network in built] == [True, True, False]
+    logged = [log["eval_heads/uas"] for log in trainer.state.log_history if "eval_heads/uas" in log]
+    assert logged[-1] == headwise.tracker(trainer.model, tokenizer=TOKENIZER, **corpora)()["heads/uas"]
 
 
 def test_a_pattern_names_a_runs_checkpoints_and_identical_ones_are_noted(english, tmp_path, undrawn):

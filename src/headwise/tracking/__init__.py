@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, Literal, get_args
 
-from headwise.errors import HeadwiseError, require_at_least, require_choice, warn
+from headwise.errors import HeadwiseError, counted, require_at_least, require_choice, warn
 from headwise.models import reading
-from headwise.runs.inputs import MinimalPairsLike, TreebankLike, as_minimal_pairs, as_treebank
+from headwise.runs.inputs import MinimalPairsLike, TreebankLike, as_treebank
 from headwise.runs.reading import reading_of
 from headwise.studies import STUDIES
 from headwise.studies.judge import Scoring
@@ -16,7 +16,7 @@ def tracker(
     *,
     tokenizer: Any = None,
     treebank: "TreebankLike | None" = None,
-    pairs: "MinimalPairsLike | None" = None,
+    pairs: "MinimalPairsLike | TreebankLike | None" = None,
     scoring: Scoring = "pll-word",
     start_token: reading.StartToken = "auto",
     spacing: Literal["auto", "words", "written"] = "auto",
@@ -31,30 +31,38 @@ def tracker(
     Args:
         model: a transformers model in memory, with its `tokenizer`.
         treebank: for `heads`.
-        pairs: minimal pairs, for `judge`.
+        pairs: for `judge`: minimal pairs, what `agreement_pairs` returns, or a treebank to make them from.
         scoring: how a masked model scores a sentence, as in `judge`.
         start_token: whether to put a start token first if there is none. `auto` is yes for a decoder.
         spacing: the treebank's words joined by spaces, or as written. `auto` is written for scripts without spaces.
+        limit: only the first so many sentences of the treebank, and pairs of each paradigm.
         seed: for folds and samples.
     """
+    from headwise.models.sharding import require_unsharded
     from headwise.models.source import source_of
+    from headwise.tracking.pairs import tracked_pairs
 
+    require_unsharded(model)
+    require_at_least("limit", limit, 1)
     require_choice("scoring", scoring, get_args(Scoring))
     require_choice("start_token", start_token, get_args(reading.StartToken))
     require_choice("spacing", spacing, ("auto", "words", "written"))
     corpora: dict[str, Any] = {} if treebank is None else {"heads": as_treebank(treebank, limit, partial=True)}
-    corpora |= {} if pairs is None else {"judge": as_minimal_pairs(pairs, limit)}
+    corpora |= {} if pairs is None else {"judge": tracked_pairs(pairs, limit)}
     if not corpora:
         raise HeadwiseError("Give a treebank, minimal pairs, or both.")
-    source, tracked = source_of(model, tokenizer, None), {}
+    source, tracked, notes = source_of(model, tokenizer, None), {}, list[str]()
     for name, corpus in corpora.items():
         asked: dict[str, Any] = {"start_token": start_token, "prompt": None, "chat": False}
         asked |= {"spacing": spacing} if "spacing" in STUDIES[name].options else {}
         reader = source.read_as(reading_of(asked, [corpus]))
         tracked[name] = STUDIES[name].module("tracking").Tracked(reader, corpus, seed=seed, scoring=scoring)
+        notes += [*reader.load().notes, *corpus.notes]
         if skipped := tracked[name].corpus.skipped:
-            left_out = f"{len(skipped):,} {corpus.unit}(s) of {corpus.name} are left out"
-            warn(f"{left_out}, the first because {skipped[0].reason}.")
+            count = counted(len(skipped), corpus.unit)
+            notes.append(f"The tracker leaves out {count} of {corpus.name}, the first because {skipped[0].reason}.")
+    for note in dict.fromkeys(notes):
+        warn(note)
     return lambda: {
         f"{name}/{metric}": value for name, measure in tracked.items() for metric, value in measure().items()
     }
@@ -68,14 +76,8 @@ def training_callback(trainer: Any, *, every: int = 500, **options: Any) -> Any:
         every: the steps between two measurements. The first and the last step are measured too.
         **options: those of `tracker`. The `tokenizer` is the Trainer's `processing_class` unless it is given.
     """
-    from functools import cache
-
     from headwise.models.callback import MeasuringCallback
 
     require_at_least("every", every, 1)
     options.setdefault("tokenizer", getattr(trainer, "processing_class", None))
-    # With `model_init`, the Trainer builds its model anew for each training.
-    tracker_of = cache(lambda model: tracker(model, **options))
-    callback = MeasuringCallback(trainer, lambda: tracker_of(trainer.model)(), every)
-    tracker_of(trainer.model)  # mistakes show now, and not in the training
-    return callback
+    return MeasuringCallback(trainer, lambda model: tracker(model, **options), every)

@@ -1,0 +1,38 @@
+"""The minimal pairs that a tracker scores: given, or made from a treebank."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from headwise.agreement.pairs import agreement_pairs
+from headwise.corpora import conllu
+from headwise.corpora.corpus import Corpus
+from headwise.corpora.files import find_files
+from headwise.corpora.minimal_pairs.pair import MinimalPairs
+from headwise.corpora.treebank import Tree
+from headwise.errors import HeadwiseError
+from headwise.runs.inputs import as_minimal_pairs, as_treebank
+
+
+def tracked_pairs(given: Any, limit: int | None) -> MinimalPairs:
+    """`limit` is of each paradigm, however the pairs are spread over files."""
+    if isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], Corpus) and hasattr(given[1], "columns"):
+        given = given[0]  # `agreement_pairs` returns its rules too
+    pairs = agreement_pairs(as_treebank(given, None))[0] if _is_treebank(given) else as_minimal_pairs(given, None)
+    seen, kept = Counter[str](), []
+    for pair in pairs.sentences:
+        seen[pair.paradigm] += 1
+        if limit is None or seen[pair.paradigm] <= limit:
+            kept.append(pair)
+    return replace(pairs, sentences=tuple(kept))
+
+
+def _is_treebank(given: Any) -> bool:
+    records = given.sentences if isinstance(given, Corpus) else given
+    if isinstance(records, list | tuple) and records and isinstance(records[0], Tree):
+        return True
+    try:
+        files = find_files(given, conllu.SUFFIXES)
+    except HeadwiseError:  # the reader of pairs will say what is wrong, if anything is
+        return False
+    return bool(files) and all(file.name.lower().removesuffix(".gz").endswith(conllu.SUFFIXES) for file in files)
