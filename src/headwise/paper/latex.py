@@ -9,6 +9,7 @@ import jinja2
 import pandas as pd
 
 from headwise.paper.figures import PaperFigure
+from headwise.paper.settings import masks_of, spelled_out, without_paths
 from headwise.progress import printable
 from headwise.report.wording import fixed, how_read, listing
 from headwise.results.record import Record
@@ -54,7 +55,10 @@ def sources(
         keep_trailing_newline=True,
     )
     environment.filters |= {"thousands": "{:,}".format, "listing": listing, "how_read": how_read}
-    values = {"run": record.run, "tables": record.tables, "enough": ENOUGH_SENTENCES, **record.run["settings"]}
+    run = without_paths(record.run)
+    values = {"run": run, "tables": record.tables, "enough": ENOUGH_SENTENCES, **run["settings"]}
+    values |= {"masks": masks_of(run), "all_settings": spelled_out(run["settings"])}
+    values["tells_sample"] = bool(re.search(r"<<[^>]*\bsample\b", declared["method"]))
 
     def fill(text: str) -> str:
         return environment.from_string(text).render(values)

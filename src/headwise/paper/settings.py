@@ -1,0 +1,59 @@
+"""A run's record as a methods paragraph may show it: with every setting, and without this machine's paths."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+_PATH = re.compile(r"(?:~[\w.-]*|\.{1,2}|[A-Za-z]:)?[/\\].+")
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+_TEXTS = ("prompt", "where", "wordings")
+"""The user's own words, which are no path whatever they look like."""
+_FILES = ("heads_of", "labels_from", "parser", "spacy")
+"""A name, or a path that may be relative."""
+_MASK_NOTE = re.compile(r"These heads were switched off with mask_heads: (.*)\.")
+
+
+def without_paths(run: Mapping[str, Any]) -> dict[str, Any]:
+    model, settings = dict(run["model"]), {}
+    if not (model.get("commit") and _HUB_NAME.fullmatch(model["name"])):
+        # A comparison has the names of all its models.
+        names = model["name"].split(", ") if run["study"] == "compare" else [model["name"]]
+        model["name"] = ", ".join(map(_last_part, names))
+    for name, value in run["settings"].items():
+        is_named = name in _FILES and isinstance(value, str)
+        settings[name] = value if name in _TEXTS else _last_part(value) if is_named else _without_folders(value)
+    return {**run, "model": model, "settings": settings}
+
+
+def masks_of(run: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A result without `masks` tells of them only in a note, which does not say what replaced the heads."""
+    noted = (match[1] for note in run["notes"] if (match := _MASK_NOTE.fullmatch(note)))
+    return run["model"].get("masks", [{"heads": heads.split(", "), "replace": None} for heads in noted])
+
+
+def spelled_out(settings: Mapping[str, Any]) -> str:
+    """All that have a value, so that a study's new option is never left out."""
+    given = {name: value for name, value in settings.items() if value not in (None, "", [], {})}
+    return "; ".join(f"{name.replace('_', ' ')} = {_spelled(value)}" for name, value in given.items())
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Mapping):
+        return f"({spelled_out(value)})"
+    return ", ".join(map(_spelled, value)) if isinstance(value, list) else str(value)
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _without_folders(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_folders, value))
+    return _last_part(value) if isinstance(value, str) and _PATH.fullmatch(value) else value
+
+
+def _last_part(path: str) -> str:
+    """Of a path with either kind of slash, since the result may come from another system."""
+    return PureWindowsPath(path).name or path

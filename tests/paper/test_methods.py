@@ -1,0 +1,54 @@
+"""The methods paragraph tells all that changes the numbers, and nothing of this machine."""
+
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import transformers
+
+import headwise
+from headwise.paper.latex import sources
+from headwise.runs.declaration import study_named
+from tests import tiny
+
+STORED = Path(__file__).parents[1] / "stored/v1"
+
+
+def methods(result, **changes):
+    file = Path(study_named(result.study).module("page").__path__[0], "paper.toml")
+    changed = replace(result, run={**result.run, **changes})
+    text = sources(changed, tomllib.loads(file.read_text(encoding="utf-8")), [], set())["methods.tex"]
+    return " ".join(text.replace(r"\allowbreak{}", "").split())
+
+
+def test_it_has_the_masks_and_the_part_that_was_scored_and_no_path(tmp_path):
+    model = headwise.load_model(tiny.save(tmp_path / "bob/pilot", "gpt2", auto=transformers.AutoModelForCausalLM))
+    pairs = [{"good": f"{n} boats sail", "bad": f"*{n} boats sails", "paradigm": "xy"[n % 2]} for n in range(2, 30)]
+    with headwise.mask_heads(model, ["1-2", "3-1"]):
+        text = methods(headwise.judge(model, pairs, paradigms=["y"], sample=5, limit=12))
+    assert "to study pilot (3 layers" in text and "bob" not in text
+    for said in [
+        "the output of heads 1-2 and 3-1 (layer and head, from 1) was set to zero.",
+        "was read, with a limit of 12.",
+        "Only the pairs of y were scored.",
+        "At most 5 were drawn at random.",
+        "Marks of acceptability, such as an asterisk, were removed.",
+    ]:
+        assert said in text
+
+
+@pytest.mark.parametrize("study", sorted(path.parent.name for path in STORED.glob("*/run.json")))
+def test_a_setting_that_no_template_knows_is_there_too(study):
+    result = headwise.load_result(STORED / study)
+    added = {"new_switch": False, "new_files": ["/home/bob/my data/forms.tsv"], "spacy": "bob/parser"}
+    model = result.run["model"] | {"name": r"C:\Users\bob\pilot"}
+    text = methods(result, settings=result.run["settings"] | added, model=model)
+    assert "new switch = no; new files = forms.tsv" in text and "to study pilot" in text and "bob" not in text
+
+
+def test_a_hubs_name_stays_whole_and_a_mask_is_known_from_its_note():
+    result = headwise.load_result(STORED / "judge")
+    model = result.run["model"] | {"name": "some-lab/some-model", "commit": "0123456789"}
+    text = methods(result, model=model, notes=["These heads were switched off with mask_heads: 2-1."])
+    assert "to study some-lab/some-model" in text and "head 2-1 (layer and head, from 1) was switched off." in text
