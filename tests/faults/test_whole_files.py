@@ -102,6 +102,12 @@ def test_a_sheet_that_does_not_fit_on_the_disk_leaves_nothing(kind, tmp_path, mo
     assert [len(path.read_bytes().splitlines()) for path in tmp_path.iterdir()] == [301]
 
 
+def test_exported_pairs_keep_their_items(tmp_path):
+    rows = [{"good": f"Ship {n} sails.", "bad": f"Ship {n} sail.", "item": f"={n // 2}"} for n in range(4)]
+    file = headwise.write_minimal_pairs(headwise.load_minimal_pairs(rows), tmp_path / "pairs.csv")
+    assert [pair.item for pair in headwise.load_minimal_pairs(file).sentences] == ["=0", "=0", "=1", "=1"]
+
+
 def test_a_sheet_never_replaces_a_file_that_appeared_meanwhile(tmp_path):
     def rows():
         (tmp_path / "sheet.csv").write_text("corrections")

@@ -35,5 +35,9 @@ def write_minimal_pairs(pairs: MinimalPairs, path: StrPath) -> Path:
         [*map(guard, (pair.id, pair.good, pair.bad, pair.paradigm, pair.phenomenon)), pair.distance, pair.attractors]
         for pair in pairs.sentences
     ]
-    write_new_sheet(file, [COLUMNS, *rows])
+    header = list(COLUMNS)
+    if any(pair.item for pair in pairs.sentences):
+        header.append("item")
+        rows = [[*row, guard(pair.item)] for row, pair in zip(rows, pairs.sentences, strict=True)]
+    write_new_sheet(file, [header, *rows])
     return file
