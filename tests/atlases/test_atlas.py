@@ -12,7 +12,9 @@ import typer
 
 import headwise
 from headwise import HeadwiseError, HeadwiseWarning, cli
+from headwise.atlases import running
 from headwise.atlases.ledger import Ledger
+from headwise.errors import quote
 from headwise.models import loading
 from headwise.sweeps import worker
 from tests.corpora.test_named import UD, publish, tarred  # noqa: F401
@@ -96,6 +98,7 @@ def test_killed_halfway_and_run_again_it_gives_the_same_tables(whole, inputs, tm
     said = capsys.readouterr().err
     assert said.index("finished earlier") < said.index("That will take") < said.index(": done")
     assert said.count("] masked on") == len(waiting) and "It cannot run on mine" in said
+    assert "rule-generated" in said.partition("Note: masked on")[2]
     for name, table in headwise.load_atlas(out).tables.items():
         expected = whole.tables[name].query("model == 'masked'") if "model" in table else whole.tables[name]
         pd.testing.assert_frame_equal(table, expected.reset_index(drop=True), check_exact=True, obj=name)
@@ -118,17 +121,52 @@ def test_a_failure_is_a_gap_too_and_is_run_again(whole, copy, inputs, monkeypatc
     )
 
 
-def test_earlier_pairs_are_left_out_once_they_are_not_comparable(copy, inputs):
-    before = (copy / "atlas.json").read_bytes()
-    with pytest.warns(HeadwiseWarning) as notes:
-        other = headwise.atlas(inputs / "masked", treebank=inputs / "mine.conllu", sample=41, out=copy, dry_run=True)
-    assert [(str(note.message)[:10], str(note.message).partition(": ")[2]) for note in notes] == [
-        ("Made again", "masked on mine."),
-        ("Left out o", "masked on Spanish-GSD/test and headless on Spanish-GSD/test."),
-    ]
-    assert set(other.gaps.query("study == 'heads'")["status"]) == {"waiting"} and len(other.tables["treebanks"]) == 1
-    assert (copy / "atlas.json").read_bytes() == before
+@pytest.mark.parametrize(
+    ("given", "was", "now"),
+    [
+        ({}, "--sample 40", "--sample 500"),
+        ({"sample": 40, "seed": 3, "limit": 50}, "--seed 0 and --limit 400", "--seed 3 and --limit 50"),
+        ({"sample": 40, "dtype": "bfloat16"}, "--dtype float32", "--dtype bfloat16"),
+    ],
+)
+def test_other_settings_on_its_own_folder_are_refused_before_any_work(copy, inputs, monkeypatch, given, was, now):
+    before = {path: path.read_bytes() for path in copy.rglob("*.json")}
+    monkeypatch.delattr(running, "make_plan")
+    settings = dict(given)
+    model = headwise.Checkpoint(inputs / "masked", dtype=settings.pop("dtype", "float32"))
+    with pytest.raises(HeadwiseError, match=f"was made with {was}, and this command has {now}. Give the same"):
+        headwise.atlas(model, treebank=inputs / "mine.conllu", out=copy, **settings)
+    assert {path: path.read_bytes() for path in copy.rglob("*.json")} == before
 
+
+def test_an_atlas_without_a_finished_run_takes_other_settings(copy, inputs):
+    for study in copy.glob("runs/*/"):
+        shutil.rmtree(study)
+    other = headwise.atlas(inputs / "masked", treebank=inputs / "mine.conllu", sample=41, out=copy, dry_run=True)
+    assert list(other.tables["treebanks"]["sampled"]) == [41]
+
+
+def test_notes_are_in_the_terminal_and_are_published_without_text_or_paths(copy, inputs, tmp_path, monkeypatch, capsys):
+    file = copy / "runs/heads/masked__mine/run.json"
+    run = json.loads(file.read_text())
+    words = quote("l’été"), quote("n't")
+    run["notes"] += [
+        f"Skipped 3 of the model's sentences, the first because the governor is {words[0]}, not {words[1]}.",
+        f"{inputs / 'mine.conllu'} holds the same sentences as /home/alice/old/spare.conllu.",
+    ]
+    file.write_text(json.dumps(run))
+    assert run_command(monkeypatch, "report", copy, "--publish", tmp_path / "site") == 0
+    assert "Note: masked on mine: Skipped 3 of" in capsys.readouterr().err
+    published = [
+        "Skipped 3 of the model's sentences, the first because the governor is “…”, not “…”.",
+        "mine holds the same sentences as spare.conllu.",
+    ]
+    notes = pd.read_csv(tmp_path / "site/tables/notes.csv")
+    assert len(notes) == len(headwise.load_atlas(copy).tables["notes"]) and set(published) <= set(notes["note"])
+    assert published[1] in (tmp_path / "site/languages/mine.html").read_text(encoding="utf-8")
+
+
+def test_earlier_pairs_are_left_out_once_their_treebank_has_changed(copy, inputs):
     ledger = Ledger.load(copy)
     ledger.treebanks["Spanish-GSD/test"].content = "as it was before an edit"
     ledger.save(copy)

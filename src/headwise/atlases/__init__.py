@@ -29,7 +29,7 @@ _OUT = Option(
 _SAMPLE = Option("Sentences of each treebank. The numbers of minimal pairs and contrasts grow with it.", least=20)
 _LIMIT = Option("Read only the first N sentences of each treebank.", unset="ten times --sample", least=1, panel="Input")
 PUBLISH = Option("Also write the pages to this folder, without any text of the corpora.", metavar="DIR")
-_READ_PER_SAMPLED = 10
+READ_PER_SAMPLED = 10
 """Pairs and contrasts need the word forms of many more sentences than are scored, but not of millions."""
 
 
@@ -61,5 +61,5 @@ def atlas(
 
     on_ray = ray_settings(engine, address, workers, device)
     reading = {"encoding": encoding, "skip_invalid": skip_invalid, "normalize": normalize}
-    settings = {"sample": sample, "seed": seed, "limit": limit or _READ_PER_SAMPLED * sample}
+    settings = {"sample": sample, "seed": seed, "limit": limit or READ_PER_SAMPLED * sample}
     return run_atlas(models, treebank, out, publish, settings, reading, device, on_ray, dry_run=dry_run)

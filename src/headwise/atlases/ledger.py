@@ -23,6 +23,7 @@ class ListedModel:
     content: str
     """Changes with its weights, its revision and its precision."""
     depth: int
+    dtype: str = ""
 
 
 @dataclass

@@ -75,7 +75,8 @@ def make_plan(
     plan = Plan(Ledger({**settings, "normalize": reading["normalize"]}))
     for model in models:
         content = digest(model.content, model.checkpoint.dtype, model.checkpoint.revision)
-        plan.ledger.models[model.label] = ListedModel(os.fspath(model.checkpoint.name), content, model.outline.depth)
+        name, dtype = os.fspath(model.checkpoint.name), model.checkpoint.dtype
+        plan.ledger.models[model.label] = ListedModel(name, content, model.outline.depth, dtype)
     unreadable: dict[str, HeadwiseError] = {}
     with progress("Reading the treebanks", len(treebanks), "treebanks") as bar:
         for wanted in treebanks:

@@ -7,16 +7,15 @@ from typing import Self
 import pandas as pd
 
 from headwise.atlases import page
-from headwise.atlases.ledger import NAME, UNREADABLE, Ledger, contents_of, read_json
+from headwise.atlases.ledger import NAME, Ledger, contents_of, read_json
+from headwise.atlases.publishing import publishable
 from headwise.atlases.tables import DONE, atlas_tables
 from headwise.errors import FileError, warn
 from headwise.paths import StrPath, as_path, is_occupied
 from headwise.results.folder import replace_drawings, write_manifest
 from headwise.results.tables import table_text
 from headwise.runs.result import framed
-
-_WITHOUT_TEXT = {"failed": "The run failed.", UNREADABLE: "The treebank could not be read."}
-"""Such a message may quote the corpus."""
+from headwise.sweeps.notes import in_brief
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +44,12 @@ class Atlas:
         return page.findings(self.tables)
 
     @property
+    def notes(self) -> list[str]:
+        """The runs' caveats in brief. The table `notes` has them all."""
+        rows = self.tables["notes"].itertuples()
+        return in_brief(((f"{row.model} on {row.treebank}", row.note) for row in rows), "tables/notes.csv")
+
+    @property
     def gaps(self) -> pd.DataFrame:
         """The runs that gave no score, each with its `status` and `reason`."""
         scores = self.tables["atlas"]
@@ -60,14 +65,11 @@ class Atlas:
     def publish(self, folder: StrPath) -> Path:
         """Write the pages, figures and tables to a folder of their own, and return the path of its index.
 
-        They hold no word of the corpora and no path of this machine, so the studies' reports and notes are left out.
+        They hold no word of the corpora and no path of this machine. So the studies' reports are left out, and so is
+        any text that a note quotes.
         """
         check_publishing(target := as_path(folder), self.folder)
-        scores = self.tables["atlas"].assign(report="")
-        reasons = scores["status"].map(_WITHOUT_TEXT).fillna(scores["reason"])
-        for label, model in self._ledger.models.items():
-            reasons = reasons.mask(scores["model"] == label, reasons.str.replace(model.name, label))
-        tables = self.tables | {"atlas": scores.assign(reason=reasons), "notes": self.tables["notes"][:0]}
+        tables = publishable(self.tables, self._ledger)
         whole = self._ledger.as_json()
         about = {name: whole[name] for name in ("format", "format_version", "settings")}
         if not (target / NAME).exists():

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from headwise.atlases import READ_PER_SAMPLED
 from headwise.atlases.ledger import NAME, RUNS, Ledger, read_json, require_distinct
 from headwise.atlases.planning import Plan, labelled_models, make_plan
 from headwise.atlases.questions import QUESTIONS
@@ -12,11 +13,12 @@ from headwise.atlases.result import Atlas, check_publishing
 from headwise.atlases.treebanks import Wanted, wanted_treebanks
 from headwise.errors import FileError, warn
 from headwise.models.cache import digest
+from headwise.models.checkpoint import Checkpoint
 from headwise.models.outline import operations_per_second
 from headwise.paths import StrPath, as_path, is_occupied
 from headwise.progress import announce
 from headwise.report.wording import counted, listing
-from headwise.results import index
+from headwise.results import index, manifest
 from headwise.results.destination import check_destination
 from headwise.sweeps.engine import OnRay
 from headwise.sweeps.plan import file_name
@@ -40,7 +42,7 @@ def run_atlas(
 ) -> Atlas:
     wanted, checkpoints = wanted_treebanks(treebanks), labelled_models(models)
     folder = as_path(out) if out is not None else _default_folder(checkpoints, wanted, {**settings, **reading})
-    _earlier_ledger(folder)
+    _require_same_settings(folder, {**settings, **reading}, checkpoints)
     if publish is not None:
         check_publishing(as_path(publish), folder)
     check_device(device, on_ray)
@@ -51,7 +53,8 @@ def run_atlas(
     plan = make_plan(checkpoints, wanted, settings, reading)
     for checked in plan.cells:
         check_destination(folder / RUNS / checked.cell.folder, checked.cell.study)
-    ledger = _joined(plan.ledger, _earlier_ledger(folder))  # anew, since planning can take long
+    _require_same_settings(folder, plan.ledger.settings, checkpoints)  # anew, since planning can take long
+    ledger = _joined(plan.ledger, _earlier_ledger(folder))
     kept = finished_cells(plan.cells, folder / RUNS)
     for line in _forecast(plan, kept, None if on_ray and on_ray[0] else device):
         announce(line)
@@ -65,6 +68,8 @@ def run_atlas(
                 run.status, run.reason = outcomes.loc[run.folder, ["status", "message"]]
         ledger.save(folder)
         (atlas := Atlas.of(ledger, folder)).draw()
+    for note in atlas.notes:
+        warn(note)
     if publish is not None:
         atlas.publish(publish)
     return atlas
@@ -86,6 +91,31 @@ def _earlier_ledger(folder: Path) -> Ledger | None:
         cause = f"it exists and has no {NAME}, so it is left alone"
         raise FileError(folder, None, cause, "Choose another --out.")
     return None
+
+
+def _require_same_settings(folder: Path, settings: Mapping[str, Any], checkpoints: Mapping[str, Checkpoint]) -> None:
+    """A forgotten flag must not cost finished runs."""
+    earlier = _earlier_ledger(folder)
+    if not earlier or not any((folder / RUNS).glob(f"*/*/{manifest.NAME}")):
+        return
+    before = dict(earlier.settings)
+    now = {name: settings.get(name, value) for name, value in before.items()}
+    if all(values["limit"] == READ_PER_SAMPLED * values["sample"] for values in (before, now)):
+        del before["limit"]  # it follows the sample
+    for label in checkpoints.keys() & earlier.models.keys():
+        if (dtype := earlier.models[label].dtype) and dtype != checkpoints[label].dtype:
+            before["dtype"], now["dtype"] = dtype, checkpoints[label].dtype
+    if differing := [name for name in before if before[name] != now[name]]:
+        was, is_now = (listing(_as_flag(name, values[name]) for name in differing) for values in (before, now))
+        cause = f"this atlas was made with {was}, and this command has {is_now}"
+        raise FileError(folder, None, cause, "Give the same settings to go on with it, or choose another --out.")
+
+
+def _as_flag(name: str, value: object) -> str:
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    return f"--{flag} {value}"
 
 
 def _joined(ledger: Ledger, earlier: Ledger | None) -> Ledger:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import headwise
 from headwise.cli.flags import SWITCH
 from headwise.cli.terminal import print_findings, say, summarise_atlas
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, warn
 from headwise.paths import cache_folder
 from headwise.runs.result import redraw
 
@@ -37,6 +37,8 @@ def report(
         (atlas := headwise.load_atlas(folder)).draw()
         if publish:
             atlas.publish(publish)
+        for note in atlas.notes:
+            warn(note)
         summarise_atlas(atlas, publish)
         return
     result = redraw(folder, print_findings)

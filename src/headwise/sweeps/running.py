@@ -15,13 +15,14 @@ from headwise.errors import FileError, HeadwiseError, warn
 from headwise.paths import StrPath, as_path
 from headwise.progress import announce, progress
 from headwise.results import folder as folders
-from headwise.results import index
+from headwise.results import index, manifest
 from headwise.results.destination import check_destination, require_space
 from headwise.runs.result import Result
 from headwise.runs.saving import missing_charts
 from headwise.sweeps.check import Checked, check_cells
 from headwise.sweeps.engine import OnRay
 from headwise.sweeps.jobs import Jobs
+from headwise.sweeps.notes import in_brief
 from headwise.sweeps.plan import read_plan
 from headwise.sweeps.worker import Failure, Finished, Worker, failure
 
@@ -58,6 +59,9 @@ def run_sweep(
     with holding(folder):
         cells = run_cells(checked, finished_cells(checked, folder), folder, device, on_ray)
         done = index.finished(folder) or []
+        notes = ((cell.name, note) for cell in done for note in manifest.read(cell).get("notes", ()))
+        for note in in_brief(notes, "each cell's report"):
+            warn(note)
         if len(done) > 1:
             return Sweep(folder, cells, compare(done, seed=overrides.get("seed", 0), out=folder / COMPARISON))
         if (folder / COMPARISON).exists():
