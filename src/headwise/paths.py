@@ -25,6 +25,8 @@ def as_path(path: StrPath) -> Path:
     except (FileNotFoundError, NotADirectoryError):
         pass
     except OSError as error:
+        if error.errno == errno.EINVAL and any(sign in str(expanded) for sign in "*?"):
+            return expanded  # Windows calls a glob pattern an invalid name (its error 123).
         cause = _CAUSES.get(error.errno or 0, f"it cannot be looked up ({error.strerror})")
         raise FileError(expanded, None, cause, "Check the path.") from error
     except ValueError as error:

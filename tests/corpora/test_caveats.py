@@ -32,18 +32,27 @@ def test_a_taggers_output_is_refused(tmp_path, governors):
 
 
 @pytest.mark.parametrize(
-    ("text", "note"),
+    "text",
     [
-        (sentence("a", "0123") + sentence("b", "2302"), None),
-        ("".join(sentence(name, "0123", "root obj nmod amod") for name in "abcdefghij"), None),
-        ("".join(sentence(name, "0123", "root dep dep dep") for name in "abcdefghij"), "may never have been parsed"),
-        (parsed("ab") + sentence("c", "0123"), "the first at line 11, seem never to have been parsed"),
+        sentence("a", "0123") + sentence("b", "2302"),
+        "".join(sentence(name, "0123", "root obj nmod amod") for name in "abcdefghij"),
     ],
-    ids=["unlabelled", "labelled chains", "dep", "some"],
+    ids=["unlabelled", "labelled chains"],
 )
-def test_what_only_resembles_a_taggers_output_is_read(tmp_path, text, note):
-    notes = load_treebank(write(tmp_path / "a.conllu", text)).notes
-    assert [note in text for text in notes] == ([True] if note else [])
+def test_what_only_resembles_a_taggers_output_is_read(tmp_path, text):
+    trees = load_treebank(write(tmp_path / "a.conllu", text))
+    assert (len(trees), trees.notes) == (text.count("\n\n"), ())
+
+
+def test_fillers_are_never_scored_as_trees(tmp_path):
+    chains = "".join(sentence(name, "0123", "root dep dep dep") for name in "abcdefghij")
+    with pytest.raises(HeadwiseError, match=r"line 1: it was never parsed.*'dep'"):
+        load_treebank(write(tmp_path / "a.conllu", chains))
+    mixed = write(tmp_path / "a.conllu", parsed("ab") + sentence("c", "0123"))
+    with pytest.raises(HeadwiseError, match=r"line 11: the sentence was never parsed.*--skip-invalid"):
+        load_treebank(mixed)
+    trees = load_treebank(mixed, skip_invalid=True)
+    assert (len(trees), [gone.line for gone in trees.skipped]) == (2, [11])
 
 
 def test_conll_2009_gives_its_gold_columns(tmp_path):
@@ -66,7 +75,7 @@ def test_a_copied_file_and_repeated_sentences_are_counted(tmp_path):
     assert not load_treebank(tmp_path).notes
     write(tmp_path / "c.conllu.gz", gzip.compress(parsed("abcdefghijkl").replace("\n", "\r\n").encode()))
     [note] = load_treebank(tmp_path).notes
-    assert f"c.conllu.gz holds the same sentences as {tmp_path / 'a.conllu'}. So 12 " in note
+    assert f"c.conllu.gz holds the same sentences as {tmp_path / 'a.conllu'}. " in note and "12 sentences" in note
     [note] = load_treebank(write(tmp_path / "d", parsed("abcde" * 4))).notes
     assert note.startswith("15 of the 20 sentences")
 

@@ -129,7 +129,7 @@ SAVED = {
 NOT_ITS_FORMAT = {
     "": "empty|no |not a",
     "Dear reader\nhello\n": "this is n|it has no",
-    b"PK\x03\x04\x14\x00": "archive or a spreadsheet",
+    b"PK\x05\x06" + bytes(18): "archive or a spreadsheet",
     b"\x89PNG\r\n\x1a\n\x00": "not utf-8 text",
     gzip.compress(b"a line\n" * 99)[:-9]: "cut short|this is n",
 }

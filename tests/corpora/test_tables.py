@@ -88,7 +88,7 @@ def test_a_first_pair_with_a_bad_score_is_no_header(read):
     [
         ("Original sentence,Rewritten sentence\n" + UNSCORED, 3, "Line 1 .* taken for a header"),
         ("On the left,On the right,Grade (1-5)\n" + BODY, 3, "Line 1 .* taken for a header"),
-        ("What we wrote,What they wrote\n" + UNSCORED, 4, "Line 1 .* taken for a pair"),
+        ("a cat,the cat\nan owl flew,the owl flew\n", 2, "Line 1 .* taken for a pair"),
         ("A cat sat.,,\n" + BODY, 3, "line 1 .*A cat sat.* taken for a title"),
         ("A cat sat.,It sits.,1\ns1,s2,score\n" + BODY, 3, "line 1 .*A cat sat.* taken for a title"),
     ],
@@ -97,6 +97,11 @@ def test_a_doubtful_first_row_is_noted(read, text, count, note):
     pairs = read(text)
     assert len(pairs) == count
     assert pd.Series(pairs.notes).str.contains(note).tolist() == [True]
+
+
+def test_a_first_row_that_is_unlike_the_pairs_below_is_not_scored(read):
+    with pytest.raises(HeadwiseError, match=r"line 1: .*could be a header or a pair"):
+        read("What we wrote,What they wrote\n" + UNSCORED)
 
 
 def test_a_header_in_the_middle_is_no_pair(read):

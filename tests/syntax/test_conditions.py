@@ -62,7 +62,12 @@ def test_conditions_by_hand(trees, condition, words):
         ("tag=NOUN distance=1", "where `and` or `or` should"),
         ("tag=", "a value is missing"),
         ("not " * 500 + "tag=X", "too long"),
-        ("tag=noun", "No arc .* with their case"),
+        ("tag=noun", "nearest value is 'NOUN'.* with their case"),
+        ("relation=det,nsbuj", "relation 'nsbuj'. The nearest value is 'nsubj'"),
+        ("relation!=dte", "nearest value is 'det'"),
+        ("not genre='wbe'", "nearest value is 'web'"),
+        ("relation=det or governor.tag=VREB*", "nearest value is 'VERB'"),
+        ("tag=NOUN and relation=det", "No arc"),
     ],
 )
 def test_a_condition_that_cannot_be_met_says_why(trees, condition, message):

@@ -8,7 +8,7 @@ import typer
 
 import headwise
 from headwise.cli import commands, housekeeping
-from headwise.cli.flags import SWITCH, SeveralTreebanks, command
+from headwise.cli.flags import SWITCH, NoFlagLost, SeveralTreebanks, command
 from headwise.cli.terminal import reporting_problems
 from headwise.options import options_of
 from headwise.studies import STUDIES
@@ -17,22 +17,26 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 _groups = {"finetune": typer.Typer(no_args_is_help=True, help="Train a model for similarity or for questions.")}
 
 
+def _register(name: str, callback: Callable, panel: str, group: typer.Typer = app) -> None:
+    group.command(name, cls=NoFlagLost, rich_help_panel=panel)(callback)
+
+
 def _add(function: Callable, run: Callable, panel: str) -> None:
-    app.command(function.__name__, rich_help_panel=panel)(command(options_of(function).values(), run, function.__doc__))
+    _register(function.__name__, command(options_of(function).values(), run, function.__doc__), panel)
 
 
 app.command("atlas", cls=SeveralTreebanks, rich_help_panel="Start here")(commands.atlas_command())
 _add(headwise.demo, partial(commands.run_and_summarise, headwise.demo), "Start here")
-app.command("check", rich_help_panel="Start here")(commands.check_command())
+_register("check", commands.check_command(), "Start here")
 for study in STUDIES.values():
     group, _, name = (study.command or study.name).rpartition(" ")
-    _groups.get(group, app).command(name, rich_help_panel=study.panel)(commands.study_command(study))
-app.command("extract", rich_help_panel="Your own questions")(commands.extract_command())
+    _register(name, commands.study_command(study), study.panel, _groups.get(group, app))
+_register("extract", commands.extract_command(), "Your own questions")
 _add(headwise.subset, partial(commands.run_and_summarise, headwise.subset), "Your own questions")
 _add(headwise.sweep, commands.sweep, "Many runs")
 _add(headwise.compare, partial(commands.run_and_summarise, headwise.compare), "Many runs")
 for function in housekeeping.report, housekeeping.cache:
-    app.command(rich_help_panel="Housekeeping")(function)
+    _register(function.__name__, function, "Housekeeping")
 for name, subcommands in _groups.items():
     app.add_typer(subcommands, name=name, rich_help_panel="Studies")
 
@@ -54,4 +58,5 @@ def _top(
 
 def main() -> None:
     with reporting_problems():
-        app(prog_name="headwise")
+        # On Windows, Typer would expand a pattern even in quotation marks, and also `ud:*-PUD` or a condition.
+        app(prog_name="headwise", windows_expand_args=False)

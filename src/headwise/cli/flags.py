@@ -1,6 +1,7 @@
 """Options → a Typer command."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Annotated, Any
@@ -29,7 +30,27 @@ def command(options: Iterable[Option], run: Callable[[dict[str, Any]], None], he
     return call
 
 
-class SeveralTreebanks(TyperCommand):
+class NoFlagLost(TyperCommand):
+    """Left to itself, the parser keeps only the last value of a flag that is given twice."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for parameter, times in Counter(given).items():
+            if times > 1 and not parameter.multiple:
+                flag = parameter.opts[0]
+                raise HeadwiseError(f"{flag} is given more than once. {_how_to_give_it(parameter)}")
+        return super().parse_args(ctx, args)
+
+
+def _how_to_give_it(parameter: Any) -> str:
+    if parameter.name == "where":
+        return 'Give it once, and join the conditions with `and` or `or`, as in "relation=nsubj and distance>=4".'
+    if "," in (parameter.metavar or ""):
+        return "Give it once, with commas between the values."
+    return "Give it once." if parameter.is_flag else "It takes one value, so give it once."
+
+
+class SeveralTreebanks(NoFlagLost):
     """`MODEL --treebank A B`, as the shell makes it of a pattern, has two treebanks and not two models."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

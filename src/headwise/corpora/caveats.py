@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from headwise.corpora.text import nfc
+from headwise.errors import counted
 
 _MANY_REPEATS = 0.2
 """Of the records. UD English-EWT, with its greetings and signatures, repeats under a tenth."""
@@ -37,16 +38,16 @@ def _repeats(records: Sequence[_Record], name: str, unit: str) -> Iterator[str]:
     copied = sum(len(texts_by_file[path]) for path in copies)
     if copies:
         copy, original = next(iter(copies.items()))
-        more = f", and {len(copies) - 1:,} more file(s) are copies too" if len(copies) > 1 else ""
+        more = f", and {len(copies):,} files in all are copies" if len(copies) > 1 else ""
         yield (
-            f"{copy} holds the same {unit}s as {original}{more}. So {copied:,} {unit}(s) of {name} count "
-            "again, which makes the intervals too narrow. Remove the copy, or name the files that you mean."
+            f"{copy} holds the same {unit}s as {original}{more}. So {name} has {counted(copied, unit)} twice. "
+            "Copies count once as evidence."
         )
     repeats = len(records) - copied - len({record.words for record in records})
     if repeats >= max(_LEAST_REPEATS, _MANY_REPEATS * (len(records) - copied)):
         yield (
             f"{repeats:,} of the {len(records):,} {unit}s read from {name} repeat an earlier one. "
-            "Each counts as new evidence, which makes the intervals too narrow."
+            "Copies count once as evidence."
         )
 
 

@@ -2,10 +2,14 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+
+from headwise.errors import counted
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _MISSING = ("", "-", "_", "na", "n/a", "#n/a", "nan", "null", "none")
+_SPREADSHEET_ERROR = re.compile(r"#[¿¡]?[A-ZÀ-ÞА-Я]{3,12}(/0)?[!?]|#N/[AD]|#NV|#Н/Д|Err:5\d\d|#{4,}")
+"""`#NAME?`, `#REF!` and the like, in any language of the spreadsheet."""
 NESTED = "[…]"
 """Stands for a list or an object, which is neither a sentence nor a score."""
 
@@ -27,6 +31,19 @@ def is_missing(cell: str) -> bool:
 
 def is_text(cell: str) -> bool:
     return number(cell) is None and not is_missing(cell)
+
+
+def spreadsheet_fault(cells: Iterable[str]) -> str:
+    if error := next(filter(_SPREADSHEET_ERROR.fullmatch, cells), None):
+        return (
+            f"a cell holds the spreadsheet error {error} in place of its text. A spreadsheet takes text that begins "
+            "with -, + or = for a formula, unless an apostrophe is typed first"
+        )
+    return ""
+
+
+def width_fault(cells: Sequence[str], width: int) -> str:
+    return f"the row has {counted(len(cells), 'cell')} and the table {width}"
 
 
 def most(flags: Sequence[bool]) -> bool:

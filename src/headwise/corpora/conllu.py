@@ -14,7 +14,7 @@ from typing import TypeVar
 from headwise.corpora.corpus import Invalid, Skipped
 from headwise.corpora.limits import MAX_WORDS, endless_sentence
 from headwise.corpora.text import read_lines
-from headwise.errors import FileError, quote
+from headwise.errors import FileError, counted, quote
 
 SUFFIXES = (".conllu", ".conllup", ".conll", ".conllx")
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
@@ -78,7 +78,7 @@ class Block:
     def row(self, number: int, text: str) -> Row:
         fields = [field.strip(" ") for field in text.split("\t")]
         if len(fields) < len(self.columns):
-            cause = f"{len(fields)} tab-separated column(s) where {len(self.columns)} are needed"
+            cause = f"{counted(len(fields), 'tab-separated column')} where {len(self.columns)} are needed"
             raise FileError(self.path, number, cause)
         return Row(number, dict(zip(self.columns, fields, strict=False)), tuple(fields[len(self.columns) :]))
 

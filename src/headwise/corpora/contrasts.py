@@ -6,19 +6,22 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from headwise.cells import unguard
-from headwise.corpora.cell_values import NESTED
+from headwise.corpora.blanks import BLANK as BLANK
+from headwise.corpora.blanks import are_pieces, are_token_ids, blank_fault, with_blank
+from headwise.corpora.cell_values import NESTED, spreadsheet_fault, width_fault
 from headwise.corpora.cleaning import clean_alternatives
 from headwise.corpora.corpus import Corpus, Invalid, Sentence, Skipped
 from headwise.corpora.delimited import HEADER_WITHIN, Row
+from headwise.corpora.first_row import are_lone_words, names_columns
 from headwise.corpora.frames import PARQUET, WORKBOOK
 from headwise.corpora.items import ITEM_TITLES, item_name, with_items_told_apart
+from headwise.corpora.likeness import shift_fault
 from headwise.corpora.marks import mark_fault
 from headwise.corpora.origin import CorpusSource, find_origin
-from headwise.corpora.tables import Table, columns_read, place_of, plain_title, read_tables
+from headwise.corpora.tables import Table, columns_read, header_notes, namesakes, place_of, plain_title, read_tables
 from headwise.corpora.text import is_encodable, nfc
-from headwise.errors import FileError, HeadwiseError, quote
+from headwise.errors import FileError, HeadwiseError, counted, quote
 
-BLANK = "___"
 _ROLES = ("context", "other_context", "answer", "other_answer")
 _BLIMP = ("twoprefixprefixgood", "twoprefixprefixbad", "twoprefixword", "sentencegood", "sentencebad")
 _HEADERS = {
@@ -104,7 +107,7 @@ def load_contrasts(
     chosen = None if columns is None else [str(column).strip() for column in columns]
     if chosen is not None and (isinstance(columns, str) or not 3 <= len(set(chosen)) == len(chosen) <= 4):
         raise HeadwiseError(f"Three or four different columns are needed, not {quote(','.join(chosen))}. {_NAME_THEM}")
-    origin = find_origin(path, Contrast, (".csv", ".tsv", ".jsonl", ".json"), (*PARQUET, *WORKBOOK))
+    origin = find_origin(path, Contrast, (".csv", ".tsv", ".jsonl", ".json"), (*PARQUET, *WORKBOOK), subfolders=True)
     titles, notes, repeats = list[Mapping[str, str]](), list[str](), list[Contrast]()
     one_prefix: list[Path] = []
 
@@ -116,12 +119,7 @@ def load_contrasts(
             start, places = _find_header(table, chosen)
             places |= _item_column(table, table.rows[start], places)
             titles.append({role: table.rows[start].cells[place] for role, place in places.items()})
-            if chosen and all(map(str.isdecimal, chosen)) and not table.headed and not _known(table.rows[0]):
-                notes.append(
-                    f"The first row of {table.path} was taken for a header. If it is a contrast, put one above it."
-                )
-            if above := sum(row.filled > 1 for row in table.rows[:start]):
-                notes.append(f"{above} row(s) above the header of {table.path} were taken for a title, and left out.")
+            notes.extend([*header_notes(table, start, places.values()), *_check_answers(table, start, places)])
             yield from _read_rows(table, start, places)
         if one_prefix and not titles:
             cause = "this paradigm of BLiMP does not give two prefixes for one word"
@@ -139,10 +137,10 @@ def load_contrasts(
                 yield record
 
     read = origin.gather(once_each(), skip_invalid=skip_invalid, limit=limit, unit=Contrast.unit, normalize=normalize)
-    notes += [f"{len(repeats):,} row(s) of {read.name} repeat an earlier one, and were left out."] * bool(repeats)
-    notes += [f"{len(one_prefix):,} paradigm(s) of BLiMP do not give two prefixes, and were left out."] * bool(
-        one_prefix
-    )
+    if repeats:
+        notes.append(f"Repeats of an earlier contrast were left out of {read.name}: {counted(len(repeats), 'row')}.")
+    if one_prefix:
+        notes.append(f"BLiMP gives no two prefixes in {counted(len(one_prefix), 'paradigm')}, which could not be used.")
     read = read if origin.records else with_items_told_apart(read)
     return replace(read, columns=columns_read(titles)).noting(*notes)
 
@@ -162,10 +160,12 @@ def _find_header(table: Table, chosen: Sequence[str] | None) -> tuple[int, dict[
         top = table.rows[0]
         if not all(len(number) < 10 and 1 <= int(number) <= len(top.cells) for number in chosen):
             raise FileError(table.path, top.line, f"the table's columns are numbered 1 to {len(top.cells)}", _NAME_THEM)
-        return 0, {role: int(number) - 1 for role, number in zip(_ROLES, chosen, strict=False)}
-    layouts = {tuple(map(plain_title, chosen)): _ROLES} if chosen else _HEADERS
+        places = {role: int(number) - 1 for role, number in zip(_ROLES, chosen, strict=False)}
+        _require_header(table, places)
+        return 0, places
+    layouts = {tuple(chosen): _ROLES} if chosen else _HEADERS
     for index, row in enumerate(table.rows[: 1 if table.headed else HEADER_WITHIN]):
-        fitting = [titles for titles in layouts if set(titles) <= set(map(plain_title, row.cells))]
+        fitting = [titles for titles in layouts if all(namesakes(row, title) for title in titles)]
         if len(fitting) > 1:
             raise FileError(table.path, row.line, "two sets of its columns could hold the contrasts", _NAME_THEM)
         for titles in fitting:
@@ -175,10 +175,41 @@ def _find_header(table: Table, chosen: Sequence[str] | None) -> tuple[int, dict[
     raise FileError(table.path, None, f"it has no header with the columns {wanted}", _NAME_THEM)
 
 
+def _require_header(table: Table, places: Mapping[str, int]) -> None:
+    """Columns that are given by number say nothing of the first row, and a contrast must not be lost as a header."""
+    top, *rest = table.rows
+    titles = [top.cells[places[role]] for role in _ROLES[:2]]
+    below = [row.cells[places["context"]] for row in rest if len(row.cells) == len(top.cells)]
+    if not (table.headed or _known(top) or names_columns(titles) or are_lone_words(titles, below)):
+        cause = f"{' and '.join(map(quote, titles))} could be a header or a contrast"
+        raise FileError(table.path, top.line, cause, f"The table needs a header. {_NAME_THEM}")
+
+
 def _item_column(table: Table, header: Row, places: Mapping[str, int]) -> dict[str, int]:
     found = (place_of(table, header, title) for title in ITEM_TITLES)
     place = next((place for place in found if place is not None and place not in places.values()), None)
     return {} if place is None else {"item": place}
+
+
+def _check_answers(table: Table, start: int, places: Mapping[str, int]) -> list[str]:
+    """Refuse a tokenizer's IDs or pieces, which would be scored as text. Returns a note where they may be meant."""
+    rows = [row for row in table.rows[start + 1 :] if len(row.cells) > max(places.values())]
+    contexts = [row.cells[places["context"]] for row in rows]
+    answers = [cell for row in rows for role in _ROLES[2:] if role in places and (cell := row.cells[places[role]])]
+    if not answers:
+        return []
+    way_out = "Write the answers as words, which then serve for any model."
+    if are_pieces(answers):
+        cause = f"the answers, such as {quote(answers[0])}, are spelt as a tokenizer's pieces"
+        raise FileError(table.path, rows[0].line, cause, way_out)
+    if not are_token_ids(answers, contexts):
+        return []
+    if all(BLANK in context for context in contexts):
+        return [f"The answers of {table.path} are all numbers. They were read as text, and not as token IDs."]
+    cause = f"the answers, such as {quote(answers[0])}, look like token IDs"
+    raise FileError(
+        table.path, rows[0].line, cause, f"{way_out} If the numbers are meant, write {BLANK} at their place."
+    )
 
 
 def _read_rows(table: Table, start: int, places: Mapping[str, int]) -> Iterator[Contrast | Skipped]:
@@ -189,10 +220,13 @@ def _read_rows(table: Table, start: int, places: Mapping[str, int]) -> Iterator[
         if isinstance(cells, str):
             yield Invalid(*where, cells)
         elif len(cells) <= max(places.values()) or any(cells[len(header) :]):
-            yield Invalid(*where, f"the row has {len(cells)} cell(s) and the table {len(header)}")
+            yield Invalid(*where, width_fault(cells, len(header)))
+        elif not table.headed and (fault := shift_fault(cells, (places["context"], places["other_context"]))):
+            yield Invalid(*where, fault)
         else:
             fields = {role: unguard(cells[place]) for role, place in places.items()}
             item = item_name(fields.pop("item", ""))
+            fields |= {role: with_blank(fields[role]) for role in _ROLES[:2]}
             if fault := "the row repeats the header" if cells == header else _fault(fields):
                 yield Invalid(*where, fault)
             elif nfc(fields["context"]).split() == nfc(fields["other_context"]).split():
@@ -206,11 +240,10 @@ def _fault(fields: Mapping[str, str]) -> str:
         return f"its {empty[0]} is empty or missing"
     if NESTED in fields.values() or not is_encodable("".join(fields.values())):
         return "a cell holds a list, an object, a null or half of a surrogate pair"
-    contexts = fields["context"], fields["other_context"]
-    if any(text.count(BLANK) > 1 or BLANK + "_" in text for text in contexts):
-        return f"a context has more than one blank, or one that is longer than {BLANK}"
-    if (BLANK in contexts[0]) != (BLANK in contexts[1]):
-        return f"only one of its contexts has {BLANK}"
+    if fault := spreadsheet_fault(fields.values()):
+        return fault
+    if fault := blank_fault(_with_endings(fields), fields["answer"]):
+        return fault
     return _SAME_ANSWERS if fields["answer"] == fields.get("other_answer") else ""
 
 

@@ -203,12 +203,19 @@ def gather(
     if not sentences:
         raise FileError(files[0], None, f"it is empty: there is no {unit} in it", "Check the path.")
     if name is None:
-        name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else files[0].resolve().parent.name
+        name = Path(files[0].name.removesuffix(".gz")).stem if len(files) == 1 else _shared_folder(files).name
     reached = len(uses) if len(uses) == limit else None
     checksums = checksums or {str(file): checksum(file) for file in files}
     corpus = Corpus(name, tuple(sentences), tuple(skipped), checksums, reached)
     corpus = replace(corpus, normalized=normalize, cleaned=cleaning.counts)
     return corpus.noting(*cleaning.notes(name, unit), *caveats(sentences, name, unit))
+
+
+def _shared_folder(files: Sequence[Path]) -> Path:
+    """The nearest that holds them all, or else the first one's."""
+    paths = [file.resolve() for file in files]
+    shared = (folder for folder in paths[0].parents if folder.name and all(folder in path.parents for path in paths))
+    return next(shared, paths[0].parent)
 
 
 def _cleaned(record: S, cleaning: Cleaning) -> S | Skipped:

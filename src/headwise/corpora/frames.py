@@ -79,7 +79,9 @@ def frame_rows(frame: "pd.DataFrame") -> list[Row]:
 def frame_records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
     """Each row as JSON would give it, by its columns' names in lower case and without its missing values."""
     rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-    names = [str(name).strip().lower() for name in frame.columns]
+    titles = [str(name).strip() for name in frame.columns]
+    # Of `answer` and `Answer`, the one that is spelt exactly is meant.
+    names = [title if title.lower() in titles else title.lower() for title in titles]
     return [
         {name: _as_json(value) for name, value in zip(names, row, strict=True) if value is not None} for row in rows
     ]

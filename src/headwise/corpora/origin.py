@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from headwise.corpora.corpus import Corpus, S, Sentence, Skipped, gather
-from headwise.corpora.files import find_files, full_name, renamings
+from headwise.corpora.files import find_files, full_name, renamings, subfolder_notes
 from headwise.corpora.frames import as_frame, fingerprint, frame_records
 from headwise.errors import HeadwiseError
 from headwise.paths import StrPath
@@ -41,16 +41,19 @@ class Origin:
         return gather(records, self.files, name=self.name, checksums=checksums, **options).noting(*self.notes)
 
 
-def find_origin(source: Any, kind: type[Sentence], suffixes: Sequence[str], otherwise: Sequence[str]) -> Origin:
-    """`suffixes`, `otherwise`: as for `find_files`."""
+def find_origin(
+    source: Any, kind: type[Sentence], suffixes: Sequence[str], otherwise: Sequence[str], *, subfolders: bool = False
+) -> Origin:
+    """`suffixes`, `otherwise`, `subfolders`: as for `find_files`."""
     if (frame := as_frame(source)) is not None:
         return in_memory("table", frame_records(frame), frame=frame)
     if isinstance(source, list | tuple) and any(isinstance(record, Sentence) for record in source):
         if strangers := [record for record in source if not isinstance(record, kind)]:
             raise HeadwiseError(f"Expected a list of {kind.__name__}s, but it holds a {type(strangers[0]).__name__}.")
         return in_memory("list", source, records=source)
-    files = find_files(source, suffixes, otherwise)
-    return Origin(files, full_name(source), renamings(source, files))
+    files = find_files(source, suffixes, otherwise, subfolders=subfolders)
+    notes = [*renamings(source, files), *subfolder_notes(source, files, suffixes)]
+    return Origin(files, full_name(source), notes)
 
 
 def in_memory(what: str, content: object, **held: Any) -> Origin:

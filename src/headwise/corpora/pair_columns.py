@@ -9,7 +9,7 @@ from pathlib import Path
 from headwise.corpora.cell_values import is_missing, is_text, most, number
 from headwise.corpora.delimited import HEADER_WITHIN, Row
 from headwise.corpora.first_row import judge_first_row
-from headwise.errors import FileError, quote
+from headwise.errors import FileError, counted, quote
 
 _STEM = "(sentence|sent|s|text|texto|question|frase|oraci[oó]n|phrase|satz)"
 _SENTENCES = (
@@ -103,7 +103,7 @@ def _left_out(path: Path, rows: Sequence[Row]) -> list[str]:
     if not rows:
         return []
     opening = f"from line {rows[0].line} ({quote(max(rows[0].cells, key=len))})"
-    return [f"{len(rows)} row(s) of {path}, {opening}, were taken for a title above the table, and left out."]
+    return [f"The text of {path} {opening} was taken for a title above the table: {counted(len(rows), 'row')} in all."]
 
 
 def _find(path: Path, row: Row, patterns: Sequence[re.Pattern[str]]) -> list[int]:
@@ -177,7 +177,7 @@ def _by_content(path: Path, rows: Sequence[Row], width: int) -> _Columns:
     texts = [index for index, cells in enumerate(columns) if most([is_text(cell) for cell in cells])]
     numbers = [i for i, cells in enumerate(columns) if i not in texts and not all(map(is_missing, cells))]
     if len(texts) != 2 or len(numbers) > 1:
-        cause = f"it has no known header, and {len(texts)} column(s) of text and {len(numbers)} of numbers"
+        cause = f"it has no known header, and {counted(len(texts), 'column')} of text and {len(numbers)} of numbers"
         raise FileError(path, rows[0].line, cause, NAME_THEM)
     for column in numbers:
         title = rows[0].cells[column] if len(rows[0].cells) == width else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from headwise.corpora.cell_values import NESTED, is_missing, number
+from headwise.corpora.cell_values import NESTED, is_missing, number, spreadsheet_fault, width_fault
 from headwise.corpora.cleaning import clean_text
 from headwise.corpora.corpus import Corpus, Invalid, Sentence
 from headwise.corpora.frames import PARQUET, WORKBOOK
@@ -104,13 +104,15 @@ def _pairs(table: Table, layout: Layout) -> Iterator[Pair | Invalid]:
 
 def _fault(cells: Sequence[str], layout: Layout) -> str:
     if len(cells) < layout.width or (any(cells[layout.width :]) and not layout.open_ended):
-        return f"the row has {len(cells)} cell(s) and the table {layout.width}"
+        return width_fault(cells, layout.width)
     if cells == layout.header:
         return "the row repeats the header"
     first, second = cells[layout.first], cells[layout.second]
     score = "" if layout.score is None else cells[layout.score]
     if not first or not second:
         return _EMPTY
+    if fault := spreadsheet_fault((first, second)):
+        return fault
     if NESTED in (first, second):
         return "a sentence is a list or an object, not text"
     if not is_encodable(first + second):

@@ -10,7 +10,7 @@ from headwise.corpora.corpus import Corpus, gather
 from headwise.corpora.files import find_files
 from headwise.corpora.parsing import load_parser
 from headwise.corpora.treebank import Tree, parse_tree
-from headwise.corpora.unparsed import check_parsed
+from headwise.corpora.unparsed import parsed_only
 from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath
 from headwise.progress import progress
@@ -37,9 +37,9 @@ def read_parses(path: StrPath, sentences: Sequence[str]) -> tuple[Corpus, dict[s
     files = find_files(path, conllu.SUFFIXES)
     try:
         trees = gather(conllu.parse_blocks(files, None, parse), files, skip_invalid=False, limit=None)
+        parsed_only(trees, skip_invalid=False)
     except FileError as error:  # the usual ways out are flags that apply to the pairs
         raise FileError(error.path, error.line, error.cause, "--parses takes valid CoNLL-U in UTF-8.") from error
-    trees = trees.noting(*check_parsed(trees.sentences))
     wanted = {_key(sentence) for sentence in sentences}
     labels_by_key: dict[str, Labels] = {}
     for parts in range(1, _MOST_PARTS + 1):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headwise.cells import guard, unguard
+from headwise.corpora.cell_values import spreadsheet_fault
 from headwise.corpora.cleaning import clean_text
 from headwise.corpora.corpus import Corpus, Invalid, Skipped, gather
 from headwise.corpora.delimited import Row, read_rows
@@ -120,6 +121,8 @@ def row_question(row: Mapping[str, str], path: Path, line: int) -> Question | Sk
         return Skipped(name, path, line, "it has no question yet")
     if not row["question"] or not row["answer"]:
         return Invalid(name, path, line, "it needs both a question and an answer")
+    if fault := spreadsheet_fault((row["text"], row["question"], row["answer"])):
+        return Invalid(name, path, line, fault)
     answers = []
     for text in row["answer"].split(ANSWER_SEPARATOR):
         # As typed, or else with other spacing: the sentence has a space before each comma. Whole words only.

@@ -11,7 +11,7 @@ from headwise.corpora.delimited import Row, read_rows
 from headwise.corpora.frames import PARQUET, WORKBOOK, frame_rows, has_suffix, read_parquet, read_workbook
 from headwise.corpora.origin import Origin
 from headwise.corpora.text import read_lines
-from headwise.errors import FileError, quote
+from headwise.errors import FileError, counted, quote
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,29 @@ def plain_title(title: str) -> str:
 
 
 def place_of(table: Table, header: Row, title: str) -> int | None:
-    places = [place for place, cell in enumerate(header.cells) if plain_title(cell) == title]
+    """The column of that name, in any spelling. Among several, only one that is spelt exactly so can be meant."""
+    places = namesakes(header, title)
+    if len(places) > 1 and header.cells.count(title) == 1:
+        return header.cells.index(title)
     if len(places) > 1:
         cause = f"two columns are called {quote(header.cells[places[0]])}"
         raise FileError(table.path, header.line, cause, "Rename one of them.")
     return next(iter(places), None)
+
+
+def namesakes(header: Row, title: str) -> list[int]:
+    return [place for place, cell in enumerate(header.cells) if plain_title(cell) == plain_title(title)]
+
+
+def header_notes(table: Table, start: int, places: Iterable[int]) -> list[str]:
+    """On what was passed over. `start`: the header's index among the rows; `places`: the columns that are read."""
+    header, used, notes = table.rows[start], set(places), []
+    if above := sum(row.filled > 1 for row in table.rows[:start]):
+        notes.append(f"The text above the header of {table.path} ({counted(above, 'row')}) was taken for a title.")
+    for title in (header.cells[place] for place in sorted(used)):
+        if others := [header.cells[place] for place in namesakes(header, title) if title and place not in used]:
+            notes.append(f"The column {quote(title)} of {table.path} was read, and {quote(others[0])} was not.")
+    return notes
 
 
 def _json_table(path: Path, lines: Sequence[str]) -> Table:

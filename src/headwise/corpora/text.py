@@ -1,32 +1,28 @@
 """Lines of text from files as people save them: any line ending, a BOM, or gzip."""
 
 import codecs
-import gzip
 import hashlib
 import io
 import re
 import unicodedata
-import zlib
+import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
+
+import webencodings
+from xopen import xopen
 
 from headwise.corpora.limits import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_LINE
 from headwise.errors import FileError, HeadwiseError
 
-# UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_ARCHIVES = (b"PK\x03\x04", b"\xfd7zXZ", b"BZh9", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")
-_BEST_COMPRESSION = 1032
 _UNDECODED = re.compile("[\x00\ud800-\udfff]")
-_NAME_THE_ENCODING = "If it is text, name its encoding with --encoding (for example latin-1 or utf-16-le)."
+_NAME_THE_ENCODING = (
+    "If it is text, name its encoding with --encoding (for example latin-1 or utf-16-le). "
+    "An archive has to be unpacked first, and a Parquet file's name has to end in .parquet."
+)
 
 
 def read_lines(path: Path, encoding: str | None = None, *, whole: bool = False) -> Iterator[tuple[int, str]]:
@@ -49,10 +45,12 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 def _lines(path: Path, encoding: str | None, longest: int, most_bytes: int) -> Iterator[tuple[int, str]]:
     number = 0
     try:
+        if zipfile.is_zipfile(path):
+            raise FileError(path, None, "this is an archive or a spreadsheet", "Unpack it, or save it as text.")
         if _is_larger(path, path.stat().st_size, path.stat().st_mtime_ns, most_bytes):
             cause = f"it is larger than {most_bytes / 1e6:,.0f} MB when unpacked"
             raise FileError(path, None, cause, "Check that this is the right file, or split it into several.")
-        with _open(path, encoding) as text:
+        with _decoded(path, encoding) as text:
             while line := text.readline(longest + 1):
                 number += 1
                 if _UNDECODED.search(line):
@@ -63,8 +61,6 @@ def _lines(path: Path, encoding: str | None, longest: int, most_bytes: int) -> I
                 yield number, line
     except UnicodeError as error:
         raise FileError(path, number + 1, "the text cannot be decoded", _NAME_THE_ENCODING) from error
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise FileError(path, None, "the gzip file is damaged or cut short", "Get it again.") from error
     except OSError as error:
         raise FileError(path, None, f"it cannot be read ({error.strerror})") from error
 
@@ -97,32 +93,42 @@ def checksum(path: Path) -> str:
 
 @lru_cache(maxsize=64)
 def _is_larger(path: Path, size: int, _modified: int, most_bytes: int) -> bool:
-    """gzip's own record of the size cannot be trusted, so a file that could be too large is unpacked and counted."""
-    if size > most_bytes or size * _BEST_COMPRESSION <= most_bytes or not _is_gzip(path):
-        return size > most_bytes
-    with gzip.open(path) as file:
-        while file.read(1 << 22) and file.tell() <= most_bytes:
-            pass
-        return file.tell() > most_bytes
+    """A compressed file's own record of its size cannot be trusted, so it is unpacked and counted."""
+    if size > most_bytes:
+        return True
+    unpacked_size = 0
+    with _unpacked(path) as file:
+        while unpacked_size <= most_bytes and (chunk := _read_chunk(file, path)):
+            unpacked_size += len(chunk)
+    return unpacked_size > most_bytes
 
 
-def _is_gzip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
-
-
-def _open(path: Path, encoding: str | None) -> io.TextIOWrapper:
-    opener = gzip.open if _is_gzip(path) else open
-    with opener(path, "rb") as file:
-        start = file.read(8)
-    if start.startswith(_ARCHIVES):
-        raise FileError(path, None, "this is an archive or a spreadsheet", "Unpack it, or save it as text.")
-    if start.startswith(b"PAR1\x15"):
-        raise FileError(path, None, "this is Parquet", "Treebanks, pairs and questions are read from NAME.parquet.")
-    encoding = next((name for mark, name in _MARKS if start.startswith(mark)), encoding or "utf-8")
+def _read_chunk(file: IO[bytes], path: Path) -> bytes:
     try:
-        "".encode(encoding)
+        return file.read(1 << 22)
+    except Exception as error:  # each decompressor has errors of its own
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        raise FileError(path, None, "the compressed file is damaged or cut short", "Get it again.") from error
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[IO[bytes]]:
+    # xopen is not told the name, since a browser may unpack a download and leave it its `.gz`.
+    with path.open("rb") as stored, open(stored.fileno(), "rb", closefd=False) as nameless:
+        yield xopen(nameless, "rb", threads=0)
+
+
+@contextmanager
+def _decoded(path: Path, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    try:
+        "".encode(name := encoding or "utf-8")
     except LookupError as error:
         raise HeadwiseError(f"--encoding {encoding!r} is unknown. Try latin-1, cp1252 or utf-16.") from error
+    codec = codecs.lookup(name)
+    if not codec.name.startswith("utf-32"):  # whose mark begins like UTF-16's
+        with _unpacked(path) as file:
+            codec = webencodings.decode(file.read(4), webencodings.Encoding(name, codec))[1].codec_info
     # Bad bytes are let through as surrogates so that the error can name their line.
-    return io.TextIOWrapper(cast(IO[bytes], opener(path, "rb")), encoding, errors="surrogateescape")
+    with _unpacked(path) as file, io.TextIOWrapper(file, codec.name, errors="surrogateescape") as text:
+        yield text

@@ -19,8 +19,8 @@ from headwise.corpora.plain_text import filled_lines, plain_text_file
 from headwise.corpora.spacing import read_tokens, with_tokens
 from headwise.corpora.text import nfc
 from headwise.corpora.tree_tables import table_blocks
-from headwise.corpora.unparsed import check_parsed
-from headwise.errors import FileError, HeadwiseError, quote, require_choice
+from headwise.corpora.unparsed import parsed_only
+from headwise.errors import FileError, HeadwiseError, counted, quote, require_choice
 
 UNANNOTATED = "(none)"
 """The relation of a word that a partial annotation leaves without a governor."""
@@ -114,7 +114,7 @@ def load_treebank(
             f"Only the {count:,} annotated arcs of {treebank.name} are scored. Where a miss lands in the tree is known "
             "only as far as those arcs show it."
         )
-    return treebank.noting(*notes, *check_parsed(treebank.sentences))
+    return parsed_only(treebank, skip_invalid=skip_invalid).noting(*notes)
 
 
 def _parsed(origin: Origin, pipeline: str, encoding: str | None, limit: int | None) -> Iterator[Tree | Skipped]:
@@ -164,7 +164,7 @@ def parse_tree(block: conllu.Block, words: list[conllu.Row], *, partial: bool = 
             hint = " (where only some arcs are annotated, `headwise heads` takes --partial)" * (governor == "_")
             raise FileError(block.path, word.line, f"the governor is {quote(governor)}, not a word's number{hint}")
         if int(governor) > len(words):
-            cause = f"the governor {governor} is out of range: the sentence has {len(words)} word(s)"
+            cause = f"the governor {governor} is out of range: the sentence has {counted(len(words), 'word')}"
             raise FileError(block.path, word.line, cause)
         if not word.fields["DEPREL"]:
             raise FileError(block.path, word.line, "the relation is empty")

@@ -1,43 +1,42 @@
 """Telling a treebank from a tagger's output, whose governors only fill the column."""
 
-from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from headwise.errors import FileError
 
 if TYPE_CHECKING:
-    from headwise.corpora.treebank import Tree
+    from headwise.corpora.treebank import Tree, Treebank
 
 _LEAST_WORDS = 3
 """Every shorter tree has the shape of a filler."""
 _LEAST_SENTENCES = 10
-"""Before a shape alone, with labels, raises doubt."""
+"""Before a shape alone, with labels, shows a filler."""
 _PARSE_IT = "Run a dependency parser on it first."
 
 
-def check_parsed(trees: "Sequence[Tree]") -> list[str]:
-    """Refuse a file whose trees are all fillers without labels. Returns notes on what only looks like one."""
-    notes = []
-    for path, in_file in groupby(trees, lambda tree: tree.path):
-        telling = [tree for tree in in_file if len(tree.words) >= _LEAST_WORDS]
-        fillers = [tree for tree in telling if _filler(tree)]
-        blank = [tree for tree in fillers if _is_unlabelled(tree)]
-        if blank and len(blank) == len(telling):
-            cause = f"it was never parsed: every governor is {_filler(blank[0])}, and no relation is named"
-            raise FileError(path, blank[0].line, cause, _PARSE_IT)
-        labels = {label.lower() for tree in telling for label in tree.relations}
-        if len(fillers) == len(telling) >= _LEAST_SENTENCES and labels <= {"_", "root", "dep"}:
-            notes.append(
-                f"{path} may never have been parsed: every governor is {_filler(fillers[0])}, "
-                f"and no relation is more than 'dep'. {_PARSE_IT}"
-            )
-        elif blank and not all(map(_is_unlabelled, telling)):
-            notes.append(
-                f"{len(blank):,} sentence(s) of {path}, the first at line {blank[0].line}, seem never to have been "
-                f"parsed: every governor is {_filler(blank[0])}, and no relation is named. They are scored as they are."
-            )
-    return notes
+def parsed_only(treebank: "Treebank", *, skip_invalid: bool) -> "Treebank":
+    """Refuse a file whose trees are all fillers. A filler among real trees is an invalid sentence."""
+    reasons = {}
+    for path, in_file in groupby(enumerate(treebank.sentences), lambda entry: entry[1].path):
+        telling = {index: tree for index, tree in in_file if len(tree.words) >= _LEAST_WORDS}
+        fillers = {index: tree for index, tree in telling.items() if _filler(tree)}
+        blank = {index: tree for index, tree in fillers.items() if _is_unlabelled(tree)}
+        labels = {label.lower() for tree in telling.values() for label in tree.relations}
+        only_dep = len(fillers) == len(telling) >= _LEAST_SENTENCES and labels <= {"_", "root", "dep"}
+        if only_dep or (blank and len(blank) == len(telling)):
+            first = fillers[min(fillers)]
+            named = "is more than 'dep'" if "dep" in labels else "is named"
+            cause = f"it was never parsed: every governor is {_filler(first)}, and no relation {named}"
+            raise FileError(path, first.line, cause, _PARSE_IT)
+        if not all(map(_is_unlabelled, telling.values())):
+            for index, tree in blank.items():
+                reasons[index] = f"the sentence was never parsed: every governor is {_filler(tree)}, with no relation"
+    if reasons and not skip_invalid:
+        first = treebank.sentences[min(reasons)]
+        way_out = "Parse it, or pass --skip-invalid to leave such sentences out."
+        raise FileError(first.path, first.line, reasons[min(reasons)], way_out)
+    return treebank.without(reasons)
 
 
 def _filler(tree: "Tree") -> str | None:

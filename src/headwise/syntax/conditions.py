@@ -5,12 +5,14 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import reduce
 
 import numpy as np
 import pandas as pd
 
+from headwise.corpora.text import nfc
 from headwise.corpora.treebank import Treebank
 from headwise.errors import HeadwiseError, quote
 from headwise.syntax.fields import Fields
@@ -70,7 +72,8 @@ def holds(condition: str, fields: Fields) -> np.ndarray:
             if np.isnan(values).all():
                 raise fault(f"{name} is not a number")
             return _ORDERS[sign](values, numbers[0]) if sign in _ORDERS else np.isin(values, numbers) ^ (sign == "!=")
-        fitting = [value for value in pd.unique(values) if any(_fits(value, typed) for typed in wanted)]
+        known = list(pd.unique(values))
+        fitting = [value for typed in wanted for value in _values_meant(name, typed, known)]
         return pd.Series(values).isin(fitting).to_numpy() ^ (sign == "!=")
 
     if len(tokens) > _LONGEST:
@@ -79,6 +82,19 @@ def holds(condition: str, fields: Fields) -> np.ndarray:
     if tokens:
         raise fault(f"{quote(tokens[0])} stands where `and` or `or` should")
     return found
+
+
+def _values_meant(field: str, typed: str, known: list[str]) -> list[str]:
+    """A value that no word has is most likely misspelt, and would change the choice of arcs in silence."""
+    fitting = [value for value in known if _fits(nfc(value), nfc(typed))]
+    if fitting or typed == "_":
+        return fitting
+    bare, by_lower_case = typed.strip("\"'"), {value.lower(): value for value in known}
+    nearest = by_lower_case[get_close_matches(bare.lower(), by_lower_case, n=1, cutoff=0)[0]]
+    raise HeadwiseError(
+        f"No word of these sentences has the {field} {quote(bare)}. The nearest value is {quote(nearest)}. "
+        "Correct it or leave it out. Values are matched with their case."
+    )
 
 
 def _fits(value: str, typed: str) -> bool:
@@ -96,5 +112,5 @@ def chosen_part(treebank: Treebank, where: str | None) -> Treebank:
     flags = np.split(holds(where, Fields(treebank)), ends[:-1])
     trees = [tree.scoring(met & tree.scored) for tree, met in zip(treebank.sentences, flags, strict=True)]
     if not (kept := tuple(tree for tree in trees if any(tree.scored))):
-        raise HeadwiseError(f"No arc of {treebank.name} meets {quote(where, 80)}. Values are matched with their case.")
+        raise HeadwiseError(f"No arc of {treebank.name} meets {quote(where, 80)}.")
     return replace(treebank, sentences=kept, set_aside=len(trees) - len(kept))

@@ -1,19 +1,21 @@
 """Which column holds the good sentence and which the bad. Only a header or the user can say: never their order."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from headwise.corpora.cell_values import most
 from headwise.corpora.delimited import HEADER_WITHIN, Row
+from headwise.corpora.first_row import are_lone_words, stands_out
 from headwise.corpora.items import ITEM_TITLES
-from headwise.corpora.tables import Table, place_of, plain_title
+from headwise.corpora.likeness import SENTENCE_END
+from headwise.corpora.tables import Table, header_notes, namesakes, place_of, plain_title
 from headwise.errors import FileError, quote
 
 NAME_THEM = "Name them with --columns GOOD,BAD[,PARADIGM] (in Python, columns=), by header or by number from 1."
 _ROLES = ("good", "bad", "paradigm")
 _JUDGEMENTS = (("good", "bad"), ("grammatical", "ungrammatical"), ("acceptable", "unacceptable"))
 _MULTIBLIMP = ("sen", "wrongsen")
+_RUBLIMP = ("sourcesentence", "targetsentence", "pid")
+"""Only with its paradigm: a table of translations has the first two as well."""
 _SENTENCES = [
     *(
         tuple(form.format(word) for word in words)
@@ -21,6 +23,7 @@ _SENTENCES = [
         for form in ("{}", "sentence{}", "{}sentence")
     ),
     _MULTIBLIMP,
+    _RUBLIMP,
 ]
 _OPTIONAL = {
     "id": ("pair",),
@@ -60,13 +63,10 @@ def find_layout(table: Table, chosen: Sequence[str] | None) -> Layout:
         if chosen and by_number:
             places = _numbered(table, row, chosen) if table.headed or is_header(row) else {}
         else:
-            places = _named(table, row, [tuple(map(plain_title, chosen))] if chosen else _known_sentences(row))
+            places = _chosen(table, row, chosen) if chosen else _known(table, row)
         if places:
-            above = sum(title.filled > 1 for title in table.rows[:index])
-            note = f"{above} row(s) above the header of {table.path} were taken for a title, and left out."
-            return Layout(
-                _with_optional(table, row, places), index + 1, len(row.cells), row.cells, [note] * bool(above)
-            )
+            places = _with_optional(table, row, places)
+            return Layout(places, index + 1, len(row.cells), row.cells, header_notes(table, index, places.values()))
     if chosen and by_number:
         return _without_known_header(table, chosen)
     if chosen:
@@ -81,13 +81,22 @@ def _known_sentences(row: Row) -> list[tuple[str, ...]]:
     return [titles for titles in _SENTENCES if names.issuperset(titles)]
 
 
-def _named(table: Table, row: Row, candidates: Sequence[Sequence[str]]) -> dict[str, int]:
-    if len(candidates) > 1:
-        rivals = " and ".join(quote(row.cells[place_of(table, row, titles[0]) or 0]) for titles in candidates[:2])
-        raise FileError(table.path, row.line, f"the columns {rivals} could hold the same thing", NAME_THEM)
-    if not candidates or not set(candidates[0]) <= set(map(plain_title, row.cells)):
+def _known(table: Table, row: Row) -> dict[str, int]:
+    if not (candidates := _known_sentences(row)):
         return {}
-    return {role: place_of(table, row, title) or 0 for role, title in zip(_ROLES, candidates[0], strict=False)}
+    if len(candidates) > 1:
+        rivals = " and ".join(quote(row.cells[namesakes(row, titles[0])[0]]) for titles in candidates[:2])
+        raise FileError(table.path, row.line, f"the columns {rivals} could hold the same thing", NAME_THEM)
+    for title in candidates[0]:
+        if len(places := namesakes(row, title)) > 1:
+            raise FileError(table.path, row.line, f"two columns are called {quote(row.cells[places[0]])}", NAME_THEM)
+    return _chosen(table, row, candidates[0])
+
+
+def _chosen(table: Table, row: Row, titles: Sequence[str]) -> dict[str, int]:
+    if not all(namesakes(row, title) for title in titles):
+        return {}
+    return {role: place_of(table, row, title) or 0 for role, title in zip(_ROLES, titles, strict=False)}
 
 
 def _with_optional(table: Table, header: Row, places: Mapping[str, int]) -> dict[str, int]:
@@ -111,14 +120,20 @@ def _numbered(table: Table, row: Row, chosen: Sequence[str]) -> dict[str, int]:
 
 
 def _without_known_header(table: Table, chosen: Sequence[str]) -> Layout:
-    """Lone words above sentences are a header. The user is told how the first row was read, either way."""
+    """Lone words above sentences are a header. Any other first row has to look like the pairs below it."""
     top, *rest = table.rows
     places = _numbered(table, top, chosen)
-    titles = [top.cells[places[role]] for role in ("good", "bad")]
-    below = [row.cells[places["good"]] for row in rest if len(row.cells) == len(top.cells)]
-    where = f"Line {top.line} of {table.path} ({', '.join(map(quote, titles))})"
-    if all(re.fullmatch(r"[\w-]+", title) for title in titles) and most([" " in cell for cell in below]):
-        note = f"{where} was taken for a header. If it is a pair, put a header above it, with good and bad."
+    good, bad = places["good"], places["bad"]
+    titles = top.cells[good], top.cells[bad]
+    below = [(row.cells[good], row.cells[bad]) for row in rest if len(row.cells) == len(top.cells)]
+    quoted = " and ".join(map(quote, titles))
+    if are_lone_words(titles, [sentence for sentence, _ in below]):
+        note = f"Line {top.line} of {table.path} ({quoted}) was taken for a header."
         return Layout(places, 1, len(top.cells), top.cells, [note])
-    note = f"{where} was taken for a pair. If it is a header, give its names as --columns."
+    if stands_out(titles, below):
+        way_out = "If they are a header, give them as --columns. If not, put a header above them, with good and bad."
+        raise FileError(table.path, top.line, f"{quoted} could be a header or a pair", way_out)
+    if any(map(SENTENCE_END.search, titles)):
+        return Layout(places, 0, len(top.cells))
+    note = f"Line {top.line} of {table.path} ({quoted}) was taken for a pair. If it is a header, name it in --columns."
     return Layout(places, 0, len(top.cells), notes=[note])

@@ -1,8 +1,9 @@
-"""Minimal pairs from BLiMP, MultiBLiMP, CLAMS, TurBLiMP, and users' own tables."""
+"""Minimal pairs from BLiMP, MultiBLiMP, CLAMS, TurBLiMP, RuBLiMP, SLING, and users' own tables."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from headwise.corpora.corpus import Skipped
@@ -13,7 +14,7 @@ from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs
 from headwise.corpora.minimal_pairs.rows import Entry, is_marked, marked_pairs, row_pairs
 from headwise.corpora.origin import CorpusSource, Origin, find_origin
 from headwise.corpora.tables import columns_read, read_tables
-from headwise.errors import FileError, HeadwiseError, quote, require_at_least
+from headwise.errors import FileError, HeadwiseError, counted, quote, require_at_least
 
 _NOTICES = ("LICENSE", "LICENCE", "README")
 
@@ -30,9 +31,9 @@ def load_minimal_pairs(
     """Read and check minimal pairs. One whose sentences are identical is listed in `skipped`.
 
     Args:
-        path: a CSV, TSV, JSONL, Parquet or Excel file, a CLAMS file, a folder of paradigms, a glob pattern, a name
-            (`blimp:`), or a list of them; or a pandas frame, a Hugging Face dataset, or a list of minimal pairs or
-            of dictionaries.
+        path: a CSV, TSV, JSONL, Parquet or Excel file, a CLAMS file, a folder with its subfolders, a glob pattern, a
+            name (`blimp:`), or a list of them; or a pandas frame, a Hugging Face dataset, or a list of minimal pairs
+            or of dictionaries.
         columns: those of the good sentence, the bad one and, if there is one, the paradigm; by header or by number
             from 1. Needed unless the header says which sentence is the good one.
         limit: read only the first so many pairs; from several files, the first so many of each paradigm.
@@ -43,7 +44,8 @@ def load_minimal_pairs(
     chosen = None if columns is None else [str(column).strip() for column in columns]
     if chosen is not None and (isinstance(columns, str) or not 2 <= len(set(chosen)) == len(chosen) <= 3):
         raise HeadwiseError(f"Two or three different columns are needed, not {quote(','.join(chosen))}. {NAME_THEM}")
-    origin = _without_notices(find_origin(path, MinimalPair, (".csv", ".tsv", ".jsonl"), (".txt", *PARQUET, *WORKBOOK)))
+    suffixes, otherwise = (".csv", ".tsv", ".jsonl"), (".txt", *PARQUET, *WORKBOOK)
+    origin = _without_notices(find_origin(path, MinimalPair, suffixes, otherwise, subfolders=True))
     names = _file_names(origin.files)
     layouts: list[Layout] = []
     seen: Counter[str] = Counter()
@@ -76,7 +78,7 @@ def load_minimal_pairs(
     if by_paradigm and limit is not None and len(pairs) + len(pairs.skipped) > limit:
         pairs = replace(pairs, limit=int(limit))
         if max(seen.values()) > limit:
-            pairs = pairs.noting(f"Only the first {limit:,} pair(s) of each paradigm were read.")
+            pairs = pairs.noting(f"Each paradigm was cut to its first {counted(limit, 'pair')}.")
     pairs = pairs if origin.records else with_items_told_apart(pairs)
     pairs = replace(pairs, columns=columns_read(layout.columns for layout in layouts))
     return pairs.noting(*(note for layout in layouts for note in layout.notes))
@@ -93,7 +95,15 @@ def _without_notices(origin: Origin) -> Origin:
 
 
 def _file_names(files: Sequence[Path]) -> dict[Path, str]:
-    """Without their endings, and with their folder where two have one name, as CLAMS's languages do."""
+    """Without their endings, and with as many folders as tell apart those of one name, such as CLAMS's."""
     stems = {file: Path(file.name.removesuffix(".gz")).stem.removeprefix("augmented_") for file in files}  # TurBLiMP
-    uses = Counter(stems.values())
-    return {file: stem if uses[stem] == 1 else f"{file.absolute().parent.name}/{stem}" for file, stem in stems.items()}
+    full_names = {file: (*file.absolute().parent.parts, stem) for file, stem in stems.items()}
+    namesakes = defaultdict(set)
+    for file, stem in stems.items():
+        namesakes[stem].add(full_names[file])
+    names = {}
+    for file, stem in stems.items():
+        paths = namesakes[stem]
+        depth = next(n for n in count(1) if len({parts[-n:] for parts in paths}) == len(paths))
+        names[file] = "/".join(full_names[file][-depth:])
+    return names

@@ -13,7 +13,7 @@ from headwise.corpora.spans import Example, Span
 from headwise.corpora.tasks.sources import document_name
 from headwise.corpora.tasks.targets import Record, by_span
 from headwise.corpora.text import read_lines
-from headwise.errors import FileError, quote
+from headwise.errors import FileError, counted, quote
 
 SUFFIXES = (".ptb", ".mrg", ".tree", ".trees", ".parse")
 
@@ -121,6 +121,6 @@ def _parse_tree(path: Path, tokens: list[_Token]) -> tuple[list[str], list[tuple
         else:
             node.word = text
     if stack:
-        cause = f"the tree is not closed by line {tokens[-1].line}: {len(stack)} bracket(s) are still open"
+        cause = f"the tree is not closed by line {tokens[-1].line}: it leaves {counted(len(stack), 'bracket')} open"
         raise FileError(path, tokens[0].line, cause)
     return words, phrases

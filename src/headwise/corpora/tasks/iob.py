@@ -12,7 +12,7 @@ from headwise.corpora.limits import MAX_WORDS, endless_sentence
 from headwise.corpora.spans import Example, Span
 from headwise.corpora.tasks.targets import Record, by_span
 from headwise.corpora.text import read_lines
-from headwise.errors import FileError, quote
+from headwise.errors import FileError, counted, quote
 
 SUFFIXES = (".iob2", ".iob", ".bio")
 
@@ -124,7 +124,7 @@ def _parse_rows(path: Path, lines: _Lines, layout: _Layout) -> tuple[tuple[str, 
         row = _fields(text, layout.tabs)
         # Where tabs fix the place of the word and the tag, the columns after them do not matter.
         if len(row) != layout.width and not (layout.tabs and layout.numbered and len(row) >= 3):
-            raise FileError(path, number, f"{len(row)} column(s) where the other lines have {layout.width}")
+            raise FileError(path, number, f"{counted(len(row), 'column')} where the other lines have {layout.width}")
         if layout.numbered and row[0].lstrip("0") != str(position):
             raise FileError(path, number, f"the word number {quote(row[0])} stands where {position} should")
         if not row[layout.word]:

@@ -10,7 +10,7 @@ from headwise.corpora.corpus import Invalid
 from headwise.corpora.spans import Example, Span, Target
 from headwise.corpora.tasks.targets import Record
 from headwise.corpora.text import read_lines
-from headwise.errors import quote
+from headwise.errors import counted, quote
 
 SUFFIXES = (".jsonl", ".json")
 
@@ -69,7 +69,7 @@ def _span(key: str, value: object, n_words: int) -> Span:
         raise _Fault(f"{key!r} must be two whole numbers, [start, end]")
     start, end = value
     if not 0 <= start < end <= n_words:
-        raise _Fault(f"{key!r} is {value} in a text of {n_words} word(s); count from 0, with the end excluded")
+        raise _Fault(f"{key!r} is {value} in a text of {counted(n_words, 'word')}; count from 0, with the end excluded")
     return start, end
 
 

@@ -15,7 +15,7 @@ from headwise.corpora.tasks.sources import Paths, Source, files_of, find_sources
 from headwise.corpora.tasks.splits import SplitList
 from headwise.corpora.tasks.targets import Record
 from headwise.corpora.text import checksum
-from headwise.errors import FileError, HeadwiseError, require_choice
+from headwise.errors import FileError, HeadwiseError, counted, require_choice
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Reading:
         return replace(corpus, checksums={**corpus.checksums, **{str(t): checksum(t) for t in texts.values()}})
 
     def _no_target(self, corpus: SpanCorpus, files: Sequence[Path], form: Format) -> FileError:
-        cause = f"the {len(corpus):,} sentence(s) read have no target for {self.kind!r}"
+        cause = f"there is no target for {self.kind!r} in the {counted(len(corpus), 'sentence')} read"
         way_out = f"The task needs {'targets' if form is Format.JSONL else find_kind(self.kind).needs}."
         if self.kind not in KINDS and form is Format.CONLLU:
             features = columns.list_features(files, self.encoding)

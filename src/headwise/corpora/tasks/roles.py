@@ -6,7 +6,7 @@ from pathlib import Path
 from headwise.corpora.conllu import Block, Row, parse_blocks
 from headwise.corpora.spans import Example, Target
 from headwise.corpora.tasks.targets import Record, conllu_example, word_span
-from headwise.errors import FileError
+from headwise.errors import FileError, counted
 
 # `V` marks the predicate itself and `C-V` the rest of it, such as a particle: neither is an argument.
 _NOT_A_ROLE = ("_", "V", "C-V")
@@ -25,7 +25,9 @@ def _parse(block: Block, words: list[Row]) -> Example:
         roles = row[1:]
         if "" in roles or len(roles) < len(predicates) or set(roles[len(predicates) :]) - {"_"}:
             filled = len(roles) - roles.count("")
-            cause = f"{filled} column(s) of roles where the sentence has {len(predicates)} predicate(s)"
+            cause = (
+                f"{counted(filled, 'column')} of roles where the sentence has {counted(len(predicates), 'predicate')}"
+            )
             raise FileError(block.path, word.line, cause)
     targets = (
         Target((word_span(predicate), word_span(argument)), (row[column],))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from headwise.corpora.spans import Span
 from headwise.corpora.tasks.targets import word_span
 from headwise.corpora.text import read_lines
-from headwise.errors import FileError, quote
+from headwise.errors import FileError, counted, quote
 
 SUFFIXES = (".tsv",)
 SPLITS = ("train", "dev", "test")
@@ -116,7 +116,7 @@ def _rows(path: Path, encoding: str | None) -> Iterator[_Row]:
     pick, least = itemgetter(*places), max(places) + 1
     for number, fields in lines:
         if len(fields) < least or "".join(fields[len(names) :]).strip():
-            cause = f"{len(fields)} tab-separated column(s) where the header has {len(names)}"
+            cause = f"{counted(len(fields), 'tab-separated column')} where the header has {len(names)}"
             raise FileError(path, number, cause, "Mend the row, or get the file again.")
         row = _Row(number, *map(_clean, pick(fields)))
         if row.split not in SPLITS:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from headwise.corpora.spans import SpanCorpus, Target
-from headwise.errors import FileError, HeadwiseError
+from headwise.errors import FileError, HeadwiseError, counted
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,13 @@ class Task:
         for split, corpus in self.splits.items():
             if not any(example.targets for example in corpus.sentences):
                 raise HeadwiseError(
-                    f"The task {self.name!r} has no target in the {len(corpus):,} sentence(s) of its {split} "
+                    f"The task {self.name!r} has no target in the {counted(len(corpus), 'sentence')} of its {split} "
                     f"split, {corpus.name}. Raise the limit, or give other files."
                 )
         n_spans = self.n_spans
         for example in (example for corpus in self.splits.values() for example in corpus.sentences):
             if any(len(target.spans) != n_spans for target in example.targets):
-                cause = f"a target here does not have {n_spans} span(s), as the task's first target has"
+                cause = f"a target here does not have {counted(n_spans, 'span')}, as the task's first target has"
                 raise FileError(example.path, example.line, cause, "Give span2 in every target or in none.")
 
     @property

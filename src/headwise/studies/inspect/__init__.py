@@ -41,6 +41,7 @@ def inspect(
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,
+    normalize: shared.Normalize = True,
     tokenizer: Any = None,
     device: shared.Device = None,
     out: shared.Out = None,
@@ -52,10 +53,13 @@ def inspect(
     """
     import pandas as pd
 
+    from headwise.corpora.cleaning import Cleaning
     from headwise.studies.inspect.choices import as_wordings, check_same_model, telling_head
 
     run = Run("inspect", locals())
-    wordings = as_wordings([text] if other is None else [text, other], pair)
+    cleaning = Cleaning(normalize)
+    wordings = as_wordings([text] if other is None else [text, other], pair, cleaning)
+    run.note(*cleaning.notes("this run"))
     saved = None if heads is None else as_heads_result(heads)
     with run.timing("load"):
         loaded = run.source().load()
@@ -88,6 +92,7 @@ def inspect(
     arrays = {f"{name}_{number}": array for number, (_, maps) in found.items() for name, array in maps.items()}
     settings = {
         "wordings": as_text,
+        "cleaned": cleaning.counts,
         "signal": signal,
         "head": "-".join(map(str, chosen or telling_head(tables, signal))),
         "labels_from": saved and saved.run["inputs"]["treebank"]["name"],

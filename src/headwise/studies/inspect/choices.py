@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from headwise.corpora.cleaning import Cleaning
 from headwise.corpora.limits import MAX_LINE
 from headwise.corpora.text import is_encodable
 from headwise.errors import HeadwiseError
@@ -12,7 +13,9 @@ from headwise.results.head_layers import attention_layers
 from headwise.runs.run import Run
 
 
-def as_wordings(texts: list[str | Sequence[str]], pair: str | Sequence[str] | None) -> list[list[str | Sequence[str]]]:
+def as_wordings(
+    texts: list[str | Sequence[str]], pair: str | Sequence[str] | None, cleaning: Cleaning
+) -> list[list[str | Sequence[str]]]:
     """Each wording's one or two texts. The first may be a list of words."""
     seconds = [] if pair is None else list(pair) if isinstance(pair, list | tuple) else [pair]
     if len(seconds) > len(texts):
@@ -21,6 +24,8 @@ def as_wordings(texts: list[str | Sequence[str]], pair: str | Sequence[str] | No
     for text in *parts, *seconds:
         if not (isinstance(text, str) and text.strip() and is_encodable(text) and len(text) <= MAX_LINE):
             raise HeadwiseError("A text is empty, far too long, or not valid text. Give a sentence in quotation marks.")
+    texts = [cleaning.text(text) or text if isinstance(text, str) else [*cleaning.words(text)] for text in texts]
+    seconds = [cleaning.text(text) or text for text in seconds]
     return [[text, *map(str, seconds[at : at + 1] or seconds)] for at, text in enumerate(texts)]
 
 
