@@ -41,6 +41,7 @@ def test_a_pair_reads_as_the_clean_one_and_the_change_is_counted(bad, kind):
     [
         (("?Who left?", "*Who leave?"), ("Who left?", "Who leave?")),
         (("?Who left?", "??Who leave?"), ("Who left?", "Who leave?")),
+        (("?Who left?", "?Who leave?"), ("Who left?", "Who leave?")),
         (("✓Owls hunt.", "✗Owls hunts."), ("Owls hunt.", "Owls hunts.")),
         (("McCoy sleeps.", "#McCoy elapses."), ("McCoy sleeps.", "McCoy elapses.")),
         (("3 owls hunt.", "#3 stones hunt."), ("3 owls hunt.", "3 stones hunt.")),
@@ -60,6 +61,7 @@ def test_graded_marks_and_marks_before_other_signs(given, expected):
         ("* Milk is sold out", "* Milk are sold out"),
         ("*sigh* it is late", "it *sigh* are late"),
         ("%50'si geldi.", "%60'ı geldim."),
+        ("? she asks.", "? she ask."),
         ("¿Quién es?", "¿Quién son?"),
         ("So 2 * 3 is six.", "So 2 * 3 are six."),
         ("من می\u200cروم", "من می\u200cرود"),

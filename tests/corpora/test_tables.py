@@ -189,7 +189,7 @@ def test_a_sheet_that_was_saved_as_a_workbook(tmp_path):
 def test_what_is_not_such_a_table(tmp_path, load):
     for source, message in (
         (write(tmp_path / "a.parquet", "text"), "cannot be read as Parquet"),
-        (write(tmp_path / "a.xlsx", b"PK\x03\x04"), "workbook|spreadsheet"),
+        (write(tmp_path / "a.xlsx", b"PK\x05\x06" + bytes(18)), "workbook|spreadsheet"),
         ({"train": Dataset(None), "test": Dataset(None)}, "Choose a split"),
         (pd.DataFrame({"a": [[1]]}), "column"),
         (pd.DataFrame(), "empty"),

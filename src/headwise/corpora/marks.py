@@ -22,7 +22,8 @@ def without_mark(text: str, other: str) -> str:
     if not signs:
         has_the_only_star = text.count("*") == 1 and "*" not in other
         return _STARRED_WORD.sub("", text) if has_the_only_star else text
-    if signs == text or (signs == other_signs and not signs.startswith(("?", "？"))):
+    is_doubt = signs.endswith(("?", "？"))  # no word begins with a question mark
+    if signs == text or (signs == other_signs and not is_doubt):
         return text
     bare = text.removeprefix(signs)
     if bare.split()[:1] == other.split()[:1]:
