@@ -1,6 +1,7 @@
 """The two texts of a minimal pair or a contrast are mostly alike. Where they are not, a table may be misread."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from statistics import median
@@ -18,7 +19,7 @@ _MOST_CELLS = 8
 def likeness(first: str, second: str) -> float:
     """From 0 to 1: Dice's coefficient over runs of three characters, which needs no spaces between words."""
     ours, theirs = _trigrams(first), _trigrams(second)
-    return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total() or 1)
 
 
 def are_unrelated(pairs: Sequence[tuple[str, str]]) -> bool:
@@ -60,9 +61,9 @@ def _could_be_one_text(cells: Sequence[str]) -> bool:
     return is_phrase and all(cells) and not any(map(SENTENCE_END.search, cells[:-1]))
 
 
-def _trigrams(text: str) -> set[str]:
+def _trigrams(text: str) -> Counter[str]:
     padded = f" {text.casefold()} "
-    return {padded[at : at + 3] for at in range(len(padded) - 2)}
+    return Counter(padded[at : at + 3] for at in range(len(padded) - 2))
 
 
 def _size(text: str) -> int:
