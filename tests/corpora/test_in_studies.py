@@ -12,6 +12,12 @@ from tests import pairs
 from tests.trees import treebank, write
 
 
+def test_typed_text_is_cleaned_too(model_folder):
+    result = headwise.inspect(model_folder, "the  cafe\u0301")
+    assert result.run["settings"]["wordings"] == [["the café"]]
+    assert result.run["settings"]["cleaned"] == {"marks": 0, "spaces": 1, "unicode": 1}
+
+
 def test_a_frame_goes_straight_into_a_study_which_says_its_columns(model_folder, capsys):
     frame = pd.DataFrame(pairs.rows(24), columns=["s1", "s2", "grade"]).astype({"grade": float})
     result = headwise.clusters(model_folder, frame, spacy="none", k=2)
