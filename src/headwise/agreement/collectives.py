@@ -24,7 +24,8 @@ _LISTED = {
     "Russian": "большинство группа меньшинство миллион множество половина ряд треть тысяча часть",
     "Finnish": "enemmistö joukko osa puoli",
     "Hebrew": "אוכלוסייה זוג חלק להקה מחצית מיעוט מספר מרבית משפחה צוות ציבור קבוצה קהל רבע רוב שורה שליש",
-    "Turkish": "aile bölüm çift çoğunluk dernek ekip grup halk herkes heyet kısım kişi seyirci takım topluluk",
+    "Turkish": "aile bölüm çift çoğunluk dernek ekip grup halk herkes heyet hükümet kısım kişi ordu sendika "
+    "seyirci takım tamam topluluk vakıf yönetim",
 }
 _LEAST_SHARE_PLURAL = 0.1
 

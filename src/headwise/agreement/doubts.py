@@ -7,7 +7,7 @@ from headwise.agreement.language import Language
 from headwise.agreement.rules import Rule, is_speakers_number
 from headwise.agreement.sites import ADJECTIVE_NOUN, SUBJECT_VERB, Site, looks_edited, structural_doubt, verb_group
 from headwise.agreement.spelling import bound_words, is_plain, without_accents
-from headwise.agreement.words import NOMINALS, Cell, Word
+from headwise.agreement.words import NOMINALS, NOUNS, Cell, Word
 
 REASONS = {
     "conjoined": "a word is conjoined",
@@ -172,12 +172,16 @@ def _could_be_address(language: Language, site: Site) -> bool:
 
 def _could_be_determiner(language: Language, site: Site) -> bool:
     """`वह लेखक है` → `वह लेखक हूं`, "I am that writer"."""
-    subject, predicate = site.controller, site.phrase_head
-    if subject.cell.word_class != "PRON" or predicate.cell.word_class != "NOUN":
+    subject = site.controller
+    if subject.cell.word_class != "PRON" or not language.habits.objects_look_like_subjects:
         return False
-    modifiers = site.words[subject.index + 1 : predicate.index]
-    is_one_phrase = all(word.governor is predicate and word.base_relation in ("amod", "compound") for word in modifiers)
-    return subject.index < predicate.index and is_one_phrase and bool(language.readings("DET", subject.folded))
+    following = (word for word in site.between if word.cell.word_class != "ADJ")
+    noun = next(following, None)
+    if noun is None or noun.cell.word_class not in NOUNS or noun.index < subject.index:
+        return False
+    if noun.base_relation == "compound" and noun.governor and noun.governor.cell.word_class == "VERB":
+        return False  # It is a part of the verb.
+    return (subject.folded, noun.cell.values("Case")) in language.habits.determiners and not noun.children("case")
 
 
 def _rivals(language: Language, site: Site) -> Iterator[Cell]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from headwise.agreement.sites import finite_verb, verb_group
-from headwise.agreement.words import Word
+from headwise.agreement.words import Values, Word
 
 _OFTEN = 0.1
 _OFTEN_DROPPED = 0.15
@@ -24,8 +24,10 @@ class Habits:
     """A comma often stands after a subject that is a noun, as it does after a form of address."""
     transitives: frozenset[str]
     """The lemmas of verbs that have an object somewhere."""
+    determiners: frozenset[tuple[str, Values]]
+    """Each determiner's form, with each case of noun that it stands with."""
     people: frozenset[str]
-    """The lemmas of nouns that may be people: they stand with a name, or say or think something."""
+    """The lemmas of nouns that may be people: they are names too, stand with one, or say or think something."""
 
 
 def learn_habits(sentences: Sequence[Sequence[Word]]) -> Habits:
@@ -34,6 +36,7 @@ def learn_habits(sentences: Sequence[Sequence[Word]]) -> Habits:
     statements = [root for root in roots if (verb := finite_verb(root)) and verb.cell.get("Mood") != "Imp"]
     with_subject = [root for root in roots if root.children("nsubj")]
     nouns = [word for word in words if word.cell.word_class == "NOUN"]
+    names = {word.lemma for word in words if word.cell.word_class == "PROPN"}
     objects = [noun for noun in nouns if noun.base_relation == "obj"]
     subjects = [(word, sentence) for sentence in sentences for word in sentence if word.base_relation == "nsubj"]
     converbs = [word for word in words if word.base_relation == "advcl" and not finite_verb(word)]
@@ -44,7 +47,10 @@ def learn_habits(sentences: Sequence[Sequence[Word]]) -> Habits:
         converbs_take_subjects=_share(map(_precedes_with_subject, converbs)) > _OFTEN,
         commas_follow_subjects=_share(is_set_off(*subject) for subject in subjects) > _OFTEN,
         transitives=frozenset(word.lemma for word in words if word.children("obj")),
-        people=frozenset(noun.lemma for noun in nouns if _may_be_person(noun)),
+        determiners=frozenset(
+            (word.folded, noun.cell.values("Case")) for noun in nouns for word in noun.children("det")
+        ),
+        people=frozenset(noun.lemma for noun in nouns if noun.lemma in names or _may_be_person(noun)),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from headwise.agreement.collectives import collective_nouns
+from headwise.agreement.endings import Endings
 from headwise.agreement.habits import learn_habits
 from headwise.agreement.paradigms import Paradigms
 from headwise.agreement.rules import Rule, is_speakers_number, learn_rules
@@ -19,7 +20,7 @@ from headwise.agreement.sites import (
     verb_group,
 )
 from headwise.agreement.spelling import Spelling, bound_words, has_reading_aids, is_plain
-from headwise.agreement.tags import clear_idle_features, mark_demonstratives
+from headwise.agreement.tags import tag_gender_by_form, mark_demonstratives
 from headwise.agreement.unimorph import read_lexicon
 from headwise.agreement.words import Cell, Values, Word, has_dotless_i, read_words
 from headwise.corpora.treebank import Tree
@@ -39,10 +40,11 @@ class Language:
         self.dotless_i = has_dotless_i(trees)
         sentences = [(tree, read_words(tree, self.dotless_i)) for tree in trees]
         every_word = [word for _, words in sentences for word in words]
-        clear_idle_features(every_word)
+        tag_gender_by_form(every_word)
         mark_demonstratives(every_word)
         self.attested = Paradigms((entry for sentence in sentences for entry in _entries(*sentence)), attested=True)
         self.lexicon = Paradigms(read_lexicon(lexicon, every_word, self.dotless_i) if lexicon else (), attested=False)
+        self._endings = Endings(self.attested)
         self.words = every_word
         self.habits = learn_habits([words for _, words in sentences])
         self.sites = [site for sentence in sentences for site in find_sites(*sentence, self._agreeing_verb)]
@@ -97,7 +99,7 @@ class Language:
         return {*self.attested.readings(word_class, form), *self.lexicon.readings(word_class, form)}
 
     def variants(self, word: Word, feature: str) -> list[tuple[str, Cell]]:
-        """The word's forms with another value of the feature: the treebank's, then the lexicon's."""
+        """The word's forms with another value of the feature: the treebank's and the lexicon's, or else regular ones."""
         variants = self.attested.variants(word.lemma, word.cell, feature)
         cells = self.lexicon.cells(word.cell.word_class, word.lemma, word.folded)
         fitting = [cell for cell in cells if cell.fits(word.cell)]
@@ -107,6 +109,7 @@ class Language:
             # Spanish `cantamos` is present or past.
             closest = max(cells, key=lambda cell: len(cell.rest & word.cell.rest))
             variants += self.lexicon.variants(word.lemma, closest, feature)
+        variants = variants or self._endings.variants(word, feature)
         if not has_reading_aids(word.form):
             variants = [(form, cell) for form, cell in variants if not has_reading_aids(form)]
         return [(form, cell) for form, cell in variants if form != word.folded and is_plain(form)]

@@ -36,6 +36,12 @@ class Paradigms:
     def cells(self, word_class: str, lemma: str, form: str) -> list[Cell]:
         return [cell for owner, cell in self._analyses.get((word_class, form), ()) if owner == lemma]
 
+    def usual_forms(self, word_class: str) -> Iterator[tuple[str, Cell, str]]:
+        """Each lemma and cell, with its most frequent form."""
+        for (owner, lemma), paradigm in self._forms.items():
+            if owner == word_class:
+                yield from ((lemma, cell, forms.most_common(1)[0][0]) for cell, forms in paradigm.items())
+
     def readings(self, word_class: str, form: str) -> Iterator[Cell]:
         """The form's cells under any lemma, and those that other lemmas suggest where its own are not attested.
 

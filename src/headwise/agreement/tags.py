@@ -8,22 +8,32 @@ from headwise.agreement.words import Cell, Values, Word
 _LEAST_TOKENS = 10
 
 
-def clear_idle_features(words: Sequence[Word]) -> None:
-    """Take gender off a verb whose form does not change with it. Hindi-PUD copies the subject's onto `है`, "is"."""
-    verbs = [word for word in words if word.cell.word_class == "VERB" and word.cell.values("Gender")]
+def tag_gender_by_form(words: Sequence[Word]) -> None:
+    """Give verbs the gender that their form shows.
+
+    Hindi-PUD copies the subject's gender onto `है`, "is", which has none, and often leaves it off `करते`, which has.
+    """
+    verbs = [word for word in words if word.cell.word_class == "VERB" and word.lemma]
     forms: defaultdict[tuple[str, Cell], defaultdict[Values, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for verb in verbs:
-        forms[verb.lemma, verb.cell.having("Gender", ())][verb.cell.values("Gender")][verb.folded] += 1
-    same, changing = set(), set()
-    for (lemma, _), by_gender in forms.items():
-        if lemma and len(by_gender) > 1:
-            if len({counts.most_common(1)[0][0] for counts in by_gender.values()}) > 1:
-                changing.add(lemma)
-            elif all(counts.total() >= _LEAST_TOKENS for counts in by_gender.values()):
-                same.add(lemma)
+        if gender := verb.cell.values("Gender"):
+            forms[verb.lemma, verb.cell.having("Gender", ())][gender][verb.folded] += 1
+    unchanged, changing = set(), set()
+    shown: dict[tuple[str, Cell, str], Values] = {}
+    for (lemma, cell), by_gender in forms.items():
+        usual = {counts.most_common(1)[0][0]: gender for gender, counts in by_gender.items()}
+        if len(usual) > 1:
+            changing.add(lemma)
+            if len(usual) == len(by_gender):
+                shown.update({(lemma, cell, form): gender for form, gender in usual.items()})
+        elif len(by_gender) > 1 and all(counts.total() >= _LEAST_TOKENS for counts in by_gender.values()):
+            unchanged.add(lemma)
+    genderless = unchanged - changing
     for verb in verbs:
-        if verb.lemma in same and verb.lemma not in changing:
+        if verb.lemma in genderless:
             verb.cell = verb.cell.having("Gender", ())
+        elif gender := shown.get((verb.lemma, verb.cell, verb.folded), frozenset()):
+            verb.cell = verb.cell.having("Gender", gender)
 
 
 def mark_demonstratives(words: Sequence[Word]) -> None:
