@@ -8,7 +8,7 @@ import pandas as pd
 
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.treebank import Tree
-from headwise.stats.verdicts import CLEAR, verdicts
+from headwise.stats.verdicts import CLEAR, judged, verdicts
 from headwise.studies.heads.best_heads import View
 from headwise.studies.heads.changes import head_changes
 from headwise.studies.heads.contest import Contest
@@ -45,11 +45,27 @@ def simulated_predictions(arcs, truth, random):
     return np.where(luck < truth[arcs.relation] + ease, arcs.governor[:, None], 0).astype(np.uint8)
 
 
+def view_of(arcs, predictions, seed, **controls):
+    def scores(of_model):
+        both_ways = np.stack([of_model, 0 * of_model], 1).reshape(len(arcs), 1, 2, LAYERS, HEADS)
+        return Scores.of(arcs, ("norm",), range(1, LAYERS + 1), both_ways, seed)
+
+    contest, of_controls = (
+        Contest.of(arcs, ["_"] * len(arcs), seed),
+        {name: scores(of) for name, of in controls.items()},
+    )
+    return View.of(contest, scores(predictions), "norm", "to_governor", of_controls)
+
+
 def best_heads(arcs, predictions, seed):
-    both_ways = np.stack([predictions, 0 * predictions], 1).reshape(len(arcs), 1, 2, LAYERS, HEADS)
-    scores = Scores.of(arcs, ("norm",), range(1, LAYERS + 1), both_ways, seed)
-    view = View.of(Contest.of(arcs, ["_"] * len(arcs), seed), scores, "norm", "to_governor")
-    return view.by_relation(1, causal=False)
+    return view_of(arcs, predictions, seed).by_relation(1, causal=False)
+
+
+def against_blind(arcs, predictions, blind, seed):
+    """The gain over the word-blind model and its verdict, by relation and then over all arcs."""
+    view = view_of(arcs, predictions, seed, blind=blind)
+    by_relation = view.by_relation(1, causal=False)
+    return pd.concat([by_relation, judged(view.overall(by_relation), "blind_gain", SENTENCES, "blind_gain_")])
 
 
 def differences(arcs, first, second, seed):
@@ -104,4 +120,16 @@ def run(runs, seed):
         outcomes["planted: the runs differ in its relation"].append(verdicts(*rows[1:].T)[0] == "above")
         changed = changes["head_differences"].query("relation == @arcs.relations[0] and layer == 0 and head == 6")
         outcomes["planted: that head has changed"].append(changed["verdict"].item() == "above")
+
+        # The word-blind model's heads are far above the offset too, and in other places.
+        rows = against_blind(arcs, predictions, simulated_predictions(arcs, truth[:, ::-1], random), number)
+        covered = rows["blind_gain_low"].le(0) & rows["blind_gain_high"].ge(0)
+        outcomes["intervals that cover the gain over the word-blind model"] += list(covered)
+        outcomes["no effect: runs with a claim about the word-blind model"].append(
+            rows["blind_gain_verdict"].isin(CLEAR).any()
+        )
+        rows = against_blind(arcs, predictions, simulated_predictions(arcs, truth[:, ::-1] - 0.1, random), number)
+        outcomes["planted: a model 10 points above the word-blind one is found"].append(
+            rows["blind_gain_verdict"].iloc[-1] == "above"
+        )
     return {name: float(np.mean(values)) for name, values in outcomes.items()}
