@@ -70,6 +70,16 @@ def test_a_head_counts_only_if_the_word_blind_model_has_none_as_good(with_contro
     assert page.locator("#best td.strong").count() == 0
 
 
+def test_a_subset_counts_its_own_pieces(with_control, english):
+    part, direct = (
+        headwise.subset(with_control, where="relation=obj"),
+        headwise.heads(tiny.model("bert"), english, where="relation=obj"),
+    )
+    for name in "records", "pieces", "unknown_words":
+        assert part.run["inputs"]["treebank"][name] == direct.run["inputs"]["treebank"][name]
+    assert part.run["inputs"]["treebank"]["pieces"] < with_control.run["inputs"]["treebank"]["pieces"]
+
+
 def test_a_stray_copy_of_the_treebank_adds_no_evidence(with_control, english):
     copies = tuple(replace(tree, id=f"copy of {tree.id}") for tree in english.sentences)
     twice = replace(english, sentences=english.sentences + copies)
@@ -86,7 +96,8 @@ def test_the_sentences_of_one_item_stay_together_and_count_once():
     trees = replace(trees, sentences=tuple(labelled))
     result = headwise.heads(tiny.model("bert"), trees)
     assert set(result.tables["best_heads"]["sentences"]) == set(result.tables["overall_scores"]["sentences"]) == {24}
-    assert result.findings[0].startswith("No relation can be judged")
+    assert result.findings[0].startswith("No relation can be judged") and "versions of 24 items" in result.findings[0]
+    assert "% of the governors. " in result.findings[1]  # with no interval
     folds = Scores.of(Arcs.of(trees), ("attention", "norm"), [1, 2, 3], result.arrays["predictions"], 0).fold
     assert (folds.reshape(4, -1) == folds[:48]).all() and len(set(folds)) == 10
     choosing, scored = ({tree.comments for tree in side.sentences} for side in split_for_choice(trees, 0))

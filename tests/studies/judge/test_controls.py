@@ -161,3 +161,14 @@ def test_word_frequency_learns_nothing_from_a_pairs_own_item():
     goods = [pair.good for pair in pairs]
     assert set(frequency_baseline(pairs, goods, pairs)) == {0.5}
     assert frequency_baseline(pairs, goods).mean() > 0.9
+
+
+def test_a_difference_in_a_first_piece_that_gets_no_score_is_left_out(decoder, tmp_path):
+    bare = transformers.PreTrainedTokenizerFast(tokenizer_object=BARE.backend_tokenizer)
+    rows = [("He is in.", "They is in.", "p", "p", "", ""), ("He is in.", "He are in.", "p", "p", "", "")]
+    pairs = write_pairs(tmp_path / "pairs.csv", rows)
+    result = headwise.judge(decoder, pairs, tokenizer=bare)
+    assert list(result.tables["judgements"]["bad"]) == ["He are in."]
+    assert "differ in the first piece" in result.tables["skipped"].at[0, "reason"]
+    for options in {"prompt": "So:"}, {"start_token": "no"}:
+        assert len(headwise.judge(decoder, pairs, tokenizer=bare, **options).tables["judgements"]) == 2

@@ -1,6 +1,6 @@
 """The one pass of the model, which leaves each word's predictions and the profile."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,14 +44,19 @@ def read_heads(
         (len(arcs), signals, len(DIRECTIONS), layers, heads), np.min_scalar_type(arcs.position.max())
     )
     profile = Profile(pieces, arcs.rank[arcs.starts], shape_of(model), seed)
-    blind_predictions = np.zeros(predictions.shape, predictions.dtype)  # it takes no memory until it is filled
+    blind_predictions = np.zeros_like(predictions) if word_blind else None
     passes = 2 if word_blind else 1
     with progress("Reading heads", passes * sum(map(len, pieces)), "pieces") as bar:
         whole = whole_pass(model, treebank.texts, pieces, profile.sample, budget, word_blind=word_blind)
         for counts in counted or Counter(model, bar.update).count_by_batch(whole):
             profile.add(counts.totals, counts.divergence)
-            for array, by_sentence in (predictions, counts.predictions), (blind_predictions, counts.blind_predictions):
-                for index, found in by_sentence.items():
-                    array[arcs.starts[index] : arcs.starts[index] + arcs.lengths[index]] = found
+            _fill(predictions, counts.predictions, arcs)
+            if blind_predictions is not None:
+                _fill(blind_predictions, counts.blind_predictions, arcs)
     release_freed_memory()
-    return Reading(arcs, predictions, profile, blind_predictions if word_blind else None)
+    return Reading(arcs, predictions, profile, blind_predictions)
+
+
+def _fill(by_word: np.ndarray, by_sentence: Mapping[int, np.ndarray], arcs: Arcs) -> None:
+    for index, found in by_sentence.items():
+        by_word[arcs.starts[index] : arcs.starts[index] + arcs.lengths[index]] = found

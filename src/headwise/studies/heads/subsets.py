@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
+
+import pandas as pd
 
 from headwise.errors import HeadwiseError
 from headwise.report.wording import counted
@@ -25,7 +28,8 @@ def rescored(saved: Result, where: str | None, by: Sequence[str] | None, min_arc
     if where:
         settings["where"] = f"({settings['where']}) and ({where})" if settings.get("where") else where
     if len(trees) < len(whole):
-        notes.append("The attention profile, and the counts of pieces, are still those of all the sentences.")
+        notes.append("The attention profile is still that of all the sentences.")
+        corpus = _with_counts_of(words[kept], corpus)
         if (distinct := items_of(trees).count) < ENOUGH_SENTENCES:
             notes.append(f"The intervals are not to be trusted: they rest on only {counted(distinct, 'sentence')}.")
     settings |= {"by": [by] if isinstance(by, str) else by and list(by)}
@@ -39,3 +43,11 @@ def rescored(saved: Result, where: str | None, by: Sequence[str] | None, min_arc
     result = Result(run, {name: tidy(table) for name, table in tables.items()}, arrays)
     run["metrics"] = result.metrics
     return result
+
+
+def _with_counts_of(words: pd.DataFrame, corpus: dict[str, Any]) -> dict[str, Any]:
+    """The words' table does not say which words share a piece. If any do, the counts of pieces are not known."""
+    counts: dict[str, Any] = {"unknown_words": int(words["unknown"].sum()), "pieces": int(words["pieces"].sum())}
+    if corpus.get("shared_words"):
+        counts |= dict.fromkeys(["pieces", "shared_words", "arcs_within_a_piece"])
+    return corpus | counts

@@ -15,7 +15,7 @@ from headwise.models.layer_choice import LayerChoice
 from headwise.models.masking import masked
 from headwise.models.pieces import SPECIAL, Pieces
 from headwise.models.scoring import Scorer
-from headwise.models.scoring.texts import read_texts
+from headwise.models.scoring.texts import ReadText, read_texts
 from headwise.models.sites import find_sites
 from headwise.models.task_heads import TaskModel
 from headwise.report.wording import counted
@@ -36,12 +36,23 @@ class Judge:
         self._scorer = partial(Scorer, task_model, whole_words=scoring != "pll")
         self._scorer()  # refuses a model that cannot score
         read, refused = read_texts(self._model, (text for pair in pairs.sentences for text in (pair.good, pair.bad)))
-        reasons = (refused.get(pair.good) or refused.get(pair.bad) for pair in pairs.sentences)
+        reasons = (
+            refused.get(pair.good) or refused.get(pair.bad) or self._unscored_start(read[pair.good], read[pair.bad])
+            for pair in pairs.sentences
+        )
         self.pairs = pairs.without({index: reason for index, reason in enumerate(reasons) if reason})
         self._texts = [read[text] for pair in self.pairs.sentences for text in (pair.good, pair.bad)]
         self._pieces = [text.pieces for text in self._texts]
         self.tally = self._model.tally(self._pieces)
         self._wanted = self._wanted_in(self._pieces)
+
+    def _unscored_start(self, good: ReadText, bad: ReadText) -> str:
+        """Why the pair is left out, if it is. Only --start-token no keeps a pair whose difference gets no score."""
+        if not self._model.abilities.causal or self._model.reading.start_token == "no":
+            return ""
+        if good.pieces.ids[0] == bad.pieces.ids[0]:
+            return ""
+        return "its sentences differ in the first piece, and a model without a start token needs --prompt to score that"
 
     def _wanted_in(self, texts: Sequence[Pieces]) -> list[np.ndarray] | None:
         if self.scoring != "target":
@@ -90,7 +101,7 @@ class Judge:
         return {
             at: (read[good].pieces, read[bad].pieces)
             for at, (good, bad) in enumerate(twins)
-            if good in read and bad in read
+            if good in read and bad in read and not self._unscored_start(read[good], read[bad])
         }
 
     def heads_named(self, names: Sequence[str]) -> np.ndarray:
@@ -137,9 +148,10 @@ class Judge:
             )
         firsts = np.array([(pieces.ids[0], pieces.word[0] != SPECIAL) for pieces in self._pieces]).reshape(-1, 2, 2)
         if self._model.abilities.causal and firsts[..., 1].any():
+            differing = int((firsts[:, 0, 0] != firsts[:, 1, 0]).sum())
             yield (
                 "With nothing before it, a sentence's first piece is not scored. "
-                f"{int((firsts[:, 0, 0] != firsts[:, 1, 0]).sum()):,} pair(s) differ in that piece."
+                f"That piece differs in {counted(differing, 'scored pair')}."
             )
 
 

@@ -10,7 +10,7 @@ from headwise.report import marks
 from headwise.report.head_maps import HeadMaps
 from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, RED
-from headwise.report.wording import between, signed
+from headwise.report.wording import between, estimate, signed
 from headwise.stats.verdicts import CLEAR
 from headwise.studies.heads.page.results import HeadsResults
 
@@ -30,7 +30,7 @@ def best_heads(results: HeadsResults, signal: str, direction: str) -> Any:
     best["tip"] = [
         f"{row.relation}, {row.count:,} arcs: "
         + (f"head {row.name}, {row.direction}, finds {row.accuracy:.1f}%, " if row.head else "no head finds any, ")
-        + f"{row.held_out_accuracy:.1f}% held out ({between(row.low, row.high)}). "
+        + f"{estimate(row.held_out_accuracy, row.low, row.high)}% held out. "
         f"Offset {signed(row.offset, 0)} finds {row.offset_accuracy:.1f}%."
         + f" The {row.rule} finds {row.rule_accuracy:.1f}%." * results.has_rule
         + (f" The word-blind model finds {row.blind_accuracy:.1f}%." if results.has_blind else "")
@@ -49,7 +49,7 @@ def best_heads(results: HeadsResults, signal: str, direction: str) -> Any:
     y = marks.rows("relation", results.relations)
     names = alt.Chart(best).mark_text(align="left", dx=10, color=GREY, aria=False)
     return alt.layer(
-        marks.whiskers(best, y),
+        marks.whiskers(best.dropna(subset="low"), y),
         marks.columns_as_dots(best, "Governors found (%)", y, series),
         names.encode(x=alt.datum(100), y=y, text="name:N"),
     ).properties(width=370, height=alt.Step(marks.ROW + 3))

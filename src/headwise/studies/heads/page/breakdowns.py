@@ -26,7 +26,7 @@ def findings(record: Record) -> Iterator[str]:
         rows = rows[(rows["relation"] != "all") & (rows["difference_verdict"] != Verdict.NONE)]
         clear = rows[rows["difference_verdict"].isin(CLEAR)]
         if not len(rows):
-            yield f"By {name}, no group has enough sentences, beside enough others, for a verdict."
+            yield f"By {name}, the groups have too few sentences to be compared."
             continue
         text = (
             f"By {name}, the best head's accuracy clearly differs between the groups for {clear['relation'].nunique()} "

@@ -28,10 +28,13 @@ def _baselines(results: HeadsResults) -> Iterator[str]:
     best = results.best()
     tested = best[best["gain_verdict"] != Verdict.NONE]
     if not len(tested):
-        yield (
+        text = (
             "No relation can be judged against the baselines: each has too few sentences, or the same outcome in all "
             "of them. The accuracies describe these sentences only."
         )
+        if results.n_items < (sentences := results.record.run["inputs"]["treebank"]["records"]):
+            text += f" The {sentences:,} sentences are copies or versions of {counted(results.n_items, 'item')}."
+        yield text
         return
     clear = tested[tested["beats_all"]]
     text = (
@@ -98,9 +101,10 @@ def _overall_row(results: HeadsResults) -> pd.Series | None:
 def _overall(results: HeadsResults) -> Iterator[str]:
     if (row := _overall_row(results)) is not None:
         rule = f", and the rules {row['rule_accuracy']:.1f}%" if results.has_rule else ""
+        interval = f" ({between(row['low'], row['high'])})" if results.n_items >= ENOUGH_SENTENCES else ""
         yield (
             f"Over all {row['count']:,} arcs but punctuation, each relation's best head finds "
-            f"{row['held_out_accuracy']:.1f}% of the governors ({between(row['low'], row['high'])}). "
+            f"{row['held_out_accuracy']:.1f}% of the governors{interval}. "
             f"The most common distances find {row['offset_accuracy']:.1f}%{rule}."
         )
 
@@ -214,7 +218,8 @@ def _landings(results: HeadsResults) -> Iterator[str]:
         text = f"Of {counted(total, 'missed arc')}, the largest share ({shares['count']:.0%}) lands on {place}"
         if counts["baseline_count"].any():
             text += f", as do {shares['baseline_count']:.0%} of the misses of the most common distance"
-        if len(frequent := results.table("landings", landing="grandparent").query(f"count >= {ENOUGH_SENTENCES}")):
+        frequent = results.table("landings", landing="grandparent").query(f"count >= {ENOUGH_SENTENCES}")
+        if len(frequent) and results.n_items >= ENOUGH_SENTENCES:
             top = frequent.loc[frequent["share"].idxmax()]
             text += (
                 f". For {top['relation']}, {top['share']:.0f}% of the misses ({between(top['low'], top['high'], 0)}) "

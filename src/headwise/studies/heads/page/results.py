@@ -8,6 +8,7 @@ import pandas as pd
 
 from headwise.report.relations import frequent, only
 from headwise.results.record import Record
+from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import Verdict, judged, verdicts
 from headwise.syntax.arcs import items_of
 from headwise.syntax.claims import best_heads_of
@@ -64,7 +65,9 @@ class HeadsResults:
         rows = only(best_heads_of(self.record, signal, direction), self.relations)
         name = (rows["layer"].astype(str) + "-" + rows["head"].astype(str)).where(rows["head"] > 0, "none")
         above = rows[[f"{gain}_verdict" for gain in self.baselines]] == Verdict.ABOVE
-        return rows.assign(name=name, beats_all=above.all(axis=1))
+        # On too few sentences an interval is much too narrow, and is not shown.
+        interval = rows[["low", "high"]].where(rows["sentences"] >= ENOUGH_SENTENCES, axis=0)
+        return rows.assign(name=name, beats_all=above.all(axis=1), low=interval["low"], high=interval["high"])
 
     def judged(self, name: str, value: str, *, digits: int = 1, **values: object) -> pd.DataFrame:
         """The rows of the shown relations as one family, with their `verdict`."""
