@@ -142,3 +142,43 @@ def test_a_start_token_that_is_also_the_unknown_token_is_not_counted_as_unknown(
     model = model_with("gpt2", "bare", unk_token="[SEP]").read_as(Reading("auto"))
     tallies = model.align([["a"]]).tally(), align_pairs(model, [("a", "a")]).tally(), read_typed(model, ["a"]).tally
     assert [(tally.pieces, tally.unknown_words) for tally in tallies] == [(1, 0), (2, 0), (1, 0)]
+
+
+def tuned(added, template=None, configured=None, **roles):
+    """A decoder whose tokenizer has further special tokens, some of them in these roles."""
+    tokenizer = copy.deepcopy(tiny.tokenizer("bare"))
+    tokenizer.add_tokens(added, special_tokens=True)
+    tokenizer.chat_template = template
+    for role, token in roles.items():
+        setattr(tokenizer, f"{role}_token", token)
+    bos_id = configured and tokenizer.convert_tokens_to_ids(configured)
+    return loading.adopt(tiny.network("llama", vocab_size=len(tokenizer), bos_token_id=bos_id), tokenizer)
+
+
+CHATML = ["<|im_start|>", "<|im_end|>", "<|endoftext|>"]
+ENDS_TURNS = "{% for m in messages %}{{ m.content }}<|over|>{% endfor %}"
+
+
+@pytest.mark.parametrize(
+    ("added", "settings", "expected"),
+    [
+        (CHATML, {"eos": "<|im_end|>"}, "<|endoftext|>"),
+        (CHATML, {"bos": "<|im_start|>", "eos": "<|im_end|>", "configured": "<|im_start|>"}, "<|endoftext|>"),
+        (CHATML, {"bos": "[MASK]", "eos": "<|im_end|>"}, "[MASK]"),
+        (["<|over|>", "<|endoftext|>"], {"eos": "<|over|>", "template": ENDS_TURNS}, "<|endoftext|>"),
+        (["<|over|>", "<|endoftext|>"], {"eos": "<|over|>"}, "<|over|>"),
+    ],
+)
+def test_a_tuned_decoder_starts_with_the_token_of_its_documents_and_no_marker_of_a_chat(added, settings, expected):
+    model = tuned(added, **settings)
+    assert read(model, start_token="auto")[0] == expected
+    assert model.read_as(Reading("auto")).describe()["reading"]["start_token"] == expected
+
+
+def test_a_start_token_without_an_embedding_is_left_out():
+    model = model_with("gpt2", "bare")
+    model.tokenizer.add_special_tokens({"eos_token": "<|endoftext|>"})
+    assert read(model, start_token="auto") == read(model, start_token="no")
+    assert "no embedding for its tokenizer's <|endoftext|>" in model.read_as(Reading("auto")).notes[0]
+    with pytest.raises(HeadwiseError, match="--start-token no"):
+        model.read_as(Reading("yes"))

@@ -5,12 +5,13 @@ from datetime import date
 from typing import Any
 
 import regex
-from transformers import PreTrainedTokenizerBase
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from headwise.errors import HeadwiseError
 from headwise.models.encoding import Encoder, Frame
 from headwise.models.pieces import SPECIAL
 from headwise.models.reading import Reading
+from headwise.models.start_tokens import document_tokens
 
 _NO_SPACE_AFTER = regex.compile(
     r"""(?:[\s\p{Ps}\p{Pi}\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff01-\uff65ー]|(?<!\S)["'])\Z"""
@@ -22,7 +23,9 @@ _FIXED_DATE = "{% macro strftime_now(form) %}{{ form|replace('%-d', '1')" + _DAT
 """Some templates print today's date, and a result must not depend on the day of the run."""
 
 
-def frame_for(tokenizer: PreTrainedTokenizerBase, reading: Reading, name: str, *, causal: bool) -> Frame:
+def frame_for(
+    tokenizer: PreTrainedTokenizerBase, reading: Reading, network: PreTrainedModel, name: str, *, causal: bool
+) -> Frame:
     before = reading.prompt or ""
     if before and not (_NO_SPACE_AFTER.search(before) or Encoder(tokenizer, Frame()).ends_in_control(before)):
         before += " "
@@ -31,12 +34,21 @@ def frame_for(tokenizer: PreTrainedTokenizerBase, reading: Reading, name: str, *
     wanted = reading.start_token == "yes" or (reading.start_token == "auto" and causal)
     if not wanted or opening_token(tokenizer, frame) is not None:
         return frame
-    start_id = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    candidates, known = document_tokens(tokenizer, network.config), len(network.get_input_embeddings().weight)
+    start_id = next((token for token in candidates if token < known), None)
     if start_id is None and reading.start_token == "yes":
         raise HeadwiseError(
-            f"The tokenizer of {name} has no start or end-of-text token. Put some text first with --prompt instead."
+            f"{name} cannot be given a start token. {_why_no_start(tokenizer, network)}. "
+            "Use --start-token no, and put some text first with --prompt."
         )
     return replace(frame, start_id=start_id)
+
+
+def _why_no_start(tokenizer: PreTrainedTokenizerBase, network: PreTrainedModel) -> str:
+    if candidates := document_tokens(tokenizer, network.config):
+        return f"The model has no embedding for its tokenizer's {tokenizer.convert_ids_to_tokens(candidates[0])}"
+    has_markers = tokenizer.bos_token or tokenizer.eos_token
+    return "The tokenizer has no start or end-of-text token" + (" but the markers of a chat" if has_markers else "")
 
 
 def chat_frame(tokenizer: PreTrainedTokenizerBase, prompt: str, name: str) -> Frame:
@@ -59,6 +71,8 @@ def chat_frame(tokenizer: PreTrainedTokenizerBase, prompt: str, name: str) -> Fr
 
 def opening_token(tokenizer: PreTrainedTokenizerBase, frame: Frame) -> str | None:
     """The special token that the input begins with, whoever put it there."""
+    if frame.start_id is not None:
+        return str(tokenizer.convert_ids_to_tokens(frame.start_id))
     encoder = Encoder(tokenizer, frame)
     pieces = encoder(["a"]).pieces
     if not len(pieces) or pieces.word[0] != SPECIAL:
@@ -81,13 +95,14 @@ def describe_reading(tokenizer: PreTrainedTokenizerBase, reading: Reading, frame
 
 
 def reading_notes(
-    tokenizer: PreTrainedTokenizerBase, reading: Reading, frame: Frame, architectures: list[str], *, causal: bool
+    tokenizer: PreTrainedTokenizerBase, reading: Reading, frame: Frame, network: PreTrainedModel, *, causal: bool
 ) -> tuple[str, ...]:
     if causal and reading.start_token == "auto" and not frame.before and opening_token(tokenizer, frame) is None:
         return (
-            "The tokenizer has no start or end-of-text token, so the first word takes the decoder's idle attention. "
-            "Put some text before it with --prompt.",
+            f"{_why_no_start(tokenizer, network)}, so no start token is put, and the first word takes the decoder's "
+            "idle attention. Put some text before it with --prompt.",
         )
+    architectures = network.config.architectures or []
     if frame.start_id is not None and any(name.endswith(("Classification", "Answering")) for name in architectures):
         return (
             "A start token was put first, which this model is unlikely to have had when it was fine-tuned. "

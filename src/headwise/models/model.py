@@ -81,9 +81,9 @@ class Model:
         return positions if padding_index is None else positions - padding_index - 1
 
     def read_as(self, reading: Reading) -> "Model":
-        causal, architectures = self.abilities.causal, self.network.config.architectures or []
-        frame = frame_for(self.tokenizer, reading, self.name, causal=causal)
-        notes = reading_notes(self.tokenizer, reading, frame, architectures, causal=causal)
+        causal = self.abilities.causal
+        frame = frame_for(self.tokenizer, reading, self.network, self.name, causal=causal)
+        notes = reading_notes(self.tokenizer, reading, frame, self.network, causal=causal)
         return replace(self, reading=reading, frame=frame, notes=(*self.notes, *notes))
 
     def align(self, texts: Sequence[Text]) -> Alignment:
