@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.checking.sample import Sample
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, counted
 from headwise.models.aligning import align
 from headwise.models.encoding import is_part_of_a_character
 from headwise.models.words import goes_by_characters
@@ -47,7 +47,7 @@ def tokenization(
         first = f" One is because {next(iter(alignment.refused.values()))}." if alignment.refused else ""
         findings.append(f"{skipped:,} of its sentences are too long or cannot be read, and would be skipped.{first}")
     elif alignment.refused:
-        findings.append(f"{len(alignment.refused):,} passage(s) cannot be read, and are not counted.")
+        findings.append(f"The counts leave out {counted(len(alignment.refused), 'passage')} that cannot be read.")
     findings += spacing_note(sample.name, tally)
     rows = [
         (

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from transformers import PretrainedConfig, PreTrainedTokenizerBase
 
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, counted
 from headwise.models import loading, miniature
 from headwise.models.adapters import adapter_of
 from headwise.models.checkpoint import Checkpoint
@@ -86,7 +86,7 @@ def _try(source: Source, needs: Collection[str], outcome: Survey) -> None:
     outcome.notes += model.notes
     if len(model.tokenizer) > model.vocabulary_size:
         outcome.notes.append(
-            f"Its tokenizer has {len(model.tokenizer) - model.vocabulary_size:,} piece(s) that the model lacks. "
+            f"Its tokenizer has {counted(len(model.tokenizer) - model.vocabulary_size, 'piece')} that the model lacks. "
             "A text with one of them is refused."
         )
     for need in sorted(set(needs) - set(outcome.untried)):
