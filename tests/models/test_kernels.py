@@ -1,5 +1,12 @@
 import subprocess
 import sys
+import threading
+from functools import cache
+
+import pytest
+import torch
+
+from headwise.models import kernels
 
 IMPORT_AND_MULTIPLY = """
 import importlib, os, pkgutil, threading
@@ -31,3 +38,14 @@ def test_the_environment_is_left_alone_and_kernels_do_not_pile_up():
     assert not ended.returncode, ended.stderr
     first_300_shapes, next_600 = map(float, ended.stdout.split())
     assert next_600 < max(20, first_300_shapes / 2)
+
+
+@pytest.mark.parametrize("changed", [lambda inputs, weight: None, lambda inputs, weight, *_: inputs @ weight.T])
+def test_torchs_private_product_is_not_used_once_it_has_changed(changed, monkeypatch):
+    """It takes other arguments, or drops the bias."""
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", changed, raising=False)
+    monkeypatch.setattr(kernels, "_onednn_works", cache(kernels._onednn_works.__wrapped__))
+    monkeypatch.setattr(kernels, "_THREAD", threading.local())
+    monkeypatch.setattr(kernels, "_ONEDNN", True)
+    monkeypatch.setattr(kernels, "_WIDE", True)
+    assert kernels.linear(torch.ones(1, 3), torch.ones(32, 3), torch.ones(32)).tolist() == [[4] * 32]

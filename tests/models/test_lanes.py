@@ -13,12 +13,13 @@ import headwise
 from headwise.models import batches, kernels
 from headwise.models.halving import run_batches
 from headwise.models.lane_safety import suits_lanes
-from headwise.models.lanes import map_in_lanes
+from headwise.models.lanes import hooked, map_in_lanes
 from headwise.models.loading import adopt
 from headwise.models.states import HiddenStates
 from headwise.studies.ablate import ablation
 from headwise.syntax.predictions import predict_corpus
-from tests import tiny
+from tests import plain, tiny
+from tests.studies.judge.example import agreement_rows
 
 
 @pytest.fixture
@@ -75,9 +76,9 @@ def test_states_from_lanes_are_the_plain_models(threads, english):
     pieces, read = model.align(english.texts[:20]).pieces, HiddenStates().reader(model)
     for sentences, stored in run_batches(model, pieces, lambda batch: (batch.sentences, read(batch)), ""):
         for index, arrays in zip(sentences, stored, strict=True):
-            plain = model.network(torch.tensor(pieces[index].ids[None]), output_hidden_states=True).hidden_states
+            states_alone = model.network(torch.tensor(pieces[index].ids[None]), output_hidden_states=True).hidden_states
             states = torch.from_numpy(arrays["states"]).view(torch.bfloat16).float()
-            torch.testing.assert_close(states, torch.cat(plain), rtol=0.01, atol=1e-3)
+            torch.testing.assert_close(states, torch.cat(states_alone), rtol=0.01, atol=1e-3)
 
 
 def test_lanes_run_at_once_on_one_thread_each_and_the_users_settings_come_back(threads):
@@ -147,3 +148,81 @@ def test_weights_at_odd_addresses_are_not_copied_for_every_product(tmp_path, mon
     weight = torch.frombuffer(bytearray(1 + 4 * 64), dtype=torch.float32, offset=1).view(32, 2).fill_(1)
     [product] = map_in_lanes(lambda inputs: kernels.linear(inputs, weight), [torch.tensor([[1.0, 2.0]])])
     assert product.tolist() == [[3] * 32]
+
+
+def contrasts_for(model):
+    """Each with its answers in the order that the random model prefers, so that it tells the contexts apart."""
+    cues = [(f"{x}{y} a a a ___", f"{x}{y} the the the ___") for x in "bcde" for y in "bcdfgh"]
+    rows = pd.DataFrame(cues, columns=["context", "other_context"]).assign(answer="is", other_answer="to")
+    texts = [cue.replace("___", answer) for pair in cues for cue in pair for answer in ("is", "to")]
+    log_probs = [plain.text_log_probs(model.origin, model.tokenizer, text, True)[-1] for text in texts]
+    prefers_to = np.reshape(log_probs, (-1, 4)) @ [1, -1, -1, 1] < 0
+    rows.loc[prefers_to, ["answer", "other_answer"]] = "to", "is"
+    return rows
+
+
+KERNELS = {
+    "torch": {"_mkl_is_at_home": lambda: True, "_WIDE": False},
+    "numpy": {"_mkl_is_at_home": lambda: False, "_WIDE": False},
+    # oneDNN serves only outside the lanes, so here it also takes NumPy's place in them.
+    "onednn": {"_mkl_is_at_home": lambda: False, "_WIDE": True, "_numpy_product": kernels._onednn_product},
+}
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize(
+    ("architecture", "auto"), [("bert", transformers.AutoModelForMaskedLM), ("gpt2", transformers.AutoModelForCausalLM)]
+)
+def test_judge_patch_and_extract_give_the_same_numbers_on_one_thread_and_on_three(
+    architecture, auto, kernel, threads, english, monkeypatch
+):
+    def counted_product(*tensors):
+        callers.add(threading.current_thread().name)
+        return product(*tensors)
+
+    if kernel == "onednn" and not (kernels._ONEDNN and kernels._onednn_works()):
+        pytest.skip("this torch has no oneDNN")
+    for name, value in KERNELS[kernel].items():
+        monkeypatch.setattr(kernels, name, value)
+    product, callers = kernels._numpy_product, set()
+    monkeypatch.setattr(kernels, "_numpy_product", counted_product)
+    network = tiny.network(architecture, auto, hidden_size=32, num_hidden_layers=2)  # narrower ones get no kernel
+    model, runs = adopt(network, tiny.tokenizer(tiny.ARCHITECTURES[architecture][0])), []
+    pairs = [{"good": good, "bad": bad} for good, bad, *_ in agreement_rows(("cat", "owl"))]
+    contrasts = contrasts_for(model)
+    for count in 1, 3:
+        threads(count)
+        judged = headwise.judge(model, pairs, mask_heads=["1-2"], lens=1).tables
+        patched = headwise.patch(model, contrasts, strongest=2, connected=2).tables
+        records = headwise.extract(model, english.first(6), signals=["attention", "norm", "states", "surprisal"])
+        arrays = [(record.attention, record.norm, record.states, record.surprisal) for record in records]
+        runs.append(([*judged.values(), *patched.values()], arrays))
+    assert "head_effects" in patched and suits_lanes(model)
+    assert any("lane" in name for name in callers) == (kernel != "torch")
+    for one, three in zip(runs[0][0], runs[1][0], strict=True):
+        pd.testing.assert_frame_equal(one, three, check_exact=True)
+    np.testing.assert_equal(runs[0][1], runs[1][1])
+
+
+def test_lanes_that_set_hooks_at_once_each_get_their_own(threads, monkeypatch):
+    class SlowHandle(torch.utils.hooks.RemovableHandle):
+        """Another thread gets in between reading the next number and raising it."""
+
+        def __init__(self, *args, **kwargs):
+            number = torch.utils.hooks.RemovableHandle.next_id
+            time.sleep(0.01)
+            super().__init__(*args, **kwargs)
+            self.id = number
+
+    def work(item):
+        together.wait(timeout=60)
+        with hooked(module, lambda *_: torch.tensor(item), after=True):
+            together.wait(timeout=60)
+            seen = module(torch.tensor(-1)).item()
+            together.wait(timeout=60)
+        return seen
+
+    monkeypatch.setattr(torch.nn.modules.module, "RemovableHandle", SlowHandle)
+    threads(3)
+    module, together = torch.nn.Identity(), threading.Barrier(3)
+    assert list(map_in_lanes(work, range(3))) == [0, 1, 2]

@@ -11,6 +11,7 @@ import transformers as hf
 from headwise.errors import HeadwiseError, require_extra
 from headwise.models.checkpoint import ADAPTER_CONFIG, Checkpoint
 from headwise.models.hub import config_file, explain, location
+from headwise.models.hub_kernels import no_hub_kernels
 from headwise.models.networks import prompt_refusal
 from headwise.models.weights import Weights, load_weights
 
@@ -30,6 +31,7 @@ class Adapter:
     base: Checkpoint
     settings: dict[str, Any]
 
+    @no_hub_kernels()
     def trained_class(self, config: hf.PretrainedConfig) -> Any:
         """The class that the adapter was put on, which decides the names of its weights. None if it does not say."""
         if named := (self.settings.get("auto_mapping") or {}).get("base_model_class"):

@@ -15,13 +15,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from headwise.errors import HeadwiseError
-from headwise.models.kernels import FastLinear, bound_kernel_caches
+from headwise.models.kernels import FastLinear, bound_kernel_caches, logits_in_float32
 from headwise.models.lanes import hooked, in_lane, shared
 from headwise.models.networks import blocks_of, submodels
+from headwise.models.turns import turn
 
 _PRODUCTS = ("matmul", "__matmul__", "bmm")
 
@@ -138,15 +139,24 @@ def hidden_states(network: PreTrainedModel, inputs: dict[str, Tensor]) -> list[T
         states = [around_first[0][0], *states[:-2], states[-1]]
     # Of several residual streams, the first is the one that the layers read.
     states = [state[0] if state.ndim == 4 and state.shape[1:3] == ids.shape else state for state in states]
-    return [state.to(ids.device) for state in states] if all(state.ndim == 3 for state in states) else []
+    # Gradient checkpointing makes the embeddings ask for a gradient, even where none is taken.
+    return [state.detach().to(ids.device) for state in states] if all(state.ndim == 3 for state in states) else []
 
 
 @contextmanager
 def evaluating(network: PreTrainedModel, *, eager: bool = False) -> Iterator[None]:
-    """Dropout, gradients and the key-value cache off, and all put back after: it may be the user's object."""
-    bound_kernel_caches()
+    """Dropout, gradients and the key-value cache off, and all put back after: it may be the user's object.
+
+    It takes the network's turn. Under `FastLinear`, an output layer in half precision gives its logits in float32.
+    """
     eager = eager or in_lane()  # the lanes share one setting, and any of them may be reading attention
-    with shared((id(network), "evaluating"), lambda: _set_to_evaluate(network, eager=eager)), torch.no_grad():
+    with (
+        turn(network),
+        shared((id(network), "evaluating"), lambda: _set_to_evaluate(network, eager=eager)),
+        logits_in_float32(network.get_output_embeddings()),
+        torch.no_grad(),
+    ):
+        bound_kernel_caches()
         yield
 
 
@@ -170,13 +180,26 @@ def _set_to_evaluate(network: PreTrainedModel, *, eager: bool) -> Iterator[None]
             module.training = False
         for config, name, _ in before:
             setattr(config, name, wanted[name])
-        with _full_attention(models):
+        with _full_attention(models), _without_mixed_precision([module for module, _ in modes]):
             yield
     finally:
         for config, name, value in before:
             setattr(config, name, value)
         for module, training in modes:
             module.training = training
+
+
+@contextmanager
+def _without_mixed_precision(modules: list[nn.Module]) -> Iterator[None]:
+    """For `Trainer(bf16=True)`, accelerate wraps a model's `forward` in autocast, and leaves it so after training."""
+    wrapped = [(module, module.forward) for module in modules if "_original_forward" in vars(module)]
+    try:
+        for module, _ in wrapped:
+            module.forward = vars(module)["_original_forward"]
+        yield
+    finally:
+        for module, forward in wrapped:
+            module.forward = forward
 
 
 @contextmanager

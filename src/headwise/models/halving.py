@@ -4,7 +4,6 @@ import gc
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -16,6 +15,7 @@ from headwise.models.lanes import map_in_lanes
 from headwise.models.memory import release_freed_memory
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
+from headwise.models.turns import held, without_autocast
 from headwise.progress import announce, progress
 
 T = TypeVar("T")
@@ -55,12 +55,19 @@ def run_planned(model: Model, batches: Iterable[B], work: Callable[[B], T]) -> G
     another batch reads, and reaches into the network only as `models/lanes.py` says. Until the last batch is back, the
     caller leaves the network alone.
     """
-    run = partial(Halving().run, work=work)
-    with closing(map_in_lanes(run, batches) if suits_lanes(model) else (run(batch) for batch in batches)) as outcomes:
-        for number, parts in enumerate(outcomes, 1):
-            yield parts
-            if number % _BATCHES_PER_RELEASE == 0:
-                release_freed_memory()
+    halving = Halving()
+
+    def run(batch: B) -> list[T]:
+        with without_autocast():
+            return halving.run(batch, work)
+
+    with held(model.network):
+        outcomes = map_in_lanes(run, batches) if suits_lanes(model) else (run(batch) for batch in batches)
+        with closing(outcomes):
+            for number, parts in enumerate(outcomes, 1):
+                yield parts
+                if number % _BATCHES_PER_RELEASE == 0:
+                    release_freed_memory()
 
 
 def run_batches(model: Model, pieces: Sequence[Pieces], work: Callable[[Batch], T], description: str) -> Iterator[T]:

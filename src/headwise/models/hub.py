@@ -11,6 +11,7 @@ from huggingface_hub.errors import EntryNotFoundError
 
 from headwise.errors import HeadwiseError, is_out_of_memory
 from headwise.models.checkpoint import ADAPTER_CONFIG, CONFIG, Checkpoint
+from headwise.models.hub_kernels import no_hub_kernels
 
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
@@ -25,7 +26,8 @@ def fetch(builder: Any, checkpoint: Checkpoint, **options: Any) -> Any:
     source, revision = location(checkpoint)
     options |= {"revision": revision, "trust_remote_code": checkpoint.trust_remote_code}
     try:
-        return builder.from_pretrained(source, **options)
+        with no_hub_kernels(unless=checkpoint.trust_remote_code):
+            return builder.from_pretrained(source, **options)
     except Exception as error:  # the hub, json, safetensors and torch each raise their own
         raise explain(checkpoint, error) from error
 

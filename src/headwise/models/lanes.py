@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -18,6 +18,9 @@ import torch
 from threadpoolctl import ThreadpoolController
 from torch import nn
 
+from headwise.models.changes import Changes
+from headwise.models.turns import SHARES_TURN, held
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -25,6 +28,11 @@ MOST_LANES = 32
 """Each holds a batch's tensors, and NumPy's OpenBLAS has buffers for only so many callers."""
 
 _STOP: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+_SHARED: ContextVar[Changes] = ContextVar("shared")
+"""The changes to networks that this lane has in common with the others of its caller."""
+_CALLER, _BLAS = threading.local(), Changes()
+_HOOKS = threading.RLock()
+"""torch numbers its hooks without a lock, and two that get one number replace each other."""
 
 
 def in_lane() -> bool:
@@ -40,10 +48,13 @@ def stop_if_asked() -> None:
 def map_in_lanes(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Generator[Outcome, None, None]:
     """In the items' order, with a lane for each of torch's threads. The lanes run a few items ahead of the caller."""
     stop, inferring, tracking = threading.Event(), torch.is_inference_mode_enabled(), torch.is_grad_enabled()
+    changes = vars(_CALLER).setdefault("changes", Changes())
 
     def run(item: Item) -> Outcome:
         _STOP.set(stop)
-        with _NETWORKS.in_use(), torch.inference_mode(inferring), torch.set_grad_enabled(tracking):
+        _SHARED.set(changes)
+        SHARES_TURN.set(True)
+        with changes.in_use(), torch.inference_mode(inferring), torch.set_grad_enabled(tracking):
             return work(item)
 
     with _BLAS.in_use():
@@ -86,51 +97,31 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-class _Changes:
-    """Changes that several threads rely on. They are undone, last first, whenever none of them is at work."""
-
-    def __init__(self) -> None:
-        self._lock, self._working, self._made, self._undo = threading.RLock(), 0, set[Hashable](), ExitStack()
-
-    def make(self, key: Hashable, change: Callable[[], AbstractContextManager]) -> None:
-        with self._lock:
-            if key not in self._made:
-                self._undo.enter_context(change())
-                self._made.add(key)
-
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        with self._lock:
-            self._working += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._working -= 1
-                if not self._working:
-                    self._made.clear()
-                    self._undo.close()
-
-
-_NETWORKS, _BLAS = _Changes(), _Changes()
-
-
 @contextmanager
 def shared(key: Hashable, change: Callable[[], AbstractContextManager]) -> Iterator[None]:
     """`with change()`, for a change that every lane wants alike. No lane undoes it under another."""
     if in_lane():
-        _NETWORKS.make(key, change)
+        _SHARED.get().make(key, change)
         yield
     else:
         with change():
             yield
 
 
-def hooked(module: nn.Module, hook: Callable[..., Any], *, after: bool = False) -> AbstractContextManager:
+@contextmanager
+def hooked(module: nn.Module, hook: Callable[..., Any], *, after: bool = False) -> Iterator[None]:
     """A hook before the module runs, or after. Set in a lane, it sees that lane alone; set elsewhere, every pass."""
     owner = threading.get_ident() if in_lane() else None
 
     def in_own_lane(*args: Any) -> Any:
         return hook(*args) if owner in (None, threading.get_ident()) else None
 
-    return module.register_forward_hook(in_own_lane) if after else module.register_forward_pre_hook(in_own_lane)
+    register = module.register_forward_hook if after else module.register_forward_pre_hook
+    with held(module):
+        with _HOOKS:
+            handle = register(in_own_lane)
+        try:
+            yield
+        finally:
+            with _HOOKS:
+                handle.remove()

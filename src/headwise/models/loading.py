@@ -18,8 +18,10 @@ from headwise.models.adapters import adapter_of
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.devices import pick_device
 from headwise.models.hub import commit_of, fetch
+from headwise.models.hub_kernels import no_hub_kernels
 from headwise.models.model import Model, checked_model
 from headwise.models.networks import is_spread, unwrapped
+from headwise.models.turns import held
 from headwise.models.weights import load_weights, seeded
 
 _TOKENIZER: ContextVar[PreTrainedTokenizerBase | None] = ContextVar("tokenizer", default=None)
@@ -43,6 +45,7 @@ def load(checkpoint: Checkpoint) -> Model:
     return replace(model, origin=checkpoint, with_heads=[weights.network] * keeps_head)
 
 
+@no_hub_kernels()
 def saved_class(config: PretrainedConfig, *, remote: bool) -> Any:
     """The class that the checkpoint was saved from. One saved for pretraining is taken as a language model."""
     name = next(iter(config.architectures or ()), "")
@@ -109,7 +112,8 @@ def move(model: Model, device: str | None) -> Model:
         return model
     if is_spread(model.network):
         raise HeadwiseError(f"{model.name} is offloaded or on several devices, and cannot be moved. Drop device=.")
-    network, origin, with_heads = copy.deepcopy((model.network, model.origin, model.with_heads))
+    with held(model.network):
+        network, origin, with_heads = copy.deepcopy((model.network, model.origin, model.with_heads))
     for part in network, *with_heads:
         part.to(pick_device(device))
     if isinstance(origin, Checkpoint):

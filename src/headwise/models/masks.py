@@ -8,6 +8,8 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from headwise.models.turns import held
+
 _ATTRIBUTE = "_headwise_masks"
 """They are kept on the network itself, because a copy of it keeps the hooks that mask."""
 
@@ -44,5 +46,6 @@ def recorded(network: nn.Module, mask: Mask) -> Iterator[None]:
 
 def present_masks(network: nn.Module) -> list[dict[str, Any]]:
     """Of a network without its task head, the outermost first. Each has its `heads`, and what will `replace` them."""
-    described = [mask.describe() for mask in vars(network).get(_ATTRIBUTE, ())]
+    with held(network):  # so that none is another thread's
+        described = [mask.describe() for mask in vars(network).get(_ATTRIBUTE, ())]
     return [mask for mask in described if mask["heads"]]

@@ -15,6 +15,7 @@ from transformers import PretrainedConfig, PreTrainedModel
 from headwise.errors import HeadwiseError
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.hub import config_file, location
+from headwise.models.hub_kernels import no_hub_kernels
 from headwise.models.loading import quietly, saved_class
 from headwise.models.weights import seeded
 
@@ -101,7 +102,7 @@ def unlike_weights(saved: Collection[str], of_copy: Collection[str], base: str) 
 
 def _build(config: PretrainedConfig, checkpoint: Checkpoint) -> PreTrainedModel:
     builder, remote = saved_class(config, remote=checkpoint.trust_remote_code), checkpoint.trust_remote_code
-    with quietly():
+    with quietly(), no_hub_kernels(unless=remote):
         if hasattr(builder, "from_config"):
             return builder.from_config(copy.deepcopy(config), trust_remote_code=remote)
         return builder(copy.deepcopy(config))

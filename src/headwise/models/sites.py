@@ -19,6 +19,7 @@ from headwise.models.capture import Watcher, evaluating
 from headwise.models.lanes import hooked, shared
 from headwise.models.networks import blocks_of, device_of, path_of
 from headwise.models.self_check import CHECKING, Abilities, checking, is_close, self_check, tolerance_of
+from headwise.models.turns import held, turn
 
 
 class Edit(Protocol):
@@ -56,7 +57,7 @@ def find_sites(network: PreTrainedModel) -> Sites:
         abilities = self_check(network, ids[:1], 0)
         if not abilities.signals:
             raise NotApplicable(f"The heads of this model cannot be switched off: {abilities.why_not}.")
-        with checking():
+        with turn(network), checking():
             projections = _find_projections(network, inputs, abilities)
             if abilities.layers == abilities.depth:
                 blocks = [_block_around(network, name) for name in projections]
@@ -184,7 +185,7 @@ def _replaying(network: PreTrainedModel, sites: Sites, outputs: list[Any], below
             outputs.append(copied(output))
         return output
 
-    with ExitStack() as stack:
+    with held(network), ExitStack() as stack:
         for block in {network.get_submodule(name) for name in sites.blocks}:
             stack.enter_context(shared((id(block), "diverted"), partial(_diverted, block)))
         stack.callback(_REPLAY.reset, _REPLAY.set(forward))

@@ -104,7 +104,7 @@ def as_states(stored: np.ndarray) -> Tensor:
 def embeddings(model: Model, ids: Tensor) -> Tensor:
     """The input embedding of each piece: (…, size)."""
     with torch.no_grad():
-        return model.network.get_input_embeddings()(ids)
+        return model.network.get_input_embeddings()(ids).detach()
 
 
 def _lexical_layer(model: Model, ids: Tensor) -> Tensor:

@@ -23,6 +23,8 @@ from headwise.models.kernels import FastLinear
 from headwise.models.model import Model, checked_model
 from headwise.models.networks import core_of, path_of
 from headwise.models.pieces import Pieces
+from headwise.models.reading import Reading
+from headwise.models.scoring.precision import check_precision
 from headwise.models.signals import require_finite
 from headwise.models.source import Source
 from headwise.models.weights import load_weights
@@ -147,7 +149,9 @@ def language_model(source: Source) -> TaskModel:
     task_model = trained(source, task)
     if task_model.model.abilities.causal == masks:
         raise NotApplicable(f"The attention of {source.name} does not fit its kind of language-model head.")
-    return replace(task_model, model=task_model.model.read_as(source.reading))
+    model = task_model.model.read_as(source.reading)
+    notes = check_precision(replace(task_model, model=task_model.model.read_as(Reading("auto"))))
+    return replace(task_model, model=replace(model, notes=(*model.notes, *notes)))
 
 
 def _config(source: Source) -> hf.PretrainedConfig:

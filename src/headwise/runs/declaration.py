@@ -1,9 +1,10 @@
 """What a study says of itself. Its command, its keys in a plan, its comparison and its metrics follow from that."""
 
 import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from importlib import import_module
 from typing import Any, Literal, TypeVar
 
@@ -98,11 +99,30 @@ def study(*metrics: Metric, **traits: Any) -> Callable[[F], F]:
     """Declares a public function to be a study, with the fields of `Study`. Its arguments are then checked."""
 
     def declare(function: F) -> F:
-        public: Any = checked(function)
+        public: Any = checked(_in_turn(function))
         public.study = Study(public, metrics=metrics, **traits)
         return public
 
     return declare
+
+
+def _in_turn(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The study has a model in memory to itself from start to end, and none of its arithmetic is under autocast."""
+
+    @wraps(function)
+    def call(*positional: Any, **named: Any) -> Any:
+        if "torch" not in sys.modules:  # so there is neither, and the inputs are checked before it is imported
+            return function(*positional, **named)
+        from torch import nn
+
+        from headwise.models.turns import turn, without_autocast
+
+        model = positional[0] if positional else named.get("model")
+        network = model if isinstance(model, nn.Module) else getattr(model, "network", None)
+        with turn(network) if isinstance(network, nn.Module) else without_autocast():
+            return function(*positional, **named)
+
+    return call
 
 
 def study_named(name: str) -> Study:

@@ -43,6 +43,7 @@ def mask_heads(
     from headwise.models.masking import masked, mean_outputs, network_of
     from headwise.models.sites import find_sites
     from headwise.models.source import source_of
+    from headwise.models.turns import held
 
     if (network := network_of(model)) is None:
         raise HeadwiseError("mask_heads takes a model in memory: a transformers model, or what load_model returns.")
@@ -61,5 +62,5 @@ def mask_heads(
         if not (pieces := loaded.align(texts).pieces):
             raise HeadwiseError("mean_over holds no sentence that the model can read.")
         means = mean_outputs(loaded, pieces)
-    with masked(network, off, means):
+    with masked(network, off, means), held(network, by_user=True):
         yield

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -16,14 +17,16 @@ from headwise.models.scoring.queries import Request
 from headwise.models.scoring.readout import Readout
 from headwise.models.scoring.spaces import spaced_pieces, with_trailing_spaces
 from headwise.models.signals import require_finite
-from headwise.models.task_heads import TaskModel
 from headwise.progress import progress
+
+if TYPE_CHECKING:
+    from headwise.models.task_heads import TaskModel
 
 
 class Scorer:
     """Finds out once which shortcuts the model allows. Heads that are switched off around a call stay off in it."""
 
-    def __init__(self, task_model: TaskModel, *, whole_words: bool = True, trailing_spaces: bool = False) -> None:
+    def __init__(self, task_model: "TaskModel", *, whole_words: bool = True, trailing_spaces: bool = False) -> None:
         """
         Args:
             whole_words: a masked model does not see the later pieces of the word either (Kauf and Ivanova 2023).

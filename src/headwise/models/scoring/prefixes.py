@@ -5,21 +5,26 @@ position. A text's last piece predicts nothing, and is not run.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
+from torch import nn
+from transformers import PreTrainedModel
 
 from headwise.errors import is_out_of_memory
 from headwise.models.capture import evaluating
+from headwise.models.float32 import InFloat32, is_half
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.scoring.queries import Queries, Request
 from headwise.models.scoring.readout import inputs_of
-from headwise.models.self_check import checking, is_close, tolerance_of
+from headwise.models.self_check import checking, is_close
 
 ROW = 128
 """Wider rows repeat fewer prefixes, and spend more on attention between pieces that do not see each other."""
 _NARROWEST = 16
+_TOLERANCE = 1e-4
 _WINDOWS = ("sliding_window", "window_size", "attention_chunk_size", "sliding_window_size")
 
 
@@ -104,6 +109,8 @@ def checked_width(model: Model) -> int:
 
     Such are models with recurrent or convolutional layers, and those that take positions from the row itself.
     """
+    if not _takes_any_mask(model.network) or any(isinstance(part, nn.Conv1d) for part in model.network.modules()):
+        return 0
     # A mask that is handed in replaces the model's own, so no text may be longer than its window.
     windows = [size for name in _WINDOWS if isinstance(size := getattr(model.network.config, name, None), int)]
     width = min(ROW, model.max_pieces or ROW, *(size for size in windows if size > 0))
@@ -114,7 +121,8 @@ def checked_width(model: Model) -> int:
     requests = [Request(Pieces(text, np.zeros_like(text)), np.arange(len(text)) > 0, 0, None) for text in texts]
     trunk = row.add(requests[0], [], one_more=False)
     paths = list(trunk), row.add(requests[1], trunk[:2], one_more=False)
-    with evaluating(model.network):
+    # Half precision rounds by more than a leak from one text into the next would show.
+    with evaluating(model.network), InFloat32() if is_half(model.network) else nullcontext():
         try:
             packed = model.network(**inputs_of(_queries([row], model.pad_id, are_trees=True), model))[0][0]
         except (TypeError, ValueError, LookupError, RuntimeError, AssertionError) as error:
@@ -124,6 +132,11 @@ def checked_width(model: Model) -> int:
         for text, path in zip(texts, paths, strict=True):
             alone = model.network(**inputs_of(Queries(text[None, :-1], *[text[:0]] * 4), model))[0][0]
             # The last few apart, since the first piece's state can be far larger than all the others.
-            if not is_close(packed[path[-3:]], alone[-3:], tolerance_of(model.network) / 10):
+            if not is_close(packed[path[-3:]], alone[-3:], _TOLERANCE):
                 return 0
     return width
+
+
+def _takes_any_mask(network: PreTrainedModel) -> bool:
+    """Flash attention reads a mask as a list of padding. It cannot even be tried: on CUDA the error is fatal."""
+    return getattr(network.config, "_attn_implementation", None) in ("eager", "sdpa")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from transformers.activations import NewGELUActivation
 from headwise.errors import HeadwiseError
 from headwise.models.batches import pieces_per_batch
 from headwise.models.capture import evaluating
-from headwise.models.kernels import FastLinear, linear
+from headwise.models.kernels import HALF, FastLinear, linear
 from headwise.models.lanes import hooked, shared
 from headwise.models.masking import masked
 from headwise.models.model import Model
@@ -23,7 +23,9 @@ from headwise.models.networks import is_spread
 from headwise.models.scoring.queries import Queries
 from headwise.models.self_check import checking, is_close, tolerance_of
 from headwise.models.sites import find_sites, replaying
-from headwise.models.task_heads import TaskModel
+
+if TYPE_CHECKING:
+    from headwise.models.task_heads import TaskModel
 
 _LOGITS_AT_ONCE = {"cpu": 2**21}
 """On a CPU, few enough to stay in its cache between the product and the sum."""
@@ -48,7 +50,7 @@ def inputs_of(queries: Queries, model: Model) -> dict[str, Tensor]:
 
 @dataclass(frozen=True)
 class Readout:
-    task_model: TaskModel
+    task_model: "TaskModel"
     spaced: np.ndarray | None = None
     """For each piece of the vocabulary, whether it begins with a space."""
     in_chunks: bool = False
@@ -58,7 +60,7 @@ class Readout:
 
     @classmethod
     @checking()
-    def checked(cls, task_model: TaskModel, spaced: np.ndarray | None) -> "Readout":
+    def checked(cls, task_model: "TaskModel", spaced: np.ndarray | None) -> "Readout":
         """With each shortcut that leaves the scores of a short sentence as they are."""
         model, readout = task_model.model, cls(task_model, spaced)
         ids = model.check_sentence().cpu().numpy().repeat(2, axis=0)
@@ -176,7 +178,9 @@ def _chunks_of_logits(states: Tensor, weight: Tensor, bias: Tensor | None) -> It
     step = max(256, _LOGITS_AT_ONCE.get(states.device.type, _MOST_LOGITS) // len(states))
     for start in range(0, len(weight), step):
         part = slice(start, start + step)
-        yield linear(states, weight[part], None if bias is None else bias[part])
+        yield linear(
+            states.float() if states.dtype in HALF else states, weight[part], None if bias is None else bias[part]
+        )
 
 
 @contextmanager
