@@ -91,7 +91,7 @@ def test_decomposed_text_is_noted_where_it_is_kept(tmp_path):
     for load, source in (load_treebank, trees), (load_pairs, [{"s1": nfd("é"), "s2": "a"}]):
         [note] = load(source, normalize=False).notes
         assert "1 of the 1" in note and "--no-normalize" in note
-        assert load(source).cleaned == {"marks": 0, "spaces": 0, "unicode": 1}
+        assert load(source).cleaned == {"marks": 0, "quotes": 0, "spaces": 0, "unicode": 1}
 
 
 @pytest.mark.parametrize(

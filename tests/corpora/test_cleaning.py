@@ -31,7 +31,7 @@ def test_a_pair_reads_as_the_clean_one_and_the_change_is_counted(bad, kind):
     pairs = load_minimal_pairs([{"good": GOOD, "bad": bad}, {"good": "It is.", "bad": "It are."}])
     pair = pairs.sentences[0]
     assert (pair.good, pair.bad, pair.words) == (GOOD, BAD, ("The", "café", "opens.", "The", "café", "open."))
-    assert pairs.cleaned == {"marks": 0, "spaces": 0, "unicode": 0} | {kind: 1}
+    assert pairs.cleaned == {"marks": 0, "quotes": 0, "spaces": 0, "unicode": 0} | {kind: 1}
     assert "1 of its 2 minimal pairs" in pairs.notes[0]
     assert read(GOOD, bad, normalize=False) == (GOOD, bad)
 
@@ -80,6 +80,7 @@ def test_signs_and_joiners_that_are_text_stay(pair):
         ("?" + BAD, GOOD, "good sentence is marked as unacceptable"),
         ("*" + BAD, "?" + GOOD, "good sentence is marked as unacceptable"),
         ("Who do you think left?", "Who do you think (*that) left?", "cannot simply be removed"),
+        (GOOD, f"**{BAD}**", "cannot simply be removed"),
         (GOOD, "\u200b", "empty"),
         (GOOD, "*" + GOOD, "identical"),
     ],
@@ -87,6 +88,14 @@ def test_signs_and_joiners_that_are_text_stay(pair):
 def test_what_the_marks_speak_against_is_refused(good, bad, cause):
     with pytest.raises(HeadwiseError, match=f"line 1: .*{cause}"):
         read(good, bad)
+
+
+def test_the_style_of_an_apostrophe_does_not_tell_the_two_apart():
+    pairs = load_minimal_pairs([{"good": "Al’s “owl” hoots.", "bad": "Al's “owl” hoot."}])
+    assert (pairs.sentences[0].good, pairs.sentences[0].bad) == ("Al's “owl” hoots.", "Al's “owl” hoot.")
+    assert pairs.cleaned == {"marks": 0, "quotes": 1, "spaces": 0, "unicode": 0}
+    for pair in ("Al’s owl hoots.", "Al’s owl hoot."), ("It’s here.", "Its here."):
+        assert read(*pair) == pair
 
 
 def test_contrasts_and_similarity_pairs_are_cleaned_too():
@@ -124,6 +133,6 @@ def test_a_stream_of_sentences_is_counted_as_it_passes():
     cleaning = Cleaning()
     assert cleaning.text("a  cafe\u0301") == "a café"
     assert cleaning.words(["26  000", "e\u0301", "\xad"]) == ("26  000", "é", "\xad")
-    assert (cleaning.records, cleaning.counts) == (2, {"marks": 0, "spaces": 1, "unicode": 2})
+    assert (cleaning.records, cleaning.counts) == (2, {"marks": 0, "quotes": 0, "spaces": 1, "unicode": 2})
     kept = Cleaning(enabled=False)
     assert (kept.text("a  cafe\u0301"), kept.notes("it")) == ("a  cafe\u0301", [])

@@ -15,7 +15,7 @@ from tests.trees import treebank, write
 def test_typed_text_is_cleaned_too(model_folder):
     result = headwise.inspect(model_folder, "the  cafe\u0301")
     assert result.run["settings"]["wordings"] == [["the café"]]
-    assert result.run["settings"]["cleaned"] == {"marks": 0, "spaces": 1, "unicode": 1}
+    assert result.run["settings"]["cleaned"] == {"marks": 0, "quotes": 0, "spaces": 1, "unicode": 1}
 
 
 def test_a_frame_goes_straight_into_a_study_which_says_its_columns(model_folder, capsys):

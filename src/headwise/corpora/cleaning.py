@@ -1,7 +1,6 @@
 """The one cleaning step of every reader. What a person reads past, or cannot see, must not change a model's score."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,8 +13,12 @@ from headwise.errors import counted
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # In Mongolian script, a narrow no-break space joins a suffix to its word.
 _ODD_SPACES = re.compile(r"[^\S\n]{2,}|(?!\u202f[\u1800-\u18af])[^\S\n ]")
+_QUOTES = ("'", "‘’"), ('"', "“”")
+"""Straight, and curly."""
+_STRAIGHT = {ord(sign): straight for straight, curly in _QUOTES for sign in curly}
 _CHANGES = {
     "marks": "marks of acceptability, such as * or ?, were removed from",
+    "quotes": "curly apostrophes or quotation marks were made straight, to match the other text, in",
     "spaces": "unusual spaces or invisible characters were replaced in",
     "unicode": "letters and accents were brought into Unicode's normal form (NFC) in",
 }
@@ -43,6 +46,10 @@ def clean_alternatives(first: str, second: str) -> tuple[str, str]:
     first, second = clean_text(first), clean_text(second)
     if first.count("\n") != second.count("\n"):
         first, second = " ".join(first.split()), " ".join(second.split())
+    for straight, curly in _QUOTES:
+        if (straight in first) != (straight in second):  # a word processor may have curled those of one text only
+            table = dict.fromkeys(map(ord, curly), straight)
+            first, second = first.translate(table), second.translate(table)
     return without_mark(first, second), without_mark(second, first)
 
 
@@ -88,11 +95,15 @@ class Cleaning:
 def _changes(before: str, after: str) -> list[str]:
     if before == after:
         return []
-    composed, spaced = nfc(before), clean_text(before)
-    lost_a_mark = spaced.split() != after.split()
+    if (composed := nfc(before)) == after:
+        return ["unicode"]
+    spaced = clean_text(before)
+    straight, straight_after = spaced.translate(_STRAIGHT), after.translate(_STRAIGHT)
+    lost_a_mark = straight.split() != straight_after.split()
     found = {
         "marks": lost_a_mark,
-        "spaces": composed != (spaced if lost_a_mark else after),
-        "unicode": not unicodedata.is_normalized("NFC", before),
+        "quotes": any(spaced.count(chr(sign)) > after.count(chr(sign)) for sign in _STRAIGHT),
+        "spaces": composed != spaced or (not lost_a_mark and straight != straight_after),
+        "unicode": composed != before,
     }
     return [kind for kind in found if found[kind]]

@@ -109,7 +109,7 @@ class Corpus(Generic[S]):
     normalized: bool = False
     """Whether its text went through cleaning."""
     cleaned: Mapping[str, int] = field(default_factory=dict)
-    """How many of the records that were read had each kind of change in cleaning: `marks`, `spaces`, `unicode`."""
+    """How many of the records that were read had each kind of change in cleaning."""
 
     def __len__(self) -> int:
         return len(self.sentences)

@@ -43,16 +43,16 @@ def mark_fault(given: tuple[str, str], cleaned: tuple[str, str], roles: tuple[st
     """What the marks say against the first text being the right one, or why they could not be removed."""
     if given == cleaned and "*" not in "".join(given):
         return ""
+    stars = [text.count("*") for text in cleaned]
+    if stars[0] != stars[1]:
+        role = roles[stars.index(max(stars))]
+        return (
+            f"its {role} has a * that cannot simply be removed, as in (*that), is/*are or **bold**. Write the text "
+            "out, or pass --no-normalize if the sign is part of it"
+        )
     first, second = (_severity(*texts) for texts in zip(given, cleaned, strict=True))
     if first == 2 or first > second:
         return f"its {roles[0]} is marked as unacceptable, so it may have changed places with the {roles[1]}"
-    stars = [text.count("*") for text in cleaned]
-    if sum(stars) % 2:
-        role = roles[stars.index(max(stars))]
-        return (
-            f"its {role} has a * that cannot simply be removed, as in (*that) or is/*are. Write the text out, "
-            "or pass --no-normalize if the sign is part of it"
-        )
     return ""
 
 

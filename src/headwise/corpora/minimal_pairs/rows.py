@@ -1,6 +1,5 @@
 """A table's rows as minimal pairs: a pair in each row, or as in CLAMS a sentence in each, marked True or False."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -108,6 +107,11 @@ def _pair(pair_id: str, path: Path, line: int, fields: Mapping[str, str], paradi
     return minimal_pair(pair_id, path, line, good, bad, paradigm, phenomenon, distance, attractors, item)
 
 
+def _is_count(cell: str) -> bool:
+    value = number(cell)
+    return value is not None and value.is_integer() and abs(value) < 10**6
+
+
 def _fault(fields: Mapping[str, str]) -> str:
     sentences = fields["good"], fields["bad"]
     if not all(sentences):
@@ -122,6 +126,6 @@ def _fault(fields: Mapping[str, str]) -> str:
         return "a cell holds a null or half of a surrogate pair"
     for role in _COUNTS:
         cell = fields.get(role, "")
-        if not (is_missing(cell) or re.fullmatch(r"-?[0-9]{1,6}([.,]0+)?", cell)):
+        if not (is_missing(cell) or _is_count(cell)):
             return f"the column {role} holds {quote(cell)}, not a whole number"
     return ""
