@@ -91,7 +91,8 @@ def _of_treebank(trees: Corpus, spacing: str) -> Texts:
         notes.append(f"Reading {trees.name} left out {count}. The first is {first.id}, because {first.reason}.")
     if not any(sentence.tokens for sentence in sentences):  # it records no spacing
         sentences = tuple(map(as_written, sentences))
-    return Texts(map(Text, sentences), choose_spacing(spacing, [trees]), trees.n_words, tuple(notes))
+    spaced: Literal["words", "written"] = "written" if spacing == "written" else choose_spacing(spacing, [trees])
+    return Texts(map(Text, sentences), spaced, trees.n_words, tuple(notes))
 
 
 def _given(number: int, text: Any, cleaning: Cleaning) -> Sentence:
@@ -101,7 +102,7 @@ def _given(number: int, text: Any, cleaning: Cleaning) -> Sentence:
         raise HeadwiseError(
             f"Sentence {number} is a path, {quote(os.fspath(text))}. Give one file at a time, and not in a list."
         )
-    words = [text] if isinstance(text, str | Mapping) or not isinstance(text, Iterable) else list(text)
+    words: list[Any] = [text] if isinstance(text, str | Mapping) or not isinstance(text, Iterable) else list(text)
     if not all(isinstance(word, str) and is_encodable(word) for word in words):
         raise HeadwiseError(f"Sentence {number} is not valid text, nor a list of words.")
     if isinstance(text, str):
