@@ -27,6 +27,7 @@ from headwise.models.signals import SignalReader, require_finite, to_words
 from headwise.models.snapshot import Snapshot
 from headwise.models.source import Source
 from headwise.models.task_heads import language_model
+from headwise.models.turns import turn
 from headwise.progress import progress
 
 WINDOW_BYTES = 150 * 10**6
@@ -78,9 +79,11 @@ class Extractor:
         self._scored = replace(model, reading=replace(model.reading, spacing=scoring.spacing))
         if not (self._maps or self._state_layers):
             self._model = self._scored
-        self._snapshot = Snapshot.of(model) if source.in_memory else None
+        with turn(model.network):
+            self._snapshot = Snapshot.of(model) if source.in_memory else None
+            described = self._model.describe()
         surprisal = asdict(scoring) if self._score else None
-        self._about = axes | {"surprisal": surprisal, "model": self._model.describe(), "notes": notes}
+        self._about = axes | {"surprisal": surprisal, "model": described, "notes": notes}
         self._has_said_unknown = False
         for note in notes:
             warn(note)
@@ -104,15 +107,16 @@ class Extractor:
 
     def _extract(self, window: Sequence[Text]) -> Iterator[Extracted]:
         read, scored, refused = self._align(window)
-        if self._snapshot:
-            self._snapshot.require_unchanged(_READ_AT_ONCE)
         arrays = dict[int, dict[str, Any]]()
-        batches = plan_batches(self._model, read) if self._maps or self._state_layers else []
-        with closing(run_planned(self._model, batches, lambda batch: self._read(read, batch))) as outcomes:
-            for part in chain.from_iterable(outcomes):
-                arrays |= part
-        log_probs = self._score(scored) if self._score else []
-        self._source.require_unchanged()
+        with turn(self._model.network):
+            if self._snapshot:
+                self._snapshot.require_unchanged(_READ_AT_ONCE)
+            batches = plan_batches(self._model, read) if self._maps or self._state_layers else []
+            with closing(run_planned(self._model, batches, lambda batch: self._read(read, batch))) as outcomes:
+                for part in chain.from_iterable(outcomes):
+                    arrays |= part
+            log_probs = self._score(scored) if self._score else []
+            self._source.require_unchanged()
         places = iter(range(len(read)))
         for index, text in enumerate(window):
             known = text.sentence.id, text.sentence.words, self._about, _annotation(text)

@@ -40,6 +40,7 @@ def tracker(
     """
     from headwise.models.sharding import require_unsharded
     from headwise.models.source import source_of
+    from headwise.models.turns import turn
     from headwise.tracking.pairs import tracked_pairs
 
     require_unsharded(model)
@@ -63,9 +64,12 @@ def tracker(
             notes.append(f"The tracker leaves out {count} of {corpus.name}, the first because {skipped[0].reason}.")
     for note in dict.fromkeys(notes):
         warn(note)
-    return lambda: {
-        f"{name}/{metric}": value for name, measure in tracked.items() for metric, value in measure().items()
-    }
+
+    def measure() -> dict[str, float]:
+        with turn(source.load().network):
+            return {f"{name}/{metric}": value for name, study in tracked.items() for metric, value in study().items()}
+
+    return measure
 
 
 def training_callback(trainer: Any, *, every: int = 500, **options: Any) -> Any:
