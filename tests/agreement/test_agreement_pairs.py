@@ -5,6 +5,7 @@ import pytest
 from headwise import HeadwiseError, load_treebank
 from headwise.agreement.doubts import REASONS
 from headwise.agreement.pairs import agreement_pairs, agreement_violations
+from headwise.errors import NotApplicable
 from tests.agreement.spanish import BACKGROUND, clause, sentence, spanish, verb
 from tests.corpora.tasks.samples import conllu, write
 
@@ -152,17 +153,66 @@ def test_a_rule_that_the_language_often_breaks_is_not_used(generate):
         (30 * sentence("Gato/2/nsubj duerme/0/root"), "shows no agreement.*100% would by chance"),
         (clause("El", "gato", "viejo", "duerme"), "shows no agreement.*needs 20 arcs"),
         (
+            15 * (sentence("Gato/2/nsubj duerme/0/root") + sentence("Gato/2/nsubj duermen/0/root")),
+            "agree in number on 50% of 30 arcs .subject first., and a rule needs 90%.*give your own pairs",
+        ),
+        (
+            30 * sentence("Gato/3/nsubj vaca/1/conj duermen/0/root"),
+            "Every arc between subject and verb was left out, most often because a word is conjoined",
+        ),
+        (30 * conllu("1 猫 猫 NOUN _ Number=Sing 2 nsubj", "2 睡 睡 VERB _ _ 0 root"), "No verb is tagged for number"),
+        (
             BACKGROUND.replace("\tdormir\t", "\t_\t")
             .replace("\tel\tDET", "\t_\tDET")
             .replace("\tviejo\tADJ", "\t_\tADJ"),
             "lemmas",
         ),
     ],
-    ids=["no features", "no variation", "too small", "no lemmas"],
+    ids=["no features", "no variation", "too small", "threshold", "filter", "plain verbs", "no lemmas"],
 )
 def test_a_treebank_that_gives_no_pairs_says_why(generate, text, message):
     with pytest.raises(HeadwiseError, match=message):
         generate(text)
+
+
+def test_the_message_is_about_the_construction_that_was_asked_for(tmp_path):
+    treebank = load_treebank(write(tmp_path / "toy.conllu", BACKGROUND.replace("\tnsubj\t", "\tSBJ\t")))
+    with pytest.raises(NotApplicable, match=r"no agreement between subject and verb.*has the relation nsubj"):
+        agreement_violations(treebank, construction="subject-verb")
+
+
+def test_a_treebank_with_few_pairs_names_the_filters_that_took_the_others(tmp_path):
+    names = 50 * sentence("Ana/2/nsubj duerme/0/root")
+    violations = agreement_violations(spanish(tmp_path, names), construction="subject-verb")
+    assert violations.losses == (
+        "Of 110 possible pairs, the filters left out 50 where the noun or subject is a name (name), 36 where the pair "
+        "was made already (repeated) and 20 where the other form could agree with another word or a silent subject "
+        "(other_controller). Subject and verb agree in person on 100% of 90 arcs (subject first), but 100% would by "
+        "chance."
+    )
+    assert f"toy gives only 4 pairs. {violations.losses}" in violations.pairs.notes
+
+
+def test_a_very_long_sentence_is_skipped_and_listed(generate):
+    def listing(nouns):
+        more = " ".join(f"la/{2 * index + 2}/det vaca/2/nmod" for index in range(1, nouns))
+        return sentence(f"La/2/det vaca/0/root {more}", "new")
+
+    pairs, _ = generate(BACKGROUND + listing(249))
+    assert (len(added(pairs)), pairs.skipped) == (2 * 249, ())
+    pairs, _ = generate(BACKGROUND + listing(250))
+    assert not added(pairs)
+    assert [(gone.id, "it has 501 words" in gone.reason) for gone in pairs.skipped] == [("new", True)]
+
+
+def test_a_treebank_may_be_given_in_any_way(tmp_path):
+    loaded = spanish(tmp_path)
+    expected = [pair.bad for pair in agreement_pairs(loaded)[0].sentences]
+    file = tmp_path / "toy.conllu"
+    for source in str(file), file, [file], tmp_path, str(tmp_path / "*.conllu"), list(loaded.sentences):
+        assert [pair.bad for pair in agreement_pairs(source)[0].sentences] == expected
+    with pytest.raises(HeadwiseError, match=r"missing\.conllu"):
+        agreement_pairs(tmp_path / "missing.conllu")
 
 
 def test_spanish_gives_500_pairs_of_subject_and_verb(data):

@@ -20,7 +20,7 @@ from headwise.agreement.sites import (
     verb_group,
 )
 from headwise.agreement.spelling import Spelling, bound_words, has_reading_aids, is_plain
-from headwise.agreement.tags import tag_gender_by_form, mark_demonstratives
+from headwise.agreement.tags import mark_demonstratives, tag_gender_by_form
 from headwise.agreement.unimorph import read_lexicon
 from headwise.agreement.words import Cell, Values, Word, has_dotless_i, read_words
 from headwise.corpora.treebank import Tree
@@ -99,7 +99,7 @@ class Language:
         return {*self.attested.readings(word_class, form), *self.lexicon.readings(word_class, form)}
 
     def variants(self, word: Word, feature: str) -> list[tuple[str, Cell]]:
-        """The word's forms with another value of the feature: the treebank's and the lexicon's, or else regular ones."""
+        """Its forms with another value of the feature: the treebank's and the lexicon's, or else regular ones."""
         variants = self.attested.variants(word.lemma, word.cell, feature)
         cells = self.lexicon.cells(word.cell.word_class, word.lemma, word.folded)
         fitting = [cell for cell in cells if cell.fits(word.cell)]

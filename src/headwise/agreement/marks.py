@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Set
 from functools import cache, lru_cache
+from typing import Literal
 
 
 def respelling(listed: Set[str], written: Set[str]) -> Callable[[str], str]:
@@ -13,47 +14,53 @@ def respelling(listed: Set[str], written: Set[str]) -> Callable[[str], str]:
     the breve of its `й`. In Spanish `canto` is no evidence against `cantó`, since the lexicon has both.
     """
     as_written = {_decomposed(word): word for word in sorted(written)}
-    in_lexicon = set(map(_decomposed, listed))
-    by_letters = defaultdict(list)
-    for word in as_written:
-        by_letters[without_marks(word)].append(word)
-    kept: Counter[tuple[str, str]] = Counter()
-    dropped: Counter[tuple[str, str]] = Counter()
-    for word in in_lexicon:
-        if word in as_written:
-            kept.update(_marked_letters(word))
-            continue
-        for other in by_letters.get(without_marks(word), ()):
-            ours, theirs = set(_marked_letters(word)), set(_marked_letters(other))
-            if other not in in_lexicon and theirs < ours:
-                kept.update(theirs)
-                dropped.update(ours - theirs)
+    drops = _drops(set(map(_decomposed, listed)), as_written.keys())
+    drops_of_mark: Counter[str] = Counter()
+    for (_, mark), margin in drops.items():
+        drops_of_mark[mark] += margin
+    drops_some_mark = any(margin > 0 for margin in drops_of_mark.values())
     marks_in_text = {mark for word in as_written for _, mark in _marked_letters(word)}
-    is_decomposed = 2 * sum(unicodedata.normalize("NFC", word) != word for word in written) > sum(
-        _decomposed(word) != unicodedata.normalize("NFC", word) for word in written
-    )
+    normal_form = _normal_form(written)
 
-    @cache
     def is_dropped(letter: str, mark: str) -> bool:
         """By this letter with this mark, or else by the mark on any letter, or else by the other marks."""
-        if kept[letter, mark] or dropped[letter, mark]:
-            return dropped[letter, mark] > kept[letter, mark]
-        times_kept, times_dropped = (
-            sum(n for (_, other), n in votes.items() if other == mark) for votes in (kept, dropped)
-        )
-        if times_kept or times_dropped:
-            return times_dropped > times_kept
-        return mark not in marks_in_text and dropped.total() > kept.total()
+        if margin := drops[letter, mark] or drops_of_mark[mark]:
+            return margin > 0
+        return drops_some_mark and mark not in marks_in_text
 
     @cache
     def respell(word: str) -> str:
-        if (word := _decomposed(word)) not in as_written:
-            word = "".join(
-                sign for letter, sign in _with_letters(word) if not (_is_mark(sign) and is_dropped(letter, sign))
-            )
-        return as_written.get(word) or unicodedata.normalize("NFD" if is_decomposed else "NFC", word)
+        word = _decomposed(word)
+        if word not in as_written:
+            signs = _with_letters(word)
+            word = "".join(sign for letter, sign in signs if not (_is_mark(sign) and is_dropped(letter, sign)))
+        return as_written.get(word) or unicodedata.normalize(normal_form, word)
 
     return respell
+
+
+def _drops(listed: Set[str], written: Set[str]) -> Counter[tuple[str, str]]:
+    """For each letter with a mark, how much more often the text drops the mark than it keeps it."""
+    by_letters = defaultdict(list)
+    for word in written - listed:
+        by_letters[without_marks(word)].append(word)
+    drops: Counter[tuple[str, str]] = Counter()
+    for word in listed:
+        ours = set(_marked_letters(word))
+        if word in written:
+            drops.subtract(ours)
+            continue
+        for other in by_letters.get(without_marks(word), ()):
+            if (theirs := set(_marked_letters(other))) < ours:
+                drops.subtract(theirs)
+                drops.update(ours - theirs)
+    return drops
+
+
+def _normal_form(words: Set[str]) -> Literal["NFC", "NFD"]:
+    composed = sum(not unicodedata.is_normalized("NFD", word) for word in words)
+    decomposed = sum(not unicodedata.is_normalized("NFC", word) for word in words)
+    return "NFD" if decomposed > composed else "NFC"
 
 
 @lru_cache(maxsize=1024)
