@@ -94,7 +94,7 @@ def test_the_style_of_an_apostrophe_does_not_tell_the_two_apart():
     pairs = load_minimal_pairs([{"good": "Al’s “owl” hoots.", "bad": "Al's “owl” hoot."}])
     assert (pairs.sentences[0].good, pairs.sentences[0].bad) == ("Al's “owl” hoots.", "Al's “owl” hoot.")
     assert pairs.cleaned == {"marks": 0, "quotes": 1, "spaces": 0, "unicode": 0}
-    for pair in ("Al’s owl hoots.", "Al’s owl hoot."), ("It’s here.", "Its here."):
+    for pair in ("Al’s owl hoots.", "Al’s owl hoot."), ("It’s here.", "Its here."), ("Al’s owl is.", "Al’s owl 'm."):
         assert read(*pair) == pair
 
 

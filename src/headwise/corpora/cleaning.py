@@ -47,7 +47,10 @@ def clean_alternatives(first: str, second: str) -> tuple[str, str]:
     if first.count("\n") != second.count("\n"):
         first, second = " ".join(first.split()), " ".join(second.split())
     for straight, curly in _QUOTES:
-        if (straight in first) != (straight in second):  # a word processor may have curled those of one text only
+        # A word processor may have curled those of one text only.
+        more_curly = sum(first.count(sign) - second.count(sign) for sign in curly)
+        more_straight = first.count(straight) - second.count(straight)
+        if more_curly * more_straight < 0:
             table = dict.fromkeys(map(ord, curly), straight)
             first, second = first.translate(table), second.translate(table)
     return without_mark(first, second), without_mark(second, first)

@@ -19,8 +19,10 @@ Entry = tuple[str, MinimalPair | Skipped]
 _COUNTS = ("distance", "attractors")
 _ROWS_CHECKED = 200
 _MARKS = ("true", "false")
-_LABELS = (*_MARKS, "yes", "no", "y", "n", "ok", "good", "bad", "*", "?")
-_LABELS += ("grammatical", "ungrammatical", "acceptable", "unacceptable", "correct", "incorrect")
+_LABELS = {
+    *("true", "false", "yes", "no", "y", "n", "ok", "*", "?"),
+    *("good", "bad", "grammatical", "ungrammatical", "acceptable", "unacceptable", "correct", "incorrect"),
+}
 
 
 def is_marked(table: Table) -> bool:

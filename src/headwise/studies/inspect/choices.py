@@ -25,7 +25,7 @@ def as_wordings(
         if not (isinstance(text, str) and text.strip() and is_encodable(text) and len(text) <= MAX_LINE):
             raise HeadwiseError("A text is empty, far too long, or not valid text. Give a sentence in quotation marks.")
     texts = [cleaning.text(text) or text if isinstance(text, str) else [*cleaning.words(text)] for text in texts]
-    seconds = [cleaning.text(text) or text for text in seconds]
+    seconds = [cleaning.text(str(text)) or text for text in seconds]
     return [[text, *map(str, seconds[at : at + 1] or seconds)] for at, text in enumerate(texts)]
 
 
