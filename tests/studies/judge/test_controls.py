@@ -118,6 +118,12 @@ def test_a_model_that_only_follows_a_baseline_gets_no_claim(correct, columns, st
     assert first_finding in said[0] and "this run does not show" in said[1]
 
 
+def test_a_paradigm_that_the_shorter_sentence_solves_is_not_counted():
+    by_length = np.arange(100) % 2 == 0
+    said, _ = judged(MOSTLY, paradigm=np.where(by_length, "a", "b"), bad_pieces=np.where(by_length, 6, 5))
+    assert "2 of 2 paradigms with enough sentences, and in 1 of those also" in " ".join(said)
+
+
 def test_ties_are_no_preference_for_the_bad_sentence():
     said, row = judged(False, tie=True, window=0.5)
     assert row["verdict"] == "unclear" and "same score in 100" in said[0] and "clearly below" not in " ".join(said)

@@ -94,10 +94,10 @@ def _against_baselines(row: pd.Series) -> str:
         if alike := [name for name in names if row[f"over_{name}_verdict"] == verdict]:
             parts.append(f"{words} {listing(f'{BASELINES[name]} ({fixed(row[name])}%)' for name in alike)}")
     strongest = max(names, key=lambda name: row[name])
-    gain = (row[f"over_{strongest}{end}"] for end in ("", "_low", "_high"))
+    gain, low, high = (row[f"over_{strongest}{end}"] for end in ("", "_low", "_high"))
     return (
         f"That is {'; it is '.join(parts)}. "
-        f"The difference from the strongest of these baselines is {estimate(*gain, form=signed)} points."
+        f"The difference from the strongest of these baselines is {estimate(gain, low, high, form=signed)} points."
     )
 
 
@@ -160,14 +160,15 @@ def _against_chance(paradigms: pd.DataFrame) -> Iterator[str]:
     tested = paradigms[paradigms["verdict"] != Verdict.NONE].sort_values("accuracy", kind="stable")
     if len(paradigms) > 1 and len(tested):
         above, below = (tested[tested["verdict"] == verdict] for verdict in (Verdict.ABOVE, Verdict.BELOW))
-        both = int((above["over_baseline_verdict"] == Verdict.ABOVE).sum())
-        names = listing(f"{row.name} ({fixed(row.accuracy)}%)" for row in below.itertuples())
-        yield (
-            f"It is clearly above chance in {len(above):,} of {counted(len(tested), 'paradigm')} with enough sentences"
-            + f", and in {both:,} of those also clearly above word frequency" * bool(len(above))
-            + "."
-            + f" It clearly prefers the ungrammatical sentence in {names}." * bool(len(below))
-        )
+        share = f"{len(above):,} of {counted(len(tested), 'paradigm')}"
+        text = f"It is clearly above chance in {share} with enough sentences"
+        if len(above):
+            others = listing(BASELINES[name] for name in baselines_in(above.columns) if name != "chance")
+            text += f", and in {above.apply(_beats_all, axis=1).sum():,} of those also clearly above {others}"
+        if len(below):
+            names = listing(f"{row.name} ({fixed(row.accuracy)}%)" for row in below.itertuples())
+            text += f". It clearly prefers the ungrammatical sentence in {names}"
+        yield f"{text}."
 
 
 def _contrasts(contrasts: pd.DataFrame) -> Iterator[str]:
