@@ -88,14 +88,15 @@ def test_fine_tuning_finds_planted_answers_in_any_window_and_declines_the_rest(t
     assert by_relation.to_dict() == pytest.approx(answers.groupby("relation")["f1"].mean().to_dict())
 
 
-def test_shared_ids_are_warned_of_or_dropped(model_folder, tmp_path):
+def test_shared_ids_are_dropped_or_on_request_only_warned_of(model_folder, tmp_path):
     train = squad.write(tmp_path / "train.json", squad.planted(12, 0))
     test = squad.write(tmp_path / "test.json", [squad.entry("question-0000-0003", "Q", "a translation", "a")])
     options = {"train": train, "test": test, "epochs": 1, "out": tmp_path / "out"}
-    assert any("have the ID of a train" in note for note in headwise.finetune_questions(model_folder, **options).notes)
-    assert headwise.finetune_questions(model_folder, drop_shared=True, **options).tables["skipped"][
-        "sentence"
-    ].tolist() == ["question-0000-0003"]
+    kept = headwise.finetune_questions(model_folder, drop_shared=False, **options)
+    assert any("have the ID of a train" in note for note in kept.notes)
+    assert headwise.finetune_questions(model_folder, **options).tables["skipped"]["sentence"].tolist() == [
+        "question-0000-0003"
+    ]
 
 
 def test_a_model_without_a_trained_head_is_refused(model_folder, tmp_path):

@@ -12,6 +12,9 @@ RELEASED = json.loads(surface.FILE.read_text())
 for name in "heads", "probe":
     RELEASED["names"][name]["direction"]["default"] = "None"
     RELEASED["commands"][f"headwise {name}"]["--direction"]["default"] = "None"
+# A paragraph that is both trained and scored on inflates the score, so it is left out of training.
+RELEASED["names"]["finetune_questions"]["drop_shared"]["default"] = "True"
+RELEASED["commands"]["headwise finetune questions"]["--drop-shared"]["default"] = "True"
 
 
 def breaks(released, now):

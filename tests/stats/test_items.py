@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from headwise.stats.bootstrap import content_order, resampled_sums
+from headwise.stats.bootstrap import resampled_sums
 from headwise.stats.items import Items
 
 
@@ -16,7 +16,7 @@ def test_records_are_joined_by_a_text_by_a_label_and_by_way_of_others():
 
 
 def test_distinct_texts_are_numbered_by_their_rank_and_no_records_are_no_items():
-    assert Items.of("bca").numbers.tolist() == content_order("bca").tolist()
+    assert Items.of("bca").numbers.tolist() == [1, 2, 0]
     assert Items.of([]).count == 0
 
 

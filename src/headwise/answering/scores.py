@@ -5,6 +5,7 @@ import pandas as pd
 
 from headwise.corpora.sheets import GROUPS
 from headwise.stats.bootstrap import group_means
+from headwise.stats.items import Items
 
 METRICS = ("exact_match", "f1")
 
@@ -46,7 +47,7 @@ def case_sentences(answers: pd.DataFrame) -> pd.Series:
 
 
 def _numbered(contexts: pd.Series) -> np.ndarray:
-    return pd.factorize(contexts, sort=True)[0]
+    return Items.of(map(str, contexts)).numbers
 
 
 def _means(table: pd.DataFrame, by: str, unit: np.ndarray, seed: int) -> pd.DataFrame:

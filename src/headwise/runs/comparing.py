@@ -12,6 +12,7 @@ from headwise.errors import HeadwiseError
 from headwise.results.record import Record
 from headwise.stats.bootstrap import Estimate, ratio, resampled_sums
 from headwise.stats.items import Items
+from headwise.syntax.arcs import Arcs
 
 Headline = tuple[str, str]
 """(part, metric), such as ("det", "gain") or ("test", "spearman")."""
@@ -100,6 +101,11 @@ def split_scores(record: Record) -> pd.DataFrame:
     """Headlines from a `scores` table, the test set first."""
     scores = record.tables["scores"].rename(columns={"split": "part"})
     return scores[HEADLINE].sort_values("part", key=lambda parts: parts != "test", kind="stable")
+
+
+def item_keys(arcs: Arcs) -> list[str]:
+    """For each sentence, the key under which its item is paired: the least among the keys of its sentences."""
+    return list(Items.of(arcs.keys, arcs.rank[arcs.starts].tolist()).keys)
 
 
 def rows_by_key(keys: Iterable[str]) -> dict[str, int]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from statistics import mean
 
 import pandas as pd
 
 from headwise.corpora.corpus import Corpus, S, Sentence, refuse_overlap
+from headwise.corpora.pairs import Pair
 from headwise.errors import HeadwiseError
 from headwise.report.wording import counted
 from headwise.stats.items import Items
@@ -16,6 +18,12 @@ _COLUMNS = ["corpus", "sentence", "line", "file", "reason"]
 def text_of(record: Sentence) -> str:
     """What copies have in common. It sorts as the words do."""
     return "\0".join(record.words)
+
+
+def with_mean_score(copies: Sequence[Pair]) -> Pair:
+    """A table may have a row for each rater of a pair."""
+    scores = [pair.score for pair in copies if pair.score is not None]
+    return replace(copies[0], score=mean(scores) if scores else None)
 
 
 class Copies:

@@ -3,10 +3,9 @@
 import hashlib
 import json
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -44,11 +43,6 @@ class Estimate:
     def columns(self, name: str, prefix: str = "") -> dict[str, np.ndarray]:
         low, high = self.interval
         return {name: self.value, f"{prefix}low": low, f"{prefix}high": high}
-
-
-def content_order(keys: Sequence[Any]) -> np.ndarray:
-    """Each key's rank. Folds and resamples drawn over ranks do not depend on the file's order."""
-    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def content_key(*parts: object) -> str:

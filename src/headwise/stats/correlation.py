@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from headwise.stats.bootstrap import RESAMPLES, Estimate, ratio
+from headwise.stats.bootstrap import Estimate, ratio, resample_counts
 
 _FEWEST_POINTS = 4
 
@@ -16,11 +16,10 @@ def correlations(x: np.ndarray, y: np.ndarray) -> dict[str, float]:
     return {"pearson": _pearson(x, y), "spearman": _pearson(rankdata(x), rankdata(y))}
 
 
-def resampled_correlations(x: np.ndarray, y: np.ndarray, seed: int) -> dict[str, Estimate]:
-    random = np.random.default_rng(seed)
-    draws = [
-        correlations(x[drawn], y[drawn]) for drawn in (random.integers(len(x), size=len(x)) for _ in range(RESAMPLES))
-    ]
+def resampled_correlations(x: np.ndarray, y: np.ndarray, items: np.ndarray, seed: int) -> dict[str, Estimate]:
+    """`items` numbers each point's item from 0. Whole items are resampled."""
+    counts = resample_counts(int(items.max()) + 1, seed)
+    draws = [correlations(x.repeat(times[items]), y.repeat(times[items])) for times in counts]
     return {
         name: Estimate(np.array(value), np.array([draw[name] for draw in draws]))
         for name, value in correlations(x, y).items()

@@ -1,14 +1,17 @@
 import dataclasses
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import transformers
 
 import headwise
 from headwise.models.loading import adopt
+from headwise.results.record import Record
 from headwise.studies.ablate import ablation
-from headwise.studies.ablate.contrasts import summarise
+from headwise.studies.ablate.contrasts import loss_tables, summarise
+from headwise.studies.ablate.page import findings
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.halves import split_for_choice
 from tests import tiny
@@ -54,6 +57,35 @@ def test_the_summary_by_hand():
         [1, "random", 0.5, 0.5],
     ]
     assert contrasts.iloc[1][["over_random", "low", "high", "specific"]].tolist() == [1.5, 1, 2, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "random", "said", "unsaid"),
+    [
+        (-0.7, -1.1, -1.1, "is not shown to do any harm", "clearly more harm than"),
+        (1, 1, 0, "does not show that these heads serve the relation", "not shown to do any harm"),
+        (1, 0, 0, "does clearly more harm than", "not show"),
+    ],
+)
+def test_harm_needs_a_loss_that_rises_and_says_whose_words_it_hits(own, other, random, said, unsaid):
+    changes = np.array([[0, 0], [own, other], [random, random]])[:, None]
+    losses = 5 + changes + np.random.default_rng(0).normal(0, 0.2, (3, 60, 2))
+    tables = loss_tables({"det": losses}, {"det": np.arange(60)}, [4], 0)
+    tables["ablated_heads"] = pd.DataFrame({"relation": ["det"], "rank": 1, "accuracy": 50.0})
+    first, by_relation, *_ = findings(Record({"study": "ablate", "settings": {"removed": [0, 4]}}, tables))
+    assert said in first and unsaid not in first
+    assert f"more harm for {int(own > 0)} of 1" in by_relation
+
+
+def test_only_heads_that_find_an_arc_are_switched_off(english):
+    network = tiny.network("bert", transformers.AutoModelForMaskedLM)
+    for layer in network.bert.encoder.layer:
+        layer.attention.output.dense.weight.data[:, 6 * (layer is network.bert.encoder.layer[1]) :] = 0
+    model = adopt(network, tiny.tokenizer("wordpiece"))
+    tables = headwise.ablate(model, english, relations=["det"], removed=[1, 12], arcs=5).tables
+    assert len(tables["ablated_heads"]) == 1
+    # With all twelve off, the random heads would include the one that writes.
+    assert not tables["ablation"].query("choice == 'random'")["loss_change"].any()
 
 
 def test_heads_are_chosen_on_other_sentences(english):

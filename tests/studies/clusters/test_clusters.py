@@ -66,6 +66,12 @@ def test_a_feature_that_the_clusters_hide_is_pointed_out(tmp_path, monkeypatch):
     assert any(finding.startswith("In layers 1 to 3 the codes do vary") for finding in result.findings)
 
 
+def test_length_leads_with_random_weights_and_is_not_passed_off_as_learned(tmp_path):
+    path = pairs.write(tmp_path / "pairs.tsv", pairs.rows(120))
+    first = headwise.clusters(tiny.model("bert"), path, reducer="fast", spacy="none", k=3).findings[0]
+    assert "is length in" in first and "no sign of anything learned" in first
+
+
 def test_a_code_that_adds_nothing_is_warned_of():
     losses = 1 + np.random.default_rng(0).random((50, 2, 1)) + np.zeros(4)
     losses[:, 0, 1] = 2 * losses[:, 0, 1] + np.resize([0.1, -0.1], 50)

@@ -1,11 +1,14 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import headwise
+from headwise.corpora.spans import Example, Target
 from headwise.results.record import Record
+from headwise.studies.layers.lookup import lookup_f1
 from headwise.studies.layers.page import findings
 from tests import tiny
 from tests.pages import check_page
@@ -70,6 +73,24 @@ def test_an_order_or_a_gain_that_would_stand_alone_falls_among_many_tasks():
     assert findings(stored(weak))[0].startswith("The expected layer")
     assert findings(stored(weak + [(name, 3, 2, 4, 0) for name in "bcd"]))[0].startswith("No depth can be given for a,")
     assert findings(stored(close, sentences=29))[0].startswith("No depth can be given")
+
+
+def test_a_probe_that_gains_but_stays_behind_the_lookup_baseline_has_no_depth():
+    record = stored([("blind", 3, 2, 4, 9), ("seeing", 6, 5, 7, 9)])
+    record.tables["layer_summary"]["f1_lookup"] = 75, 55
+    depth, none, *_ = findings(record)
+    assert "for seeing" in depth and "blind" not in depth
+    assert none.startswith("No depth can be given for blind (F1 60.0 against 75.0)")
+
+
+def test_the_lookup_baseline_by_hand():
+    def example(words, *labels):
+        targets = tuple(Target(((0, 1), (at, at + 1)), (label,)) for at, label in enumerate(labels, 1))
+        return Example("1", Path(), 1, tuple(words), targets)
+
+    train, test = [example("-aaabc", *"xxyyy")], [example("-abdc", *"xyoy")]
+    # By the second span: x, y, y for the unseen word, and y. The gold label o is not scored.
+    assert lookup_f1(train, test, frozenset("o")) == pytest.approx(100 * 2 * 3 / (4 + 3))
 
 
 def test_the_best_single_layer_is_named_only_among_its_rivals():

@@ -95,6 +95,18 @@ def test_shared_sentences_are_counted_and_the_test_set_never_decides_when_to_sto
         headwise.probe(tiny.model("gpt2"), train=train, test=test, dev=copy)
 
 
+@pytest.mark.parametrize(("accuracy", "verdict"), [(32.0, "not clearly different from"), (50.0, "clearly above")])
+def test_the_first_finding_sets_the_probe_against_word_order(result, accuracy, verdict):
+    scores = result.tables["probe_comparison"]
+    value = np.where(scores["probe"] == "offsets", 31.0, accuracy)
+    tables = {
+        "probe_comparison": scores.assign(accuracy=value, low=value - 2, high=value + 2),
+        "sentence_scores": pd.DataFrame({"key": range(200)}),
+    }
+    first = replace(result, tables={**result.tables, **tables}).findings[0]
+    assert first.endswith(f"that is {verdict} the 31.0% that it finds from word order alone.")
+
+
 def test_a_decoders_heads_are_ranked_in_the_direction_that_it_can_see(split):
     options = {"recipe": "published", "resilience": True, "min_arcs": 20}
     best, one_way = (

@@ -173,6 +173,13 @@ def test_the_models_own_heads_are_those_of_the_heads_study(model, english, tmp_p
     assert len(own["cases"])
 
 
+def test_a_repeated_sentence_gives_no_more_cases(model, english, planted_heads):
+    doubled = headwise.load_treebank([*english.sentences, *english.sentences])
+    once, twice = (headwise.questions(model, treebank=trees, heads=planted_heads[0]) for trees in (english, doubled))
+    pd.testing.assert_frame_equal(twice.tables["group_scores"], once.tables["group_scores"])
+    assert len(twice.tables["copies"]) == len(english) and twice.tables["skipped"].empty
+
+
 def test_a_result_on_other_trees_is_refused(model, english, planted_heads):
     changed = replace(
         english,
@@ -276,7 +283,10 @@ def test_the_verdict_counts_sentences_and_tests(model, english, planted_heads, h
     result.tables["group_scores"][["count", "value", "low", "high"]] = 99, -9.0, -18.0 - high, high
     cases = result.tables["answers"].query("group == 'grandparent'")
     result.tables["answers"] = cases.sample(99, replace=True).assign(context=np.arange(99) % sentences)
-    assert verdict in findings(result)[0]
+    first = findings(result)[0]
+    assert verdict in first and ("errors are the cause" in first) == (verdict == "clearly worse")
+    distances = [row.distance for row in result.tables["cases"].itertuples() if row.question]
+    assert f"In {distances.count(1) / len(distances):.0%} of the arcs the two words are neighbours" in first
 
 
 def test_each_relation_takes_the_direction_with_the_better_head(model, english, planted_heads):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import headwise
+from headwise.runs.copies import Copies
 from headwise.studies.reorder.sampling import Mover
 from headwise.syntax import predictions
 from tests import tiny
@@ -16,7 +17,7 @@ TREES = treebank(language(200))
 
 
 def draw(trees=TREES, most_words=10**6, seed=0):
-    mover = Mover(trees, seed)
+    mover = Mover(Copies().once(trees), seed)
     return mover.draw(mover.candidates(None), most_words)
 
 
@@ -67,6 +68,7 @@ def test_a_head_at_a_fixed_offset_changes_as_the_baseline_does(planted):
     assert scores.loc["to_usual", "before"] == 0 == scores.loc["to_unusual", "after"]
     assert scores.loc["to_usual", "change"] > 50 and scores.loc["to_unusual", "change"] < -50
     assert scores.loc["control", "change"] == 0
+    assert f"most common distance goes from 0.0% to {scores.loc['to_usual', 'after']:.1f}%" in result.findings[0]
     arcs = result.tables["moved_arcs"]
     for row in arcs.itertuples():
         words = json.loads(row.words_after)
@@ -142,13 +144,22 @@ def test_a_treebank_with_nothing_to_move_is_refused_before_the_model_is_loaded(t
         headwise.reorder("no-such-folder/", trees, relations=relations)
 
 
-def test_a_decoder_takes_the_direction_that_can_see_the_governor(undrawn):
+def test_a_decoder_takes_the_direction_that_sees_the_governor_and_no_move_crosses_it(undrawn):
+    with pytest.raises(headwise.HeadwiseError, match="All moves in made cross it"):
+        headwise.reorder(tiny.model("gpt2"), treebank(language(60)))
+    adverb_first = [
+        f"The/DET/2/det {noun}/NOUN/3/nsubj saw/VERB/0/root the/DET/5/det {other}/NOUN/3/obj today/ADV/3/advmod "
+        "in/ADP/9/case the/DET/9/det town~/NOUN/3/obl ./PUNCT/3/punct"
+        for noun in ("cat", "dog", "king")
+        for other in ("map", "ship")
+    ]
     with pytest.warns(headwise.HeadwiseWarning, match="only earlier words"):
-        result = headwise.reorder(tiny.model("gpt2"), treebank(language(60)))
+        result = headwise.reorder(tiny.model("gpt2"), treebank([*language(60), *adverb_first]), passes=9)
     assert result.run["settings"]["direction"] == "best"
     arcs = result.tables["moved_arcs"]
     blind = (arcs["offset_after"] > 0) == (arcs["direction"] == "to_governor")
-    assert blind.any() and not arcs["hit_after"][blind].any()
+    assert not arcs["hit_after"][blind].any() and not arcs["hit_before"][blind].any()
+    assert (arcs["offset_before"] * arcs["offset_after"] > 0).all() and (arcs["move"] != "control").any()
 
 
 def test_the_page_shows_both_orders_right_to_left_and_keeps_text_as_text(model_folder, open_page):

@@ -49,6 +49,7 @@ def ablate(
 
     The model must have its language-model head.
     """
+    from headwise.runs.copies import Copies
     from headwise.syntax.arcs import Arcs
     from headwise.syntax.halves import split_for_choice
     from headwise.syntax.scores import Scores
@@ -61,7 +62,8 @@ def ablate(
         require_at_least("removed", k, 0)
     if not (ks := sorted({int(k) for k in removed} - {0})):
         raise HeadwiseError("--removed needs a number above 0.")
-    trees = as_treebank(treebank, limit)
+    copies = Copies()
+    trees = copies.once(as_treebank(treebank, limit))
     wanted = Arcs.of(trees).choose(relations, trees.name)
 
     with run.timing("load"):
@@ -105,7 +107,7 @@ def ablate(
             f"{ENOUGH_SENTENCES} sentences: {', '.join(few)}."
         )
     chosen = {"relations": list(rankings), "removed": [0, *ks], "signal": signal, "direction": direction}
-    return run.finish(loaded.describe(), tables, chosen)
+    return run.finish(loaded.describe(), tables | copies.tables, chosen)
 
 
 def _with_best_heads(run: Run, rankings: "dict[str, Ranking]", most: int) -> "dict[str, Ranking]":
@@ -120,6 +122,6 @@ def _with_best_heads(run: Run, rankings: "dict[str, Ranking]", most: int) -> "di
     if short := [f"{name} ({n})" for name, n in finders.items() if n < most]:
         run.note(
             f"Fewer than {most} heads find any arc of {', '.join(short)}. "
-            "The rest of those switched off are taken in the model's order, and are no better than others."
+            "Only those are switched off, and as many random ones."
         )
     return kept

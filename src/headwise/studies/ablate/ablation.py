@@ -18,6 +18,7 @@ from headwise.models.task_heads import TaskModel
 from headwise.models.word_loss import word_losses
 from headwise.progress import progress
 from headwise.results.head_layers import layer_and_head
+from headwise.runs.comparing import item_keys
 from headwise.stats.random_heads import as_many_others
 from headwise.studies.ablate.contrasts import loss_tables
 from headwise.syntax.arcs import Arcs
@@ -73,6 +74,11 @@ def sample_words(
     return chosen, np.array(words)
 
 
+def finders(ranking: Ranking) -> np.ndarray:
+    """The heads that find any arc, the best first. The order of the others is only the model's own."""
+    return ranking.order[ranking.accuracy > 0]
+
+
 def head_masks(
     order: np.ndarray, removed: Sequence[int], shape: tuple[int, int], n: int, random: np.random.Generator
 ) -> list[Tensor]:
@@ -114,7 +120,11 @@ class Ablation:
             for name, (chosen, words) in samples.items():
                 pieces = [self.pieces[sentence] for sentence in self.arcs.sentence[chosen]]
                 masks = head_masks(
-                    rankings[name].order, self.removed, (abilities.layers, abilities.heads), len(chosen), random[name]
+                    finders(rankings[name]),
+                    self.removed,
+                    (abilities.layers, abilities.heads),
+                    len(chosen),
+                    random[name],
                 )
                 losses[name] = np.zeros((1 + len(masks), *words.shape))
                 batches = plan_batches(model, pieces, budget)
@@ -130,7 +140,7 @@ class Ablation:
         heads = [
             (name, ranking.direction, rank + 1, *name_of(head), ranking.accuracy[rank])
             for name, ranking in rankings.items()
-            for rank, head in enumerate(ranking.order[: max(self.removed)])
+            for rank, head in enumerate(finders(ranking)[: max(self.removed)])
         ]
         ranked = pd.DataFrame(heads, columns=["relation", "direction", "rank", "layer", "head", "accuracy"])
         tables = loss_tables(losses, sentences, self.removed, self.seed)
@@ -141,7 +151,7 @@ class Ablation:
         return word_losses(self.task_model, batch, words[rows], [mask[rows] for mask in masks], self.means)
 
     def _by_arc(self, relation: str, chosen: np.ndarray, losses: np.ndarray) -> pd.DataFrame:
-        keys = [self.arcs.keys[sentence] for sentence in self.arcs.sentence[chosen]]
+        keys = np.array(item_keys(self.arcs), dtype=object)[self.arcs.sentence[chosen]]
         arcs = pd.DataFrame({"relation": relation, "key": keys, "position": self.arcs.position[chosen]})
         return pd.concat(
             arcs.assign(removed=k, loss=losses[0], best_loss=best, random_loss=random)

@@ -49,11 +49,13 @@ def clusters(
     out: shared.Out = None,
 ) -> Result:
     """Does each layer's attention group sentence pairs by meaning, length or grammar?"""
+    from headwise.runs.copies import Copies, with_mean_score
     from headwise.studies.clusters.features import pair_features, parse_pairs
     from headwise.studies.clusters.tables import cluster_tables, idle_codes, reconstruction, without_length
 
     run = Run("clusters", locals())
-    corpus = as_pairs(pairs, limit)
+    copies = Copies()
+    corpus = copies.once(as_pairs(pairs, limit), with_mean_score)
     _require_pairs(len(corpus), k, dimensions)
     with run.timing("parses"):
         parser, labels = parse_pairs(run, corpus, parses, spacy)
@@ -84,9 +86,11 @@ def clusters(
     with run.timing("clusters"):
         codes = without_length(codes, features["length"].to_numpy()) if remove_length else codes.copy()
         tables |= cluster_tables(dict(zip(layers, codes, strict=True)), features, algorithm, k, projection, seed)
-    return run.finish(store.model, tables, {"parser": parser, **pattern}, arrays={"codes": codes})
+    return run.finish(store.model, tables | copies.tables, {"parser": parser, **pattern}, arrays={"codes": codes})
 
 
 def _require_pairs(n: int, k: int | None, dimensions: int) -> None:
     if n < (fewest := max(FEWEST_PAIRS, 2 * max(k or 0, dimensions))):
-        raise HeadwiseError(f"Clustering needs at least {fewest} pairs with these settings, and there are {n}.")
+        raise HeadwiseError(
+            f"Clustering needs at least {fewest} pairs with these settings, and there are {n} different ones."
+        )

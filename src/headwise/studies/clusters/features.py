@@ -12,8 +12,6 @@ from headwise.paths import StrPath
 from headwise.runs.run import Run
 from headwise.studies.clusters.structure import structure
 
-_MANY_REPEATS = 0.05
-
 
 def parse_pairs(
     run: Run, pairs: Pairs, path: StrPath | None, pipeline: str | None
@@ -55,6 +53,4 @@ def pair_features(run: Run, pairs: Pairs, lengths: np.ndarray, labels: dict[str,
     for feature, lack in ("similarity", "no score"), ("structure", "no parse"):
         if 0 < (missing := table[feature].isna().sum()) < len(table):
             run.note(f"{missing:,} of {len(table):,} pairs have {lack}, and take no part in the tests of {feature}.")
-    if (repeated := table.duplicated(["first", "second"]).sum()) > _MANY_REPEATS * len(table):
-        run.note(f"{repeated:,} pairs repeat an earlier one, which makes the p-values too small.")
     return table, pattern

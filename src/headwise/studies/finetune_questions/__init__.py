@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from headwise.answering import EXACT_MATCH, F1, Language
 from headwise.answering.metric import choose_language
+from headwise.errors import HeadwiseError
 from headwise.models.recipe import Recipe
 from headwise.options import Option
 from headwise.paths import StrPath
@@ -28,7 +29,7 @@ def finetune_questions(
         "QuestionsLike | None", shared.corpus(as_questions, "Questions to score before and after training.")
     ] = None,
     language: Language = None,
-    drop_shared: Annotated[bool, Option("Do not train on paragraphs that --dev or --test also has.")] = False,
+    drop_shared: Annotated[bool, Option("Do not train on paragraphs that --dev or --test also has.")] = True,
     learning_rate: shared.LearningRate = 5e-5,
     epochs: shared.Epochs = 3,
     batch_size: shared.BatchSize = 32,
@@ -48,20 +49,26 @@ def finetune_questions(
 
     from headwise.answering.scores import scores
     from headwise.corpora.questions import shared_ids, without_shared
+    from headwise.runs.copies import Copies
 
     run = Run("finetune_questions", locals())
     recipe = Recipe("adamw", learning_rate, epochs, batch_size, max_length, mixed_precision)
-    splits = run.read()
+    splits, copies = run.read(), Copies()
+    splits = copies.apart(splits | {"train": copies.once(splits["train"])})
     for scored, role in possible_leaks(splits):
         if drop_shared:
+            if {q.context for q in splits[role].sentences} <= {q.context for q in splits[scored].sentences}:
+                raise HeadwiseError(
+                    f"Every paragraph of the {role} set is also in the {scored} set. Split the questions by paragraph, "
+                    "or pass --no-drop-shared to score on paragraphs that the model has met."
+                )
             splits[role] = without_shared(splits[role], splits[scored])
         elif n_shared := len(shared_ids(splits[role], splits[scored])):
             run.note(
                 f"{n_shared:,} of the {len(splits[scored]):,} {scored} questions have the ID of a {role} question, "
-                "so their scores are too high. --drop-shared leaves those out."
+                "so their scores are too high. Without --no-drop-shared, those are left out."
             )
     run.set_dev_aside(splits, lambda question: question.context)
-    run.check_splits(splits)
     run.check_parts(splits, "paragraph", lambda question: [question.context])
     held_out = [role for role in ("dev", "test") if role in splits]
     languages = {role: choose_language(run, language, [q.context for q in splits[role].sentences]) for role in held_out}
@@ -87,4 +94,4 @@ def finetune_questions(
             **split_contexts(together),
         }
 
-    return train_and_save(run, loaded, ANSWERING, setup, recipe, score, search, {"languages": languages})
+    return train_and_save(run, loaded, ANSWERING, setup, recipe, score, search, {"languages": languages}, copies)

@@ -15,7 +15,9 @@ from headwise.models.pieces import Pieces
 from headwise.models.source import Source
 from headwise.models.task_heads import REGRESSION, TaskModel, for_training, last_linear
 from headwise.models.training import Examples
+from headwise.runs.copies import text_of
 from headwise.stats.correlation import correlations, resampled_correlations
+from headwise.stats.items import Items
 
 
 def encode(model: Model, pairs: Pairs, max_length: int | None) -> list[Pieces]:
@@ -78,7 +80,10 @@ def score_tables(
     scores, predictions = [], []
     for split, pairs in splits.items():
         predicted = predict(task_model, encode(task_model.model, pairs, max_length), pairs.name)
-        for metric, estimate in resampled_correlations(gold(pairs), predicted, seed).items():
+        items = Items.of(map(text_of, pairs.sentences))
+        for metric, estimate in resampled_correlations(
+            gold(pairs), predicted, pd.factorize(items.numbers)[0], seed
+        ).items():
             scores.append((split, metric, float(estimate.value), *map(float, estimate.interval)))
         predictions += [
             (split, pair.id, pair.first, pair.second, pair.score, value)

@@ -11,7 +11,7 @@ from headwise.runs import arguments as shared
 from headwise.runs.declaration import DEPTH, Metric, study
 from headwise.runs.result import Result
 from headwise.runs.run import Run
-from headwise.studies.layers.tasks import as_tasks, read_tasks, readable
+from headwise.studies.layers.tasks import as_tasks, read_tasks, readable, without_copies
 
 if TYPE_CHECKING:
     from headwise.corpora.tasks import Task
@@ -60,14 +60,15 @@ def layers(
     import pandas as pd
 
     from headwise.models.layer_choice import LayerChoice
+    from headwise.runs.copies import Copies
     from headwise.studies.layers.estimates import judged_summary
 
     run = Run("layers", locals())
     asked = zip(CONTROLS, (control_task, code_length, untrained, single_layer), strict=True)
     controls = [name for name, wanted in asked if wanted]
-    choice, chosen = LayerChoice.of(layers, layer_step), as_tasks(tasks, limit)
+    choice, copies = LayerChoice.of(layers, layer_step), Copies()
+    chosen = [without_copies(task, copies) for task in as_tasks(tasks, limit)]
     for task in chosen:
-        run.check_splits(task.splits, f" of {task.name}")
         if len({target.labels for example in task.train.sentences for target in example.targets}) < 2:
             raise HeadwiseError(
                 f"Every training target of {task.name!r} has the same label: there is nothing to learn."
@@ -113,4 +114,6 @@ def layers(
     tables["layer_summary"] = judged_summary(tables, first.model["layers"])
     unscored = {task.name: sorted(task.unscored) for task in chosen if task.unscored}
     settings = {"tasks": [task.name for task in chosen], "unscored": unscored, "controls": controls}
-    return run.finish(first.model, tables, settings | {"rescale": plan.rescale, "probe_dtype": plan.dtype})
+    return run.finish(
+        first.model, tables | copies.tables, settings | {"rescale": plan.rescale, "probe_dtype": plan.dtype}
+    )

@@ -28,10 +28,18 @@ def probed_layers(tables: Mapping[str, pd.DataFrame]) -> list[int]:
     return tables["layer_scores"]["layer"].unique().tolist()
 
 
+def behind_lookup(summary: pd.DataFrame) -> pd.Series:
+    """False throughout for an older result, which has no such baseline."""
+    return summary["f1_last"] <= summary.get("f1_lookup", np.nan)
+
+
 def judged_summary(tables: Mapping[str, pd.DataFrame], last_layer: int) -> pd.DataFrame:
-    """`layer_summary` with `sentences`, `gain_verdict` and `reliable`. The tasks' gains are one family."""
+    """`layer_summary` with `sentences`, `gain_verdict` and `reliable`. The tasks' gains are one family.
+
+    A model that sees no words gains from its layers too, but stays below the lookup baseline.
+    """
     summary, by_task = tables["layer_summary"], tables["sentence_scores"].groupby("task")["seed"]
     sentences = summary["task"].map(by_task.size() // by_task.nunique())
     summary = judged(summary.assign(sentences=sentences), "gain", sentences, "gain_")
     gains = summary["gain_verdict"] == Verdict.ABOVE
-    return summary.assign(reliable=gains & summary["expected_layer"].between(1, last_layer))
+    return summary.assign(reliable=gains & ~behind_lookup(summary) & summary["expected_layer"].between(1, last_layer))

@@ -20,6 +20,7 @@ from headwise.studies.layers.bank import CONTROL, CUMULATIVE, SINGLE, Bank
 from headwise.studies.layers.batches import Split
 from headwise.studies.layers.code_length import online_code
 from headwise.studies.layers.labels import Labels
+from headwise.studies.layers.lookup import lookup_f1
 from headwise.studies.layers.scoring import Tally, tally
 from headwise.studies.layers.training import Recipe, train
 
@@ -102,6 +103,7 @@ def study_task(
         **{f"{part}_targets": sum(1 for _ in split.targets()) for part, split in vars(splits).items()},
         "ambiguous": ambiguities.count,
         "epochs": plan.recipe.epochs_for(splits.train),
+        "f1_lookup": lookup_f1(task.train.sentences, task.test.sentences, task.unscored),
     }
     results = {
         "layer_summary": tables.layer_summary(real, np.array(mixes), plan.layers).assign(**counts),

@@ -12,8 +12,10 @@ from headwise.runs.arguments import A_TENTH
 from headwise.runs.run import Run
 
 if TYPE_CHECKING:
+    from headwise.corpora.spans import Example
     from headwise.corpora.tasks import Task
     from headwise.models.store import Store
+    from headwise.runs.copies import Copies
 
 _KINDS = "pos, constituents, dependencies, entities, roles, coreference, proto-roles, relations"
 _Paths = StrPath | Sequence[StrPath] | None
@@ -61,6 +63,21 @@ def as_tasks(tasks: "Task | Sequence[Task] | StrPath", limit: int | None) -> "li
     if repeated := [name for name in names if names.count(name) > 1]:
         raise HeadwiseError(f"The task {repeated[0]!r} is given twice. Give each task its own name.")
     return [task.first(limit) for task in listed]
+
+
+def without_copies(task: "Task", copies: "Copies") -> "Task":
+    distinct = {role: copies.once(corpus, _with_all_targets) for role, corpus in task.splits.items()}
+    corpora = copies.apart(distinct, f" of {task.name}")
+    return replace(task, train=corpora["train"], test=corpora["test"], dev=corpora.get("dev"))
+
+
+def _with_all_targets(copies: "Sequence[Example]") -> "Example":
+    """A corpus may give a sentence once for each of its targets. Spans that come again keep their first labels."""
+    targets = list(copies[0].targets)
+    for copy in copies[1:]:
+        known = {target.spans for target in targets}
+        targets += [target for target in copy.targets if target.spans not in known]
+    return replace(copies[0], targets=tuple(targets))
 
 
 def readable(task: "Task", stores: "dict[str, Store]", run: Run) -> "Task":

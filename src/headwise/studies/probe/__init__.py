@@ -46,16 +46,17 @@ def probe(
 
     Both signals are probed. `signal` and `direction` set the view in which single heads are ranked.
     """
+    from headwise.runs.copies import Copies
     from headwise.studies.probe.decoding import as_conllu
     from headwise.syntax.arcs import Arcs
 
     run = Run("probe", locals())
     if recipe == "published" and dev is not None:
         raise HeadwiseError("The published recipe trains for one epoch and has no use for --dev. Leave one out.")
-    treebanks = run.read()
+    given, copies = run.read(), Copies()
+    treebanks = copies.apart({role: copies.once(treebank) for role, treebank in given.items()})
     for role, treebank in treebanks.items():
         Arcs.of(treebank).frequent(min_arcs if min_arcs and role == "train" else 1)
-    run.check_splits(treebanks)
 
     with run.timing("pass"):
         source = run.source(treebanks["test"], reads=treebanks.values())
@@ -98,5 +99,8 @@ def probe(
         run.note("One epoch does not converge on a small treebank, and can understate a signal by several points.")
 
     chosen = {"resilience": resilience or every_k, "signal": signal, "direction": direction, "min_arcs": min_arcs}
-    files = {f"trees/{name}.conllu": as_conllu(treebanks["test"], found) for name, found in probes.trees.items()}
-    return run.finish(description, probes.tables, chosen, files=files)
+    files = {
+        f"trees/{name}.conllu": as_conllu(treebanks["test"], found, given["test"])
+        for name, found in probes.trees.items()
+    }
+    return run.finish(description, probes.tables | copies.tables, chosen, files=files)

@@ -50,12 +50,13 @@ def _cycle(governor: np.ndarray) -> list[int]:
     return []
 
 
-def as_conllu(treebank: Treebank, governors: np.ndarray) -> str:
-    """The probes give no labels, so every arc but the root's is `dep`."""
+def as_conllu(scored: Treebank, governors: np.ndarray, with_copies: Treebank) -> str:
+    """Each copy gets the tree of the one that was scored. The probes give no labels, so an arc is `dep` or `root`."""
     remaining = iter(governors.tolist())
+    found = {words: tuple(next(remaining) for _ in words) for words in scored.texts}
     texts = []
-    for tree in treebank.sentences:
-        predicted = tuple(next(remaining) for _ in tree.words)
+    for tree in (tree for tree in with_copies.sentences if tree.words in found):
+        predicted = found[tree.words]
         texts.append(
             format_tree(replace(tree, governors=predicted, relations=tuple("dep" if g else "root" for g in predicted)))
         )

@@ -78,7 +78,7 @@ def _hits(trainer: Trainer, test: Split, allowed: Tensor, what: str) -> tuple[np
 
 
 def _accuracy(hits: np.ndarray, entries: np.ndarray, test: Split, seed: int) -> Estimate:
-    by_sentence = np.zeros((len(test.sentences), hits.shape[1] + 1))
+    by_sentence = np.zeros((test.arcs.n_items, hits.shape[1] + 1))
     np.add.at(by_sentence, test.arcs.rank[entries], np.column_stack([hits[entries], np.ones(len(entries))]))
     return resampled_sums(by_sentence, seed).map(lambda sums: ratio(100 * sums[..., :-1], sums[..., -1:]))
 

@@ -30,7 +30,7 @@ class SingleHeads:
     direction: str
     """The one in which the heads are ranked."""
     sentences: int
-    """Of the test set, that have the relation."""
+    """The items of the test set that have the relation."""
     has_best: bool
     """False if no head finds any training arc. The order then means nothing."""
 
@@ -59,7 +59,7 @@ def score_single_heads(train: Split, test: Split, signal: str, direction: str) -
                 offset=offset,
                 offset_accuracy=100 * int((test.arcs.offset[entries] == offset).sum()) / len(entries),
                 direction=DIRECTIONS[way],
-                sentences=len(np.unique(test.arcs.sentence[entries])),
+                sentences=len(np.unique(test.arcs.rank[entries])),
                 has_best=bool(train_hits[way].any()),
             )
             rankings.append(ranking)

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from headwise.results.head_layers import attention_layers, layer_and_head
+from headwise.runs.comparing import item_keys
 from headwise.stats.bootstrap import group_means
 from headwise.stats.splitting import set_aside
 from headwise.studies.probe.decoding import best_tree
@@ -87,7 +88,8 @@ class ProbeStudy:
             return Trainer(self.train, None, inputs, PUBLISHED, self.seed, self.device)
         train, dev = self.train, self.dev
         if dev is None:
-            train, dev = (replace(train, sentences=part) for part in set_aside(train.sentences, self.seed))
+            items = train.arcs.rank[train.arcs.starts]
+            train, dev = (replace(train, sentences=part) for part in set_aside(items, self.seed))
         return Trainer(train, dev, inputs, CONVERGED, self.seed, self.device)
 
     def _rankings(self, signal: str) -> list[SingleHeads]:
@@ -126,7 +128,7 @@ class ProbeStudy:
     def _by_sentence(self, hits: np.ndarray) -> pd.DataFrame:
         arcs = self.test.arcs
         count, correct = (np.add.reduceat(1 * (x & ~arcs.punctuation), arcs.starts) for x in (True, hits))
-        return pd.DataFrame({"key": arcs.keys, "count": count, "correct": correct})
+        return pd.DataFrame({"key": item_keys(arcs), "count": count, "correct": correct})
 
     def _compare(self, name: str, signal: str, hits: np.ndarray, fit: Fit) -> None:
         self._add("probe_comparison", self._scores(hits).assign(epochs=fit.epochs[0]), probe=name, signal=signal)

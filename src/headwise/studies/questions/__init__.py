@@ -82,6 +82,7 @@ def questions(
     Give one of `data`, `treebank` and `sheet`.
     """
     from headwise.answering import scores
+    from headwise.runs.copies import Copies
     from headwise.studies.questions.experiment import Experiment
 
     run = Run("questions", locals())
@@ -92,8 +93,9 @@ def questions(
     if export_sheet and out and as_path(export_sheet).resolve().is_relative_to(as_path(out).resolve()):
         raise HeadwiseError("The sheet cannot be inside --out, which is written whole at the end. Put it beside it.")
     experiment = filled = None
+    copies = Copies()
     if treebank is not None:
-        trees = as_treebank(treebank, limit)
+        trees = copies.once(as_treebank(treebank, limit))
         spoken = choose_language(run, language, [" ".join(words) for words in trees.texts])
         experiment = Experiment.of(trees, spoken, heads, relations, templates, export_sheet)
     else:
@@ -129,6 +131,5 @@ def questions(
     # Fewer contexts in all have a note already.
     if filled and (n := scores.case_sentences(answers)["all"]) < ENOUGH_SENTENCES <= answers["context"].nunique():
         run.note(f"There is no verdict, and the intervals are not to be trusted: the cases are from {n} sentences.")
-    return run.finish(
-        task_model.model.describe(), tables | split_contexts(answers), settings | {"may_abstain": asked.may_abstain}
-    )
+    tables |= split_contexts(answers) | copies.tables
+    return run.finish(task_model.model.describe(), tables, settings | {"may_abstain": asked.may_abstain})

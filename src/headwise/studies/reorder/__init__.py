@@ -1,8 +1,9 @@
 """`headwise reorder`: move a phrase to its usual place or away from it, and score the same arc before and after."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+from headwise.errors import NotApplicable
 from headwise.options import Option
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import Metric, study
@@ -10,6 +11,9 @@ from headwise.runs.inputs import as_treebank
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 from headwise.syntax.views import choose_direction, choose_signal
+
+if TYPE_CHECKING:
+    from headwise.studies.reorder.sampling import Trial
 
 CHANGES = (
     Metric("to_usual", "change at a usual place", higher_is_better=None, contrast=True),
@@ -42,11 +46,13 @@ def reorder(
 
     The treebank must have the relations and parts of speech of Universal Dependencies.
     """
+    from headwise.runs.copies import Copies
     from headwise.studies.reorder.sampling import Mover
     from headwise.studies.reorder.scoring import Heads, score_trials
 
     run = Run("reorder", locals())
-    trees = as_treebank(treebank, limit)
+    copies = Copies()
+    trees = copies.once(as_treebank(treebank, limit))
     with run.timing("moving"):
         # Drawn before the model is known, so that every model is given the same moves.
         mover = Mover(trees, seed)
@@ -60,6 +66,8 @@ def reorder(
     described, abilities = loaded.describe(), loaded.abilities
     signal, direction = choose_signal(signal, described), choose_direction(direction, described)
     run.note(*loaded.notes)
+    if abilities.causal:
+        drawn = _on_one_side(run, drawn, trees.name)
     as_written = loaded.align(trees.sentences)
     readable = trees.without(as_written.refused)
     run.used("treebank", readable, as_written.tally())
@@ -78,9 +86,15 @@ def reorder(
             f"{left_out:,} of {len(drawn):,} moves are not scored: the model cannot read the sentence, or no head "
             "finds any arc of the relation in the other sentences."
         )
-    if abilities.causal:
-        run.note(
-            "In a decoder a word sees only earlier words, so a head that finds arcs on one side of the governor cannot "
-            "find them on the other. Go by the moves that stay on one side."
-        )
-    return run.finish(described, tables, {"signal": signal, "direction": direction})
+    return run.finish(described, tables | copies.tables, {"signal": signal, "direction": direction})
+
+
+def _on_one_side(run: Run, trials: "list[Trial]", corpus: str) -> "list[Trial]":
+    """Across the governor, a decoder's mask decides the outcome, whatever the head does."""
+    kept = [trial for trial in trials if not trial.crosses_governor]
+    cause = "In a decoder a word sees only earlier words, so no head can follow a phrase across its governor."
+    if all(trial.kind == "control" for trial in kept):
+        raise NotApplicable(f"{cause} All moves in {corpus} cross it. Use a larger treebank, or more --passes.")
+    if len(kept) < len(trials):
+        run.note(f"{cause} Only the {len(kept):,} of {len(trials):,} moves that stay on one side are scored.")
+    return kept

@@ -52,6 +52,11 @@ class Trial:
         """The sentence and the arc's dependent in it, before and after."""
         return (self.before, self.dependent), (self.after, self.move.place(self.dependent))
 
+    @property
+    def crosses_governor(self) -> bool:
+        before, after = (tree.governors[dependent] - 1 > dependent for tree, dependent in self.sides)
+        return before != after
+
 
 @dataclass(frozen=True)
 class Offsets:

@@ -13,10 +13,12 @@ import pandas as pd
 
 from headwise.corpora.treebank import Tree, Treebank
 from headwise.errors import HeadwiseError
-from headwise.stats.bootstrap import Estimate, content_key, ratio
+from headwise.runs.comparing import item_keys
+from headwise.stats.bootstrap import Estimate, ratio
 from headwise.stats.choosing import FOLDS, Resamples
 from headwise.studies.reorder import MOVES
 from headwise.studies.reorder.sampling import CONTROL, Candidates, Offsets, Trial
+from headwise.syntax.arcs import Arcs, items_of
 from headwise.syntax.views import DIRECTIONS, directions_in
 
 
@@ -43,13 +45,14 @@ class Heads:
 
 
 class Choices:
-    """A relation's best head for each fold of sentences, and for each resample. Copies count as one sentence."""
+    """A relation's best head for each fold of items, and for each resample."""
 
     def __init__(self, relation: str, trees: Treebank, heads: Heads, seed: int) -> None:
-        self.unit = {words: index for index, words in enumerate(sorted(set(trees.texts)))}
-        self._resamples = Resamples.of(len(self.unit), seed)
+        items = items_of(trees)
+        self.unit = dict(zip(trees.texts, items.numbers.tolist(), strict=True))
+        self._resamples = Resamples.of(items.count, seed)
         self.arcs = [(tree, i) for tree in trees.sentences for i, name in enumerate(tree.relations) if name == relation]
-        hits, counts = np.zeros((len(self.unit), len(heads.names)), np.int64), np.zeros(len(self.unit))
+        hits, counts = np.zeros((items.count, len(heads.names)), np.int64), np.zeros(items.count)
         for tree, dependent in self.arcs:
             hits[self.unit[tree.words]] += heads.hits(tree, dependent)
             counts[self.unit[tree.words]] += 1
@@ -86,7 +89,8 @@ def score_trials(
             f"No move in {trees.name} can be scored: the model cannot read the sentences, or no head finds any arc of "
             "the relation in the others. Use a larger treebank."
         )
-    arcs = pd.DataFrame([_arc_row(trial, heads, head) for trial, head in scored])
+    key_of = dict(zip(trees.texts, item_keys(Arcs.of(trees)), strict=True))
+    arcs = pd.DataFrame([_arc_row(trial, key_of[trial.before.words], heads, head) for trial, head in scored])
 
     def totals(rows: pd.DataFrame) -> Estimate:
         picked = (scored[row][0] for row in rows.index)
@@ -138,17 +142,17 @@ def _summary(rows: pd.DataFrame, totals: Estimate) -> dict[str, Any]:
     return (
         {"count": len(rows), "before": before, "after": after}
         | _numbers(totals.map(_change), "change")
-        | {"sentences": rows["words_before"].nunique(), "baseline_before": baseline_before}
+        | {"sentences": rows["key"].nunique(), "baseline_before": baseline_before}
         | {"baseline_after": baseline_after, "baseline_change": baseline_after - baseline_before}
     )
 
 
-def _arc_row(trial: Trial, heads: Heads, head: int) -> dict[str, Any]:
+def _arc_row(trial: Trial, key: str, heads: Heads, head: int) -> dict[str, Any]:
     """Positions are counted from 1."""
     before, phrase = trial.before, trial.move.phrase
     row: dict[str, Any] = {
         "sentence": before.id,
-        "key": content_key(before.words, before.governors, before.relations),
+        "key": key,
         "relation": trial.relation,
         "move": trial.kind,
         **dict(zip(("direction", "layer", "head"), heads.names[head], strict=True)),

@@ -45,7 +45,11 @@ def judged_contrasts(record: Record) -> pd.DataFrame:
             *((n, f"specific_{n}") for n in ("low", "high", "sentences")),
         ]
     )
-    over_random, specific = verdicts(value, low, high, np.where(ranked, sentences, 0), digits=2)
+    found = verdicts(value, low, high, np.where(ranked, sentences, 0), digits=2)
+    # In a model that sees no words the loss can fall without any heads, and fall less without the best.
+    best = select(record.tables["ablation"], choice="best")
+    rises = table[["relation", "removed"]].merge(best, how="left")["low"].to_numpy() > 0
+    over_random, specific = np.where((found == Verdict.ABOVE) & ~rises, Verdict.UNCLEAR.value, found)
     return table.assign(verdict=over_random, specific_verdict=specific)
 
 
@@ -80,6 +84,13 @@ def _overall(record: Record, pooled: pd.Series) -> str:
         if pooled["verdict"] in _HARM
         else f"{action} cannot be judged against random heads: too few sentences are scored, or nothing varies."
     )
+    if pooled["verdict"] == Verdict.UNCLEAR and best["low"] <= 0:
+        opening = f"{action} is not shown to do any harm."
+    elif pooled["verdict"] == Verdict.ABOVE and pooled["specific_verdict"] != Verdict.ABOVE:
+        opening += (
+            " That does not show that these heads serve the relation, since they are not shown to matter more to its "
+            "words than to other words."
+        )
     return (
         f"{opening} The model's loss on the relation's words, {fixed(best['loss'], 2)} nats with every head on, "
         f"changes by {signed(best['loss_change'], 2)} without the best heads and by "
@@ -114,4 +125,6 @@ def _specific(record: Record, last: pd.DataFrame) -> str:
     }
     specific = relations.index[relations["specific_verdict"] == Verdict.ABOVE]
     by_relation = f" Taken one at a time, it is clearly above 0 for {listing(specific, 10)}." if len(specific) else ""
+    if pooled["specific_verdict"] == Verdict.UNCLEAR and _pooled(record, "best")["low"] <= 0:
+        return f"{text}.{by_relation}"
     return text + endings.get(pooled["specific_verdict"], ".") + by_relation

@@ -55,7 +55,12 @@ def _leaders(results: ClusterResults, effects: pd.DataFrame, order: pd.DataFrame
     )
     if len(leaders):
         parts = (f"{name} in {layer_list(rows['layer'])}" for name, rows in leaders.groupby("feature"))
-        yield f"{opening} What separates the clusters clearly more than any other feature tested is {'; '.join(parts)}."
+        text = (
+            f"{opening} What separates the clusters clearly more than any other feature tested is {'; '.join(parts)}."
+        )
+        if (leaders["feature"] == "length").any():
+            text += " Length also shows in the attention of an untrained model, so it is no sign of anything learned."
+        yield text
     elif not len(notable):
         yield f"{opening} No feature that was tested is shown to differ notably between the clusters."
     elif len(results.features) > 1:

@@ -10,7 +10,7 @@ from headwise.report.wording import between, counted, estimate, layer_list, list
 from headwise.results.record import Record
 from headwise.stats.ordering import clear_order, contenders, unpaired_differences
 from headwise.stats.verdicts import CLEAR, Verdict, judged
-from headwise.studies.layers.estimates import judged_summary
+from headwise.studies.layers.estimates import behind_lookup, judged_summary
 
 _MOST_TASKS = 8
 
@@ -100,7 +100,14 @@ def _order(reliable: pd.DataFrame, seeds: int) -> Iterator[str]:
 
 
 def _unreliable(summary: pd.DataFrame) -> Iterator[str]:
-    if tasks := list(summary.loc[~summary["reliable"], "task"]):
+    behind = behind_lookup(summary)
+    if behind.any():
+        scores = (f"{r.task} (F1 {r.f1_last:.1f} against {r.f1_lookup:.1f})" for r in summary[behind].itertuples())
+        yield (
+            f"No depth can be given for {listing(scores, _MOST_TASKS)}: with all layers, the probe does no better "
+            "than giving each word the label that it had most often in training."
+        )
+    if tasks := list(summary.loc[~summary["reliable"] & ~behind, "task"]):
         yield (
             f"No depth can be given for {listing(tasks, _MOST_TASKS)}: the layers add too little or too unevenly, "
             "or the test set is too small, for the expected layer to mean anything."

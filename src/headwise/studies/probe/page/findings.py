@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from headwise.report.wording import between, counted, listing
 from headwise.results.record import Record
-from headwise.stats.verdicts import Verdict, judged
+from headwise.stats.ordering import unpaired_differences
+from headwise.stats.verdicts import AGAINST, Verdict, judged
 from headwise.studies.probe.page.results import ProbeResults
 
 _SIGNALS = {"attention": "attention weights", "norm": "norm-weighted attention"}
@@ -24,15 +25,27 @@ def _overall(results: ProbeResults) -> Iterator[str]:
     )
     yield (
         f"A probe that learns one weight for each head finds the governor of {main['accuracy']:.1f}% of words "
-        f"({between(main['low'], main['high'])}) from {_SIGNALS[results.signal]}{others}."
+        f"({between(main['low'], main['high'])}) from {_SIGNALS[results.signal]}{others}. {_against_offsets(results)}"
     )
-    baselines = {"offsets": ("", "word order alone"), "random": ("", "random inputs")}
+    baselines = {"random": ("", "random inputs")}
     if results.record.run["settings"]["untrained"]:
         baselines["untrained"] = results.signal, "the untrained model"
     scores = (
         f"{results.uas(probe, signal)['accuracy']:.1f}% from {name}" for probe, (signal, name) in baselines.items()
     )
-    yield f"As baselines, the same probe finds {listing(scores)}."
+    yield f"The same probe finds {listing(scores)}."
+
+
+def _against_offsets(results: ProbeResults) -> str:
+    """The two scores are not paired, which makes the test a cautious one."""
+    rows = results.uas("offsets"), results.uas("attention", results.signal)
+    value, low, high = ([row[name] for row in rows] for name in ("accuracy", "low", "high"))
+    difference = unpaired_differences(["offsets", "attention"], value, low, high)
+    [verdict] = judged(difference, "difference", results.tables["sentence_scores"]["key"].nunique())["verdict"]
+    baseline = f"the {value[0]:.1f}% that it finds from word order alone"
+    if verdict == Verdict.NONE:
+        return f"There are too few test sentences to judge it against {baseline}."
+    return f"With {_SIGNALS[results.signal]}, that is {AGAINST[verdict]} {baseline}."
 
 
 def _variants(results: ProbeResults) -> Iterator[str]:

@@ -52,6 +52,18 @@ def _size(row: pd.Series) -> str:
     return f"{signed(row['value'])} ({between(row['low'], row['high'])})"
 
 
+def _limit(record: Record, verdict: str) -> str:
+    """A rule that answers with the word before the one that is asked about does about as well as a trained model."""
+    if verdict in CLEAR:
+        text = "This does not show that the head's errors are the cause, since those arcs may be harder for any method."
+    else:
+        text = "This does not show that the model can do without the head."
+    if "cases" in record.tables:
+        adjacent = 100 * (record.tables["cases"].query("question != ''")["distance"] == 1).mean()
+        text += f" In {adjacent:.0f}% of the arcs the two words are neighbours, where word order can give the answer."
+    return text
+
+
 def _experiment(record: Record) -> Iterator[str]:
     f1 = record.tables["group_scores"].query("metric == 'f1' and relation == 'all'").set_index("group")["value"]
     differences = judged_differences(record).set_index(["relation", "metric"])
@@ -62,6 +74,7 @@ def _experiment(record: Record) -> Iterator[str]:
         f"right, with {f1['control']:.1f}. Over {gap['count']:,} such matches the difference is {_size(gap)}, "
         f"{_OUTCOMES[gap['verdict']]}. In exact match it is {_size(exact)}"
         + ("." if exact["verdict"] == Verdict.NONE else f", {_OUTCOMES[exact['verdict']]}.")
+        + f" {_limit(record, gap['verdict'])}"
     )
     by_relation = differences.xs("f1", level="metric").drop("all")
     parts = [

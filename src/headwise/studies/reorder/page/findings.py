@@ -36,9 +36,10 @@ def findings(record: Record) -> list[str]:
     overall = scores[scores["relation"] == "all"].set_index("move", drop=False)
     moved = overall.drop("control", errors="ignore")
     return [
-        *(_change(row) for _, row in moved.iterrows()),
+        *(f"{_change(row)} {_baseline(row)}" for _, row in moved.iterrows()),
         _control(overall),
-        *_baseline(moved),
+        "A change shows that the head depends on word order, as a head that only counts words does. A small change "
+        "does not show that it follows the syntax, since a head that finds few arcs changes little too.",
         *_by_relation(scores[(scores["relation"] != "all") & (scores["move"] != "control")]),
         f"Only {relations['movable'].sum():,} of the {relations['count'].sum():,} arcs of these relations could be "
         "moved, and they need not be like the rest. The new orders occur elsewhere in the treebank, but a reordered "
@@ -70,16 +71,11 @@ def _control(overall: pd.DataFrame) -> str:
     return _change(overall.loc["control"]) + (f" Against this control, {listing(beyond)}." if beyond else "")
 
 
-def _baseline(moved: pd.DataFrame) -> Iterator[str]:
-    changes = [
-        f"{signed(row['baseline_change'])} points at {_PLACES[row['move']]} (the head: {signed(row['change'])})"
-        for _, row in moved.iterrows()
-    ]
-    if changes:
-        yield (
-            "Some change is to be expected of a head that only counts words. A rule that always guesses the relation's "
-            f"most common distance changes by {listing(changes)}."
-        )
+def _baseline(row: pd.Series) -> str:
+    return (
+        f"A rule that always guesses the relation's most common distance goes from {fixed(row['baseline_before'])}% "
+        f"to {fixed(row['baseline_after'])}%."
+    )
 
 
 def _by_relation(scores: pd.DataFrame) -> Iterator[str]:
