@@ -14,7 +14,7 @@ from benchmarks.measure import seconds, show
 from headwise.models.reading import Reading
 from headwise.models.source import source_of
 from headwise.models.task_heads import language_model
-from headwise.studies.patch import items
+from headwise.studies.patch import from_contrasts
 from headwise.studies.patch.experiment import Experiment
 from headwise.studies.patch.plan import Plan
 
@@ -50,15 +50,15 @@ def plain_effects(network, tokenizer, scored):
 
 def main():
     task_model = language_model(source_of("openai-community/gpt2", None, "cpu").read_as(Reading("auto")))
-    _, choosing, scored = items.split(task_model.model, headwise.load_contrasts(list(contrasts())), SAMPLE, 0)
-    experiment, found = Experiment(task_model), {}
-    experiment.estimate(scored[:2])  # brings the weights into memory
+    _, sample = from_contrasts.split(task_model.model, headwise.load_contrasts(list(contrasts())), SAMPLE, 0)
+    experiment, scored, found = Experiment(task_model, sample), sample.scored, {}
 
     def ours():
-        lead, estimated = experiment.estimate(choosing).estimates.mean(0), experiment.estimate(scored)
-        changes = experiment.patch(scored, Plan.of(lead, STRONGEST, 0, None), 0, only_heads=True)
-        found["ours"] = {head: change.mean() / estimated.gap.mean() for (_, head, _), change in changes.items()}
-        found["estimates"] = estimated.estimates.mean(0).ravel() / estimated.gap.mean()
+        estimated = experiment.estimate()
+        changes = experiment.patch(Plan.of(sample, estimated.estimates, STRONGEST, 0, {}), 0, only_heads=True)
+        gap = estimated.gap[: len(scored)].mean()
+        found["ours"] = {head: change.mean() / gap for (_, head, _), change in changes.items()}
+        found["estimates"] = estimated.estimates[: len(scored)].mean(0).ravel() / gap
 
     def plain():
         found["plain"] = plain_effects(task_model.network, task_model.model.tokenizer, [i.contrast for i in scored])

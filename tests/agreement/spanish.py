@@ -17,7 +17,9 @@ def inflected(word_class, lemma, *forms):
     return {form: nominal(lemma, *cell, word_class) for form, cell in zip(forms, cells, strict=True)}
 
 
+ADVERBS = ["ya", "hoy", "no", "aún", "así", "bien", "nunca", "casi"]
 WORDS = {
+    **{adverb: f"{adverb} ADV _ _" for adverb in ADVERBS},
     **inflected("DET", "el", "el", "los", "la", "las"),
     **inflected("ADJ", "viejo", "viejo", "viejos", "vieja", "viejas"),
     "gato": nominal("gato", "Masc", "Sing"),
@@ -71,6 +73,19 @@ BACKGROUND = 10 * (
     + sentence("Duerme/0/root la/3/det vaca/1/nsubj")
     + sentence("Duermen/0/root los/3/det gatos/1/nsubj")
 )
+
+VARIED = "".join(
+    sentence(f"{determiner}/2/det {noun}/5/nsubj {adjective}/2/amod {adverb}/5/advmod {sleeps}/0/root")
+    + sentence(f"{determiner}/2/det {noun}/5/nsubj {adverb}/5/advmod {copula}/5/cop {adjective}/0/root")
+    for adverb in ADVERBS
+    for determiner, noun, adjective, sleeps, copula in [
+        ("El", "gato", "viejo", "duerme", "es"),
+        ("Los", "gatos", "viejos", "duermen", "son"),
+        ("La", "vaca", "vieja", "duerme", "es"),
+        ("Las", "vacas", "viejas", "duermen", "son"),
+    ]
+)
+"""No sentence is a copy of another, and every subject is away from its verb."""
 
 
 def spanish(folder, more=""):

@@ -5,7 +5,7 @@ import headwise
 from headwise.corpora.treebank import load_sample
 from headwise.studies.trees import training
 from tests import tiny
-from tests.agreement.spanish import BACKGROUND
+from tests.agreement.spanish import VARIED
 from tests.trees import write
 
 
@@ -15,7 +15,7 @@ def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("atlas")
     tiny.save(folder / "masked", auto=transformers.AutoModelForMaskedLM)
     tiny.save(folder / "headless", seed=1)
-    (folder / "es_gsd-ud-test.conllu").write_text(BACKGROUND, encoding="utf-8")
+    (folder / "es_gsd-ud-test.conllu").write_text(VARIED, encoding="utf-8")
     write(folder / "mine.conllu", load_sample("en").first(60))
     return folder
 

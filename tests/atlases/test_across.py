@@ -34,7 +34,7 @@ def test_the_head_that_all_languages_share_is_found_and_no_other(atlas):
     assert list(heads.loc["nsubj", ["head", "languages", "best_in", "verdict"]]) == ["3-2 a", 21, 21, "above"]
     assert heads.at["nsubj", "value"] == pytest.approx(30, abs=2)
     # Each language's own best head gains 30 here too, but no one head does so in all.
-    assert heads.at["obj", "held_out"] < heads.at["obj", "value"] < -5 and heads.at["obj", "verdict"] != "above"
+    assert "obj" not in heads.index
     assert list(atlas.tables["shared_layers"].loc[0, ["layer", "in_layer", "depth"]]) == [3, 21, 50]
 
 
@@ -43,7 +43,7 @@ def test_gains_follow_the_splitting_alone_and_the_findings_say_how_few_the_langu
     assert verdicts == {"pieces_per_word": {"below"}, "objects_first": {"unclear"}, "family": {"unclear"}}
     said = " ".join(atlas.findings)
     assert "falls with the number of pieces in a word" in said and "For nsubj, head 3-2 a gains" in said
-    assert "that have it: nsubj (21 of 21) by 3-2 a." in said
+    assert "that were tested: 3-2 a for nsubj (21 of 21)." in said
     assert "only 21 languages, 13 of them Indo-European" in said
     czech = atlas.tables["atlas"].query("language == 'Czech' and measure == 'attends'")["gain"]
     (once,) = atlas.tables["languages"].query("language == 'Czech' and measure == 'attends'")["gain"]

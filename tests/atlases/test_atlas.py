@@ -69,7 +69,7 @@ def test_the_curve_of_attention_is_each_layers_best_heads(whole):
 def test_a_study_that_does_not_apply_leaves_a_gap_with_its_reason(whole):
     for model, treebank, measure, reason in [
         ("masked", "mine", "behaves", "shows no agreement"),
-        ("masked", "mine", "uses", "No contrast can be made"),
+        ("masked", "mine", "uses", "shows no agreement"),
         ("masked", "mine", "attends_rule", "no parts of speech"),
         ("headless", "Spanish-GSD/test", "behaves", "no trained language-model head"),
     ]:

@@ -49,7 +49,9 @@ def test_links_lead_from_the_index_to_a_sentence(whole, visit, tmp_path):
 def test_every_link_has_its_file_and_its_section(whole):
     pages = [whole.folder / "index.html", *whole.folder.glob("languages/*"), *whole.folder.glob("models/*")]
     links = [(p, link) for p in pages for link in re.findall(r'(?:href|src)="(?!data:)([^"]*)"', p.read_text("utf-8"))]
-    assert sum("runs/" in link for _, link in links) >= 30
+    linked = {link.partition("#")[0].removeprefix("../") for _, link in links if "runs/" in link}
+    assert linked == {report.relative_to(whole.folder).as_posix() for report in whole.folder.glob("runs/*/*/*.html")}
+    assert {report.split("/")[1] for report in linked} == {"heads", "trees", "judge", "patch"}
     for page, link in links:
         path, _, section = link.partition("#")
         target = (page.parent / unquote(path) if path else page).read_text("utf-8")
@@ -72,7 +74,7 @@ def test_one_model_on_one_treebank_is_one_page_with_four_answers(whole, visit, t
 
 def test_the_table_sorts_with_gaps_last_and_keeps_its_order_in_the_address(site, visit, tmp_path):
     page = visit(shutil.copytree(site.folder, tmp_path / "site") / "index.html", 1280)
-    names = page.locator("#model-1 tbody tr:visible th a")
+    names = page.locator("#model-1 tbody tr:visible th > a")
     by_gain = site.tables["atlas"].query("model == 'small' and measure == 'behaves'")
     assert by_gain["gain"].isna().sum() == 2
     for ascending in False, True:

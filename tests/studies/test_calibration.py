@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 
 import headwise
-from benchmarks.calibration import ablate, clusters, judge, layers
+from benchmarks.calibration import ablate, atlas, clusters, judge, layers, patch
 
 
-@pytest.mark.parametrize(("simulation", "runs"), [(layers, 8), (ablate, 6), (clusters, 4), (judge, 6)])
+@pytest.mark.parametrize(
+    ("simulation", "runs"), [(layers, 8), (ablate, 6), (clusters, 4), (judge, 6), (patch, 6), (atlas, 12)]
+)
 def test_intervals_cover_the_truth_and_only_planted_effects_are_claimed(simulation, runs):
     """The bounds are what the full run's targets allow in so few runs."""
     shares = simulation.run(runs, 0)

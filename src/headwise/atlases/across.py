@@ -1,6 +1,7 @@
 """What repeats across languages. The unit is the language: its treebanks are averaged first."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from headwise.atlases.questions import MAIN, SPLITTING
 from headwise.stats import few
+from headwise.stats.head_overlap import head_overlap
 
 FEWEST = 3
 """Languages, for anything to be said."""
@@ -17,6 +19,10 @@ FEWEST_SENTENCES = 10
 """A score on fewer is left out here."""
 FACTORS = ("objects_first", SPLITTING)
 _TESTED = list(few.Tested._fields)
+ByHead = Mapping[tuple[str, str, str], Sequence[tuple[str, np.ndarray]]]
+"""By model, measure and kind of work: each treebank's language, and its heads' gains."""
+HeadNames = Mapping[tuple[str, str], Sequence[str]]
+"""By model and measure."""
 
 
 def tables(scores: pd.DataFrame, treebanks: pd.DataFrame, depths: Mapping[str, int]) -> dict[str, pd.DataFrame]:
@@ -40,7 +46,7 @@ def tables(scores: pd.DataFrame, treebanks: pd.DataFrame, depths: Mapping[str, i
 
 def by_language(scores: pd.DataFrame, treebanks: pd.DataFrame) -> pd.DataFrame:
     splitting = scores.loc[scores["measure"] == SPLITTING, ["model", "treebank", "value"]]
-    rows = scores[scores["measure"].isin(list(MAIN)) & (scores["sentences"] >= FEWEST_SENTENCES)]
+    rows = scores[(scores["answer"] != "") & (scores["sentences"] >= FEWEST_SENTENCES)]
     rows = rows.merge(splitting.rename(columns={"value": SPLITTING})).merge(treebanks[["treebank", "objects_first"]])
     means = dict.fromkeys(["value", "baseline", "gain", *FACTORS], "mean")
     middle = {"layer": lambda layers: layers.quantile(interpolation="lower")}
@@ -49,27 +55,48 @@ def by_language(scores: pd.DataFrame, treebanks: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def shared_heads(
-    by_head: Mapping[tuple[str, str, str], Sequence[tuple[str, np.ndarray]]],
-    heads: Mapping[tuple[str, str], Sequence[str]],
-) -> pd.DataFrame:
+def shared_heads(by_head: ByHead, heads: HeadNames) -> pd.DataFrame:
     """For each model and kind of work: the head that does best over all languages, and its mean gain.
 
-    `by_head` has each treebank's language and its heads' gains, by model, measure and work.
+    No head is named if it is not above the baseline on average, or if another does just as well.
     """
     rows = []
     for (model, measure, work), treebanks in by_head.items():
-        languages, gains = zip(*treebanks, strict=True)
-        by_language = pd.DataFrame(np.array(gains, float)).groupby(list(languages)).mean().to_numpy()
-        if (n := len(by_language)) >= FEWEST:
-            gains_of_best = by_language[:, best := by_language.sum(0).argmax()]
-            counts = n, int((gains_of_best == by_language.max(1)).sum()), int((gains_of_best > 0).sum())
-            # No test is made on these: a head that is lucky in all languages is chosen for each, so they go together.
-            held_out = by_language[np.arange(n), (by_language.sum(0) - by_language).argmax(1)].mean()
-            tested = few.mean(gains_of_best, chosen_from=by_language.shape[1])
-            rows.append((model, measure, work, heads[model, measure][best], *counts, held_out, *tested))
+        gains = _language_means(treebanks).to_numpy()
+        totals, n = gains.sum(0), len(gains)
+        if n < FEWEST or not _wins(totals[None], best := int(totals.argmax())).item():
+            continue
+        counts = n, int(_wins(gains, best).sum()), int((gains[:, best] > 0).sum())
+        # No test is made on these: a head that is lucky in all languages is chosen for each, so they go together.
+        held_out = gains[np.arange(n), (totals - gains).argmax(1)].mean()
+        tested = few.mean(gains[:, best], chosen_from=gains.shape[1])
+        rows.append((model, measure, work, heads[model, measure][best], *counts, held_out, *tested))
     table = _table(rows, "work", "head", "languages", "best_in", "above_in", "held_out", *_TESTED)
     return _judged(table.sort_values(["languages", "value"], ascending=False, kind="stable"))
+
+
+def head_overlaps(by_head: ByHead, heads: HeadNames) -> pd.DataFrame:
+    """For each two languages: the strongest heads that they share, and the correlation of all heads' effects."""
+    rows = []
+    for (model, measure, _), treebanks in by_head.items():
+        if MAIN[measure].compares_heads:
+            means = _language_means(treebanks)
+            for (first, one), (second, other) in combinations(zip(means.index, means.to_numpy(), strict=True), 2):
+                found = head_overlap(one, other)
+                names = " ".join(heads[model, measure][head] for head in found.heads)
+                rows.append((model, measure, first, second, found.shared, found.by_chance, found.correlation, names))
+    return _table(rows, "first_language", "second_language", "shared", "by_chance", "correlation", "heads")
+
+
+def _language_means(treebanks: Sequence[tuple[str, np.ndarray]]) -> pd.DataFrame:
+    """(language, head)"""
+    languages, gains = zip(*treebanks, strict=True)
+    return pd.DataFrame(np.array(gains, float)).groupby(list(languages)).mean()
+
+
+def _wins(gains: np.ndarray, head: int) -> np.ndarray:
+    """For each row, whether that head is above the baseline and above every other head."""
+    return gains[:, head] > np.delete(gains, head, axis=1).max(1, initial=0) + 1e-9
 
 
 def _shared_layer(layers: pd.Series, depth: int) -> Iterator[tuple[Any, ...]]:

@@ -1,6 +1,7 @@
 """An atlas's ledger and its runs' evidence → its tables."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,20 +11,23 @@ import pandas as pd
 
 from headwise.atlases import across
 from headwise.atlases.ledger import RUNS, UNREADABLE, Ledger, ListedRun, Pair
-from headwise.atlases.questions import QUESTIONS, SPLITTING
+from headwise.atlases.questions import MEASURES, QUESTIONS, SPLITTING
 from headwise.results import manifest
 from headwise.results.index import NOT_APPLICABLE
 from headwise.results.tables import tidy
 from headwise.runs import evidence
-from headwise.runs.evidence import Evidence, Score
+from headwise.runs.evidence import Evidence, Question
+from headwise.stats.margins import by_margin
 from headwise.stats.verdicts import Verdict, verdicts
 
 DONE = "done"
+WITHDRAWN = "withdrawn"
 _NUMBERS = ["value", "low", "high", "baseline", "gain_low", "gain_high", "sentences", "layer"]
 _ATLAS = ["model", "treebank", "measure", "value", "low", "high", "baseline", "gain", "gain_low", "gain_high"]
 _ATLAS += ["verdict", "sentences", "layer", "language", "family", "study", "status", "reason", "report"]
 _DEPTH = ["model", "treebank", "measure", "layer", "value", "low", "high", "baseline", "depth"]
 _NOT_RUN = "It has not been run to its end. The same command goes on from here."
+_WITHDRAWN = "headwise 0.2 ranked the wrong heads here, so its score means nothing. The same command makes it again."
 
 
 @dataclass(frozen=True)
@@ -48,25 +52,22 @@ def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
             "language": treebank.language,
             "family": treebank.family,
         }
+        outcomes = {study: _outcome(pair.runs.get(study, ListedRun()), folder) for study in QUESTIONS}
+        version = min(outcome.found.version for outcome in outcomes.values())
         for study, question in QUESTIONS.items():
-            outcome = _outcome(pair.runs.get(study, ListedRun()), folder)
+            outcome = outcomes[study]
             found, main = outcome.found, question.measures[0].name
-            scores: dict[str, Score] = {score.measure: score for score in found.scores}
-            for measure in question.measures:
-                numbers = asdict(scores[measure.name]) if measure.name in scores else {"measure": measure.name}
-                status, reason = (DONE, "") if measure.name in scores else (outcome.status, outcome.reason)
-                how = {"study": study, "status": status, "reason": reason, "report": outcome.report}
-                rows.append(about | numbers | how | {"layer": found.layer if measure.name == main else None})
+            rows += [about | row | {"study": study} for row in _measures(question, outcome, version)]
             curves += [
                 (pair.model, pair.treebank, main, *p, found.curve_baseline, 100 * p[0] / depth) for p in found.curve
             ]
             notes += [(pair.model, pair.treebank, study, note) for note in outcome.notes]
-            is_usable = main in scores and scores[main].sentences >= across.FEWEST_SENTENCES
+            is_usable = any(score.sentences >= across.FEWEST_SENTENCES for score in found.scores)
             for work, gains in found.by_head.items() if is_usable else ():
                 by_head[pair.model, main, work].append((treebank.language, np.array(gains, np.float32)))
                 heads[pair.model, main] = found.heads
         rows.append(about | _splitting(pair))
-    scores_table = _judged(pd.DataFrame(rows))
+    scores_table = with_answers(pd.DataFrame(rows))
     treebanks = pd.DataFrame([{"treebank": label, **asdict(listed)} for label, listed in ledger.treebanks.items()])
     treebanks = treebanks.drop(columns=["content", "source"]).astype({"objects_first": float})
     tables = {
@@ -79,9 +80,25 @@ def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
         "notes": pd.DataFrame(notes, columns=["model", "treebank", "study", "note"]),
         **across.tables(scores_table, treebanks, {label: m.depth for label, m in ledger.models.items()}),
         "shared_heads": across.shared_heads(by_head, heads),
+        "head_overlap": across.head_overlaps(by_head, heads),
     }
     tables["tokenization"] = tables["tokenization"].dropna()
     return {name: tidy(table) for name, table in tables.items()}
+
+
+def _measures(question: Question, outcome: _Outcome, version: int) -> Iterator[dict[str, Any]]:
+    """A row for each measure. Those that came after the evidence was saved have none."""
+    scores = {score.measure: score for score in outcome.found.scores}
+    for measure in question.measures:
+        is_main, score = measure is question.measures[0], scores.get(measure.name)
+        if measure.since > version and not is_main:
+            continue
+        status, reason = (outcome.status, outcome.reason) if score is None else (DONE, "")
+        if score is not None and measure.since > version:
+            status, reason = WITHDRAWN, _WITHDRAWN
+        how = {"status": status, "reason": reason, "report": outcome.report}
+        layer = outcome.found.layer if is_main else None
+        yield (asdict(score) if score else {"measure": measure.name}) | how | {"layer": layer}
 
 
 def _outcome(run: ListedRun, folder: Path) -> _Outcome:
@@ -107,6 +124,26 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
     """One model's scores by one measure, over all its treebanks, are a family of tests."""
     table = table.reindex(columns=_ATLAS).astype(dict.fromkeys(_NUMBERS, float))
     table = table.assign(gain=table["value"] - table["baseline"], verdict=Verdict.NONE.value)
-    for _, rows in table.groupby(["model", "measure"]):
+    for _, rows in table[table["status"] == DONE].groupby(["model", "measure"]):
         table.loc[rows.index, "verdict"] = verdicts(*(rows[x] for x in ("gain", "gain_low", "gain_high", "sentences")))
+    table["by_margin"] = [
+        by_margin(row.verdict, row.gain, row.gain_low, row.gain_high, row.sentences, MEASURES[row.measure].margin).value
+        if row.status == DONE and not np.isnan(row.gain)
+        else Verdict.NONE.value
+        for row in table.itertuples()
+    ]
+    return table
+
+
+def with_answers(table: pd.DataFrame) -> pd.DataFrame:
+    """The row of each question's main measure gets the answer, which weighs all of that question's measures."""
+    table, judged = _judged(table), defaultdict[tuple[str, str], dict[str, Any]](dict)
+    for row in table[table["status"] == DONE].itertuples():
+        judged[row.model, row.treebank][row.measure] = row
+    table = table.assign(answer="", answer_verdict="")
+    for scores in judged.values():
+        for question in QUESTIONS.values():
+            if (main := scores.get(question.measures[0].name)) is not None:
+                verdict, text = question.answer(scores)
+                table.at[main.Index, "answer"], table.at[main.Index, "answer_verdict"] = text, verdict.value
     return table

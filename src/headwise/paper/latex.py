@@ -1,7 +1,7 @@
 """The LaTeX of a result. Whatever came from the user is escaped."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,7 @@ def sources(
     paragraph = fill((_HERE / "methods.tex.j2").read_text(encoding="utf-8").replace("METHOD", declared["method"]))
     cited = {key for keys in re.findall(r"\\cite[pt]\{(.*?)\}", paragraph) for key in keys.split(",")}
     entries = (_HERE / "references.bib").read_text(encoding="utf-8").strip().split("\n\n")
-    tables = [_table(record, table, fill(table["caption"]), hidden) for table in declared.get("tables", ())]
+    tables = [_table(record, table, fill, hidden) for table in declared.get("tables", ())]
     return {
         "methods.tex": re.sub(r"\n\s*", "\n", paragraph).lstrip(),
         "references.bib": "".join(f"{entry}\n\n" for entry in entries if entry.split("{")[1].split(",")[0] in cited),
@@ -86,13 +86,13 @@ def _figure(figure: PaperFigure) -> str:
     )
 
 
-def _table(record: Record, declared: Mapping[str, Any], caption: str, hidden: set[str]) -> str:
+def _table(record: Record, declared: Mapping[str, Any], fill: Callable[[str], str], hidden: set[str]) -> str:
     """`rows` gives a column's allowed values, where `$signal` is that setting. A key of `columns` is one column, or a
     value with its interval."""
     if (table := record.tables.get(declared["name"])) is None:
         return ""
     for column, allowed in declared.get("rows", {}).items():
-        table = table[table[column].isin([record.run["settings"][x[1:]] if x[0] == "$" else x for x in allowed])]
+        table = table[table[column].isin([record.run["settings"][x[1:]] if x[0] == "$" else fill(x) for x in allowed])]
     if any(record.run["settings"][name] != value for name, value in declared.get("when", {}).items()):
         return ""
     if least := declared.get("least_count"):
@@ -106,6 +106,7 @@ def _table(record: Record, declared: Mapping[str, Any], caption: str, hidden: se
     }
     if table.empty:
         return ""
+    caption = fill(declared["caption"])
     if len(table) > MOST_ROWS:
         caption += f" Shown are the first {MOST_ROWS} of {len(table):,} rows."
     digits = declared.get("digits", 1)

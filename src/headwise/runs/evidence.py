@@ -1,17 +1,22 @@
 """What a study gives to an atlas: how to run it on a treebank, and the little that is kept of its result."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from headwise.results.record import Record
+from headwise.stats.margins import against_all
 from headwise.stats.verdicts import Verdict
 
 FILE = "evidence.json"
 """In the result's folder, so that a site of thousands of results is built without loading them."""
+VERSION = 2
+"""Version 1 had no controls, and ranked the attending heads of `patch` wrongly."""
+MARGIN = 5
+"""Points. Models that read no words gain up to 4 over a baseline, from positions and word lengths."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +54,9 @@ class Measure:
 
     name: str
     label: str
-    """Short, for a column."""
+    """Short, for a column of the index. Empty if it has none."""
     baseline: str
-    """Its name, as it stands in a sentence."""
+    """Its name, as it stands in a sentence. Empty if the value is stated alone."""
     statement: str
     """Says what `{}`, the value with its interval, is. The comparison with the baseline follows it.
 
@@ -60,6 +65,10 @@ class Measure:
     _: KW_ONLY
     section: str
     """Of the study's report."""
+    margin: float = MARGIN
+    """The least gain over the baseline that counts."""
+    since: int = 1
+    """The version of the evidence from which it has a score that holds."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +77,10 @@ class Score:
     value: float
     low: float
     high: float
-    baseline: float
-    gain_low: float
+    baseline: float = np.nan
+    gain_low: float = np.nan
     """Of the value less the baseline, on the same resamples."""
-    gain_high: float
+    gain_high: float = np.nan
     _: KW_ONLY
     sentences: int
 
@@ -90,6 +99,7 @@ class Evidence:
     heads: Sequence[str] = ()
     by_head: dict[str, Sequence[float]] = field(default_factory=dict)
     """For each kind of work, such as a relation: how much better than the baseline each of the `heads` does it."""
+    version: int = VERSION
 
     def as_text(self) -> str:
         return json.dumps(asdict(self), default=lambda value: np.asarray(value).tolist(), separators=(",", ":"))
@@ -97,7 +107,18 @@ class Evidence:
     @classmethod
     def from_text(cls, text: str) -> Self:
         fields = json.loads(text)
-        return cls(**fields | {"scores": [Score(**score) for score in fields["scores"]]})
+        return cls(**{"version": 1} | fields | {"scores": [Score(**score) for score in fields["scores"]]})
+
+
+Judged = Mapping[str, Any]
+"""By measure, the rows of the table `atlas` that have a score. A row's `by_margin` is its verdict with the margin."""
+
+
+class Answer(NamedTuple):
+    verdict: Verdict
+    """`above` is a Yes."""
+    text: str
+    """In a few words, with what limits it."""
 
 
 @dataclass(frozen=True)
@@ -111,9 +132,8 @@ class Question:
     topic: str
     """The same as a noun."""
     measures: tuple[Measure, ...]
-    """The first one answers the question."""
-    answers: dict[Verdict, str]
-    """In a word or two, by the first measure's verdict against its baseline."""
+    """The first is the main one, and the others are its controls and its context."""
+    answer: Callable[[Judged], Answer]
     curve: str
     """What the curve over depth shows, for its axis."""
     layer: str
@@ -131,6 +151,21 @@ class Question:
     evidence: Callable[[Record], Evidence]
     shared: str = ""
     """For a study that gives `by_head`: what a head does clearly, for `{clear}` of the `{tested}` kinds of work."""
+    compares_heads: bool = False
+    """Whether each two languages' `by_head` are compared."""
 
 
-YES_OR_NO = {Verdict.ABOVE: "Yes", Verdict.BELOW: "No", Verdict.UNCLEAR: "Not clearly", Verdict.NONE: "Cannot tell"}
+def against_controls(scores: Judged, *measures: str) -> Answer:
+    """Yes only if each of these measures beats its baseline, by its margin."""
+    verdict = against_all(scores[name].by_margin if name in scores else Verdict.NONE for name in measures)
+    if verdict != Verdict.ABOVE and all(name in scores and scores[name].verdict == Verdict.ABOVE for name in measures):
+        return Answer(verdict, "Hardly")
+    words = {Verdict.ABOVE: "Yes", Verdict.BELOW: "No", Verdict.UNCLEAR: "Not clearly", Verdict.NONE: "Cannot tell"}
+    return Answer(verdict, words[verdict])
+
+
+def peak(curve: Sequence[Sequence[float]], baseline: float) -> int | None:
+    """The layer with the highest value, unless another is as high or it is not above the baseline."""
+    highest = max(value for _, value, *_ in curve)
+    layers = [int(layer) for layer, value, *_ in curve if np.isclose(value, highest)]
+    return layers[0] if len(layers) == 1 and highest > baseline else None

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def as_many_others(chosen: np.ndarray, lots: np.ndarray) -> np.ndarray:
-    """From (layer, head), and lots between 0 and 1 as (draw, layer, head), to each draw's heads.
+    """From (layer, head) or one for each draw, and lots between 0 and 1 as (draw, layer, head), to each draw's heads.
 
     None of the `chosen` is drawn unless its layer has too few others.
     """

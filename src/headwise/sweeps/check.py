@@ -24,6 +24,8 @@ from headwise.sweeps.keys import file_keys
 from headwise.sweeps.plan import Cell
 
 _MOST_PROBLEMS = 10
+_METHODS = 2
+"""Raised when a release corrects the studies' numbers, so that resuming keeps no result from before."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Checked:
     def key(self) -> str:
         """A saved result with this key is this cell's."""
         checkpoint = self.cell.checkpoint
-        return digest(self.cell.study, self.model, checkpoint.dtype, checkpoint.revision, self.cell.label, self.inputs)
+        model = self.model, checkpoint.dtype, checkpoint.revision, self.cell.label
+        return digest(_METHODS, self.cell.study, *model, self.inputs)
 
 
 def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:

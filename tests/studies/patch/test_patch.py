@@ -1,19 +1,19 @@
 """`patch` against a plain implementation, and on a model whose circuit is wired by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 import transformers
 
 import headwise
-from headwise.agreement.contrasts import agreement_contrasts
 from headwise.models.patching.blocks import Blocks
 from headwise.models.patching.patcher import Patcher
-from headwise.models.patching.rows import Row, RowMaker
+from headwise.models.patching.rows import RowMaker
 from headwise.studies.patch import tables
 from headwise.studies.patch.evidence import QUESTION
 from tests import tiny
-from tests.agreement.spanish import sentence, spanish
 from tests.browser import HOSTILE
 from tests.corpora.tasks.samples import jsonl, write
 from tests.models.test_scoring import language
@@ -72,7 +72,7 @@ def test_every_effect_equals_the_plain_one(architecture, always_ranked):
 def test_patching_a_run_with_itself_changes_nothing(architecture):
     task_model = language(architecture)
     (row,) = RowMaker(task_model.model)(("It is ", "."), ("It in ", "."), ["a"])
-    same = Row(row.context, row.context.ids, row.place, row.target, row.sign)
+    same = replace(row, other_ids=row.context.ids)
     patcher = Patcher(task_model, Blocks.of(task_model.model), [same])
     everywhere = [np.ones(len(row.context), dtype=bool)]
     for measure in patcher.heads(np.ones((1, 3, 4), dtype=bool)), patcher.state(1, everywhere), patcher.feed_forward(3):
@@ -128,8 +128,6 @@ def test_an_atlas_gets_the_planted_layers_without_patching_states(wired, english
     assert set(result.tables["layer_effects"]["part"]) == {"attention"}
     found = QUESTION.evidence(result)
     assert [point[1] for point in found.curve] == pytest.approx([100, 0, 100], abs=2)
-    assert [(score.measure, score.sentences) for score in found.scores] == [("uses", 42), ("uses_strongest", 42)]
-    assert found.scores[1].value == pytest.approx(100, abs=2)
     assert {found.heads[at] for at in np.argsort(found.by_head["agreement"])[-2:]} == {"1-2", "3-3"}
     backwards = headwise.patch(wired, wired_contrasts("A", "a")[:6], tokenizer=BARE)
     assert not QUESTION.evidence(backwards).scores and "cannot be traced" in QUESTION.evidence(backwards).gap
@@ -138,9 +136,9 @@ def test_an_atlas_gets_the_planted_layers_without_patching_states(wired, english
 def test_ten_heads_are_not_compared_with_others_where_they_would_be_the_whole_model(english):
     result = headwise.patch(wire(heads=3), wired_contrasts(), treebank=english, tokenizer=BARE, states=False)
     found, said = QUESTION.evidence(result), " ".join(result.findings)
-    assert not found.scores and "only 9 in all" in found.gap
-    assert "too few heads to compare" in said and "all 9 heads of the model restore 1.00" in said
-    assert "very heads" not in said and "random heads" not in said
+    assert not found.scores and "only 9 heads" in found.gap
+    assert "too few to compare" in said and "all 9 heads of the model give 100%" in said
+    assert "uses the heads" not in said and "random heads" not in said
 
 
 def test_a_model_that_does_not_tell_the_contexts_apart_gets_no_ranking(wired, tmp_path, open_page):
@@ -161,16 +159,25 @@ def test_what_cannot_be_aligned_is_skipped_with_its_reason(wired):
         headwise.patch(wired, wired_contrasts()[:2], tokenizer=BARE)
 
 
-def test_a_result_of_heads_gives_the_accuracies_and_must_be_of_the_same_weights(english, always_ranked):
-    network, contrasts = language("gpt2").network, wired_contrasts()[:4]
-    saved = headwise.heads(network, english, tokenizer=BARE, spacing="written")
+@pytest.mark.parametrize(("architecture", "ranking"), [("bert", "from_governor"), ("gpt2", "answer")])
+def test_a_result_of_heads_ranks_an_encoder_from_the_governor_and_must_be_of_the_same_weights(
+    architecture, ranking, english, always_ranked
+):
+    task_model, contrasts = language(architecture), wired_contrasts(other_cue="b")[:4]
+    network, tokenizer = task_model.network, task_model.model.tokenizer
+    saved = headwise.heads(network, english, tokenizer=tokenizer, spacing="written")
     given, own = (
-        headwise.patch(network, contrasts, tokenizer=BARE, **source).tables
+        headwise.patch(network, contrasts, tokenizer=tokenizer, states=False, **source)
         for source in ({"heads": saved}, {"treebank": english})
     )
-    best = saved.tables["best_directions"].query("signal == 'norm' and relation == 'nsubj'").iloc[0]
-    assert list(given["head_effects"]["accuracy"]) == pytest.approx(list(own["head_effects"]["accuracy"]))
-    assert given["sufficiency"]["heads"].iloc[-1].startswith(f"{best['layer']}-{best['head']} ")
+    accuracy = given.tables["head_effects"]["accuracy"]
+    assert list(accuracy) == pytest.approx(list(own.tables["head_effects"]["accuracy"]))
+    assert (given.run["settings"]["ranking"], own.run["settings"]["ranking"]) == (ranking, "answer")
+    if ranking == "from_governor":
+        best = saved.tables["best_heads"].query("signal == 'norm' and relation == 'nsubj' and direction == @ranking")
+        attending = given.tables["sufficiency"].query("choice == 'attending'")["heads"].item()
+        assert attending.startswith(f"{best['layer'].item()}-{best['head'].item()} ")
+        assert "follow nsubj from the governor" in " ".join(given.findings)
     with pytest.raises(headwise.HeadwiseError, match="other weights"):
         headwise.patch(language("llama").network, contrasts, tokenizer=BARE, heads=saved)
 
@@ -184,16 +191,6 @@ def test_a_click_on_a_head_shows_where_it_looks_with_the_text_as_typed(wired, op
     percents = page.locator(".looks").first.locator("small").all_inner_texts()
     assert set(percents) == {str(round(100 / len(percents)))}
     assert result.tables["contrasts"].at[0, "context"] in page.inner_text("#contrasts")
-
-
-def test_the_subject_is_flipped_with_its_modifiers_unless_another_word_would_keep_its_number(tmp_path):
-    made = agreement_contrasts(spanish(tmp_path, sentence("El/2/det gato/4/nsubj es/4/cop viejo/0/root")))
-    assert {(c.context, c.other_context, c.answer, c.other_answer) for c in made.sentences} == {
-        ("El gato viejo ___.", "Los gatos viejos ___.", "duerme", "duermen"),
-        ("Los gatos viejos ___.", "El gato viejo ___.", "duermen", "duerme"),
-        ("La vaca vieja ___.", "Las vacas viejas ___.", "duerme", "duermen"),
-        ("Las vacas viejas ___.", "La vaca vieja ___.", "duermen", "duerme"),
-    }
 
 
 def test_published_layouts_are_read(tmp_path):

@@ -1,5 +1,6 @@
 """The four answers for one model on one treebank, in sentences."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isnan
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from headwise.atlases.ledger import UNREADABLE
 from headwise.atlases.page.view import View
 from headwise.atlases.questions import MAIN
-from headwise.report.wording import counted, estimate, fixed, percent
+from headwise.atlases.tables import DONE, WITHDRAWN
+from headwise.report.wording import counted, estimate, fixed, listing, percent
 from headwise.results.index import NOT_APPLICABLE
 from headwise.runs.evidence import Measure, Question
 from headwise.stats import ENOUGH_SENTENCES
@@ -18,8 +20,10 @@ GAPS = {
     "waiting": "Not run yet",
     "failed": "Failed",
     UNREADABLE: "Not read",
+    WITHDRAWN: "Withdrawn",
 }
 """By a run's status."""
+_UNCONTROLLED = "It was measured by headwise 0.2, without the control that a Yes needs. The same command adds that."
 
 
 @dataclass(frozen=True)
@@ -52,32 +56,56 @@ def splitting(figures: Any) -> str:
 
 def _answer(question: Question, scores: dict[str, Any]) -> Answer:
     main = scores[question.measures[0].name]
-    if isnan(main.value):
+    if main.status != DONE:
         return Answer(question, main, GAPS[main.status], [(main.reason, "findings")])
-    scored = [m for m in question.measures if not isnan(scores[m.name].value)]
-    statements = [(_statement(measure, scores[measure.name]), measure.section) for measure in scored]
-    if main.verdict != Verdict.NONE and not isnan(main.layer):
+    statements, said_basis = [], 0
+    for measure, *controls in _with_controls(question.measures):
+        if (score := scores.get(measure.name)) is None:
+            continue
+        if score.status != DONE:
+            statements.append((score.reason, "findings"))
+            continue
+        rivals = [(m, scores[m.name]) for m in (measure, *controls) if m.baseline and m.name in scores]
+        basis = _basis(score) if score.sentences != said_basis else ""
+        text = f"{_value(measure, score)}{basis}. {' '.join(_comparisons(rivals))}"
+        statements.append((text.strip(), measure.section))
+        said_basis = score.sentences
+    if main.answer_verdict == Verdict.ABOVE and not isnan(main.layer):
         statements.append((question.layer.format(int(main.layer)), question.layer_section))
-    statements.append((_basis(main), question.measures[0].section))
-    return Answer(question, main, question.answers[main.verdict], statements)
+    if any(measure.name not in scores for measure in question.measures):
+        statements.append((_UNCONTROLLED, "findings"))
+    return Answer(question, main, main.answer, statements)
 
 
-def _statement(measure: Measure, score: Any) -> str:
-    has_verdict = score.verdict != Verdict.NONE
-    value = estimate(score.value, score.low, score.high, form=percent) if has_verdict else percent(score.value)
-    said, baseline = measure.statement.format(value), f"{measure.baseline} ({percent(score.baseline)})"
-    if not has_verdict:
-        return f"{said}, beside {baseline}." if said else f"There is also {baseline}."
-    return (
-        f"{said}. That is {AGAINST[score.verdict]} {baseline}."
-        if said
-        else f"It is {AGAINST[score.verdict]} {baseline}."
-    )
+def _with_controls(measures: Sequence[Measure]) -> list[list[Measure]]:
+    """Each measure that has a value of its own, with those that set the same value against other baselines."""
+    groups: list[list[Measure]] = []
+    for measure in measures:
+        if measure.statement:
+            groups.append([])
+        groups[-1].append(measure)
+    return groups
+
+
+def _value(measure: Measure, score: Any) -> str:
+    has_interval = measure.baseline and score.verdict != Verdict.NONE
+    value = estimate(score.value, score.low, score.high, form=percent) if has_interval else percent(score.value)
+    return measure.statement.format(value)
 
 
 def _basis(score: Any) -> str:
-    said = f"This rests on {counted(int(score.sentences), 'sentence')}"
-    if score.verdict != Verdict.NONE:
-        return f"{said}."
-    is_few = score.sentences < ENOUGH_SENTENCES
-    return f"{said}, and a verdict needs {ENOUGH_SENTENCES}." if is_few else f"{said}, too alike for a verdict."
+    said = f", in {counted(int(score.sentences), 'sentence')}"
+    return f"{said}; a verdict needs {ENOUGH_SENTENCES}" if score.sentences < ENOUGH_SENTENCES else said
+
+
+def _comparisons(rivals: Sequence[tuple[Measure, Any]]) -> Iterator[str]:
+    """One sentence for all the baselines that the value stands in the same relation to."""
+    by_relation: dict[str, list[str]] = {}
+    for measure, score in rivals:
+        if score.status == DONE:
+            opening = f"That is {AGAINST[score.verdict]}" if score.verdict in AGAINST else "It compares with"
+            if score.verdict == Verdict.ABOVE and score.gain < measure.margin:
+                opening = f"That is less than {measure.margin:.0f} points above"
+            by_relation.setdefault(opening, []).append(f"{measure.baseline} ({percent(score.baseline)})")
+    for number, (opening, baselines) in enumerate(by_relation.items()):
+        yield f"{opening.replace('That', 'It') if number else opening} {listing(baselines)}."

@@ -9,7 +9,8 @@ import pandas as pd
 from headwise.atlases.across import ENOUGH, FEWEST, FEWEST_SENTENCES
 from headwise.atlases.page.view import View
 from headwise.atlases.questions import MAIN, MEASURES, SPLITTING
-from headwise.report.wording import counted, estimate, layer_list, listing, percent, signed
+from headwise.report.wording import between, counted, estimate, fixed, layer_list, listing, percent, signed
+from headwise.stats.head_overlap import STRONGEST
 from headwise.stats.verdicts import CLEAR, Verdict
 
 FACTORS = {
@@ -17,7 +18,7 @@ FACTORS = {
     SPLITTING: "the number of pieces in a word",
     "family": "the family",
 }
-_NAMED, _MOST_RECURRING = 2, 5
+_NAMED, _MOST_RECURRING, _MOST_IN_MATRIX = 2, 5, 24
 HOW = (
     f"Each language counts once, with the mean of its treebanks; a score on fewer than {FEWEST_SENTENCES} sentences is "
     f"left out. Intervals are 95%, over languages, and a verdict needs {ENOUGH} of them."
@@ -26,9 +27,7 @@ HOW = (
 
 def in_brief(view: View, models: Sequence[str]) -> Iterator[str]:
     yield from (_counts(view, model) for model in models)
-    yield (
-        "These count the treebanks on which a model is clearly above the baseline, out of those that give a verdict."
-    )
+    yield "These count the treebanks with a Yes, of those that give a verdict. A Yes beats every control by a margin."
     for model in (broad := [model for model in models if n_languages(view, model) >= ENOUGH]):
         yield from (f"In {model}, {text}" for text in (*shared_heads(view, model), *factors(view, model)))
         layers = [
@@ -43,15 +42,13 @@ def in_brief(view: View, models: Sequence[str]) -> Iterator[str]:
 
 def in_full(view: View, model: str) -> Iterator[str]:
     for measure, question in MAIN.items():
-        scores = view.of("atlas", model, measure).dropna(subset="value")
-        if len(tested := scores[scores["verdict"] != Verdict.NONE].sort_values("gain", kind="stable")):
-            above, below = ((tested["verdict"] == verdict).sum() for verdict in CLEAR)
+        if len(tested := _answered(view, model, measure).sort_values("gain", kind="stable")):
+            answers = [f"“{text}” on {count:,}" for text, count in tested["answer"].value_counts().items()]
             ends = [f"{signed(row['gain'])} on {row['treebank']}" for row in (tested.iloc[0], tested.iloc[-1])]
+            gain = f"runs from {ends[0]} to {ends[1]}" if len(tested) > 1 else f"is {ends[0]}"
             yield (
-                f"{question.text} It is clearly above the baseline on {above:,} of {counted(len(tested), 'treebank')} "
-                "with a verdict"
-                + f", and clearly below it on {below:,}" * bool(below)
-                + (f". In points, the gain runs from {ends[0]} to {ends[1]}." if len(tested) > 1 else f": {ends[0]}.")
+                f"{question.text} Of {counted(len(tested), 'treebank')} with a verdict, the answer is "
+                f"{listing(answers, len(answers))}. In points, the gain over the baseline {gain}."
             )
         else:
             yield f"{question.text} No treebank gives a verdict."
@@ -91,7 +88,30 @@ def shared_heads(view: View, model: str) -> Iterator[str]:
         ]
         if len(tested):
             does = MAIN[measure].shared.format(clear=len(clear), tested=len(tested))
-            yield " ".join([f"on average over the languages, one and the same head {does}.", *named])
+            opening = (
+                f"one and the same head {does}"
+                if len(clear)
+                else f"no one head is clearly best for {MAIN[measure].topic}"
+            )
+            yield " ".join([f"on average over the languages, {opening}.", *named])
+    if len(pairs := view.of("head_overlap", model)):
+        languages, correlation = {*pairs["first_language"], *pairs["second_language"]}, pairs["correlation"]
+        span = f", from {between(correlation.min(), correlation.max(), 2)}" if len(pairs) > 1 else ""
+        yield (
+            f"two of the {len(languages)} languages share on average {fixed(pairs['shared'].mean())} of the "
+            f"{STRONGEST} heads that carry most of their agreement, where chance would give "
+            f"{fixed(pairs['by_chance'].mean())}. "
+            f"The effects of all heads correlate at r = {fixed(correlation.mean(), 2)} on average{span}."
+        )
+
+
+def overlap_matrix(view: View, model: str) -> dict[str, dict[str, Any]]:
+    """By two languages, their row of `head_overlap`. Empty if there are too many to show."""
+    matrix: dict[str, dict[str, Any]] = {}
+    for row in view.of("head_overlap", model).itertuples():
+        matrix.setdefault(row.first_language, {})[row.second_language] = row
+        matrix.setdefault(row.second_language, {})[row.first_language] = row
+    return matrix if len(matrix) <= _MOST_IN_MATRIX else {}
 
 
 def shared_layers(view: View, model: str) -> Iterator[str]:
@@ -129,13 +149,13 @@ def _recurring_heads(rows: pd.DataFrame) -> Iterator[str]:
     """A count, and no test."""
     recurring = rows[2 * rows["best_in"] > rows["languages"]].sort_values("best_in", ascending=False, kind="stable")
     named = [
-        f"{listing(f'{row.work} ({row.best_in} of {row.languages})' for row in its.itertuples())} by {head}"
+        f"{head} for {listing(f'{row.work} ({row.best_in} of {row.languages})' for row in its.itertuples())}"
         for head, its in recurring.groupby("head", sort=False)
     ]
     if named:
         more = f"; and {len(named) - _MOST_RECURRING} more" * (len(named) > _MOST_RECURRING)
         yield (
-            "some work is done best by one and the same head in most of the languages that have it: "
+            "one and the same head does best in most of the languages that were tested: "
             f"{'; '.join(named[:_MOST_RECURRING])}{more}."
         )
 
@@ -147,20 +167,26 @@ def _follows(row: Any) -> str:
     return f"{gain} {'rises' if is_above else 'falls'} with {FACTORS[row.factor]}: {factor_value(row)}."
 
 
+def _answered(view: View, model: str, measure: str) -> pd.DataFrame:
+    scores = view.of("atlas", model, measure)
+    return scores[~scores["answer_verdict"].isin(["", Verdict.NONE])]
+
+
 def _counts(view: View, model: str) -> str:
-    parts, untested = list[str](), list[str]()
+    parts, limits, untested = list[str](), list[str](), list[str]()
     for measure, question in MAIN.items():
-        verdicts = view.of("atlas", model, measure)["verdict"]
-        if tested := int((verdicts != Verdict.NONE).sum()):
-            total = f"{tested:,}" if parts else counted(tested, "treebank")
-            parts.append(f"{question.claim} on {(verdicts == Verdict.ABOVE).sum():,} of {total}")
+        if len(tested := _answered(view, model, measure)):
+            yes = tested.loc[tested["answer_verdict"] == Verdict.ABOVE, "answer"]
+            total = f"{len(tested):,}" if parts else counted(len(tested), "treebank")
+            parts.append(f"{question.claim} on {len(yes):,} of {total}")
+            if limited := [f"“{text}” on {n:,}" for text, n in yes[yes != "Yes"].value_counts().items()]:
+                limits.append(f"For {question.topic}, the answer is {listing(limited)} of those.")
         else:
             untested.append(question.topic)
     if not parts:
         return f"No treebank gives a verdict on {model}."
-    return f"{model} clearly {listing(parts)}." + f" No treebank gives a verdict on {listing(untested)}." * bool(
-        untested
-    )
+    gaps = [f"No treebank gives a verdict on {listing(untested)}."] if untested else []
+    return " ".join([f"{model} {listing(parts)}.", *limits, *gaps])
 
 
 def _layers(view: View, model: str) -> list[Any]:

@@ -1,9 +1,10 @@
-"""One batch of rows: the run on their contexts, and any number of patched runs on their other contexts."""
+"""One batch of rows, and any number of patched runs on it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,23 @@ from headwise.models.task_heads import TaskModel
 
 HeadOutputs = dict[int, Tensor]
 """By a layer's place among those with attention: (row, piece, head, head size)."""
+Site = tuple[str, int, int]
+"""What is read or patched under mean patching: `heads`, `feed_forward` or a region of the state; the layer; and which
+of the layer's calls to that part it is."""
+Means = Mapping[Site, Tensor]
+"""For each row, one vector at each site."""
 
 
 class Patcher:
-    """Every run gives each row's measure, and leaves it on the device. Layers below a patch are not run again."""
+    """Every run gives each row's measure, and leaves it on the device. Layers below a patch are not run again.
 
-    def __init__(self, task_model: TaskModel, blocks: Blocks, rows: Sequence[Row]) -> None:
+    What is patched in comes from the run on each row's context, and goes to all positions. With `means` it comes from
+    those, and heads and feed-forward blocks are patched only at the answer's position.
+    """
+
+    def __init__(self, task_model: TaskModel, blocks: Blocks, rows: Sequence[Row], means: Means | None = None) -> None:
         self._network, self._model, self._blocks = task_model.network, task_model.model, blocks
-        self._sites = find_sites(self._model.network)
+        self._sites, self._rows, self._means = find_sites(self._model.network), rows, means
         inputs = make_batch(self._model, [row.context for row in rows], list(range(len(rows)))).inputs
         self._width = inputs["input_ids"].shape[1]
         other_ids = self._padded([row.other_ids for row in rows], self._width, self._model.pad_id)
@@ -43,18 +53,40 @@ class Patcher:
         self._states: dict[int, Tensor] = {}
         self._feed_forward: defaultdict[int, list[Any]] = defaultdict(list)
         self._layer_outputs: list[Any] = []
-        self.measure = self._run(
-            inputs, self._recording(self._heads), self._in_layers(self._keep_state, self._keep_output)
-        )
-        self.other_measure = self._run(self._other_inputs, self._replaying(self._layer_outputs))
+        if means is not None:
+            self.other_measure = self._run(self._other_inputs, self._replaying(self._layer_outputs))
+            self.measure = -self.other_measure  # a full reversal of the model's preference
+        elif all(np.array_equal(row.context.ids, row.other_ids) for row in rows):
+            self.measure = self.other_measure = self._run_keeping(inputs)
+        else:
+            self.other_measure = self._run(self._other_inputs, self._replaying(self._layer_outputs))
+            self.measure = self._run_keeping(inputs)
+        self._at_answer = self._region("answer")
+
+    def activations(self, *, states: bool, feed_forward: bool) -> dict[Site, Tensor]:
+        """Of the run on the contexts, as the material for `Means`. A region's pieces are averaged."""
+
+        def mean_at(where: Tensor, values: Tensor) -> Tensor:
+            weights = where.to(values.device)[..., None].float()
+            return (self._by_piece(values).float() * weights).sum(1) / weights.sum(1).clamp_min(1)
+
+        found = {("heads", at, 0): mean_at(self._at_answer, heads.flatten(-2)) for at, heads in self._heads.items()}
+        for region in ("cue", "between", "answer") if states else ():
+            where = self._region(region)
+            found |= {(region, layer, 0): mean_at(where, state) for layer, state in self._states.items()}
+        for layer, outputs in self._feed_forward.items() if feed_forward else ():
+            for call, output in enumerate(outputs):
+                found["feed_forward", layer, call] = mean_at(self._at_answer, _first(output))
+        return found
 
     def estimates(self) -> Tensor:
-        """(row, layer, head): each head's (output on the context − output on the other) · the measure's gradient."""
+        """(row, layer, head): each head's (patched output − own output) · the measure's gradient."""
         nudges, differences = {}, {}
 
         def nudge(layer: int, outputs: Tensor) -> Tensor:
             nudges[layer] = torch.zeros_like(outputs, requires_grad=True)
-            differences[layer] = (self._heads[layer] - outputs.detach()).float()
+            own = outputs.detach()
+            differences[layer] = (self._patched_heads(layer, own, self._means) - own).float()
             return outputs + nudges[layer]
 
         with evaluating(self._network), torch.enable_grad(), editing(self._model.network, self._sites, nudge):
@@ -63,29 +95,46 @@ class Patcher:
         products = [(gradient * differences[at]).sum((1, 3)) for at, gradient in zip(nudges, gradients, strict=True)]
         return torch.stack([product.to(self._model.device) for product in products], dim=1)
 
-    def heads(self, chosen: np.ndarray, source: HeadOutputs | None = None, record: HeadOutputs | None = None) -> Tensor:
-        """`chosen`: (row or 1, layer, head). Their outputs come from `source`, or else from the run on the context."""
+    def heads(
+        self,
+        chosen: np.ndarray,
+        source: HeadOutputs | None = None,
+        record: HeadOutputs | None = None,
+        means: Means | None = None,
+    ) -> Tensor:
+        """`chosen`: (row or 1, layer, head). `source`, or other `means`, stand in for what is usually patched in."""
         layers, where = np.flatnonzero(chosen.any((0, 2))).tolist(), self._on_device(chosen)
+        if not layers:
+            return self.other_measure
 
         def patch(layer: int, outputs: Tensor) -> Tensor:
             if layer not in layers:
                 return outputs
-            return torch.where(
-                where[:, None, layer, :, None].to(outputs.device), (source or self._heads)[layer], outputs
-            )
+            patched = source[layer] if source else self._patched_heads(layer, outputs, means or self._means)
+            return torch.where(where[:, None, layer, :, None].to(outputs.device), patched, outputs)
 
         recording = [] if record is None else [self._recording(record)]
         patching = editing(self._model.network, self._sites, patch)
         return self._patched(self._sites.layer_numbers[layers[0]], patching, *recording)
 
-    def state(self, layer: int, pieces: Sequence[np.ndarray]) -> Tensor:
+    def state(self, layer: int, pieces: Sequence[np.ndarray], mean: Tensor | None = None) -> Tensor:
         """What leaves that layer, at these pieces of each row. Layer 0 is the embeddings."""
-        where = self._padded(pieces, self._width).bool()[..., None]
+        where = self._padded(pieces, self._width).bool()
 
         def patch(number: int, state: Tensor) -> Tensor:
-            return torch.where(where.to(state.device), self._states[layer], state) if number == layer else state
+            if number != layer:
+                return state
+            if mean is not None:
+                return self._with_mean(state, mean, where)
+            return torch.where(where[..., None].to(state.device), self._states[layer], state)
 
         return self._patched(layer + 1 if layer else 0, self._in_layers(patch, lambda _, output: output))
+
+    def region(self, layer: int, name: str, chosen: np.ndarray, means: Means | None = None) -> Tensor:
+        """The layer's state at the cue, the answer or between them, in the `chosen` rows."""
+        pieces = [row.regions()[name] & is_chosen for row, is_chosen in zip(self._rows, chosen, strict=True)]
+        means = means or self._means
+        return self.state(layer, pieces, means[name, layer, 0] if means else None)
 
     def states_hold_all(self) -> bool:
         """Whether a layer's whole state restores the measure. It does not where later layers read the pieces again, as
@@ -94,10 +143,38 @@ class Patcher:
         restored = torch.stack([self.state(layer, everywhere) for layer in {0, min(1, last), last}])
         return bool(((restored - self.measure).abs() < 1e-3).all())
 
-    def feed_forward(self, layer: int) -> Tensor:
-        kept = iter(self._feed_forward[layer])
-        patching = self._in_layers(lambda _, state: state, lambda at, own: copied(next(kept)) if at == layer else own)
-        return self._patched(layer, patching)
+    def feed_forward(self, layer: int, means: Means | None = None) -> Tensor:
+        calls, means = count(), means or self._means
+
+        def patch(number: int, output: Any) -> Any:
+            if number != layer:
+                return output
+            if means is None:
+                return copied(self._feed_forward[layer][next(calls)])
+            patched = self._with_mean(_first(output), means["feed_forward", layer, next(calls)], self._at_answer)
+            return patched if isinstance(output, Tensor) else (patched, *output[1:])
+
+        return self._patched(layer, self._in_layers(lambda _, state: state, patch))
+
+    def _patched_heads(self, layer: int, outputs: Tensor, means: Means | None) -> Tensor:
+        """The layer's outputs, were all of its heads patched."""
+        if means is None:
+            return self._heads[layer]
+        return self._with_mean(outputs.flatten(-2), means["heads", layer, 0], self._at_answer).view_as(outputs)
+
+    def _with_mean(self, values: Tensor, mean: Tensor, where: Tensor) -> Tensor:
+        patched = torch.where(where[..., None].to(values.device), mean[:, None].to(values), self._by_piece(values))
+        return patched.reshape(values.shape)
+
+    def _by_piece(self, values: Tensor) -> Tensor:
+        """Some feed-forward blocks take all the batch's pieces along one axis."""
+        return values.reshape(len(self._rows), self._width, values.shape[-1])
+
+    def _region(self, name: str) -> Tensor:
+        return self._padded([row.regions()[name] for row in self._rows], self._width).bool()
+
+    def _run_keeping(self, inputs: Mapping[str, Tensor]) -> Tensor:
+        return self._run(inputs, self._recording(self._heads), self._in_layers(self._keep_state, self._keep_output))
 
     def _patched(self, first_layer: int, *changes: AbstractContextManager) -> Tensor:
         below = self._layer_outputs[: max(0, first_layer - 1)]
@@ -161,3 +238,8 @@ class Patcher:
 
     def _on_device(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(values)).to(self._model.device)
+
+
+def _first(output: Any) -> Tensor:
+    """A mixture of experts also returns its router's scores."""
+    return output if isinstance(output, Tensor) else output[0]

@@ -1,15 +1,17 @@
-"""Two contexts with their answers, as inputs that match piece for piece."""
+"""Texts with their answers, as the inputs of a patching experiment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
 
+from headwise.errors import NotApplicable
 from headwise.models.encoding import Encoder
 from headwise.models.model import Model
-from headwise.models.offsets import UnreadableError
+from headwise.models.offsets import Span, UnreadableError
 from headwise.models.pieces import SPECIAL, Pieces, too_long
-from headwise.models.words import spaced_words
+from headwise.models.words import find_words, spaced_words
 
 Around = tuple[str, str]
 """The text before the answer, and after it."""
@@ -25,20 +27,53 @@ class Row:
 
     context: Pieces
     other_ids: np.ndarray
+    """The input that is patched. Under mean patching it is the context itself."""
     place: np.ndarray
     target: np.ndarray
     sign: np.ndarray
+    cue: np.ndarray
+    """For each piece, whether it is one of those that decide the answer."""
+    controller: np.ndarray
+    """The pieces of the cue that a head must attend to: the subject's, or the whole cue where no subject is known."""
+    is_adjacent: bool
+    """Whether the controller is in a word beside the answer, so that a head for the neighbouring word would find it."""
 
     def regions(self) -> dict[str, np.ndarray]:
-        """The pieces that differ, those at which the answer is read, and the others between them."""
-        position, cue = np.arange(len(self.context)), self.context.ids != self.other_ids
+        """The cue, the pieces at which the answer is read, and the others between them."""
+        position = np.arange(len(self.context))
         answer = np.isin(position, self.place)
-        ends = position[cue | answer]
-        return {"cue": cue, "between": (ends[0] < position) & (position < ends[-1]) & ~cue & ~answer, "answer": answer}
+        ends = position[self.cue | answer]
+        between = (ends[0] < position) & (position < ends[-1]) & ~self.cue & ~answer
+        return {"cue": self.cue, "between": between, "answer": answer}
+
+
+@dataclass(frozen=True)
+class _Filled:
+    """A text with an answer in its blank."""
+
+    pieces: Pieces
+    characters: np.ndarray
+    """(piece, 2): where each starts and ends."""
+    place: np.ndarray
+    """The answer's pieces."""
+
+    @property
+    def answer_ids(self) -> np.ndarray:
+        return self.pieces.ids[self.place]
+
+    def within(self, spans: Sequence[Span]) -> np.ndarray:
+        """For each piece, whether it holds a character of one of the spans."""
+        starts, ends = self.characters.T
+        found = np.zeros(len(self.pieces), dtype=bool)
+        for start, end in spans:
+            found |= (starts < end) & (start < ends)
+        return found & (self.pieces.word != SPECIAL)
 
 
 class RowMaker:
     def __init__(self, model: Model) -> None:
+        if not model.abilities.causal and model.tokenizer.mask_token_id is None:
+            raise NotApplicable(f"The tokenizer of {model.name} has no mask token.")
         self._model, self._encode, self._causal = model, Encoder(model.tokenizer, model.frame), model.abilities.causal
 
     def __call__(self, context: Around, other_context: Around, answers: list[str]) -> list[Row]:
@@ -57,20 +92,55 @@ class RowMaker:
             return [replace(long, **both)]  # type: ignore[arg-type]
         return rows
 
-    def _row(self, context: Around, other_context: Around, answer: str, sign: int) -> Row:
-        (pieces, place, target), (other, other_place, other_target) = (
-            self._read(around, answer) for around in (context, other_context)
+    def for_means(self, around: Around, good: str, bad: str, controller: Span, cue: Sequence[Span]) -> Row:
+        """A row for mean patching. The answer is the first piece in which the two forms differ.
+
+        Its measure is the bad form's logit minus the good one's, so that it rises as patching turns the model's choice.
+        The spans are of the text with the good form.
+        """
+        right, wrong = self._fill(around, good), self._fill(around, bad)
+        start = right.place[0]
+        if wrong.place[0] != start or not np.array_equal(right.pieces.ids[:start], wrong.pieces.ids[:start]):
+            raise Unaligned("the text before the verb has other pieces with the other form")
+        shorter = min(len(right.place), len(wrong.place))
+        differing = np.flatnonzero(right.answer_ids[:shorter] != wrong.answer_ids[:shorter])
+        if not len(differing):
+            raise Unaligned("all the pieces of one form are also the first pieces of the other")
+        at, ids = start + differing[0], right.pieces.ids.copy()
+        if self._causal:
+            kept, place = np.arange(at), at - 1
+        else:
+            # As many masks as the shorter form has pieces left, so that their number does not give the answer away.
+            ids[at : start + shorter] = self._model.tokenizer.mask_token_id
+            kept, place = np.delete(np.arange(len(ids)), right.place[shorter:]), at
+        of_controller = right.within([controller])
+        if not of_controller[kept].any():
+            raise Unaligned("the model reads no piece of its subject")
+        return Row(
+            Pieces(ids[kept], right.pieces.word[kept]),
+            ids[kept],
+            np.array([place, place]),
+            np.array([wrong.pieces.ids[at], right.pieces.ids[at]]),
+            np.array([1, -1]),
+            right.within(cue)[kept],
+            of_controller[kept],
+            is_adjacent=False,
         )
+
+    def _row(self, context: Around, other_context: Around, answer: str, sign: int) -> Row:
+        first, second = self._fill(context, answer), self._fill(other_context, answer)
+        (pieces, place), (other, other_place) = self._hide_answer(first), self._hide_answer(second)
         if len(pieces) != len(other) or not np.array_equal(place, other_place):
             raise Unaligned("its two contexts differ in their number of pieces")
-        if not np.array_equal(target, other_target):
+        if not np.array_equal(first.answer_ids, second.answer_ids):
             raise Unaligned("an answer has other pieces in the other context")
-        if np.array_equal(pieces.ids, other.ids):
-            raise Unaligned("its two contexts have the same pieces" + " before the answer" * self._causal)
-        return Row(pieces, other.ids, place, target, np.full(len(place), sign))
+        cue = pieces.ids != other.ids
+        if not cue.any():
+            raise Unaligned("its two contexts have the same pieces" + (" before the answer" if self._causal else ""))
+        is_adjacent = bool((cue & first.within(_neighbours(context, answer))[: len(cue)]).any())
+        return Row(pieces, other.ids, place, first.answer_ids, np.full(len(place), sign), cue, cue, is_adjacent)
 
-    def _read(self, around: Around, answer: str) -> tuple[Pieces, np.ndarray, np.ndarray]:
-        """The input, the places where the answer is predicted, and its pieces."""
+    def _fill(self, around: Around, answer: str) -> _Filled:
         tokenizer, parts = self._model.tokenizer, (around[0], answer, "" if self._causal else around[1])
         offsets = accumulate(map(len, parts), initial=0)
         words = [(at + a, at + b) for part, at in zip(parts, offsets, strict=False) for a, b in spaced_words(part)]
@@ -85,12 +155,24 @@ class RowMaker:
         place = np.flatnonzero(ordinary & (first <= starts) & (starts < last))
         if not len(place) or any((ordinary & (starts < edge) & (edge < ends)).any() for edge in (first, last)):
             raise Unaligned("an answer shares a piece with the text beside it")
-        ids, target = pieces.ids.copy(), pieces.ids[place]
-        if tokenizer.unk_token_id in target:
+        if tokenizer.unk_token_id in pieces.ids[place]:
             raise Unaligned("an answer holds the tokenizer's unknown token")
-        if not self._causal:
-            ids[place] = tokenizer.mask_token_id
-            return Pieces(ids, pieces.word), place, target
-        if not place[0]:
+        if self._causal and not place[0]:
             raise Unaligned("nothing comes before its answer")
-        return Pieces(ids[: place[-1]], pieces.word[: place[-1]]), place - 1, target
+        return _Filled(pieces, encoded.characters, place)
+
+    def _hide_answer(self, filled: _Filled) -> tuple[Pieces, np.ndarray]:
+        """The input, and the places where the answer's pieces are predicted."""
+        pieces, place = filled.pieces, filled.place
+        if self._causal:
+            return Pieces(pieces.ids[: place[-1]], pieces.word[: place[-1]]), place - 1
+        ids = pieces.ids.copy()
+        ids[place] = self._model.tokenizer.mask_token_id
+        return Pieces(ids, pieces.word), place
+
+
+def _neighbours(around: Around, answer: str) -> list[Span]:
+    """The word before the answer and the word after it, in the text that holds it."""
+    before, after = around
+    end = len(before + answer)
+    return [*find_words(before)[-1:], *((end + start, end + stop) for start, stop in find_words(after)[:1])]

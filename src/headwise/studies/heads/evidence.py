@@ -5,7 +5,8 @@ import numpy as np
 from headwise.corpora.treebank import is_punctuation
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
-from headwise.runs.evidence import YES_OR_NO, Evidence, Measure, Question, Score
+from headwise.runs.evidence import MARGIN, Answer, Evidence, Judged, Measure, Question, Score, against_controls, peak
+from headwise.stats.verdicts import Verdict
 from headwise.studies.heads.contest import Contest, pooled_accuracy
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.claims import best_heads_of
@@ -15,6 +16,7 @@ from headwise.syntax.words import treebank_of
 
 _BASELINES = {
     "attends": ("offset_accuracy", "gain_low", "gain_high"),
+    "attends_blind": ("blind_accuracy", "blind_gain_low", "blind_gain_high"),
     "attends_rule": ("rule_accuracy", "rule_gain_low", "rule_gain_high"),
 }
 
@@ -23,9 +25,9 @@ def evidence(record: Record) -> Evidence:
     run, words = record.run, record.tables["words"]
     signal, layers, n_heads = run["settings"]["signal"], attention_layers(run["model"]), run["model"]["heads"]
     total = record.tables["overall_scores"].query("signal == @signal and direction == 'best'").iloc[0]
-    arcs = Arcs.of(treebank_of(words))
+    arcs = Arcs.of(treebank_of(words, record.tables.get("comments")))
     against = [
-        Score(measure, *total[["held_out_accuracy", "low", "high", *columns]], sentences=len(arcs.starts))
+        Score(measure, *total[["held_out_accuracy", "low", "high", *columns]], sentences=total["sentences"])
         for measure, columns in _BASELINES.items()
     ]
 
@@ -48,10 +50,18 @@ def evidence(record: Record) -> Evidence:
         gap="The treebank has no parts of speech, which the rule needs." * bool(np.isnan(total["rule_accuracy"])),
         curve=curve,
         curve_baseline=total["offset_accuracy"],
-        layer=int(max(curve, key=lambda point: point[1])[0]),
+        layer=peak(curve, total["offset_accuracy"]),
         heads=[f"{layer}-{head + 1} ({way})" for way in DIRECTIONS for layer in layers for head in range(n_heads)],
         by_head=by_head,
     )
+
+
+def answer(scores: Judged) -> Answer:
+    found, rule = against_controls(scores, "attends", "attends_blind"), scores.get("attends_rule")
+    if found.verdict == Verdict.ABOVE and rule is not None and rule.verdict != Verdict.ABOVE:
+        better = "not clearly better" if rule.gain > 0 else "no better"
+        return Answer(Verdict.ABOVE, f"Yes, but {better} than a part-of-speech rule")
+    return found
 
 
 QUESTION = Question(
@@ -66,26 +76,28 @@ QUESTION = Question(
             "The best head for each relation links {} of the words to the word that they depend on",
             section="best",
         ),
+        Measure("attends_blind", "Against no words", "the same model made blind to words", "", section="best", since=2),
         Measure(
             "attends_rule",
             "Against a rule",
-            "a harder baseline, which picks the nearest word with a given part of speech",
+            "a rule that picks the nearest word with a given part of speech",
             "",
             section="best",
         ),
     ),
-    answers=YES_OR_NO,
+    answer=answer,
     curve="Arcs that the layer's best heads find (%)",
     layer="The heads of layer {} do best.",
     layer_section="maps",
     how="Each relation, such as subject or object, gets the attention head that follows it best, in either direction. "
-    "The head is chosen on some sentences and scored on others. “Against a rule” sets the same score against "
-    "a harder baseline, which is told each word's part of speech.",
+    "The head is chosen on some sentences and scored on others. A Yes must beat each relation's usual distance, and "
+    f"the same model with one embedding for all words (“Against no words”), each by {MARGIN} points. “Against a rule” "
+    "sets the same score against a harder baseline, which is told each word's part of speech.",
     examples="explore",
     corpus_key="treebank",
     # Both directions, since a decoder sees each arc in one only.
-    options=lambda setting: {"sample": setting.sample, "direction": "best"},
-    work=lambda setting: 1.3 * setting.sentences * setting.sentence_work,
+    options=lambda setting: {"sample": setting.sample, "direction": "best", "word_blind": True},
+    work=lambda setting: 2.6 * setting.sentences * setting.sentence_work,
     evidence=evidence,
     shared="is clearly above the baseline for {clear} of {tested} relations",
 )

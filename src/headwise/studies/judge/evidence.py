@@ -2,35 +2,77 @@
 
 from typing import Any
 
+import pandas as pd
+
 from headwise.results.record import Record
-from headwise.runs.evidence import YES_OR_NO, Evidence, Measure, Question, Score, Setting
-from headwise.studies.judge.page.findings import CHANCE
+from headwise.runs.evidence import MARGIN, Answer, Evidence, Judged, Measure, Question, Score, Setting, against_controls
+from headwise.stats import ENOUGH_SENTENCES
+from headwise.stats.verdicts import Verdict
+from headwise.studies.judge.claims import CHANCE
 
 _PAIRS_PER_SENTENCE = 0.4
+_GUESSES = "the best of word frequency, the shorter sentence and chance"
+_NO_ATTRACTOR = "No pair has an attractor, a noun between the two words that would agree with the wrong form."
 
 
 def evidence(record: Record) -> Evidence:
-    total = record.tables["judge_scores"].query("group == 'all'").iloc[0]
-    against = total["baseline"], total["over_baseline_low"], total["over_baseline_high"]
-    if total["baseline"] < CHANCE:
-        against = CHANCE, total["low"] - CHANCE, total["high"] - CHANCE
-    scores = [Score("behaves", total["accuracy"], total["low"], total["high"], *against, sentences=total["sentences"])]
+    total = _against_guesses("behaves", record.tables["judge_scores"].query("group == 'all'").iloc[0])
+    scores, gap = [total], _NO_ATTRACTOR
+    if (attractors := record.tables.get("attractor_scores")) is not None:
+        hard, gap = _hard_pairs(attractors), ""
+        scores += [_against("behaves_hard", hard, "window"), _against_guesses("behaves_hard_guess", hard)]
     if (lens := record.tables.get("lens_scores")) is None:
-        return Evidence(scores)
-    stays_above = (lens["low"] > against[0])[::-1].cummin()
+        return Evidence(scores, gap)
+    stays_above = (lens["low"] > total.baseline)[::-1].cummin()
     layer = int(lens["layer"][stays_above].min()) if stays_above.any() else None
     curve = lens[["layer", "accuracy", "low", "high"]].to_numpy().tolist()
-    return Evidence(scores, curve=curve, curve_baseline=against[0], layer=layer)
+    return Evidence(scores, gap, curve=curve, curve_baseline=total.baseline, layer=layer)
+
+
+def _hard_pairs(attractors: pd.DataFrame) -> pd.Series:
+    """Those of subject and verb, if they are enough for a verdict, and else all that have an attractor."""
+    of_verbs = attractors.query("group == 'phenomenon' and name == 'subject-verb'")
+    is_enough = (of_verbs["sentences"] >= ENOUGH_SENTENCES).any()
+    return (of_verbs if is_enough else attractors.query("group == 'all'")).iloc[0]
+
+
+def _against(measure: str, row: pd.Series, rival: str) -> Score:
+    numbers = row[["accuracy", "low", "high", rival, f"over_{rival}_low", f"over_{rival}_high"]]
+    return Score(measure, *numbers, sentences=row["sentences"])
+
+
+def _against_guesses(measure: str, row: pd.Series) -> Score:
+    rival = max(("baseline", "shorter"), key=row.get)
+    if row[rival] >= CHANCE:
+        return _against(measure, row, rival)
+    over_chance = row["low"] - CHANCE, row["high"] - CHANCE
+    return Score(measure, *row[["accuracy", "low", "high"]], CHANCE, *over_chance, sentences=row["sentences"])
+
+
+def answer(scores: Judged) -> Answer:
+    """Most pairs can be solved from the neighbouring word. So a plain Yes rests on those with an attractor."""
+    hard = against_controls(scores, "behaves_hard", "behaves_hard_guess")
+    if hard.verdict == Verdict.ABOVE:
+        return hard
+    found = against_controls(scores, "behaves")
+    if found.verdict == Verdict.ABOVE:
+        limit = "only" if hard.verdict == Verdict.BELOW else "shown only"
+        return Answer(Verdict.ABOVE, f"Yes, but {limit} for neighbouring words")
+    if found.verdict == Verdict.BELOW and scores["behaves"].value > 100 - MARGIN:
+        return Answer(Verdict.NONE, "Cannot tell: guessing solves the pairs too")
+    return found
 
 
 def options(setting: Setting) -> dict[str, Any]:
-    return {"sample": _pairs(setting), "scoring": "target", "lens": setting.layer_step}
+    pairs = _pairs(setting)
+    return {"sample": pairs, "attractor_pairs": pairs, "scoring": "target", "lens": setting.layer_step}
 
 
 def work(setting: Setting) -> float:
     """A masked model reads a pair about twice. A decoder reads it once and a half, and scores every piece."""
     readings, scored = (1.6, 1.6 * setting.pieces) if setting.causal else (2.5, 2.5)
-    return _pairs(setting) * (readings * setting.sentence_work + 6 * scored * setting.output_work)
+    # About half as many pairs again have an attractor.
+    return 1.5 * _pairs(setting) * (readings * setting.sentence_work + 6 * scored * setting.output_work)
 
 
 def _pairs(setting: Setting) -> int:
@@ -45,17 +87,28 @@ QUESTION = Question(
         Measure(
             "behaves",
             "Behaves",
-            "word frequency or chance, whichever does better",
+            _GUESSES,
             "Of two sentences that differ only in agreement, it prefers the grammatical one in {} of the pairs",
             section="accuracy",
         ),
+        Measure(
+            "behaves_hard",
+            "With an attractor",
+            "its own score with only one word on each side of the changed one",
+            "Where a noun that would agree with the wrong form comes between the two words, it is right in {}",
+            section="attractors",
+            since=2,
+        ),
+        Measure("behaves_hard_guess", "", _GUESSES, "", section="attractors", since=2),
     ),
-    answers=YES_OR_NO,
+    answer=answer,
     curve="Pairs judged rightly, read from the layer (%)",
     layer="Of the layers that were read, the interval stays above the baseline from layer {} on.",
     layer_section="layers",
     how="A rule breaks the agreement in a sentence of the treebank, as in “the keys is here”. The model is right if it "
-    "finds the original more likely. A decoder scores the whole sentence, and a masked model the words that differ.",
+    "finds the original more likely. A decoder scores the whole sentence, and a masked model the words that differ. "
+    "Most pairs can be solved from the next word alone. So a plain Yes needs the pairs with an attractor, as in “the "
+    f"keys to the door is here”, and must beat guessing and a window of three words there, each by {MARGIN} points.",
     examples="pairs",
     corpus_key="treebank",
     options=options,

@@ -1,5 +1,6 @@
 """`headwise patch`: activation patching (Vig et al. 2020; Wang et al. 2023; Syed et al. 2023)."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from headwise.errors import HeadwiseError
@@ -15,7 +16,11 @@ _CONTRASTS = shared.corpus(
     as_contrasts, "A table with context, other_context, answer and other_answer.", "CONTRASTS", "--treebank"
 )
 _TREEBANK = shared.corpus(
-    as_treebank, "Make contrasts from this treebank, and score the heads' attention on it.", "FILE"
+    as_treebank, "Patch the subject-verb pairs of this treebank, and score the heads' attention on it.", "FILE"
+)
+_SAMPLE = Option("Use N contrasts. Of given ones, a third choose the heads and the rest score them.", least=3)
+_PATCH_HEADS = Option(
+    "Also patch these heads (layer-head) together, and as many random ones.", metavar="9-3,8-7", several="commas"
 )
 _ATTENTION = "Are the heads that attend the heads that are used?"
 _HEADS = Option(
@@ -38,13 +43,12 @@ def patch(
     *,
     treebank: Annotated["TreebankLike | None", _TREEBANK] = None,
     lexicon: shared.Lexicon = None,
-    sample: Annotated[
-        int, Option("Use N contrasts. Heads are chosen on a third, and scored on the rest.", least=3)
-    ] = 72,
+    sample: Annotated[int, _SAMPLE] = 72,
     strongest: Annotated[int, Option("Patch the N strongest heads, and estimate the others' effects.", least=1)] = 20,
     exact: Annotated[bool, Option("Patch every head, so that no effect is only estimated.")] = False,
     connected: Annotated[int, Option("Test which of the N strongest heads act through each other.", least=0)] = 10,
     states: Annotated[bool, Option("Also patch each layer's hidden state and feed-forward block.")] = True,
+    patch_heads: Annotated[Sequence[str] | None, _PATCH_HEADS] = None,
     heads: Annotated[Result | StrPath | None, _HEADS] = None,
     relation: Annotated[str, Option("The dependency relation that the contrasts test.", panel=_ATTENTION)] = "nsubj",
     start_token: shared.StartToken = "auto",
@@ -60,7 +64,9 @@ def patch(
 
     It takes a decoder or a masked language model, and contrasts or a treebank to make them from.
     """
-    from headwise.agreement.contrasts import agreement_contrasts
+    from headwise.agreement.pairs import agreement_violations
+    from headwise.agreement.sites import SUBJECT_VERB
+    from headwise.agreement.subjects import distant_subjects
     from headwise.syntax.arcs import Arcs
 
     run = Run("patch", locals())
@@ -69,9 +75,10 @@ def patch(
     if contrasts is not None and lexicon is not None:
         raise HeadwiseError("--lexicon serves to make contrasts from a treebank. Those that are given need none.")
     if contrasts is not None:
-        corpus = as_contrasts(contrasts, limit)
+        given, violations = as_contrasts(contrasts, limit), None
     elif trees is not None:
-        corpus = agreement_contrasts(trees, lexicon)
+        violations = agreement_violations(trees, lexicon, SUBJECT_VERB)
+        distant_subjects(violations, causal=False)
     else:
         raise HeadwiseError("Give contrasts, or a --treebank to make them from.")
     if saved is not None and relation not in set(saved.tables["head_scores"]["relation"]):
@@ -80,38 +87,47 @@ def patch(
         Arcs.of(trees).choose([relation], trees.name)
 
     with run.timing("load"):
-        source = run.source(corpus)
+        source = run.source(violations.pairs if violations else given)
         from headwise.models.task_heads import language_model
-        from headwise.studies.patch import attending, examples, items, tables
+        from headwise.studies.patch import attending, examples, from_contrasts, from_treebank, tables
         from headwise.studies.patch.experiment import Experiment
         from headwise.studies.patch.plan import Plan
 
         task_model = language_model(source)
-        loaded, experiment = task_model.model, Experiment(task_model, states=states)
+        loaded = task_model.model
     run.note(*loaded.notes)
-    corpus, choosing, scored = items.split(loaded, corpus, sample, seed)
-    run.used("contrasts", corpus, loaded.tally([item.rows[0].context for item in (*choosing, *scored)]))
-    attention = None if saved is None else attending.from_result(saved, loaded, relation)
+    if violations:
+        corpus, drawn = from_treebank.draw(loaded, violations, sample, seed)
+    else:
+        corpus, drawn = from_contrasts.split(loaded, given, sample, seed)
+    loaded.require_known([row.context for item in drawn.items for row in item.rows])
+    run.used("contrasts", corpus, loaded.tally([item.rows[0].context for item in drawn.items]))
+    named = {"named": attending.named(loaded, drawn, patch_heads)} if patch_heads else {}
+    accuracy = None if saved is None else attending.from_result(saved, loaded, relation)
     with run.timing("estimates"):
-        for_choice, estimated = experiment.estimate(choosing), experiment.estimate(scored)
-    by_item = tables.contrasts(choosing, for_choice, scored, estimated)
-    gap = tables.gap(by_item, seed)
+        experiment = Experiment(task_model, drawn, states=states)
+        estimated = experiment.estimate()
+    by_item = tables.contrasts(drawn, estimated)
+    gap, chosen = tables.gap(by_item, seed), dict[str, Any](feature=drawn.feature or None)
     if not gap["told_apart"].item():
-        return run.finish(loaded.describe(), {"contrasts": by_item, "gap": gap}, {})
+        return run.finish(loaded.describe(), {"contrasts": by_item, "gap": gap}, chosen)
 
-    if attention is None and trees is not None:
-        with run.timing("attention"):
-            attention = attending.from_treebank(run, loaded, trees, relation, seed)
-    lead = for_choice.estimates.mean(0) / gap["gap"].item()
-    plan = Plan.of(lead, lead.size if exact else strongest, connected, attention.accuracy if attention else None)
+    with run.timing("attention"):
+        attends = attending.choose(loaded, drawn, accuracy.by_head if accuracy else None)
+        if accuracy is None and trees is not None:
+            accuracy = attending.from_treebank(run, loaded, trees, relation, 2 * sample, seed)
+    as_shares = estimated.estimates / gap["gap"].item()
+    plan = Plan.of(drawn, as_shares, as_shares[0].size if exact else strongest, connected, attends.sets | named)
     with run.timing("patching"):
-        changes = experiment.patch(scored, plan, seed)
-        pieces, looks = examples.looks(loaded, scored, estimated.gap)
-    run.note(*experiment.caveats(scored))
-    by_item.loc[by_item["use"] == "scored", "restored"] = changes["together", "best", plan.n_best]
-    found = tables.effects(loaded.abilities.layer_numbers, plan, estimated, changes, scored, seed)
-    if attention:
-        found["head_effects"]["accuracy"] = attention.accuracy.ravel()
-    found |= {"contrasts": by_item, "gap": gap, "example_pieces": pieces}
-    chosen = {"attention": attention and attention.described, "best": plan.n_best}
+        changes = experiment.patch(plan, seed)
+        pieces, looks = examples.looks(loaded, drawn.scored, estimated.gap[: len(drawn.scored)])
+    run.note(*experiment.caveats())
+
+    found = tables.effects(loaded.abilities.layer_numbers, drawn, plan, estimated, changes, by_item, seed)
+    if accuracy:
+        found["head_effects"]["accuracy"] = accuracy.by_head.ravel()
+    if attends.to_cue is not None:
+        found["head_effects"]["attention"] = attends.to_cue.ravel()
+    found |= {"gap": gap, "example_pieces": pieces}
+    chosen |= {"attention": accuracy and accuracy.described, "best": plan.n_best, "ranking": attends.ranking}
     return run.finish(loaded.describe(), found, chosen, arrays={"example_attention": looks})

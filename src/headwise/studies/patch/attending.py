@@ -1,5 +1,6 @@
-"""How well each head follows the relation, to set beside how much it is used."""
+"""The heads that attend to the subject, and how well each head follows the relation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,42 +9,86 @@ import numpy as np
 from headwise.corpora.treebank import Treebank
 from headwise.errors import HeadwiseError
 from headwise.models.model import Model
+from headwise.models.patching.attention import attention_in
+from headwise.runs.inputs import parse_head
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 from headwise.stats.bootstrap import content_key
+from headwise.studies.patch.plan import BEST, HeadSet
+from headwise.studies.patch.sample import Sample
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict_corpus
 from headwise.syntax.scores import Scores
 from headwise.syntax.views import choose_signal
 
 SENTENCES = 400
-"""That are read where no result of `heads` is given."""
+"""The most that are read where no result of `heads` is given."""
+DIRECTION = "from_governor"
+"""The verb must look at its subject to learn its number. A subject that looks at its verb brings nothing there."""
+_MORE_THAN_EVEN = 1.25
+"""A head attends to the subject only if it gives it so many times what an even spread would."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    by_head: np.ndarray
+    """(layer, head)"""
+    described: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Attending:
-    accuracy: np.ndarray
-    """(layer, head), in the direction that has the best head."""
-    described: dict[str, Any]
+    sets: dict[str, HeadSet]
+    """`attending`, if any heads are, and `previous_word`."""
+    ranking: str
+    """`answer`, for the attention from the answer's position, or the direction of the accuracy that ranked them."""
+    to_cue: np.ndarray | None
+    """(layer, head): the attention from the answer's position to the cue in percent, where the two are apart."""
 
 
-def from_result(saved: Result, model: Model, relation: str) -> Attending:
+def choose(model: Model, sample: Sample, accuracy: np.ndarray | None) -> Attending:
+    """By the `accuracy`, if it is given for an encoder. A decoder gives its answer before it has read the verb."""
+    to_cue, if_even, to_previous = attention_in(model, [item.rows[0] for item in sample.items])
+    # A head for the subject also looks at the previous word, wherever that is the subject.
+    to_distant_cue = to_cue * sample.is_distant[:, None, None]
+    sets = {"previous_word": HeadSet.highest(to_previous, BEST, sample, above=to_distant_cue)}
+    ranking = DIRECTION if accuracy is not None and not model.abilities.causal else "answer"
+    # Beside the answer, the cue is found by the heads that always look at the neighbouring word.
+    weights = sample.weights * sample.chooses * sample.is_distant
+    if not weights.any() or not sample.is_distant[: len(sample.scored)].any():
+        return Attending(sets, ranking, None)
+    if accuracy is not None and ranking == DIRECTION:
+        most_accurate = np.argsort(-accuracy.ravel(), kind="stable")[:BEST]
+        chosen = HeadSet.fixed(most_accurate.tolist(), to_cue.shape[1:], sample)
+    else:
+        chosen = HeadSet.highest(to_cue, BEST, sample, sample.is_distant, above=_MORE_THAN_EVEN * if_even)
+    if chosen.heads:
+        sets = {"attending": chosen} | sets
+    return Attending(sets, ranking, 100 * np.average(to_cue, axis=0, weights=weights))
+
+
+def named(model: Model, sample: Sample, names: Sequence[str]) -> HeadSet:
+    layers, n_heads = model.abilities.layer_numbers, model.abilities.heads
+    places = [parse_head(name, layers, n_heads) for name in (names.split(",") if isinstance(names, str) else names)]
+    heads = dict.fromkeys(layers.index(layer) * n_heads + head - 1 for layer, head in places)
+    return HeadSet.fixed(heads, (len(layers), n_heads), sample)
+
+
+def from_result(saved: Result, model: Model, relation: str) -> Accuracy:
     if saved.run["model"]["weights"] != model.describe()["weights"]:
         theirs = saved.run["model"]["name"]
         raise HeadwiseError(
             f"The result of heads is of other weights ({theirs}). Run `headwise heads` on {model.name}."
         )
     signal, scores = saved.run["settings"]["signal"], saved.tables["head_scores"]
-    rows = scores[(scores["signal"] == signal) & (scores["relation"] == relation)]
-    best = rows.loc[rows["accuracy"].idxmax()]
-    accuracy = rows[rows["direction"] == best["direction"]].pivot(index="layer", columns="head", values="accuracy")
-    described = {"relation": relation, "signal": signal, "direction": best["direction"], "arcs": best["count"]}
-    return Attending(accuracy.to_numpy(), described)
+    rows = scores[(scores["signal"] == signal) & (scores["relation"] == relation) & (scores["direction"] == DIRECTION)]
+    described = {"relation": relation, "signal": signal, "direction": DIRECTION, "arcs": rows["count"].iloc[0]}
+    return Accuracy(rows.pivot(index="layer", columns="head", values="accuracy").to_numpy(), described)
 
 
-def from_treebank(run: Run, model: Model, trees: Treebank, relation: str, seed: int) -> Attending:
+def from_treebank(run: Run, model: Model, trees: Treebank, relation: str, size: int, seed: int) -> Accuracy:
     having = [tree for tree in trees.sentences if relation in tree.relations]
-    drawn = sorted(having, key=lambda tree: content_key(seed, tree.words))[:SENTENCES]
+    drawn = sorted(having, key=lambda tree: content_key(seed, tree.words))[: min(size, SENTENCES)]
     trees = replace(trees, sentences=tuple(drawn), skipped=(), set_aside=len(trees) - len(drawn))
     model = replace(model, reading=replace(model.reading, spacing="written"))  # as the contrasts are
     alignment = model.align(trees.sentences)
@@ -51,6 +96,6 @@ def from_treebank(run: Run, model: Model, trees: Treebank, relation: str, seed: 
     run.used("arcs", trees, alignment.tally())
     arcs, abilities, signal = Arcs.of(trees), model.abilities, choose_signal(None, model.describe())
     scores = Scores.of(arcs, abilities.signals, abilities.layer_numbers, predict_corpus(model, alignment.pieces), seed)
-    ranking, count = scores.ranking(relation, signal, "best"), arcs.counts[arcs.relations.index(relation)]
+    ranking, count = scores.ranking(relation, signal, DIRECTION), arcs.counts[arcs.relations.index(relation)]
     accuracy = ranking.accuracy[np.argsort(ranking.order)].reshape(abilities.layers, -1)
-    return Attending(accuracy, {"relation": relation, "signal": signal, "direction": ranking.direction, "arcs": count})
+    return Accuracy(accuracy, {"relation": relation, "signal": signal, "direction": DIRECTION, "arcs": count})

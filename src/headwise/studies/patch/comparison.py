@@ -1,13 +1,23 @@
 """Results of `patch` side by side."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import Scored, StudyComparison, means
+from headwise.runs.comparing import Extract, Scored, StudyComparison, means
+from headwise.stats.head_overlap import head_overlap
+from headwise.studies.patch.shares import with_noise_of_means
 
 
 class Comparison(StudyComparison):
-    incidental = ("strongest", "exact", "connected", "states", "relation", "attention", "best")
+    has_page = True
+    incidental = (
+        *("strongest", "exact", "connected", "states", "patch_heads"),
+        *("relation", "attention", "best", "ranking"),
+    )
     sample = ("contrasts", "the same --seed and --sample, and a tokenizer that lets both align the same contrasts")
 
     def headlines(self, record: Record) -> pd.DataFrame:
@@ -19,8 +29,28 @@ class Comparison(StudyComparison):
         return pd.concat(rows, ignore_index=True).assign(part="all")
 
     def scored(self, record: Record) -> list[Scored]:
-        items = record.tables["contrasts"].query("use == 'scored'").assign(part="all")
-        parts = [items.assign(metric="gap", sum=items["gap"], count=1)]
+        items = record.tables["contrasts"].query("use == 'scored'")
+        items = items.assign(part="all", weight=items.get("weight", 1.0), value=items.get("value", ""))
+        gap = items["weight"] * items["gap"]
+        parts = [items.assign(metric="gap", sum=gap, count=items["weight"])]
         if "restored" in items:
-            parts.append(items.assign(metric="restored", sum=items["restored"], count=items["gap"]))
+            restored = with_noise_of_means(items["restored"].to_numpy(), items["value"].to_numpy())
+            parts.append(items.assign(metric="restored", sum=items["weight"] * restored, count=gap))
         return [means("", pd.concat(parts))]
+
+    def extract(self, record: Record) -> Extract:
+        return replace(super().extract(record), table=record.tables.get("head_effects"))
+
+    def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
+        """Heads can be matched between runs of one model, or of its checkpoints. All heads have an estimate."""
+        ranked = [(run, extracts[run.run].table) for run in described.itertuples()]
+        rows = []
+        for (first, one), (second, other) in combinations(ranked, 2):
+            if one is None or other is None or len(one) != len(other):
+                continue
+            if first.weights == second.weights or first.model == second.model:
+                found = head_overlap(one["estimate"].to_numpy(), other["estimate"].to_numpy())
+                names = " ".join(f"{one['layer'][at]}-{one['head'][at]}" for at in found.heads)
+                rows.append((first.run, second.run, *found._replace(heads=names)))
+        columns = ["first_run", "second_run", "shared", "by_chance", "correlation", "heads"]
+        return {"head_overlap": pd.DataFrame(rows, columns=columns)}

@@ -5,39 +5,52 @@ from typing import Any
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.evidence import YES_OR_NO, Evidence, Measure, Question, Score, Setting
+from headwise.runs.evidence import Answer, Evidence, Judged, Measure, Question, Score, Setting, against_controls, peak
 from headwise.stats.verdicts import Verdict
-from headwise.studies.patch.plan import BEST
+from headwise.studies.patch.page.findings import why_no_attending, why_not_traced
+from headwise.studies.patch.page.results import CONTROLS, MARGIN, PatchResults, controls_of
 
 _CONTRASTS_PER_SENTENCE = 0.12
 _STRONGEST = 5
-_RANDOM = "as many random heads of the same layers"
+_AGAINST = {"random": "uses", "previous_word": "uses_previous", "same_value": "uses_same_value"}
 
 
 def evidence(record: Record) -> Evidence:
-    gap = record.tables["gap"].iloc[0]
-    if not gap["told_apart"] or gap["gap"] < 0:
+    if not record.tables["gap"]["told_apart"].item():
+        return Evidence(gap=why_not_traced(record))
+    if record.tables["gap"]["gap"].item() < 0:
         return Evidence(
-            gap=f"On {gap['count']} contrasts, the run does not show that the model's choice of verb follows the "
-            "subject's number. So that cannot be traced to heads."
+            gap="The model tells the contexts apart the wrong way round, so that cannot be traced to heads."
         )
-    layers, heads = record.tables["layer_effects"].query("part == 'attention'"), record.tables["head_effects"]
-    if len(heads) <= BEST:
-        return Evidence(gap=f"This compares {BEST} heads with others, and the model has only {len(heads)} in all.")
-    sets = record.tables["sufficiency"]
-    sets = sets[sets["count"] == BEST].set_index("choice")
-
-    def score(measure: str, row: pd.Series) -> Score:
-        numbers = row[["effect", "low", "high", "random", "over_random_low", "over_random_high"]]
-        return Score(measure, *100 * numbers.astype(float), sentences=gap["sentences"])
-
+    results, scores = PatchResults(record), []
+    gap = why_no_attending(results)
+    if not gap and results.attending is not None:
+        scores = [_score(_AGAINST[name], results.attending, name) for name in controls_of(results.attending)]
+        scores.append(_score("uses_strongest", results.best, "random"))
+        reach = 100 * results.attending[["all", "all_low", "all_high"]].astype(float)
+        scores.append(Score("uses_all", *reach, sentences=results.attending["sentences"]))
+    layers = record.tables["layer_effects"].query("part == 'attention'")
+    curve = (layers[["layer", "effect", "low", "high"]] * [1, 100, 100, 100]).to_numpy().tolist()
     return Evidence(
-        [score("uses", sets.loc["attending"]), score("uses_strongest", sets.loc["best"])],
-        curve=(layers[["layer", "effect", "low", "high"]] * [1, 100, 100, 100]).to_numpy().tolist(),
-        layer=layers["layer"][layers["effect"].idxmax()],
-        heads=[f"{layer}-{head}" for layer, head in zip(heads["layer"], heads["head"], strict=True)],
-        by_head={"agreement": (100 * heads["estimate"]).round(3).tolist()},
+        scores,
+        gap,
+        curve=curve,
+        layer=peak(curve, 0),
+        heads=list(results.heads["name"]),
+        by_head={"agreement": (100 * results.heads["estimate"]).round(3).tolist()},
     )
+
+
+def _score(measure: str, row: pd.Series, control: str) -> Score:
+    numbers = row[["effect", "low", "high", control, f"over_{control}_low", f"over_{control}_high"]]
+    return Score(measure, *100 * numbers.astype(float), sentences=row["sentences"])
+
+
+def answer(scores: Judged) -> Answer:
+    found = against_controls(scores, *(measure for measure in _AGAINST.values() if measure in scores))
+    if found.verdict == Verdict.ABOVE and scores["uses"].value < scores["uses_strongest"].value / 2:
+        return Answer(Verdict.ABOVE, "Yes, but other heads carry more")
+    return found
 
 
 def options(setting: Setting) -> dict[str, Any]:
@@ -45,13 +58,13 @@ def options(setting: Setting) -> dict[str, Any]:
 
 
 def work(setting: Setting) -> float:
-    """A patched run goes through half of the layers, on average. Up to 400 sentences score the heads' attention."""
-    runs = 6 + (_STRONGEST + 12 + setting.depth) / 2
-    return (1.5 * runs * _contrasts(setting) + min(400, setting.sentences)) * setting.sentence_work
+    """A patched run goes through a part of the layers. Twice as many sentences score the heads' attention."""
+    runs = 10 + (_STRONGEST + setting.depth) / 2 + 16 * 0.7
+    return 1.5 * runs * _contrasts(setting) * setting.sentence_work
 
 
 def _contrasts(setting: Setting) -> int:
-    return max(3, round(_CONTRASTS_PER_SENTENCE * setting.sample))
+    return max(4, round(_CONTRASTS_PER_SENTENCE * setting.sample))
 
 
 QUESTION = Question(
@@ -62,29 +75,33 @@ QUESTION = Question(
         Measure(
             "uses",
             "Uses",
-            _RANDOM,
-            "The ten heads that follow the subject best carry {} of the subject's effect on the verb's number",
+            CONTROLS["random"],
+            "The heads that attend most from the verb's position to the subject carry {} of the agreement",
             section="attends",
+            margin=100 * MARGIN,
+            since=2,
         ),
-        Measure(
-            "uses_strongest",
-            "Strongest heads",
-            _RANDOM,
-            "The ten heads with the largest effect, whatever they attend to, carry {}",
-            section="together",
+        *(
+            Measure(_AGAINST[name], "", CONTROLS[name], "", section="attends", margin=100 * MARGIN, since=2)
+            for name in ("previous_word", "same_value")
         ),
+        Measure("uses_strongest", "", "", "The ten heads with the largest effect carry {}", section="together"),
+        Measure("uses_all", "", "", "All heads together carry {}", section="together", since=2),
     ),
-    answers=YES_OR_NO | {Verdict.ABOVE: "More than others"},
-    curve="Effect that the layer's heads carry (%)",
+    answer=answer,
+    curve="Agreement that the layer's heads carry (%)",
     layer="The heads of layer {} carry most.",
     layer_section="layers",
-    how="The model reads a sentence with its subject in the other number, while some heads give their output from the "
-    "original sentence. They carry the share by which that turns its choice of verb back. “Uses” takes the ten heads "
-    "that follow the subject best, and “Strongest heads” the ten with the largest effect.",
+    how="The verb of a sentence is hidden, and some heads give their mean output for subjects of the other number. "
+    "They carry 100% of the agreement if that fully reverses the model's choice of verb form. “Uses” takes up to ten "
+    "heads that attend to the subject. A Yes must beat random heads, the heads that attend to the previous word, and "
+    f"the mean for subjects of the same number, each by {100 * MARGIN:.0f} points. Where verbs do not agree in number, "
+    "gender or person is used.",
     examples="contrasts",
     corpus_key="treebank",
     options=options,
     work=work,
     evidence=evidence,
-    shared="clearly carries a part of the effect in {clear} of {tested} behaviour(s)",
+    shared="clearly carries a part of the agreement",
+    compares_heads=True,
 )

@@ -10,7 +10,7 @@ from torch import Tensor
 from headwise.models.batches import make_batch
 from headwise.models.model import Model
 from headwise.models.signals import SignalReader
-from headwise.studies.patch.items import Item
+from headwise.studies.patch.sample import Item
 
 _EXAMPLES = 3
 _CELLS = 1_500_000
@@ -35,5 +35,5 @@ def looks(model: Model, items: Sequence[Item], gaps: np.ndarray) -> tuple[pd.Dat
         texts = {"piece": spell(row.context.ids), "other_piece": spell(row.other_ids)}
         position = np.arange(len(row.context))
         about = {"contrast": item.contrast.id, "position": position + 1}
-        tables.append(pd.DataFrame(about | texts | {"looking": position == row.place.min()}))
+        tables.append(pd.DataFrame(about | texts | {"looking": position == row.place.min(), "cue": row.cue}))
     return pd.concat(tables), torch.cat([attention_in(item) for item in chosen], dim=-1).cpu().numpy()

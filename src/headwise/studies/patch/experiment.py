@@ -1,8 +1,10 @@
-"""What is patched. A change is that of the measure on the other context, when a part is taken from the context."""
+"""What is patched. A change is how far that moves the logit difference toward the source of the patch."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -10,96 +12,148 @@ import torch
 from torch import Tensor
 
 from headwise.models.batches import pieces_per_batch, plan_batches
+from headwise.models.gradients import require_gradients
 from headwise.models.halving import run_planned
 from headwise.models.patching.blocks import Blocks
-from headwise.models.patching.patcher import HeadOutputs, Patcher
+from headwise.models.patching.patcher import HeadOutputs, Means, Patcher, Site
 from headwise.models.signals import require_finite
 from headwise.models.sites import find_sites
 from headwise.models.task_heads import TaskModel
 from headwise.progress import progress
+from headwise.report.wording import counted
 from headwise.stats.random_heads import as_many_others
-from headwise.studies.patch.items import Item
-from headwise.studies.patch.plan import REGIONS, Condition, Estimated, Plan
+from headwise.studies.patch.plan import REGIONS, Condition, Estimated, Plan, mask_of
+from headwise.studies.patch.sample import Item, Sample
 
 _SMALLER_BATCHES = 3
 """A batch keeps every layer's activations and gradients, and a few dozen contrasts must fill all the cores."""
+Runs = Iterator[tuple[Condition, Tensor]]
 
 
 class Experiment:
-    def __init__(self, task_model: TaskModel, *, states: bool = True) -> None:
-        self._task_model, self._model, self._states = task_model, task_model.model, states
+    def __init__(self, task_model: TaskModel, sample: Sample, *, states: bool = True) -> None:
+        self._task_model, self._model, self._sample, self._states = task_model, task_model.model, sample, states
+        require_gradients(task_model)
         find_sites(self._model.network)
         self._blocks = Blocks.of(self._model)
-        self._states_hold_all = True
+        self._states_hold_all = states and self._check_states()
+        self._activations: dict[Site, Tensor] = {}
+        if sample.feature:
+            self._activations = self._read_activations()
 
-    def estimate(self, items: Sequence[Item]) -> Estimated:
+    def estimate(self) -> Estimated:
         def measure(patcher: Patcher, _: list[int]) -> Tensor:
             return torch.column_stack([patcher.measure, patcher.other_measure, patcher.estimates().flatten(1)])
 
-        found, abilities = self._by_item(items, measure, "Estimating"), self._model.abilities
+        found, abilities = self._by_item(self._sample.items, measure, "Estimating"), self._model.abilities
         return Estimated(found[:, 0], found[:, 1], found[:, 2:].reshape(-1, abilities.layers, abilities.heads))
 
-    def patch(
-        self, items: Sequence[Item], plan: Plan, seed: int, *, only_heads: bool = False
-    ) -> dict[Condition, np.ndarray]:
-        """Each condition's change for each item. Every item has random heads of its own."""
+    def patch(self, plan: Plan, seed: int, *, only_heads: bool = False) -> dict[Condition, np.ndarray]:
+        """Each condition's change for each scored item. Every item has random heads of its own."""
+        items, conditions = self._sample.scored, dict[Condition, None]()
         owner = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
         lots = np.stack([np.random.default_rng([seed, int(item.key, 16)]).random(plan.shape) for item in items])
-        rows, conditions = [row for item in items for row in item.rows], dict[Condition, None]()
-        if self._states and not only_heads:
-            with torch.inference_mode(False):
-                self._states_hold_all = Patcher(self._task_model, self._blocks, rows[:1]).states_hold_all()
-        regions = REGIONS if self._states and self._states_hold_all else ()
-
-        def runs(patcher: Patcher, batch: list[int]) -> Iterator[tuple[Condition, Tensor]]:
-            yield from _single_heads(patcher, plan)
-            for (choice, count), heads in plan.sets.items():
-                yield ("together", choice, count), patcher.heads(plan.mask(heads))
-                yield ("random", choice, count), patcher.heads(as_many_others(plan.mask(heads)[0], lots[owner[batch]]))
-            for region in regions:
-                pieces = [rows[at].regions()[region] & items[owner[at]].has(region) for at in batch]
-                for layer in range(len(self._blocks.layers)):
-                    # Before the first layer, only the cue differs.
-                    differs = any(map(np.any, pieces)) and (layer > 0 or region == "cue")
-                    yield ("layer", region, layer), patcher.state(layer, pieces) if differs else patcher.other_measure
-            for place, layer in enumerate(self._model.abilities.layer_numbers):
-                heads = list(range(place * plan.shape[1], (place + 1) * plan.shape[1]))
-                yield ("layer", "attention", layer), patcher.heads(plan.mask(heads))
-            for layer in self._blocks.feed_forward if self._states else ():
-                yield ("layer", "feed_forward", layer), patcher.feed_forward(layer)
 
         def measure(patcher: Patcher, batch: list[int]) -> Tensor:
-            measures = dict(_single_heads(patcher, plan) if only_heads else runs(patcher, batch))
+            measures = dict(_single_heads(patcher, plan))
+            if not only_heads:
+                # Any mean also wipes out what the model knows of this sentence. That of the same value does only that.
+                same = self._means(owner[batch], same_value=True)
+                measures |= self._sets(patcher, plan, owner[batch], lots[owner[batch]], same)
+                measures |= self._layers(patcher, plan, owner[batch], same)
             conditions.update(dict.fromkeys(measures))  # alike in every batch
             return torch.stack(list(measures.values()), dim=1) - patcher.other_measure[:, None]
 
         changes = self._by_item(items, measure, "Patching")
         return dict(zip(conditions, changes.T, strict=True))
 
-    def caveats(self, items: Sequence[Item]) -> Iterator[str]:
+    def caveats(self) -> Iterator[str]:
         if not self._states:
             return
+        items = self._sample.scored
         if not self._states_hold_all:
             yield "The layers' states are not patched: in this model, what enters a layer is not all that it goes on."
         elif together := sum(not item.is_apart for item in items):
             yield (
                 f"In {together:,} of the {len(items):,} scored contrasts the cue is the last piece before the answer. "
-                "They are left out where the cue's place is set against the answer's."
+                "They are left out where the cue's position is compared with the answer's."
             )
         if unknown := self._model.depth - len(self._blocks.feed_forward):
-            yield f"In {unknown:,} layer(s), headwise finds no single feed-forward block to patch."
+            yield f"In {counted(unknown, 'layer')}, headwise finds no single feed-forward block to patch."
+
+    def _sets(self, patcher: Patcher, plan: Plan, items: np.ndarray, lots: np.ndarray, same: Means | None) -> Runs:
+        """`items`: each row's. `same`: the means of each item's own value."""
+        for (choice, count), chosen in plan.sets.items():
+            masks = chosen.masks[items]
+            yield ("together", choice, count), patcher.heads(masks)
+            if choice != "all":
+                yield ("random", choice, count), patcher.heads(as_many_others(masks, lots))
+            if same and choice in ("attending", "named"):
+                yield ("same_value", choice, count), patcher.heads(masks, means=same)
+
+    def _layers(self, patcher: Patcher, plan: Plan, items: np.ndarray, same: Means | None) -> Runs:
+        def with_control(part: str, layer: int, run: Callable[..., Tensor]) -> Runs:
+            yield ("layer", part, layer), run()
+            if same:
+                yield ("same_value", part, layer), run(means=same)
+
+        for region in REGIONS if self._states_hold_all else ():
+            chosen = self._sample.having(region)[items]
+            for layer in range(len(self._blocks.layers)):
+                # Before the first layer, only the cue tells the two sides apart.
+                differs = chosen.any() and (layer > 0 or region == "cue")
+                run = partial(patcher.region, layer, region, chosen) if differs else lambda **_: patcher.other_measure
+                yield from with_control(region, layer, run)
+        for place, layer in enumerate(self._model.abilities.layer_numbers):
+            heads = range(place * plan.shape[1], (place + 1) * plan.shape[1])
+            yield ("layer", "attention", layer), patcher.heads(mask_of(heads, plan.shape))
+        for layer in self._blocks.feed_forward if self._states else ():
+            yield from with_control("feed_forward", layer, partial(patcher.feed_forward, layer))
+
+    def _check_states(self) -> bool:
+        row = self._sample.scored[0].rows[0]
+        if self._sample.feature:  # it has no other context, and any will do
+            row = replace(row, other_ids=np.where(row.cue, row.target[0], row.other_ids))
+        with torch.inference_mode(False):
+            return Patcher(self._task_model, self._blocks, [row]).states_hold_all()
+
+    def _read_activations(self) -> dict[Site, Tensor]:
+        """At each site, (item, width)."""
+        widths: dict[Site, int] = {}
+
+        def read(patcher: Patcher, _: list[int]) -> Tensor:
+            found = patcher.activations(states=self._states_hold_all, feed_forward=self._states)
+            widths.update({site: values.shape[1] for site, values in found.items()})
+            return torch.cat([values.to(self._model.device) for values in found.values()], dim=1)
+
+        joined = torch.from_numpy(self._by_item(self._sample.items, read, "Reading the means"))
+        return dict(zip(widths, joined.split(list(widths.values()), dim=1), strict=True))
+
+    def _means(self, items: Sequence[int] | np.ndarray, *, same_value: bool = False) -> Means | None:
+        """For each of these items, the mean over the other sentences that have the other value."""
+        if not self._activations:
+            return None
+        weights = {}
+        for part in {part for part, _, _ in self._activations}:
+            donors = self._sample.donors(same_value=same_value, region=part if part in REGIONS else "")[items]
+            weights[part] = torch.from_numpy(donors / donors.sum(1, keepdims=True).clip(1))
+        return {
+            site: (weights[site[0]] @ values).float().to(self._model.device)
+            for site, values in self._activations.items()
+        }
 
     def _by_item(
         self, items: Sequence[Item], measure: Callable[[Patcher, list[int]], Tensor], title: str
     ) -> np.ndarray:
-        """(item, …): the sum over its rows."""
+        """(item, …): the sum over its rows. Under mean patching each item has one."""
         rows = [row for item in items for row in item.rows]
         half = max(len(row.context) for row in rows) * math.ceil(len(rows) / 2)
         budget = min(pieces_per_batch(self._model) // _SMALLER_BATCHES, half)
 
         def work(batch: list[int]) -> tuple[list[int], Tensor]:
             with torch.inference_mode(False):
-                return batch, measure(Patcher(self._task_model, self._blocks, [rows[at] for at in batch]), batch).cpu()
+                patcher = Patcher(self._task_model, self._blocks, [rows[at] for at in batch], self._means(batch))
+                return batch, measure(patcher, batch).cpu()
 
         by_row: dict[int, np.ndarray] = {}
         outcomes = run_planned(self._model, plan_batches(self._model, [row.context for row in rows], budget), work)
@@ -112,11 +166,11 @@ class Experiment:
         return np.add.reduceat(np.stack([by_row[at] for at in range(len(rows))]), starts)
 
 
-def _single_heads(patcher: Patcher, plan: Plan) -> Iterator[tuple[Condition, Tensor]]:
+def _single_heads(patcher: Patcher, plan: Plan) -> Runs:
     """A connection from A to a later B: patch A, record B's output, and then patch B alone with that."""
     for head in plan.exact:
         later = [to for to in plan.connected if head in plan.connected and to // plan.shape[1] > head // plan.shape[1]]
         recorded: HeadOutputs = {}
-        yield ("head", head, head), patcher.heads(plan.mask([head]), record=recorded if later else None)
+        yield ("head", head, head), patcher.heads(mask_of([head], plan.shape), record=recorded if later else None)
         for to in later:
-            yield ("connection", head, to), patcher.heads(plan.mask([to]), source=recorded)
+            yield ("connection", head, to), patcher.heads(mask_of([to], plan.shape), source=recorded)

@@ -1,97 +1,155 @@
-"""From each item's changes to effects: the mean change, as a share of the mean gap between the two contexts."""
+"""From each item's changes to the tables of effects."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from headwise.stats.bootstrap import Estimate, group_means, ratio, resampled_sums
+from headwise.stats.bootstrap import Estimate
 from headwise.stats.verdicts import CLEAR, Verdict, judged
 from headwise.studies.patch.plan import REGIONS, Condition, Estimated, Plan
+from headwise.studies.patch.sample import Sample
+from headwise.studies.patch.shares import Shares
 
-if TYPE_CHECKING:
-    from headwise.studies.patch.items import Item
+Changes = Mapping[Condition, np.ndarray]
 
 
-def contrasts(
-    choosing: "Sequence[Item]", first: Estimated, scored: "Sequence[Item]", second: Estimated
-) -> pd.DataFrame:
+def contrasts(sample: Sample, estimated: Estimated) -> pd.DataFrame:
     texts = ["context", "other_context", "answer", "other_answer"]
-    rows = [
-        (item.contrast.id, item.key, use, *(getattr(item.contrast, text) for text in texts), *measures)
-        for use, items, found in (("scored", scored, second), ("choosing", choosing, first))
-        for item, *measures in zip(items, found.measure, found.other_measure, found.gap, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["contrast", "key", "use", *texts, "measure", "other_measure", "gap"])
+    rows = [(item.contrast.id, item.key, *(getattr(item.contrast, text) for text in texts)) for item in sample.items]
+    table = pd.DataFrame(rows, columns=["contrast", "key", *texts])
+    table.insert(2, "use", np.where(table.index < len(sample.scored), "scored", "choosing"))
+    # Under mean patching, the other measure is that of a model whose preference is fully reversed.
+    return table.assign(
+        measure=estimated.measure,
+        other_measure=estimated.other_measure,
+        gap=estimated.gap,
+        value=[item.value for item in sample.items],
+        weight=sample.weights,
+        adjacent=~sample.is_distant,
+    )
 
 
 def gap(items: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """With too few contexts for a verdict, the model tells them apart only if every gap has the same sign."""
     scored = items[items["use"] == "scored"]
-    gaps, (sentence, keys) = scored["gap"].to_numpy(), pd.factorize(scored["key"], sort=True)
-    columns = {"count": len(scored), "sentences": len(keys), **scored[["measure", "other_measure"]].mean()}
-    mean = group_means(gaps, np.zeros_like(sentence), 1, sentence, seed)
-    table = judged(pd.DataFrame(columns | mean.columns("gap")), "gap", len(keys), digits=2)
-    one_sided = (items["gap"] > 0).all() or (items["gap"] < 0).all()
-    return table.assign(told_apart=table["verdict"].isin(CLEAR) | ((table["verdict"] == Verdict.NONE) & one_sided))
+    shares = Shares(scored, seed)
+    means = {name: np.average(scored[name], weights=scored["weight"]) for name in ("measure", "other_measure")}
+    columns = {"count": len(scored), "sentences": shares.sentences(), **means, **shares.mean_gap().columns("gap")}
+    table = judged(pd.DataFrame(columns), "gap", shares.sentences(), digits=2)
+    return table.assign(told_apart=_is_told_apart(items, table.iloc[0]))
 
 
-class Shares:
-    def __init__(self, items: "Sequence[Item]", gap: np.ndarray, seed: int) -> None:
-        self._sentence, self._gap, self._seed = pd.factorize(pd.Series([i.key for i in items]), sort=True)[0], gap, seed
-
-    def __call__(self, changes: Any, among: np.ndarray | bool = True) -> Estimate:
-        """`changes`: (condition, item). Each resample has its own gap."""
-        by_item = np.column_stack([*changes, self._gap]) * np.reshape(among, (-1, 1))
-        sums = resampled_sums(pd.DataFrame(by_item).groupby(self._sentence).sum().to_numpy(), self._seed)
-        return sums.map(lambda both: ratio(both[..., :-1], both[..., -1:]))
+def _is_told_apart(items: pd.DataFrame, gap: pd.Series) -> bool:
+    """Whether the gap is fit to divide by."""
+    if items["value"].any():
+        # A model that always prefers the singular has no preference to reverse.
+        prefers_both = (items.groupby("value")["gap"].mean() > 0).all()
+        return bool(prefers_both and gap["low"] >= gap["gap"] / 2)
+    if gap["verdict"] == Verdict.NONE:
+        return bool((items["gap"] > 0).all() or (items["gap"] < 0).all())
+    return gap["verdict"] in CLEAR
 
 
 def effects(
     layer_numbers: Sequence[int],
+    sample: Sample,
     plan: Plan,
     estimated: Estimated,
-    changes: Mapping[Condition, np.ndarray],
-    items: "Sequence[Item]",
+    changes: Changes,
+    items: pd.DataFrame,
     seed: int,
 ) -> dict[str, pd.DataFrame]:
-    share, heads = Shares(items, estimated.gap, seed), np.arange(len(plan.order))
-    layer, head = np.array(layer_numbers)[heads // plan.shape[1]], heads % plan.shape[1] + 1
-
-    def of_kind(kind: str) -> dict[tuple[Any, int], np.ndarray]:
-        return {(first, second): change for (name, first, second), change in changes.items() if name == kind}
-
-    estimates = share(estimated.estimates.reshape(len(items), -1).T).columns("estimate", "estimate_")
-    exact = pd.DataFrame(share(of_kind("head").values()).columns("effect"), index=plan.exact)
-    by_head = pd.DataFrame({"layer": layer, "head": head, "rank": np.argsort(plan.order) + 1} | estimates).join(exact)
-
-    first, second = np.array(list(of_kind("connection")), dtype=int).reshape(-1, 2).T
-    ends = {"from_layer": layer[first], "from_head": head[first], "to_layer": layer[second], "to_head": head[second]}
-    connections = pd.DataFrame(ends | share(of_kind("connection").values()).columns("effect"))
-
-    together, random = share(of_kind("together").values()), share(of_kind("random").values())
-    best = share([changes["together", "best", count] for _, count in plan.sets])
-    sufficiency = pd.DataFrame(list(plan.sets), columns=["choice", "count"]).assign(
-        **together.columns("effect"),
-        **random.columns("random", "random_"),
-        **(together - random).columns("over_random", "over_random_"),
-        **(together - best).columns("over_best", "over_best_"),
-        heads=[" ".join(f"{layer[at]}-{head[at]}" for at in chosen) for chosen in plan.sets.values()],
-    )
-    by_layer = _layer_effects(of_kind("layer"), share, items)
-    return {"head_effects": by_head, "connections": connections, "sufficiency": sufficiency, "layer_effects": by_layer}
+    scored = slice(len(sample.scored))
+    shares = Shares(items[scored], seed)
+    return {
+        "head_effects": _head_effects(layer_numbers, plan, estimated.estimates[scored], changes, shares),
+        "connections": _connections(layer_numbers, plan, changes, shares),
+        "sufficiency": _sufficiency(layer_numbers, plan, changes, shares, sample.is_distant[scored]),
+        "layer_effects": _layer_effects(changes, shares, sample),
+        "contrasts": items.assign(restored=pd.Series(changes["together", "best", plan.n_best])),
+    }
 
 
-def _layer_effects(
-    changes: Mapping[tuple[str, int], np.ndarray], share: Shares, items: "Sequence[Item]"
+def _head_effects(
+    layer_numbers: Sequence[int], plan: Plan, estimates: np.ndarray, changes: Changes, shares: Shares
 ) -> pd.DataFrame:
+    """`estimates`: (scored item, layer, head)."""
+    layer, head = _places(layer_numbers, plan)
+    estimated = shares.effects(estimates.reshape(len(estimates), -1).T).columns("estimate", "estimate_")
+    exact = pd.DataFrame(shares.effects(_of_kind(changes, "head").values()).columns("effect"), index=plan.exact)
+    return pd.DataFrame({"layer": layer, "head": head, "rank": np.argsort(plan.order) + 1} | estimated).join(exact)
+
+
+def _connections(layer_numbers: Sequence[int], plan: Plan, changes: Changes, shares: Shares) -> pd.DataFrame:
+    (layer, head), links = _places(layer_numbers, plan), _of_kind(changes, "connection")
+    first, second = np.array(list(links), dtype=int).reshape(-1, 2).T
+    ends = {"from_layer": layer[first], "from_head": head[first], "to_layer": layer[second], "to_head": head[second]}
+    return pd.DataFrame(ends | shares.effects(links.values()).columns("effect"))
+
+
+def _sufficiency(
+    layer_numbers: Sequence[int], plan: Plan, changes: Changes, shares: Shares, is_distant: np.ndarray
+) -> pd.DataFrame:
+    """The attending heads are scored only where the cue is away from the answer. Elsewhere nothing needs to move."""
+    layer, head = _places(layer_numbers, plan)
+    rows = []
+    for (choice, count), chosen in plan.sets.items():
+        among = is_distant if choice == "attending" else True
+        effect = shares.effects([changes["together", choice, count]], among)
+        row = {"choice": choice, "count": count, **effect.columns("effect")}
+        for name, control in _controls(plan, changes, shares, (choice, count), among):
+            gain = _beyond_same_value(effect, control) if name == "same_value" else effect - control
+            row |= control.columns(name, f"{name}_") | gain.columns(f"over_{name}", f"over_{name}_")
+        names = "" if choice == "all" else " ".join(f"{layer[at]}-{head[at]}" for at in chosen.heads)
+        rows.append(pd.DataFrame(row | {"heads": names, "sentences": shares.sentences(among)}))
+    return pd.concat(rows, ignore_index=True)
+
+
+def _controls(
+    plan: Plan, changes: Changes, shares: Shares, chosen: tuple[str, int], among: np.ndarray | bool
+) -> Iterator[tuple[str, Estimate]]:
+    """What a set of heads is compared with, on the same items."""
+    together, (choice, count) = _of_kind(changes, "together"), chosen
+    if choice == "all":
+        return
+    yield "random", shares.effects([changes["random", choice, count]], among)
+    yield "best", shares.effects([together["best", count if choice == "best" else plan.n_best]], among)
+    if choice in ("attending", "named"):
+        for (other, _), change in together.items():
+            if other in ("previous_word", "all"):
+                yield other, shares.effects([change], among)
+    if (change := changes.get(("same_value", choice, count))) is not None:
+        yield "same_value", shares.of_gap([change], among)
+
+
+def _layer_effects(changes: Changes, shares: Shares, sample: Sample) -> pd.DataFrame:
     """A region's effect is a share of the gap of those items that have it."""
-    parts = []
-    for part in dict.fromkeys(part for part, _ in changes):
-        among = np.array([part not in REGIONS or item.has(part) for item in items])
-        by_layer = {layer: change for (name, layer), change in changes.items() if name == part}
+    by_part_and_layer, parts = _of_kind(changes, "layer"), []
+    for part in dict.fromkeys(part for part, _ in by_part_and_layer):
+        among = sample.having(part) if part in REGIONS else np.ones(len(sample.scored), dtype=bool)
+        by_layer = {layer: change for (name, layer), change in by_part_and_layer.items() if name == part}
         if among.any():
-            about = {"part": part, "layer": list(by_layer), "count": among.sum()}
-            parts.append(pd.DataFrame(about | share(by_layer.values(), among).columns("effect")))
+            about = {"part": part, "layer": list(by_layer), "count": among.sum(), "sentences": shares.sentences(among)}
+            effect = shares.effects(by_layer.values(), among)
+            if sample.feature and part != "attention":
+                control = shares.of_gap([changes["same_value", part, layer] for layer in by_layer], among)
+                effect, about["same_value"] = _beyond_same_value(effect, control), control.value
+            parts.append(pd.DataFrame(about | effect.columns("effect")))
     return pd.concat(parts, ignore_index=True)
+
+
+def _beyond_same_value(effect: Estimate, control: Estimate) -> Estimate:
+    """The items' distances from their own value's mean cancel in the control, but not in the effect. Resampling both
+    together would hide that noise, so the control is held fixed."""
+    return effect.map(lambda values: values - control.value)
+
+
+def _of_kind(changes: Changes, kind: str) -> dict[tuple[Any, int], np.ndarray]:
+    return {(first, second): change for (name, first, second), change in changes.items() if name == kind}
+
+
+def _places(layer_numbers: Sequence[int], plan: Plan) -> tuple[np.ndarray, np.ndarray]:
+    """Each head's layer, and its number in that layer."""
+    place, head = np.divmod(np.arange(len(plan.order)), plan.shape[1])
+    return np.array(layer_numbers)[place], head + 1

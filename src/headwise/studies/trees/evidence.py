@@ -1,23 +1,42 @@
 """What `trees` says in an atlas."""
 
 from headwise.results.record import Record
-from headwise.runs.evidence import YES_OR_NO, Evidence, Measure, Question, Score, Setting
+from headwise.runs.evidence import MARGIN, Answer, Evidence, Judged, Measure, Question, Score, Setting, against_controls
+from headwise.stats.verdicts import Verdict
 
 _PROBE_WORK = 8e5
 """For each word and dimension: the training of all probes in all folds."""
 _LEAST_TRAINING = 200
 """Sentences. Fewer are gone through more often."""
+_ENOUGH_FOR_NO = 300
+"""Sentences. With fewer, a probe can fail on a model that does encode the trees."""
 
 
 def evidence(record: Record) -> Evidence:
     best, by_layer, baselines = (
         record.tables[name].query("metric == 'uuas'") for name in ("best_scores", "tree_scores", "baselines")
     )
-    found, chain = best.iloc[0], baselines.set_index("baseline").loc["chain"]
-    numbers = *found[["value", "low", "high"]], *chain[["value", "gain_low", "gain_high"]]
-    curve = by_layer[["layer", "value", "low", "high"]].to_numpy().tolist()
-    scores = [Score("encodes", *numbers, sentences=chain["sentences"])]
-    return Evidence(scores, curve=curve, curve_baseline=chain["value"], layer=found["layer"])
+    found, rivals = best.iloc[0], baselines.set_index("baseline")
+    scores = [
+        Score(
+            measure,
+            *found[["value", "low", "high"]],
+            *rival[["value", "gain_low", "gain_high"]],
+            sentences=rival["sentences"],
+        )
+        for measure, rival in (("encodes", rivals.loc["chain"]), ("encodes_layer_0", rivals.loc["layer_0"]))
+    ]
+    curve, chain = by_layer[["layer", "value", "low", "high"]].to_numpy().tolist(), rivals.at["chain", "value"]
+    return Evidence(scores, curve=curve, curve_baseline=chain, layer=found["layer"] if found["value"] > chain else None)
+
+
+def answer(scores: Judged) -> Answer:
+    """A probe that gains on the embeddings has found something, and more sentences may take it past the chain."""
+    found, embeddings = against_controls(scores, "encodes", "encodes_layer_0"), scores.get("encodes_layer_0")
+    may_lack_data = embeddings is None or embeddings.by_margin == Verdict.ABOVE
+    if found.verdict == Verdict.BELOW and (may_lack_data or scores["encodes"].sentences < _ENOUGH_FOR_NO):
+        return Answer(Verdict.UNCLEAR, "Not shown: the probe may lack data")
+    return found
 
 
 def work(setting: Setting) -> float:
@@ -37,13 +56,16 @@ QUESTION = Question(
             "From the distances between the words' hidden states, a probe recovers {} of the tree's arcs",
             section="layers",
         ),
+        Measure("encodes_layer_0", "", "the same probe on the embeddings", "", section="layers", since=2),
     ),
-    answers=YES_OR_NO,
+    answer=answer,
     curve="Arcs that a probe recovers (%)",
-    layer="Of the layers that were probed, layer {} is chosen most often.",
+    layer="The probe does best in layer {}, of the layers that were tried.",
     layer_section="layers",
     how="A linear probe learns to place words so that their distances are those in the tree. It is trained on some "
-    "sentences and scored on others, by the share of arcs in the tree that it gives (UUAS).",
+    "sentences and scored on others, by the share of arcs in the tree that it gives (UUAS). A Yes must beat "
+    f"linking each word to its neighbour, and the probe on the embeddings, each by {MARGIN} points. A No needs "
+    f"{_ENOUGH_FOR_NO} sentences.",
     examples="sentences",
     corpus_key="test",
     options=lambda setting: {"sample": setting.sample, "layer_step": setting.layer_step},

@@ -10,6 +10,7 @@ from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.stats.verdicts import CLEAR
 from headwise.studies.patch.page.findings import findings as findings
+from headwise.studies.patch.page.findings import why_no_attending
 from headwise.studies.patch.page.results import MOST_CONNECTIONS, MOST_HEADS, PatchResults
 
 _DIVERGING = ["#a84300", "#e69f00", "#ffffff", "#56b4e9", "#0b4f82"]
@@ -18,23 +19,27 @@ _DIVERGING = ["#a84300", "#e69f00", "#ffffff", "#56b4e9", "#0b4f82"]
 def content(record: Record) -> Content:
     from headwise.studies.patch.page import charts
 
+    feature = record.run["settings"].get("feature")
     if "head_effects" not in record.tables:
-        return Content({"gaps": charts.gaps(record.tables["contrasts"])}, {"results": None}, {})
+        return Content({"gaps": charts.gaps(record)}, {"results": None, "feature": feature}, {})
     results = PatchResults(record)
     left_out = {
         "strongest": shown_of(MOST_HEADS, len(results.exact), "heads that were patched", "head_effects"),
         "connections": shown_of(MOST_CONNECTIONS, len(results.connections), "connections", "connections"),
     }
     values = {"results": results, "left_out": left_out, "clear": CLEAR, "most": MOST_HEADS, "colours": _DIVERGING}
+    values |= {"feature": feature, "no_attending": why_no_attending(results)}
     return Content(charts.figures(results), values, _data(results))
 
 
 def _data(results: PatchResults) -> dict[str, Any]:
     record, heads = results.record, results.heads
     answers = record.tables["contrasts"].set_index("contrast")[["answer", "other_answer"]]
+    pieces = record.tables["example_pieces"]
+    pieces = pieces.assign(cue=pieces.get("cue", pieces["piece"] != pieces["other_piece"]))
     examples = [
-        {"answers": list(answers.loc[name]), "pieces": pieces[["piece", "other_piece", "looking"]].to_numpy().tolist()}
-        for name, pieces in record.tables["example_pieces"].groupby("contrast", sort=False)
+        {"answers": list(answers.loc[name]), "pieces": its[["piece", "other_piece", "looking", "cue"]].values.tolist()}
+        for name, its in pieces.groupby("contrast", sort=False)
     ]
     return {
         "ramp": _DIVERGING,
@@ -42,7 +47,7 @@ def _data(results: PatchResults) -> dict[str, Any]:
         "heads": record.run["model"]["heads"],
         "effects": heads["value"].tolist(),
         "exact": results.exact.index.tolist(),
-        "accuracies": heads["accuracy"].tolist() if "accuracy" in heads else None,
+        "accuracies": heads["accuracy"].tolist() if "accuracy" in heads and not results.is_withdrawn else None,
         "examples": examples,
         "percents": packed(np.round(100 * record.arrays["example_attention"]).astype(np.uint8)),
     }

@@ -11,9 +11,17 @@ from headwise.report import marks
 from headwise.report.svg import Panel
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED
 from headwise.report.wording import counted, estimate, fixed
+from headwise.results.record import Record
 from headwise.studies.patch.page.results import MOST_CONNECTIONS, MOST_HEADS, PatchResults
 
-_SHARE = "Share of the gap restored"
+_SHARE = "Effect (1 is all of the behaviour)"
+_SETS = {
+    "best": "the best {}",
+    "attending": "the {} that attend",
+    "previous_word": "{} previous-word heads",
+    "named": "the {} named",
+    "all": "all {}",
+}
 _MOST_POINTS = 600
 _STATES = {"cue": ("at the cue", ORANGE), "between": ("between", GREY), "answer": ("at the answer", BLUE)}
 _BLOCKS = {"attention": ("all heads", GREEN), "feed_forward": ("feed-forward block", PURPLE)}
@@ -24,20 +32,42 @@ def figures(results: PatchResults) -> Iterator[tuple[str, list[Panel]]]:
     exact, depth = heads.loc[results.exact.index], results.record.run["model"]["layers"]
     yield "strongest", [_strongest(exact[:MOST_HEADS])]
     yield "estimates", [_estimates(exact[:_MOST_POINTS])]
-    if results.attention:
-        yield "attends_and_used", [_attends(heads, results.attention["relation"])]
+    if results.ranking == "answer" and "attention" in heads:
+        title = f"Attention from the answer's position to the {results.cue} (%)"
+        yield (
+            "attends_and_used",
+            [_attends(heads, "attention", title, f"gives the {results.cue} {{}}% of its attention")],
+        )
+    if results.ranking and results.attention:
+        title = f"Arcs of {results.attention['relation']} that the head finds (%)"
+        name = "accurate_and_used" if results.ranking == "answer" and "attention" in heads else "attends_and_used"
+        yield name, [_attends(heads, "accuracy", title, "finds {}% of the arcs")]
     yield "connections", [_graph(results.connections[:MOST_CONNECTIONS], exact)] if len(results.connections) else []
     yield "sufficiency", [_sufficiency(results.sets)]
     for name, parts in ("states", _STATES), ("blocks", _BLOCKS):
         rows = results.layers[results.layers["part"].isin(parts)]
         yield name, [_by_layer(rows, parts, depth)] if len(rows) else []
-    yield "gaps", gaps(results.record.tables["contrasts"])
+    yield "gaps", gaps(results.record)
 
 
-def gaps(contrasts: pd.DataFrame) -> list[Panel]:
-    rows = contrasts[:_MOST_POINTS]
-    rows = rows[["measure", "other_measure"]].assign(tip=(rows["context"] + " → " + rows["answer"]).str[:200])
+def gaps(record: Record) -> list[Panel]:
+    rows = record.tables["contrasts"][:_MOST_POINTS]
+    rows = rows.assign(tip=(rows["context"] + " → " + rows["answer"]).str[:200])
+    if feature := record.run["settings"].get("feature"):
+        return [_by_value(rows[["measure", "value", "tip"]], feature)]
+    rows = rows[["measure", "other_measure", "tip"]]
     return [_against_diagonal(rows, "other_measure", "In the other context (nats)", "measure", "In the context (nats)")]
+
+
+def _by_value(rows: pd.DataFrame, feature: str) -> Panel:
+    rows = rows.assign(name=f"{feature}=" + rows["value"], spread=np.arange(len(rows)) * 0.381966 % 1)
+    x = alt.X("measure:Q", axis=alt.Axis(title="Logit difference: the right form minus the wrong one", tickCount=6))
+    y = marks.rows("name", sorted(rows["name"].unique()))
+    dots = alt.Chart(rows).mark_circle(color=BLUE, size=45, opacity=0.7)
+    spread = alt.YOffset("spread:Q", scale=alt.Scale(domain=[-0.4, 1.4]))
+    return alt.layer(
+        marks.reference(x=0), dots.encode(x=x, y=y, yOffset=spread, description="tip:N"), width=320, height=160
+    )
 
 
 def _tip(row: Any) -> str:
@@ -68,21 +98,21 @@ def _against_diagonal(rows: pd.DataFrame, x: str, x_title: str, y: str, y_title:
     return alt.layer(diagonal.encode(**axes), dots.encode(**axes), width=300, height=300)
 
 
-def _attends(heads: pd.DataFrame, relation: str) -> Panel:
+def _attends(heads: pd.DataFrame, column: str, title: str, tip: str) -> Panel:
     """Of thousands of heads, those that stand out on either axis."""
     by_effect, by_accuracy = (
-        values.rank(ascending=False, method="first") for values in (heads["value"].abs(), heads["accuracy"])
+        values.rank(ascending=False, method="first") for values in (heads["value"].abs(), heads[column])
     )
     rank = np.minimum(by_effect, by_accuracy)
     heads = heads.assign(series=np.where(heads["effect"].isna(), "estimate", "exact"), rank=rank)
-    heads["tip"] += [f"; finds {fixed(accuracy)}% of the arcs" for accuracy in heads["accuracy"]]
-    x = alt.X("accuracy:Q", axis=alt.Axis(title=f"Arcs of {relation} that the head finds (%)", tickCount=6))
+    heads["tip"] += ["; " + tip.format(fixed(value)) for value in heads[column]]
+    x = alt.X(f"{column}:Q", axis=alt.Axis(title=title, tickCount=6))
     y = alt.Y("value:Q", axis=alt.Axis(title=_SHARE, tickCount=6))
     dots = marks.dots(
         heads.nsmallest(_MOST_POINTS, "rank"), x, y, {"exact": (BLUE, "circle"), "estimate": (GREY, "diamond")}
     )
     names = alt.Chart(heads[rank <= 3]).mark_text(dy=-11, aria=False).encode(x=x, y=y, text="name:N")
-    return alt.layer(marks.reference(y=0), dots, names, width=460, height=300)
+    return alt.layer(marks.reference(y=0), dots, names, width=400, height=300)
 
 
 def _graph(links: pd.DataFrame, heads: pd.DataFrame) -> Panel:
@@ -117,22 +147,23 @@ def _graph(links: pd.DataFrame, heads: pd.DataFrame) -> Panel:
 
 
 def _sufficiency(sets: pd.DataFrame) -> Panel:
-    names = [f"{'the best' if row.choice == 'best' else 'the most attending'} {row.count}" for row in sets.itertuples()]
+    names = [_SETS[row.choice].format(row.count) for row in sets.itertuples()]
     tips = [
-        f"{counted(row.count, 'head')} ({row.heads}): {estimate(row.effect, row.low, row.high, 2)}; random "
+        f"{counted(row.count, 'head')} ({row.heads or 'all'}): {estimate(row.effect, row.low, row.high, 2)}; random "
         f"{fixed(row.random, 2)}"
         for row in sets.itertuples()
     ]
     sets = sets.assign(name=names, tip=tips)
+    controlled = sets.dropna(subset="random")
     x, y = alt.X("value:Q", axis=alt.Axis(title=_SHARE, tickCount=5)), marks.rows("name", names)
     points = pd.concat(
         [
-            sets.assign(series="random heads", value=sets["random"]),
+            controlled.assign(series="random heads", value=controlled["random"]),
             sets.assign(series="these heads", value=sets["effect"]),
         ]
     )
     dots = marks.dots(points, x, y, {"these heads": (BLUE, "circle"), "random heads": (GREY, "diamond")})
-    intervals = marks.whiskers(sets, y), marks.whiskers(sets, y, GREY, "random_low", "random_high")
+    intervals = marks.whiskers(sets, y), marks.whiskers(controlled, y, GREY, "random_low", "random_high")
     return alt.layer(marks.reference(x=1), *intervals, dots, width=340, height=1.4 * marks.ROW * len(sets))
 
 

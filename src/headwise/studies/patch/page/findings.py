@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from headwise.report.wording import counted, estimate, fixed, layer_list, listing, signed
+from headwise.report.wording import counted, estimate, fixed, layer_list, listing, percent, signed
 from headwise.results.record import Record
+from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import CLEAR, Verdict
-from headwise.studies.patch.page.results import PatchResults
+from headwise.studies.patch.page.results import CONTROLS, PatchResults, controls_of, is_used
 from headwise.studies.patch.plan import BEST
 
+WITHDRAWN = (
+    "This result says nothing about whether the heads that attend to the subject are used. It was made by headwise "
+    "0.2, which ranked those heads wrongly. Run it again."
+)
 _TRUSTED = 0.9
 """The correlation from which the estimates can stand for exact effects."""
 _THAN = {
@@ -17,120 +22,184 @@ _THAN = {
     Verdict.BELOW: "clearly less than",
     Verdict.UNCLEAR: "not clearly different from",
 }
+_USES = {
+    Verdict.ABOVE: "The model uses the heads that attend to the {}.",
+    Verdict.BELOW: "The heads that attend to the {} carry little more of the behaviour than a control does, if any.",
+    Verdict.UNCLEAR: "This run does not show whether the model uses the heads that attend to the {}.",
+    Verdict.NONE: "There are too few items to say whether the model uses the heads that attend to the {}.",
+}
 
 
 def findings(record: Record) -> list[str]:
-    gap = record.tables["gap"].iloc[0]
-    measured = (
-        f"The answer's lead is {signed(gap['measure'], 2)} nats in the context and "
-        f"{signed(gap['other_measure'], 2)} in "
-        f"the other: a gap of {estimate(gap['gap'], gap['low'], gap['high'], 2)} over "
+    if not record.tables["gap"]["told_apart"].item():
+        return [f"{why_not_traced(record)} {_measured(record)}"]
+    results = PatchResults(record)
+    topics = _attends, _named, _sufficiency, _connections, _where, _trust
+    return [_strongest(results), _measured(record), *(text for topic in topics for text in topic(results))]
+
+
+def why_not_traced(record: Record) -> str:
+    gap, items = record.tables["gap"].iloc[0], record.tables["contrasts"]
+    if feature := record.run["settings"].get("feature"):
+        means = items.groupby("value")["measure"].mean()
+        if (means > 0).all():
+            cause = "The model's preference for the right verb form is too weak or too uneven to be traced"
+        else:
+            cause = f"The model does not prefer the right verb form where the subject has {feature}={means.idxmin()}"
+        return f"{cause}, so no head is ranked."
+    text = "This run does not show that the model tells the two contexts apart, so no head is ranked."
+    if gap["verdict"] == Verdict.NONE:
+        text += " With so few contrasts, every gap would have to have the same sign. Run it on more."
+    return text
+
+
+def _measured(record: Record) -> str:
+    gap, items = record.tables["gap"].iloc[0], record.tables["contrasts"]
+    if feature := record.run["settings"].get("feature"):
+        values = listing(f"{count:,} with {feature}={value}" for value, count in items.groupby("value").size().items())
+        return (
+            f"The model prefers the right verb form in {int((items['measure'] > 0).sum()):,} of "
+            f"{counted(len(items), 'item')} ({values}). The mean logit difference is "
+            f"{estimate(gap['gap'] / 2, gap['low'] / 2, gap['high'] / 2, 2)}."
+        )
+    measure = "logit difference" if items["other_answer"].any() else "answer's log-probability"
+    text = (
+        f"The {measure} is {signed(gap['measure'], 2)} in the context and {signed(gap['other_measure'], 2)} in the "
+        f"other context: a gap of {estimate(gap['gap'], gap['low'], gap['high'], 2)} over "
         f"{counted(gap['count'], 'contrast')}."
     )
-    if not record.tables["contrasts"]["other_answer"].any():
-        measured = measured.replace("lead", "log-probability", 1)
-    if not gap["told_apart"]:
-        advice = " With so few, every gap would have to have the same sign. Run it on more contrasts."
-        few = advice * (gap["verdict"] == Verdict.NONE)
-        return [
-            f"This run does not show that the model tells the two contexts apart, so no head is ranked. {measured}{few}"
-        ]
-    results = PatchResults(record)
-    wrong_way = " The model tells the contexts apart the wrong way round, so the effects are shares of that mistake."
-    topics = _attends, _sufficiency, _connections, _where, _trust
-    return [
-        _strongest(results),
-        measured + wrong_way * bool(gap["gap"] < 0),
-        *(text for topic in topics for text in topic(results)),
-    ]
+    if gap["told_apart"] and gap["gap"] < 0:
+        text += " The model tells the contexts apart the wrong way round, so the effects are shares of that mistake."
+    return text
 
 
-def _effect(row: pd.Series) -> str:
-    return estimate(row["effect"], row["low"], row["high"], 2)
+def _share(row: pd.Series) -> str:
+    return estimate(*100 * row[["effect", "low", "high"]].astype(float), 0, percent)
+
+
+def _in_percent(share: float) -> str:
+    return percent(100 * share, 0)
+
+
+def _whole(results: PatchResults) -> str:
+    """What an effect is a share of."""
+    return "a full reversal of the model's choice" if results.feature else "the gap"
 
 
 def _strongest(results: PatchResults) -> str:
     def named(rows: pd.DataFrame) -> str:
-        return listing(f"{row.name} ({fixed(row.effect, 2)})" for row in rows[:5].itertuples())
+        return listing(f"{row.name} ({_in_percent(row.effect)})" for row in rows[:5].itertuples())
 
     heads = results.exact
     if (heads["verdict"] == Verdict.NONE).all():
         return (
-            f"The largest effects, as shares of the gap, are those of {named(heads)}. There are too few contrasts "
-            "for a verdict."
+            f"The largest effects, as shares of {_whole(results)}, are those of {named(heads)}. A verdict needs "
+            f"{ENOUGH_SENTENCES} independent items that differ in their effects."
         )
     above, below = (heads[heads["verdict"] == verdict] for verdict in CLEAR)
-    text = (
-        f"Of {counted(len(heads), 'head')} patched one at a time, {len(above)} clearly restore a part of the gap "
-        "between the two contexts"
+    what = f"the subject's {results.feature.lower()} to the verb" if results.feature else "the cue to the answer"
+    text = f"Of {counted(len(heads), 'head')} patched one at a time, "
+    text += f"{len(above) or 'none'} clearly {'carry' if len(above) > 1 else 'carries'} {what}."
+    if len(above):
+        text += f" As a share of {_whole(results)}, the effect is largest for {named(above)}."
+    if len(below) == 1:
+        text += f" Head {named(below)} clearly works against it."
+    elif len(below):
+        text += f" {len(below)} heads clearly work against it, most of all {named(below[:3])}."
+    return text
+
+
+def _attends(results: PatchResults) -> Iterator[str]:
+    if reason := why_no_attending(results):
+        yield reason
+    elif (row := results.attending) is not None:
+        if results.ranking == "answer":
+            ranked = f"that attend most from the answer's position to the {results.cue}"
+        else:
+            ranked = f"that best follow {results.attention['relation']} from the governor to its dependent"
+        shared = len(set(row["heads"].split()) & set(results.best["heads"].split()))
+        yield (
+            f"{_USES[is_used(row)].format(results.cue)} On items whose {results.cue} is not beside the answer, "
+            f"patching the {counted(row['count'], 'head')} {ranked} gives {_share(row)} of {_whole(results)}. "
+            f"{_against_controls(row)} All heads together give {_in_percent(row['all'])}. The {results.best['count']} "
+            f"heads with the highest effect give {_in_percent(row['best'])}, and include {shared} of these."
+        )
+
+
+def why_no_attending(results: PatchResults) -> str:
+    """Empty if the attending heads can be compared with others."""
+    if results.is_withdrawn:
+        return WITHDRAWN
+    if not results.ranking:
+        return ""
+    if len(results.heads) <= BEST:
+        return f"The model has only {len(results.heads)} heads, too few to compare the {BEST} that attend with others."
+    if "attention" not in results.heads:
+        return (
+            "No heads are ranked by their attention to the cue, since too few contrasts have a word between the cue "
+            "and the answer. Beside the answer, any head that looks at the neighbouring word would find the cue."
+        )
+    if results.attending is None:
+        return f"From the answer's position, no head attends to the {results.cue} much more than to other words."
+    return ""
+
+
+def _against_controls(row: pd.Series) -> str:
+    given = listing(f"{_in_percent(row[name])} for {CONTROLS[name]}" for name in controls_of(row))
+    return f"The controls give {given}."
+
+
+def _named(results: PatchResults) -> Iterator[str]:
+    if (row := results.named) is not None:
+        yield (
+            f"Patching {listing(row['heads'].split(), 10)}, as named, gives {_share(row)} of {_whole(results)}, "
+            f"{_against_random(row)}."
+        )
+
+
+def _against_random(row: pd.Series) -> str:
+    return (
+        f"{_THAN.get(row['over_random_verdict'], 'against')} the {_in_percent(row['random'])} of {CONTROLS['random']}"
     )
-    text += f". The largest shares are those of {named(above)}." if len(above) else "."
-    return text + f" {len(below)} clearly work against it, most of all {named(below[:3])}." * bool(len(below))
-
-
-def _against(value: float, verdict: Verdict, rival: str) -> str:
-    return f"{_THAN.get(verdict, 'against')} the {fixed(value, 2)} of {rival}"
 
 
 def _sufficiency(results: PatchResults) -> Iterator[str]:
     best = results.best
     if best["count"] == len(results.heads):
-        yield f"Together, all {best['count']} heads of the model restore {_effect(best)} of the gap."
+        yield f"Together, all {best['count']} heads of the model give {_share(best)} of {_whole(results)}."
         return
-    random = _against(best["random"], best["over_random_verdict"], "as many random heads from the same layers")
-    yield f"Together, the best {best['count']} heads restore {_effect(best)} of the gap, {random}."
-
-
-def _attends(results: PatchResults) -> Iterator[str]:
-    if (row := results.attending) is None:
-        return
-    relation, verdicts = results.attention["relation"], (row["over_random_verdict"], row["over_best_verdict"])
-    if row["count"] == len(results.heads):
-        yield f"The model has too few heads to compare the {BEST} that follow {relation} best with others."
-        return
-    shared = len(set(row["heads"].split()) & set(results.best["heads"].split()))
-    if shared == row["count"]:
-        answer = f"The heads that follow {relation} are the very heads that carry the behaviour."
-    elif verdicts == (Verdict.ABOVE, Verdict.BELOW):
-        answer = f"The heads that follow {relation} carry a part of the behaviour, and others carry more."
-    elif verdicts[0] == Verdict.ABOVE:
-        answer = f"The heads that follow {relation} do carry the behaviour."
-    elif verdicts[1] == Verdict.BELOW:
-        answer = f"The heads that follow {relation} are not the ones that carry most of the behaviour."
-    else:
-        answer = f"This run does not show whether the heads that follow {relation} carry the behaviour."
-    yield (
-        f"{answer} Of the {row['count']} that follow it best, {shared} {'is' if shared == 1 else 'are'} among the "
-        f"{row['count']} with the highest effect. Together they restore {_effect(row)} of the gap: "
-        f"{_against(row['random'], verdicts[0], 'random heads from the same layers')}, and "
-        f"{_against(results.best['effect'], verdicts[1], 'those with the highest effect')}."
+    text = (
+        f"Together, the best {best['count']} heads give {_share(best)} of {_whole(results)}, {_against_random(best)}."
     )
+    if results.all is not None and results.attending is None:
+        text += f" All heads together give {_in_percent(results.all['effect'])}."
+    yield text
 
 
 def _connections(results: PatchResults) -> Iterator[str]:
     tested = results.connections[results.connections["verdict"] != Verdict.NONE]
     clear = tested[tested["verdict"].isin(CLEAR)]
-    largest = listing(f"{row.start} through {row.end} ({fixed(row.effect, 2)})" for row in clear[:3].itertuples())
+    largest = listing(f"{row.start} through {row.end} ({_in_percent(row.effect)})" for row in clear[:3].itertuples())
     if len(tested):
-        text = f"Of {counted(len(tested), 'connection')} among the strongest heads, {len(clear)} have a clear effect."
-        yield text + f" The largest: {largest}." * bool(largest)
+        text = f"Of {counted(len(tested), 'connection')} among the strongest heads, {len(clear) or 'none'} "
+        text += f"{'have' if len(clear) > 1 else 'has'} a clear effect."
+        yield f"{text} It is largest for {largest}." if largest else text
 
 
 def _where(results: PatchResults) -> Iterator[str]:
     effects = results.layers.pivot(index="layer", columns="part", values="effect")
     if {"cue", "answer"} <= set(effects) and len(later := effects.index[effects["answer"] > effects["cue"]]):
-        count = results.layers.query("part == 'answer'")["count"].iloc[0]
+        what = f"The subject's {results.feature.lower()}" if results.feature else "The cue"
         yield (
-            f"On {counted(count, 'contrast')}, the state at the answer's place first restores more than "
-            "that at the cue "
-            f"after layer {later[0]} of {results.record.run['model']['layers']}."
+            f"{what} moves to the answer's position in layer {later[0]} of {results.record.run['model']['layers']}. "
+            f"That is the first layer whose state has a larger effect there than at the {results.cue}."
         )
     blocks = results.layers.query("part == 'feed_forward' and verdict == 'above'")
     if len(blocks):
         top = blocks.loc[blocks["effect"].idxmax()]
         yield (
-            f"A feed-forward block clearly restores a part in {layer_list(blocks['layer'])}. "
-            f"The largest share is {_effect(top)}, in layer {top['layer']}."
+            f"The feed-forward block has a clear effect in {layer_list(blocks['layer'])}. "
+            f"The largest is {_share(top)}, in layer {top['layer']}."
         )
 
 
@@ -140,5 +209,6 @@ def _trust(results: PatchResults) -> Iterator[str]:
             "Over the heads that were patched, the estimate and the exact effect correlate at r = "
             f"{fixed(results.correlation, 2)}."
         )
-        doubtful = results.correlation < _TRUSTED and len(results.exact) < len(results.heads)
-        yield text + " So the estimates may have missed a strong head: run again with --exact." * bool(doubtful)
+        if results.correlation < _TRUSTED and len(results.exact) < len(results.heads):
+            text += " So the estimates may have missed a strong head: run again with --exact."
+        yield text

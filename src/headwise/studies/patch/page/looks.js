@@ -20,9 +20,9 @@ function drawLooks() {
   byId("head-title").textContent = describe(head);
   let at = head * pieceCount;
   const examples = data.examples.flatMap(({ answers, pieces }) => {
-    const cells = pieces.map(([piece, other, looking]) => {
+    const cells = pieces.map(([piece, other, looking, isCue]) => {
       const percent = percents[at++];
-      const kinds = `${piece === other ? "" : "cue"} ${looking ? "looking" : ""}`;
+      const kinds = `${isCue ? "cue" : ""} ${looking ? "looking" : ""}`;
       const tip = `${percent}% of the attention${piece === other ? "" : `; in the other context: ${other}`}`;
       const cell = element("span", { class: kinds, "data-tip": tip }, element("bdi", {}, piece || "␣"), element("small", {}, percent || ""));
       cell.style.background = `rgb(86 180 233 / ${Math.sqrt(percent / 100)})`;

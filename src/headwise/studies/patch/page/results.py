@@ -1,20 +1,35 @@
 """A result of `patch` with its verdicts. Each table is one family of tests."""
 
+import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.stats.verdicts import judged
+from headwise.stats.margins import against_all, by_margin
+from headwise.stats.verdicts import Verdict, judged, verdicts
 
 MOST_HEADS = 20
 MOST_CONNECTIONS = 20
+MARGIN = 0.1
+"""The share by which heads must beat each control, to count as used."""
+CONTROLS = {
+    "random": "as many random heads of the same layers",
+    "previous_word": "the heads that attend most to the previous word",
+    "same_value": "the same heads with the mean of the subject's own value",
+}
 
 
 class PatchResults:
     def __init__(self, record: Record) -> None:
-        self.record, self.attention = record, record.run["settings"]["attention"]
+        settings = record.run["settings"]
+        self.record, self.attention, self.feature = record, settings["attention"], settings.get("feature")
+        self.ranking: str | None = settings.get("ranking")
+        self.is_withdrawn = bool(self.attention) and not self.ranking
+        """Release 0.2 ranked the attending heads in a direction that cannot carry the behaviour."""
+        self.cue = "subject" if self.feature else "cue"
+
         sentences, heads = record.tables["gap"]["sentences"].item(), record.tables["head_effects"]
         self.heads = heads.assign(name=_names(heads, ""), value=heads["effect"].fillna(heads["estimate"]))
-        self.exact = _largest_first(judged(self.heads.dropna(subset="effect"), "effect", sentences, digits=2))
+        self.exact = _largest_first(self._judged_heads(sentences).dropna(subset="effect"))
         self.correlation = float("nan")
         if len(self.exact) > 3 and self.exact[["effect", "estimate"]].std().all():
             self.correlation = self.exact["effect"].corr(self.exact["estimate"])
@@ -22,13 +37,41 @@ class PatchResults:
         links = judged(record.tables["connections"], "effect", sentences, digits=2)
         self.connections = _largest_first(links.assign(start=_names(links, "from_"), end=_names(links, "to_")))
 
-        sets = judged(record.tables["sufficiency"], "over_random", sentences, "over_random_", digits=2)
-        self.sets = judged(sets, "over_best", sentences, "over_best_", digits=2)
-        of_ten = self.sets[self.sets["count"] == record.run["settings"]["best"]].set_index("choice")
-        self.best, self.attending = of_ten.loc["best"], of_ten.loc["attending"] if self.attention else None
+        sets = record.tables["sufficiency"]
+        sets = sets[sets["choice"] != "attending"] if self.is_withdrawn else sets
+        for rival in *CONTROLS, "best":
+            if f"over_{rival}" in sets:
+                sets = judged(sets, f"over_{rival}", sets.get("sentences", sentences), f"over_{rival}_", digits=2)
+        self.sets = sets
+        self.best = sets[(sets["choice"] == "best") & (sets["count"] == settings["best"])].iloc[0]
+        self.attending, self.named, self.all = map(self._set, ("attending", "named", "all"))
 
         layers = record.tables["layer_effects"]
-        self.layers = judged(layers, "effect", layers["count"].clip(upper=sentences), digits=2)
+        self.layers = judged(layers, "effect", layers.get("sentences", layers["count"].clip(upper=sentences)), digits=2)
+
+    def _judged_heads(self, sentences: int) -> pd.DataFrame:
+        """Under mean patching the same items choose the heads and score them, so all heads count as tested."""
+        if not self.feature:
+            return judged(self.heads, "effect", sentences, digits=2)
+        low, high = (self.heads[end].fillna(self.heads[f"estimate_{end}"]) for end in ("low", "high"))
+        return self.heads.assign(verdict=verdicts(self.heads["value"], low, high, sentences, digits=2))
+
+    def _set(self, choice: str) -> pd.Series | None:
+        rows = self.sets[self.sets["choice"] == choice]
+        return rows.iloc[0] if len(rows) else None
+
+
+def controls_of(row: pd.Series) -> list[str]:
+    return [name for name in CONTROLS if not np.isnan(row.get(name, np.nan))]
+
+
+def is_used(row: pd.Series) -> Verdict:
+    """Whether a set of heads beats all its controls, by the margin."""
+    parts = ("_verdict", "", "_low", "_high")
+    return against_all(
+        by_margin(*(row[f"over_{name}{part}"] for part in parts), row["sentences"], MARGIN)  # type: ignore[call-arg]
+        for name in controls_of(row)
+    )
 
 
 def _names(table: pd.DataFrame, prefix: str) -> pd.Series:

@@ -1,0 +1,40 @@
+"""What the page of `compare` adds for results of `patch`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from headwise.report.page import Content
+from headwise.report.wording import between, fixed, listing
+from headwise.runs.compared import ComparedRuns
+from headwise.stats.head_overlap import STRONGEST
+
+_MOST_PAIRS = 60
+
+
+def content(compared: ComparedRuns) -> Content:
+    values = {"overlap": _overlap(compared), "most_pairs": _MOST_PAIRS, "strongest": STRONGEST}
+    return Content({}, values, {}, Path(__file__).with_name("comparison.html.j2"))
+
+
+def findings(compared: ComparedRuns) -> Iterator[str]:
+    pairs = _overlap(compared)
+    if len(pairs) == 1:
+        pair = pairs.iloc[0]
+        names = f": {listing(pair['heads'].split(), STRONGEST)}" if pair["shared"] else ""
+        yield (
+            f"The two runs share {pair['shared']} of their {STRONGEST} strongest heads{names}. Chance would give "
+            f"{fixed(pair['by_chance'])}. The effects of all heads correlate at r = {fixed(pair['correlation'], 2)}."
+        )
+    elif len(pairs):
+        shared, correlation = pairs["shared"], pairs["correlation"]
+        yield (
+            f"Two runs of one model share on average {fixed(shared.mean())} of their {STRONGEST} strongest heads "
+            f"(from {shared.min()} to {shared.max()}), where chance would give {fixed(pairs['by_chance'].mean())}. The "
+            f"correlation of all heads' effects runs from {between(correlation.min(), correlation.max(), 2)}."
+        )
+
+
+def _overlap(compared: ComparedRuns) -> pd.DataFrame:
+    return compared.tables.get("head_overlap", pd.DataFrame())

@@ -1,0 +1,206 @@
+"""Mean patching against a plain implementation, and the verdict on attending heads in models wired by hand."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import headwise
+from headwise.errors import NotApplicable
+from headwise.runs.result import redraw
+from headwise.studies.patch import tables
+from headwise.studies.patch.evidence import QUESTION
+from tests.atlases.answers import answer_to
+from tests.models.test_scoring import language
+from tests.plain import PARTS
+from tests.studies.patch import wired
+from tests.studies.patch.plain import FEED_FORWARD
+
+QUICK = {"strongest": 3, "connected": 0, "states": False}
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    return wired.treebank(tmp_path_factory.mktemp("toy") / "toy.conllu")
+
+
+def patch(network, *contrasts, **options):
+    return headwise.patch(network, *contrasts, tokenizer=wired.tokenizer(), **QUICK | options)
+
+
+def sets_of(result):
+    return result.tables["sufficiency"].drop_duplicates("choice", keep="last").set_index("choice")
+
+
+@pytest.fixture(scope="module")
+def carried(toy):
+    return patch(wired.network(), treebank=toy, states=True, patch_heads=["3-2", "2-4"])
+
+
+@pytest.fixture(scope="module")
+def relayed(toy):
+    return patch(wired.network(attending_writes=0, relay_writes=1), treebank=toy, connected=2)
+
+
+def test_where_the_attending_head_carries_the_number_the_answer_is_yes(carried):
+    sets = sets_of(carried)
+    assert sets.at["attending", "heads"] == "3-2" and sets.at["named", "heads"] == "3-2 2-4"
+    assert list(sets.loc[["attending", "named", "all", "previous_word"], "effect"]) == pytest.approx(
+        [1, 1, 1, 0], abs=0.02
+    )
+    assert list(sets.loc["attending", ["random", "previous_word", "same_value"]]) == pytest.approx([0, 0, 0], abs=0.02)
+    assert answer_to(QUESTION, QUESTION.evidence(carried)) == "Yes"
+    said = " ".join(carried.findings)
+    assert "The model uses the heads that attend" in said and "from the answer's position to the subject" in said
+    assert "moves to the answer's position in layer 3 of 4" in said and "3-2 and 2-4, as named, gives 100%" in said
+
+
+def test_where_it_attends_but_another_path_carries_the_number_the_answer_is_no(relayed):
+    sets = sets_of(relayed)
+    assert sets.at["attending", "heads"] == "3-2" and sets.at["attending", "effect"] == pytest.approx(0, abs=1e-4)
+    assert list(sets.loc[["previous_word", "all"], "effect"]) == pytest.approx([1, 1], abs=0.02)
+    assert answer_to(QUESTION, QUESTION.evidence(relayed)) == "No"
+    assert "The model uses" not in " ".join(relayed.findings)
+
+
+def test_a_head_that_attends_evenly_does_not_attend_to_the_subject_whatever_it_carries(toy):
+    result = patch(wired.network(attends=False), treebank=toy)
+    found = QUESTION.evidence(result)
+    assert sets_of(result).at["best", "effect"] == pytest.approx(1, abs=0.05)
+    assert not found.scores and "no head attends to the subject" in found.gap
+
+
+def test_a_model_that_always_prefers_the_singular_leaves_a_gap(tmp_path):
+    mostly_singular = wired.treebank(tmp_path / "toy.conllu", plurals=12)
+    result = patch(wired.network(attending_writes=0, bias=1), treebank=mostly_singular)
+    assert result.tables["contrasts"]["measure"].mean() > 3 and abs(result.metrics["gap"]) < 0.5
+    assert "does not prefer the right verb form where the subject has Number=Plur" in QUESTION.evidence(result).gap
+    assert result.tables["gap"]["sentences"].item() == 4 * 40 * 12 // 52
+
+
+def test_gender_is_used_where_verbs_show_no_number_and_adjacent_subjects_are_not(tmp_path):
+    gendered = wired.treebank(tmp_path / "a.conllu", feature="Gender", values={"Sing": "Masc", "Plur": "Fem"})
+    result = patch(wired.network(), treebank=gendered, sample=40)
+    assert result.tables["contrasts"]["value"].value_counts().to_dict() == {"Masc": 20, "Fem": 20}
+    assert "carries the subject's gender to the verb" in result.findings[0]
+    with pytest.raises(NotApplicable, match="not beside the verb"):
+        patch(wired.network(), treebank=wired.treebank(tmp_path / "b.conllu", between=0))
+
+
+def given(between):
+    return [
+        {"context": f"the {one} {filler}".strip(), "other_context": f"the {many} {filler}".strip()}
+        | {"answer": "sleeps", "other_answer": "sleep"}
+        for one, many in zip(*wired.NOUNS.values(), strict=True)
+        for filler in ([f"{a} {b}" for a in wired.ADVERBS for b in wired.ADVERBS[:4]] if between else [""])
+    ]
+
+
+def test_given_contrasts_rank_at_the_answer_and_only_where_the_cue_is_away_from_it():
+    network, contrasts = wired.network(), given(between=True)
+    beside = [
+        row | {key: f"{word} {row[key]}" for key in ("context", "other_context")}
+        for word in wired.ADVERBS
+        for row in given(between=False)
+    ]
+    result = patch(network, contrasts + beside, sample=200)
+    items, attending = result.tables["contrasts"].query("use == 'scored'"), sets_of(result).loc["attending"]
+    assert attending["heads"] == "3-2" and attending["sentences"] == (~items["adjacent"]).sum() < len(items)
+    assert "The model uses the heads that attend to the cue" in " ".join(result.findings)
+    result = patch(network, beside)
+    assert "attending" not in sets_of(result).index and "too few contrasts have a word between" in " ".join(
+        result.findings
+    )
+
+
+def test_the_rows_of_an_item_never_both_choose_and_score_and_count_once():
+    contrasts = [row | {"item": f"item {at % 21}"} for at, row in enumerate(given(between=True))]
+    result = patch(wired.network(), contrasts, sample=100)
+    item_of = {row["context"]: row["item"] for row in contrasts}
+    uses = result.tables["contrasts"].groupby("use")["context"].agg(lambda texts: set(map(item_of.get, texts)))
+    assert uses["scored"].isdisjoint(uses["choosing"])
+    assert result.tables["gap"].loc[0, ["count", "sentences", "verdict"]].tolist() == [56, 14, "none"]
+
+
+def test_compare_gives_the_overlap_of_the_strongest_heads(carried, relayed, toy):
+    again = patch(wired.network(), treebank=toy, seed=1, sample=40)
+    compared = headwise.compare([carried, again])
+    (row,) = compared.tables["head_overlap"].itertuples()
+    assert (row.shared, row.heads) == (1, "3-2") and row.correlation == pytest.approx(1, abs=1e-3)
+    assert "share 1 of their 10 strongest heads: 3-2" in " ".join(compared.findings) and 'id="overlap"' in compared.html
+
+
+def test_a_result_of_release_0_2_no_longer_gives_its_verdict_on_attending_heads(tmp_path):
+    saved = shutil.copytree(Path(__file__).parents[2] / "stored/v1/patch", tmp_path / "patch")
+    result = redraw(saved)
+    assert "attending" in set(result.tables["sufficiency"]["choice"])
+    page = (saved / "report.html").read_text(encoding="utf-8")
+    assert "ranked those heads wrongly" in " ".join(result.findings)
+    assert not any(words in page for words in ("that follow", "that attend</", "attends_and_used"))
+
+
+@pytest.mark.parametrize("architecture", ["bert", "llama"])
+def test_every_effect_equals_the_plain_one(architecture, tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_is_told_apart", lambda *_: True)  # a random model prefers nothing
+    monkeypatch.setattr(wired, "VERBS", {"Sing": "walked", "Plur": "walks"})
+    task_model = language(architecture)
+    network, tokenizer, causal = task_model.network, task_model.model.tokenizer, architecture == "llama"
+    trees = wired.treebank(tmp_path / "toy.conllu")
+    found = headwise.patch(network, treebank=trees, tokenizer=tokenizer, sample=7, exact=True, connected=0).tables
+    items, blocks = found["contrasts"], network.base_model.get_submodule(PARTS[architecture][0])
+
+    def inputs(item):
+        before, after = item.context.split(" ___")
+        start = ([tokenizer.eos_token_id] if causal else [tokenizer.bos_token_id]) + encode(before)
+        good, bad = encode(f" {item.answer}"), encode(f" {item.other_answer}")
+        at = next(at for at, (one, other) in enumerate(zip(good, bad, strict=False)) if one != other)
+        ids = start + good[:at]
+        if causal:
+            return ids, len(ids) - 1, good[at], bad[at]
+        masks = [tokenizer.mask_token_id] * (min(len(good), len(bad)) - at)
+        return [*ids, *masks, *encode(after), tokenizer.eos_token_id], len(ids), good[at], bad[at]
+
+    def encode(text):
+        return tokenizer.encode(text, add_special_tokens=False)
+
+    @torch.no_grad()
+    def run(item, module, units, is_output, new=None):
+        """The logit difference, and what those units held at the answer."""
+        (ids, place, good, bad), held = inputs(item), []
+
+        def hook(_, args, output=None):
+            values = (output if is_output else args[0]).clone()
+            held.append(values[0, place, units].clone())
+            if new is not None:
+                values[0, place, units] = new
+            return values if is_output else (values, *args[1:])
+
+        with (module.register_forward_hook if is_output else module.register_forward_pre_hook)(hook):
+            logits = network(torch.tensor([ids])).logits[0, place]
+        return float(logits[good] - logits[bad]), held[0]
+
+    def effect(*site, same_value=False):
+        rows = list(items.itertuples())
+        own, falls = [run(item, *site) for item in rows], []
+        for item, (difference, _) in zip(rows, own, strict=True):
+            donors = [
+                own[other.Index][1] for other in rows if other is not item and (other.value == item.value) == same_value
+            ]
+            falls.append(difference - run(item, *site, torch.stack(donors).mean(0))[0])
+        by_value = items.assign(fall=falls, difference=[difference for difference, _ in own])
+        assert list(by_value["difference"]) == pytest.approx(list(items["measure"]), abs=1e-4)
+        means = by_value.groupby("value")[["fall", "difference"]].mean().mean()
+        return means["fall"] / (2 * means["difference"])
+
+    tolerance, everything = 1e-4 / abs(found["gap"]["gap"].item()), slice(None)
+    head = blocks[1].get_submodule(PARTS[architecture][2]), slice(12, 18), False
+    heads = found["head_effects"].set_index(["layer", "head"])
+    assert abs(effect(*head)) > 10 * tolerance
+    assert heads.at[(2, 3), "effect"] == pytest.approx(effect(*head), abs=tolerance)
+    assert np.corrcoef(heads["effect"], heads["estimate"])[0, 1] > 0.8
+    parts = found["layer_effects"].set_index(["part", "layer"])["effect"]
+    block = blocks[1].get_submodule(FEED_FORWARD.get(architecture, "output.dense")), everything, True
+    for name, site in ("feed_forward", block), ("answer", (blocks[2], everything, False)):
+        assert parts[name, 2] == pytest.approx(effect(*site) - effect(*site, same_value=True), abs=tolerance)
