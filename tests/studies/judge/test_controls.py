@@ -177,4 +177,6 @@ def test_a_difference_in_a_first_piece_that_gets_no_score_is_left_out(decoder, t
     assert list(result.tables["judgements"]["bad"]) == ["He are in."]
     assert "differ in the first piece" in result.tables["skipped"].at[0, "reason"]
     for options in {"prompt": "So:"}, {"start_token": "no"}:
-        assert len(headwise.judge(decoder, pairs, tokenizer=bare, **options).tables["judgements"]) == 2
+        result = headwise.judge(decoder, pairs, tokenizer=bare, **options)
+        assert len(result.tables["judgements"]) == 2
+        assert any("That piece differs in 1 pair." in note for note in result.notes) == ("start_token" in options)

@@ -146,12 +146,12 @@ class Judge:
                 f"In {counted(ties, 'pair')} both sentences have the same score, most likely because the tokenizer "
                 "gives them the same pieces. A tie does not count as right."
             )
-        firsts = np.array([(pieces.ids[0], pieces.word[0] != SPECIAL) for pieces in self._pieces]).reshape(-1, 2, 2)
-        if self._model.abilities.causal and firsts[..., 1].any():
-            differing = int((firsts[:, 0, 0] != firsts[:, 1, 0]).sum())
+        twins = zip(self._pieces[::2], self._pieces[1::2], strict=True)
+        differing = sum(bool(good.ids[0] != bad.ids[0]) for good, bad in twins)
+        if self._model.abilities.causal and differing:
             yield (
-                "With nothing before it, a sentence's first piece is not scored. "
-                f"That piece differs in {counted(differing, 'scored pair')}."
+                "With --start-token no, a sentence's first piece is not scored. "
+                f"That piece differs in {counted(differing, 'pair')}."
             )
 
 
