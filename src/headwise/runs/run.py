@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from headwise.errors import HeadwiseError, is_out_of_memory, warn
+from headwise.errors import HeadwiseError, counted, is_out_of_memory, warn
 from headwise.models.checkpoint import Checkpoint
 from headwise.models.reading import Tally
 from headwise.options import options_of
@@ -181,7 +181,8 @@ class Run:
             )
         if role.endswith(("treebank", "test", "questions")) and len(corpus) < ENOUGH_SENTENCES:
             self.note(
-                f"The intervals are not to be trusted: only {len(corpus)} {corpus.unit}(s) of {corpus.name} are scored."
+                f"The intervals are not to be trusted: they rest on only {counted(len(corpus), corpus.unit)} "
+                f"of {corpus.name}."
             )
         if (share := tally.unknown_words / corpus.n_words) >= _MANY_UNKNOWN:
             self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
@@ -224,6 +225,12 @@ class Run:
                 f"{shared:,} of the {len(corpus):,} {scored} {corpus.unit}s have a {name} that is in the train set."
             )
 
+    def _further_files(self) -> dict[str, str]:
+        """The name of each file that was given besides the corpora, such as a lexicon."""
+        given = {name: self._arguments[name] for name, option in self._options.items() if option.path == "file"}
+        paths = {name: as_path(value) for name, value in given.items() if isinstance(value, str | os.PathLike)}
+        return {name: path.name for name, path in paths.items() if path.is_file()}
+
     def finish(
         self, model: Mapping[str, Any], tables: Mapping[str, Any], chosen: Mapping[str, Any], **more: Any
     ) -> Result:
@@ -251,6 +258,7 @@ class Run:
             "started": self._started.isoformat(timespec="seconds"),
             "seed": self._arguments.get("seed", 0),
             "settings": {name: self._arguments[name] for name in plain if name not in ("device", "seed")}
+            | self._further_files()
             | dict(chosen),
             "model": dict(model),
             "reading": reading,
