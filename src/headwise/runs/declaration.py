@@ -1,8 +1,9 @@
 """What a study says of itself. Its command, its keys in a plan, its comparison and its metrics follow from that."""
 
 import re
-import sys
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, wraps
 from importlib import import_module
@@ -18,6 +19,8 @@ Need = Literal[
 """What a study may need of a model. `models/needs.py` has a trial for each."""
 Kind = Literal["attends", "encodes", "behaves", "uses"]
 """The four kinds of evidence, in the order of an atlas."""
+UNTIL_THE_END: ContextVar[ExitStack | None] = ContextVar("until_the_end", default=None)
+"""What is entered here is left when the running study returns or fails."""
 
 
 @dataclass(frozen=True)
@@ -99,27 +102,18 @@ def study(*metrics: Metric, **traits: Any) -> Callable[[F], F]:
     """Declares a public function to be a study, with the fields of `Study`. Its arguments are then checked."""
 
     def declare(function: F) -> F:
-        public: Any = checked(_in_turn(function))
+        public: Any = checked(_with_exit_stack(function))
         public.study = Study(public, metrics=metrics, **traits)
         return public
 
     return declare
 
 
-def _in_turn(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The study has a model in memory to itself from start to end, and none of its arithmetic is under autocast."""
-
+def _with_exit_stack(function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def call(*positional: Any, **named: Any) -> Any:
-        if "torch" not in sys.modules:  # so there is neither, and the inputs are checked before it is imported
-            return function(*positional, **named)
-        from torch import nn
-
-        from headwise.models.turns import turn, without_autocast
-
-        model = positional[0] if positional else named.get("model")
-        network = model if isinstance(model, nn.Module) else getattr(model, "network", None)
-        with turn(network) if isinstance(network, nn.Module) else without_autocast():
+        with ExitStack() as stack:
+            stack.callback(UNTIL_THE_END.reset, UNTIL_THE_END.set(stack))
             return function(*positional, **named)
 
     return call

@@ -22,7 +22,7 @@ from headwise.models.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
 from headwise.progress import announce
-from headwise.runs.declaration import study_named
+from headwise.runs.declaration import UNTIL_THE_END, study_named
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading import counts_of, reading_of, sharing_note, spacing_note
 from headwise.runs.result import Result
@@ -106,9 +106,14 @@ class Run:
             from headwise.report import renderer
 
             renderer.start()  # it warms up on the core that importing torch leaves idle
-        from headwise.models.masking import switched_off
+        from headwise.models.masking import network_of, switched_off
         from headwise.models.source import source_of
+        from headwise.models.turns import turn, without_autocast
 
+        # The study has a model in memory to itself, and none of its own arithmetic is under the caller's autocast.
+        if stack := UNTIL_THE_END.get():
+            network = network_of(model)
+            stack.enter_context(without_autocast() if network is None else turn(network))
         self._source = source_of(model, self._arguments["tokenizer"], self._arguments["device"])
         self._source = self._source.read_as(reading) if reading else self._source
         # Fine-tuning trains an unmasked copy.
