@@ -91,9 +91,9 @@ def test_the_limit_is_of_each_paradigm_wherever_the_pairs_come_from(tmp_path):
 def test_pairs_may_be_a_treebank_or_what_was_made_from_one(tmp_path):
     (file := tmp_path / "es.conllu").write_text(BACKGROUND, encoding="utf-8")
     network = tiny.network("bert", MASKED)
-    expected = headwise.judge(network, treebank=file, tokenizer=TOKENIZER, scoring="pll-word").metrics["accuracy"]
+    expected = headwise.judge(network, treebank=file, tokenizer=TOKENIZER).metrics["accuracy"]
     for pairs in file, tmp_path, headwise.load_treebank(file), headwise.agreement_pairs(file):
-        measure = headwise.tracker(network, tokenizer=TOKENIZER, pairs=pairs, scoring="pll-word")
+        measure = headwise.tracker(network, tokenizer=TOKENIZER, pairs=pairs)
         assert measure()["judge/accuracy"] == pytest.approx(expected)
 
 

@@ -8,7 +8,7 @@ from headwise.models import reading
 from headwise.runs.inputs import MinimalPairsLike, TreebankLike, as_treebank
 from headwise.runs.reading import reading_of
 from headwise.studies import STUDIES
-from headwise.studies.judge import Scoring
+from headwise.studies.judge import Scoring, choose_scoring
 
 
 def tracker(
@@ -17,7 +17,7 @@ def tracker(
     tokenizer: Any = None,
     treebank: "TreebankLike | None" = None,
     pairs: "MinimalPairsLike | TreebankLike | None" = None,
-    scoring: Scoring = "pll-word",
+    scoring: Scoring = "auto",
     start_token: reading.StartToken = "auto",
     spacing: Literal["auto", "words", "written"] = "auto",
     limit: int | None = None,
@@ -41,7 +41,7 @@ def tracker(
     from headwise.models.sharding import require_unsharded
     from headwise.models.source import source_of
     from headwise.models.turns import turn
-    from headwise.tracking.pairs import tracked_pairs
+    from headwise.tracking.pairs import is_from_treebank, tracked_pairs
 
     require_unsharded(model)
     require_at_least("limit", limit, 1)
@@ -50,6 +50,7 @@ def tracker(
     require_choice("spacing", spacing, ("auto", "words", "written"))
     corpora: dict[str, Any] = {} if treebank is None else {"heads": as_treebank(treebank, limit, partial=True)}
     corpora |= {} if pairs is None else {"judge": tracked_pairs(pairs, limit)}
+    scoring = choose_scoring(scoring, from_treebank=pairs is not None and is_from_treebank(pairs))
     if not corpora:
         raise HeadwiseError("Give a treebank, minimal pairs, or both.")
     source, tracked, notes = source_of(model, tokenizer, None), {}, list[str]()

@@ -16,8 +16,8 @@ from headwise.runs.inputs import as_minimal_pairs, as_treebank
 
 def tracked_pairs(given: Any, limit: int | None) -> MinimalPairs:
     """`limit` is of each paradigm, however the pairs are spread over files."""
-    if isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], Corpus) and hasattr(given[1], "columns"):
-        given = given[0]  # `agreement_pairs` returns its rules too
+    if _is_pairs_with_rules(given):
+        given = given[0]
     pairs = agreement_pairs(as_treebank(given, None))[0] if _is_treebank(given) else as_minimal_pairs(given, None)
     seen, kept = Counter[str](), []
     for pair in pairs.sentences:
@@ -25,6 +25,17 @@ def tracked_pairs(given: Any, limit: int | None) -> MinimalPairs:
         if limit is None or seen[pair.paradigm] <= limit:
             kept.append(pair)
     return replace(pairs, sentences=tuple(kept))
+
+
+def is_from_treebank(given: Any) -> bool:
+    return _is_pairs_with_rules(given) or _is_treebank(given)
+
+
+def _is_pairs_with_rules(given: Any) -> bool:
+    """As `agreement_pairs` returns them."""
+    return (
+        isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], Corpus) and hasattr(given[1], "columns")
+    )
 
 
 def _is_treebank(given: Any) -> bool:

@@ -201,6 +201,12 @@ def test_pairs_from_a_treebank_are_exported_and_read_back(decoder, tmp_path):
     assert "How the pairs were made" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
+def test_a_masked_model_scores_only_the_changed_word_of_a_treebanks_pairs(encoder, pairs, tmp_path):
+    made = headwise.judge(encoder, treebank=spanish(tmp_path), tokenizer=WORDPIECE, sample=2)
+    given = headwise.judge(encoder, pairs, tokenizer=WORDPIECE, sample=2)
+    assert [result.run["settings"]["scoring"] for result in (made, given)] == ["target", "pll-word"]
+
+
 def test_mistakes_get_a_message(decoder, pairs, tmp_path):
     for arguments, message in [
         ({}, "either minimal pairs or a --treebank"),

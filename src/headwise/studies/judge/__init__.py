@@ -11,7 +11,7 @@ from headwise.runs.inputs import MinimalPairsLike, TreebankLike, as_minimal_pair
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 
-Scoring = Literal["pll-word", "pll", "target"]
+Scoring = Literal["auto", "pll-word", "pll", "target"]
 
 _PAIRS = shared.corpus(
     as_minimal_pairs, "Minimal pairs: a table, a folder of paradigms, or a name such as blimp:.", "PAIRS", "--treebank"
@@ -27,7 +27,7 @@ _ATTRACTOR_PAIRS = Option(
 )
 _SCORING = Option(
     "For a masked model: pll-word masks each token with the rest of its word, and pll each token alone. "
-    "target is pll-word on only the words that differ."
+    "target is pll-word on only the words that differ. auto is target with --treebank, and otherwise pll-word."
 )
 _MASK_HEADS = Option(
     "Score again with these heads (layer-head) switched off, and with random ones off.",
@@ -35,6 +35,13 @@ _MASK_HEADS = Option(
     several="commas",
 )
 _LENS = Option("Also judge from every Nth layer, as if the model ended there: the logit lens.", least=1)
+
+
+def choose_scoring(scoring: Scoring, *, from_treebank: bool) -> Scoring:
+    """A treebank's sentences are long and differ in one word, so scoring every piece would take seconds a pair."""
+    if scoring != "auto":
+        return scoring
+    return "target" if from_treebank else "pll-word"
 
 
 @study(
@@ -56,7 +63,7 @@ def judge(
         int | None, Option("Score N pairs, drawn evenly from the paradigms.", unset="all", least=1)
     ] = None,
     attractor_pairs: Annotated[int, _ATTRACTOR_PAIRS] = 0,
-    scoring: Annotated[Scoring, _SCORING] = "pll-word",
+    scoring: Annotated[Scoring, _SCORING] = "auto",
     mean: Annotated[bool, Option("Compare the mean log-probability of the tokens, not their sum.")] = False,
     mask_heads: Annotated[Sequence[str] | None, _MASK_HEADS] = None,
     lens: Annotated[int | None, _LENS] = None,
@@ -89,7 +96,7 @@ def judge(
         from headwise.studies.judge.judging import Judge
 
         task_model = language_model(source)
-        jury = Judge(task_model, chosen, scoring, mean=mean)
+        jury = Judge(task_model, chosen, choose_scoring(scoring, from_treebank=treebank is not None), mean=mean)
         off = jury.heads_named(mask_heads) if mask_heads else None
     run.note(*task_model.model.notes)
     run.used("pairs", jury.pairs, jury.tally)
