@@ -112,5 +112,5 @@ def describe(pairs: MinimalPairs) -> pd.DataFrame:
     twins = defaultdict(list)
     for item, pair in zip(items.keys, pairs.sentences, strict=True):
         twins[item].append((pair.bad, pair.paradigm))
-    keys = {item: content_key(item, sorted(bad)) for item, bad in twins.items()}
+    keys = {item: content_key(item, sorted(set(bad))) for item, bad in twins.items()}
     return table.assign(key=[keys[item] for item in items.keys])
