@@ -1,8 +1,10 @@
+import json
+
 import pytest
 from filelock import FileLock
 
 import headwise
-from headwise import HeadwiseError
+from headwise import HeadwiseError, HeadwiseWarning
 from headwise.models import loading
 from tests import tiny
 from tests.corpora.tasks.samples import TREEBANK
@@ -36,10 +38,43 @@ def test_a_rerun_keeps_only_the_cells_that_are_whole_and_current(plan, tmp_path,
     assert statuses(plan, limit=20) == ["kept", "kept", "done", "done"]
     write(tmp_path / "en.conllu", english.without({0: ""}))
     assert statuses(plan, limit=20) == ["done", "kept", "done", "kept"]
-    plan.write_text(plan.read_text().replace(', "two"', ""))
-    assert statuses(plan, limit=20, seed=1) == ["done"] * 2
+    plan.write_text(plan.read_text().replace(', "two"', "") + "seed = 1\n")
+    assert statuses(plan, limit=20) == ["done"] * 2
     assert len(headwise.compare(tmp_path / "out").tables["runs"]) == 2
     assert (tmp_path / "out/two__en/run.json").exists()
+
+
+@pytest.fixture
+def one_cell(plan):
+    plan.write_text(plan.read_text().replace(', "two"', "").replace(', "es.conllu"', ""))
+    return plan
+
+
+def test_a_flag_that_is_forgotten_or_added_costs_no_result(one_cell, tmp_path, undrawn):
+    assert statuses(one_cell, limit=20) == ["done"]
+    before = {path: path.read_bytes() for path in (tmp_path / "out").rglob("*.*")}
+    for flags, was, now in [
+        ({}, "--limit 20", "no --limit"),
+        ({"limit": 21}, "--limit 20", "--limit 21"),
+        ({"limit": 20, "seed": 3}, "--seed 0", "--seed 3"),
+    ]:
+        with pytest.raises(HeadwiseError, match=f"one__en was made with {was}, and this command has {now}. Give the"):
+            statuses(one_cell, **flags)
+    assert {path: path.read_bytes() for path in (tmp_path / "out").rglob("*.*")} == before
+    one_cell.write_text(one_cell.read_text() + "limit = 20\n")
+    assert statuses(one_cell) == ["kept"]
+    for old, new in ("25", "24"), ("limit = 20", "limit = 21"):
+        one_cell.write_text(one_cell.read_text().replace(old, new))
+        assert statuses(one_cell) == ["done"]
+
+
+def test_a_result_of_an_earlier_release_is_made_again_with_a_note(one_cell, tmp_path, undrawn):
+    statuses(one_cell, limit=20, seed=2)
+    file = tmp_path / "out/one__en/run.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"cell": {"key": "old", "label": "", "corpus": "en"}}))
+    with pytest.warns(HeadwiseWarning, match="corrects some numbers of earlier ones, so it makes 1 result .* one__en"):
+        assert statuses(one_cell, limit=20, seed=2) == ["done"]
+    assert statuses(one_cell, limit=20, seed=2) == ["kept"]
 
 
 def test_another_kind_of_task_is_another_cell_and_an_old_comparison_is_set_aside(plan, tmp_path, undrawn):

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from headwise.errors import FileError, HeadwiseError
 from headwise.results.folder import write_manifest
+from headwise.sweeps.check import METHODS
 from headwise.sweeps.plan import file_name
 
 NAME = "atlas.json"
@@ -69,6 +70,8 @@ class Ledger:
     """By label, as are `treebanks`."""
     treebanks: dict[str, ListedTreebank] = field(default_factory=dict)
     pairs: list[Pair] = field(default_factory=list)
+    methods: int = METHODS
+    """Those of the release that last ran the atlas."""
 
     def as_json(self) -> dict[str, Any]:
         return {"format": _KIND, "format_version": FORMAT, **asdict(self)}
@@ -91,6 +94,7 @@ class Ledger:
                     Pair(**p | {"runs": {name: ListedRun(**run) for name, run in p["runs"].items()}})
                     for p in saved["pairs"]
                 ],
+                saved.get("methods", 1),
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise _damaged(folder, error) from error

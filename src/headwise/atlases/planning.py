@@ -122,7 +122,7 @@ def _add(plan: Plan, models: Sequence[_Model], wanted: Wanted, trees: Treebank, 
             inputs = Inputs(wanted.label, {question.corpus_key: wanted.source}, question.options(setting) | shared)
             folder = f"{study}/{file_name(model.label)}__{file_name(wanted.label)}"
             label = model.label.removesuffix(f"@{model.checkpoint.revision}")
-            cell = Cell(study, model.checkpoint, label, inputs, folder, in_atlas=True)
+            cell = Cell(study, model.checkpoint, label, inputs, folder, in_atlas=True, flags=settings)
             if (key := f"{study} {inputs}") not in outcomes:
                 outcomes[key] = _checked(replace(cell, inputs=replace(inputs, files={question.corpus_key: trees})))
             if isinstance(outcome := outcomes[key], Failure):

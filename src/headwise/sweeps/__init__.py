@@ -32,5 +32,5 @@ def sweep(
     from headwise.sweeps.running import run_sweep
 
     on_ray = ray_settings(engine, address, workers, device)
-    overrides = {name: value for name, value in {"limit": limit, "seed": seed}.items() if value is not None}
+    overrides = {name: int(value) for name, value in {"limit": limit, "seed": seed}.items() if value is not None}
     return run_sweep(plan, out, overrides, device, on_ray)

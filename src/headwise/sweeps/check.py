@@ -24,7 +24,7 @@ from headwise.sweeps.keys import file_keys
 from headwise.sweeps.plan import Cell
 
 _MOST_PROBLEMS = 10
-_METHODS = 2
+METHODS = 2
 """Raised when a release corrects the studies' numbers, so that resuming keeps no result from before."""
 
 
@@ -43,7 +43,7 @@ class Checked:
         """A saved result with this key is this cell's."""
         checkpoint = self.cell.checkpoint
         model = self.model, checkpoint.dtype, checkpoint.revision, self.cell.label
-        return digest(_METHODS, self.cell.study, *model, self.inputs)
+        return digest(METHODS, self.cell.study, *model, self.inputs)
 
 
 def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:

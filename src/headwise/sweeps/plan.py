@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,8 @@ class Cell:
     folder: str = ""
     in_atlas: bool = False
     """Its result gets the study's evidence, and it leaves nothing in the cache."""
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that come from the command, and not from a plan."""
 
     def arguments(self) -> dict[str, Any]:
         return read_arguments(STUDIES[self.study], self.inputs.files, self.inputs.options)
@@ -88,7 +90,7 @@ def _cells(plan: Mapping[str, Any], home: Path, overrides: Mapping[str, Any]) ->
         if not (model_corpora := corpora(table["corpora"]) if "corpora" in table else shared):
             raise HeadwiseError(f"The model {table['name']} has no corpora. {_SHAPE}")
         cells += [
-            Cell(name, checkpoint, table.get("label", ""), inputs)
+            Cell(name, checkpoint, table.get("label", ""), inputs, flags=overrides)
             for checkpoint in checkpoints_of(table, home)
             for inputs in model_corpora
         ]

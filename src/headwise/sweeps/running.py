@@ -14,6 +14,7 @@ from headwise.comparison import compare
 from headwise.errors import FileError, HeadwiseError, warn
 from headwise.paths import StrPath, as_path
 from headwise.progress import announce, progress
+from headwise.report.wording import listing
 from headwise.results import folder as folders
 from headwise.results import index, manifest
 from headwise.results.destination import check_destination, require_space
@@ -24,6 +25,7 @@ from headwise.sweeps.engine import OnRay
 from headwise.sweeps.jobs import Jobs
 from headwise.sweeps.notes import in_brief
 from headwise.sweeps.plan import read_plan
+from headwise.sweeps.resuming import finished_cells, replaced_cells
 from headwise.sweeps.worker import Failure, Finished, Worker, failure
 
 COMPARISON = "comparison"
@@ -57,7 +59,10 @@ def run_sweep(
     checked = check_cells(read_plan(plan, overrides), folder)
     check_device(device, on_ray)
     with holding(folder):
-        cells = run_cells(checked, finished_cells(checked, folder), folder, device, on_ray)
+        kept = finished_cells(checked, folder)
+        if replaced := replaced_cells(checked, kept, folder):
+            announce(f"These results are out of date, and will be replaced: {listing(replaced)}.")
+        cells = run_cells(checked, kept, folder, device, on_ray)
         done = index.finished(folder) or []
         notes = ((cell.name, note) for cell in done for note in manifest.read(cell).get("notes", ()))
         for note in in_brief(notes, "each cell's report"):
@@ -76,11 +81,6 @@ def check_device(device: str | None, on_ray: OnRay | None) -> None:
         from headwise.models.devices import pick_device
 
         pick_device(device)
-
-
-def finished_cells(checked: Sequence[Checked], folder: Path) -> set[str]:
-    """The folders of those that need not run again."""
-    return {entry.cell.folder for entry in checked if _is_kept(entry, folder)}
 
 
 def run_cells(
@@ -133,15 +133,6 @@ def run_cells(
             while job := jobs.take(shard=False):
                 jobs.follow(job, worker.do(job))
     return cells
-
-
-def _is_kept(entry: Checked, folder: Path) -> bool:
-    """Whole, and made from the same model, corpus and options."""
-    try:
-        cell = folders.verified_run(folder / entry.cell.folder).get("cell", {})
-    except HeadwiseError:
-        return False
-    return (cell.get("key"), cell.get("corpus")) == (entry.key, entry.cell.inputs.name)
 
 
 @contextmanager

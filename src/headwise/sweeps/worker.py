@@ -22,7 +22,7 @@ from headwise.runs import evidence
 from headwise.runs.run import Counted
 from headwise.runs.saving import instead_of_drawing
 from headwise.studies import STUDIES
-from headwise.sweeps.check import Checked
+from headwise.sweeps.check import METHODS, Checked
 from headwise.sweeps.keys import file_keys
 
 if TYPE_CHECKING:
@@ -107,7 +107,13 @@ class Worker:
             run = {
                 **result.run,
                 "model": {**result.run["model"], "name": os.fspath(cell.checkpoint.name)},
-                "cell": {"key": job.checked.key, "label": cell.label, "corpus": cell.inputs.name},
+                "cell": {
+                    "key": job.checked.key,
+                    "label": cell.label,
+                    "corpus": cell.inputs.name,
+                    "flags": dict(cell.flags),
+                    "methods": METHODS,
+                },
             }
             files = dict(result.files)
             if cell.in_atlas:

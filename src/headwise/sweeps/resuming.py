@@ -1,0 +1,64 @@
+"""What becomes of the finished cells in a folder that is run again."""
+
+from collections.abc import Container, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from headwise.errors import FileError, HeadwiseError, warn
+from headwise.report.wording import counted, listing
+from headwise.results import folder as folders
+from headwise.sweeps.check import METHODS, Checked
+from headwise.sweeps.plan import Cell
+
+
+def finished_cells(checked: Sequence[Checked], folder: Path) -> set[str]:
+    """The folders of those that need not run again. Refuses to replace a result that only had other flags."""
+    kept, outdated = set(), []
+    for entry in checked:
+        cell = entry.cell
+        try:
+            saved = folders.verified_run(folder / cell.folder)
+        except HeadwiseError:  # it is absent, or not whole
+            continue
+        about = saved.get("cell", {})
+        if (about.get("key"), about.get("corpus")) == (entry.key, cell.inputs.name):
+            kept.add(cell.folder)
+        elif about and about.get("methods", 1) < METHODS:
+            outdated.append(cell.folder)
+        elif about:
+            _require_same_flags(cell, saved, folder)
+    if outdated:
+        warn(
+            f"This release corrects some numbers of earlier ones, so it makes {counted(len(outdated), 'result')} in "
+            f"{folder} again: {listing(outdated)}. To keep what is there, stop now and choose another --out."
+        )
+    return kept
+
+
+def replaced_cells(checked: Sequence[Checked], kept: Container[str], folder: Path) -> list[str]:
+    """The folders that hold a result, and will get another."""
+    return [c.cell.folder for c in checked if c.cell.folder not in kept and folders.study_in(folder / c.cell.folder)]
+
+
+def _require_same_flags(cell: Cell, saved: Mapping[str, Any], folder: Path) -> None:
+    """An edited plan is meant to replace results. A flag that is forgotten or added must not."""
+    earlier = saved["cell"].get("flags", {})
+    before = {"seed": saved["seed"], "limit": saved["settings"].get("limit"), **earlier}
+    now = {"seed": 0, "limit": None, **cell.inputs.options, **cell.flags}
+    differing = [name for name in {**earlier, **cell.flags} if before.get(name) != now.get(name)]
+    if differing:
+        was, is_now = (as_flags(differing, values) for values in (before, now))
+        cause = f"{cell.folder} was made with {was}, and this command has {is_now}"
+        raise FileError(folder, None, cause, "Give the same flags to go on with it, or choose another --out.")
+
+
+def as_flags(names: Sequence[str], values: Mapping[str, object]) -> str:
+    return listing(_as_flag(name.replace("_", "-"), values.get(name)) for name in names)
+
+
+def _as_flag(flag: str, value: object) -> str:
+    if value is None:
+        return f"no --{flag}"
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    return f"--{flag} {value}"
