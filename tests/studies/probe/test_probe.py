@@ -7,6 +7,7 @@ import pytest
 
 import headwise
 from headwise.models import loading
+from headwise.models.word_blind import word_blind
 from headwise.report.theme import GREEN
 from tests import tiny
 from tests.trees import write
@@ -104,7 +105,22 @@ def test_the_first_finding_sets_the_probe_against_word_order(result, accuracy, v
         "sentence_scores": pd.DataFrame({"key": range(200)}),
     }
     first = replace(result, tables={**result.tables, **tables}).findings[0]
-    assert first.endswith(f"that is {verdict} the 31.0% that it finds from word order alone.")
+    assert f"that is {verdict} the 31.0% that it finds from word order alone." in first
+    assert "does not yet show syntax" in first
+
+
+def test_the_word_blind_control_scores_what_the_word_blind_model_scores(model_folder, english):
+    options = {"train": english.first(10), "test": english.sentences[10:45], "recipe": "published"}
+    result, model = headwise.probe(model_folder, **options, word_blind=True), headwise.load_model(model_folder)
+    with word_blind(model):
+        blind = headwise.probe(model, **options).tables["probe_scores"]
+    scores = result.tables["probe_comparison"]
+    control, own = (scores[scores["probe"] == name].reset_index() for name in ("word_blind", "attention"))
+    assert control["accuracy"].tolist() == blind["accuracy"].tolist() != own["accuracy"].tolist()
+    gains = (own["accuracy"] - control["accuracy"])[own["relation"] == "all"]
+    assert result.tables["probe_against_controls"]["gain"].tolist() == pytest.approx(gains.tolist())
+    assert "in the word-blind model, a difference" in result.findings[0]
+    assert "Word-blind model" in result.html
 
 
 def test_a_decoders_heads_are_ranked_in_the_direction_that_it_can_see(split):

@@ -27,6 +27,9 @@ def probe(
         Literal["converged", "published"], Option("Train to convergence, or for one epoch as published.")
     ] = "converged",
     untrained: shared.Untrained = False,
+    word_blind: Annotated[
+        bool, Option("Also probe the word-blind model, which has one embedding for all words, as a control.")
+    ] = False,
     resilience: Annotated[bool, Option("Train again without each relation's k best heads.")] = False,
     every_k: Annotated[bool, Option("Measure resilience at every k, not only at 0-10, 20, 30 and so on.")] = False,
     signal: shared.Signal = None,
@@ -61,13 +64,14 @@ def probe(
     with run.timing("pass"):
         source = run.source(treebanks["test"], reads=treebanks.values())
         from headwise.models.store import open_stores
-        from headwise.studies.probe.features import Split, WordMaps
+        from headwise.studies.probe.features import Split, WordMaps, word_blind_stores
         from headwise.studies.probe.study import ProbeStudy
 
         sources = [source, source.untrained(seed)] if untrained else [source]
-        stores = open_stores(
-            sources, [(treebank.name, treebank.sentences) for treebank in treebanks.values()], WordMaps()
-        )
+        corpora = [(treebank.name, treebank.sentences) for treebank in treebanks.values()]
+        stores = open_stores(sources, corpora, WordMaps())
+        if word_blind:
+            stores.append(word_blind_stores(source, corpora))
     description = stores[0][0].model
     signal, direction = choose_signal(signal, description), choose_direction(direction, description)
     run.note(*description["notes"])
@@ -82,13 +86,14 @@ def probe(
         )
         for split in splits
     )
+    control_names = [name for name, wanted in (("untrained", untrained), ("word_blind", word_blind)) if wanted]
     arcs = probes.train.arcs
     min_arcs = min_arcs or arcs.default_min_arcs()
     with run.timing("probes"):
         for probed in description["signals"]:
             probes.probe(probed)
-            for control in controls:
-                probes.control(control, probed)
+            for name, control in zip(control_names, controls, strict=True):
+                probes.control(name, control, probed)
         probes.baselines()
     if resilience or every_k:
         with run.timing("resilience"):

@@ -7,7 +7,7 @@ from headwise.runs.comparing import Scored, StudyComparison, means
 
 
 class Comparison(StudyComparison):
-    incidental = ("min_arcs", "every_k", "resilience", "untrained", "signal", "direction")
+    incidental = ("min_arcs", "every_k", "resilience", "untrained", "word_blind", "signal", "direction")
 
     def headlines(self, record: Record) -> pd.DataFrame:
         scores = record.tables["probe_scores"].query("relation == 'all'")

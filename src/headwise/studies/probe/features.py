@@ -1,20 +1,23 @@
 """What the probes read: every head's word-level maps from the cache, or a baseline's stand-in for them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.treebank import Tree, Treebank
 from headwise.models.batches import Batch
+from headwise.models.cache import digest
 from headwise.models.model import Model
 from headwise.models.pieces import Pieces
 from headwise.models.signals import SignalReader, require_finite, to_words
+from headwise.models.source import Source
 from headwise.models.states import embeddings
-from headwise.models.store import Store
+from headwise.models.store import Store, open_stores
+from headwise.models.word_blind import word_blind
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict
 
@@ -60,6 +63,13 @@ class WordMaps:
             rest = {"predictions": all_predictions[row, :n].numpy(), "vectors": of_words[:n].numpy()}
             by_sentence.append(dict(zip(model.abilities.signals, by_signal, strict=True)) | rest)
         return by_sentence
+
+
+def word_blind_stores(source: Source, corpora: Sequence[tuple[str, Sequence[Tree]]]) -> list[Store]:
+    fingerprint = digest(source.fingerprint(), "word-blind")
+    blind = replace(source, name=f"{source.name} (word-blind)", fingerprint=lambda: fingerprint)
+    with word_blind(source.load()):
+        return open_stores([blind], corpora, WordMaps())[0]
 
 
 @dataclass(frozen=True)

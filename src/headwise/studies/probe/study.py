@@ -36,6 +36,8 @@ class ProbeStudy:
     trees: dict[str, np.ndarray] = field(default_factory=dict)
     """Each test word's governor in the decoded tree, by probe."""
     unconverged: list[str] = field(default_factory=list)
+    _hits: dict[str, np.ndarray] = field(default_factory=dict)
+    """Of the attention-only probe on the test words, by signal."""
     _parts: dict[str, list[pd.DataFrame]] = field(default_factory=dict)
 
     @property
@@ -46,6 +48,7 @@ class ProbeStudy:
         """The attention-only probe, and the attention-and-words probe that starts from it."""
         trainer = self.trainer(signal_inputs(signal))
         probe, fit, hits = self._attention_only(trainer, signal)
+        self._hits[signal] = hits
         self._add("probe_scores", self._scores(hits), signal=signal)
         self._add("sentence_scores", self._by_sentence(hits), signal=signal)
         self._add("probe_weights", self._weights(trainer, fit), signal=signal)
@@ -69,11 +72,16 @@ class ProbeStudy:
             _, fit, hits = self._attention_only(self.trainer(inputs), f"{name} as inputs")
             self._compare(name, "", hits, fit)
 
-    def control(self, untrained: "ProbeStudy", signal: str) -> None:
-        """`untrained`: the same study on the features of an untrained model."""
-        _, fit, hits = untrained._attention_only(untrained.trainer(signal_inputs(signal)), f"untrained {signal}")
-        self._compare("untrained", signal, hits, fit)
-        self.unconverged += untrained.unconverged
+    def control(self, name: str, other: "ProbeStudy", signal: str) -> None:
+        """`other`: the same study on the features of a control model. The signal has been probed before."""
+        title = f"{name.replace('_', '-')} {signal}"
+        _, fit, hits = other._attention_only(other.trainer(signal_inputs(signal)), title)
+        self._compare(name, signal, hits, fit)
+        self.unconverged += other.unconverged
+        arcs, gains = self.test.arcs, 100.0 * self._hits[signal] - 100.0 * hits
+        gain = group_means(gains, np.where(arcs.punctuation, -1, 0), 1, arcs.rank, self.seed)
+        table = pd.DataFrame({"sentences": arcs.n_items, **gain.columns("gain")})
+        self._add("probe_against_controls", table, control=name, signal=signal)
 
     def resilience(self, signal: str, relations: Sequence[str], *, every_k: bool) -> None:
         rankings = [ranking for ranking in self._rankings(signal) if ranking.relation in relations and ranking.has_best]

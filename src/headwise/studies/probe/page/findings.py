@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from headwise.report.wording import between, counted, listing
+from headwise.report.relations import select
+from headwise.report.wording import between, counted, estimate, listing, signed
 from headwise.results.record import Record
 from headwise.stats.ordering import unpaired_differences
 from headwise.stats.verdicts import AGAINST, Verdict, judged
@@ -25,7 +26,8 @@ def _overall(results: ProbeResults) -> Iterator[str]:
     )
     yield (
         f"A probe that learns one weight for each head finds the governor of {main['accuracy']:.1f}% of words "
-        f"({between(main['low'], main['high'])}) from {_SIGNALS[results.signal]}{others}. {_against_offsets(results)}"
+        f"({between(main['low'], main['high'])}) from {_SIGNALS[results.signal]}{others}. {_against_offsets(results)} "
+        + _against_word_blind(results)
     )
     baselines = {"random": ("", "random inputs")}
     if results.record.run["settings"]["untrained"]:
@@ -46,6 +48,21 @@ def _against_offsets(results: ProbeResults) -> str:
     if verdict == Verdict.NONE:
         return f"There are too few test sentences to judge it against {baseline}."
     return f"With {_SIGNALS[results.signal]}, that is {AGAINST[verdict]} {baseline}."
+
+
+def _against_word_blind(results: ProbeResults) -> str:
+    if not results.record.run["settings"].get("word_blind"):
+        return (
+            "A model that sees only how many pieces the words have can beat word order too, so a lead does not yet "
+            "show syntax. --word-blind tests that."
+        )
+    gains = select(results.tables["probe_against_controls"], control="word_blind", signal=results.signal)
+    gain = judged(gains, "gain", gains["sentences"]).iloc[0]
+    blind = f"the {results.uas('word_blind', results.signal)['accuracy']:.1f}% that it finds in the word-blind model"
+    if gain["verdict"] == Verdict.NONE:
+        return f"There is no verdict against {blind}."
+    size = estimate(gain["gain"], gain["low"], gain["high"], form=signed)
+    return f"It is {AGAINST[gain['verdict']]} {blind}, a difference in points of {size}."
 
 
 def _variants(results: ProbeResults) -> Iterator[str]:

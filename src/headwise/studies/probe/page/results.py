@@ -12,6 +12,7 @@ PROBES = {
     "words": "With words",
     "attention_tree": "Heads alone, as a tree",
     "attention": "Heads alone",
+    "word_blind": "Word-blind model",
     "untrained": "Untrained model",
     "offsets": "Offsets alone",
     "random": "Random inputs",
