@@ -15,6 +15,7 @@ from headwise.studies import STUDIES
 from headwise.studies.layers.tasks import without_copies
 from tests import pairs, squad, tiny
 from tests.examples import example, sample_file
+from tests.paper.test_methods import methods
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 QUICKER = {
@@ -98,6 +99,7 @@ def test_test_sentences_in_the_training_file_are_not_learnt(model_folder, name, 
     assert sum(note.startswith("5 of the 18 test") for note in leaking.notes) == 1
     assert leaking.tables["copies"]["reason"].tolist() == ["it is in the test set"] * 5
     assert "copies" not in clean.tables
+    assert "Repeated" in methods(leaking) and "Repeated" not in methods(clean)
 
 
 def test_a_training_file_that_is_a_copy_of_the_test_file_is_refused():

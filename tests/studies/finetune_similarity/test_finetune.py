@@ -38,7 +38,8 @@ def test_it_learns_a_planted_score_and_plain_transformers_gives_the_same_answers
     np.testing.assert_allclose(test["predicted"], plain, rtol=1e-4)
     scores = result.tables["scores"].set_index(["split", "metric"])["value"]
     assert scores["test", "pearson"] == pytest.approx(100 * stats.pearsonr(plain, test["gold"])[0], abs=1e-2)
-    assert (result.run["inputs"]["train"]["records"], result.run["inputs"]["dev"]["records"]) == (180, 20)
+    assert (result.run["inputs"]["train"]["records"], result.run["inputs"]["dev"]["records"]) == (179, 20)
+    assert len(result.tables["copies"]) == 1
 
 
 @pytest.mark.parametrize("architecture", ["roberta", "modernbert", "gpt2"])
