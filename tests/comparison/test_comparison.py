@@ -104,6 +104,9 @@ def test_shared_heads_worked_by_hand():
     ("models", "names", "steps"),
     [
         ([("a/bert", None, 0), ("b/bert", None, 0)], ["a/bert", "b/bert"], [-1, -1]),
+        ([("/home/bob/a/bert", None, 0), (r"C:\Users\bob\b\bert", None, 0)], ["a/bert", "b/bert"], [-1, -1]),
+        ([("/bob/a/last/bert", None, 0), ("/bob/last/bert", None, 0)], ["a/last/bert", "bob/last/bert"], [-1, -1]),
+        ([("/home/bob/a/bert", None, 0), ("bert", None, 0)], ["a/bert", "bert"], [-1, -1]),
         ([("a/bert", None, 0), ("a/bert", None, 1)], ["seed 0", "seed 1"], [-1, -1]),
         ([("a/bert", None, 0)] * 2, ["bert", "run 2"], [-1, -1]),
         ([("x/pythia", "step512", 0), ("x/pythia", None, 0)], ["step512", "pythia"], [512, -1]),

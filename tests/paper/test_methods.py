@@ -11,6 +11,7 @@ import headwise
 from headwise.paper.latex import sources
 from headwise.runs.declaration import study_named
 from tests import tiny
+from tests.agreement.spanish import spanish
 
 STORED = Path(__file__).parents[1] / "stored/v1"
 
@@ -52,3 +53,36 @@ def test_a_hubs_name_stays_whole_and_a_mask_is_known_from_its_note():
     model = result.run["model"] | {"name": "some-lab/some-model", "commit": "0123456789"}
     text = methods(result, model=model, notes=["These heads were switched off with mask_heads: 2-1."])
     assert "to study some-lab/some-model" in text and "head 2-1 (layer and head, from 1) was switched off." in text
+
+
+def test_a_lexicon_is_named_without_its_folder(tmp_path):
+    (lexicon := tmp_path / "forms.tsv").write_text("gato\tgato\tN;MASC;SG\ngato\tgatos\tN;MASC;PL\n")
+    network = tiny.network("llama", transformers.AutoModelForCausalLM)
+    options = {"treebank": spanish(tmp_path), "lexicon": lexicon, "tokenizer": tiny.tokenizer("bare"), "sample": 4}
+    text = methods(headwise.judge(network, **options))
+    assert "lexicon = forms.tsv" in text and str(tmp_path.parent) not in text
+
+
+def compared(*changes):
+    """Of copies of one result, each with other entries for its model."""
+    result = headwise.load_result(STORED / "judge")
+    return headwise.compare([replace(result, run=result.run | {"model": result.run["model"] | x}) for x in changes])
+
+
+def test_a_comparison_tells_namesakes_apart_without_their_paths():
+    comparison = compared({"name": "/home/bob/small/model"}, {"name": "/home/bob/large/model"})
+    assert "to study small/model, large/model." in methods(comparison)
+    assert not any("bob" in table.to_csv() for table in comparison.tables.values())
+
+
+def test_a_comparison_says_which_heads_were_off():
+    zero = {"masks": [{"heads": ["1-2"], "replace": "zero"}]}
+    mean = {"masks": [{"heads": ["1-1", "2-1"], "replace": "mean", "means": "abc"}]}
+    comparison = compared({}, zero, mean)
+    assert list(comparison.tables["runs"]["run"]) == ["all heads on", "head 1-2 off", "heads 1-1 and 2-1 at the mean"]
+    for said in "The run “head 1-2 off” had head 1-2 set to zero", "had heads 1-1 and 2-1 replaced by the mean output":
+        assert said in methods(comparison) and said in " ".join(comparison.notes)
+    both = compared(zero | {"name": "one"}, zero | {"name": "two"})
+    assert list(both.tables["runs"]["run"]) == ["one", "two"]
+    assert "Every run had head 1-2 set to zero" in methods(both)
+    assert "layer and head" not in methods(compared({}, {}))

@@ -25,6 +25,9 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
     if len({run["model"]["causal"] for run in runs}) > 1:
         yield "Some models are decoders, which see only earlier words. That alone sets their scores apart."
     yield from reading_caveat(runs)
+    for masks, names in described[described["masks"] != ""].groupby("masks", sort=False)["run"]:
+        which = "Every run" if len(names) == len(runs) else _runs_named(names)
+        yield f"{which} had {masks} (layer and head, from 1)."
     alike = described.drop_duplicates(["model", "revision"]).groupby(["model", "weights"])["revision"].agg(list)
     for (model, _), revisions in list(alike[alike.map(len) > 1].items())[:5]:
         yield (
@@ -40,6 +43,10 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
         yield "Some runs lack sentences that others have. Differences are on those that both runs have."
     if (differences["count"] < ENOUGH_SENTENCES).any():
         yield f"There is no verdict where under {ENOUGH_SENTENCES} sentences are paired."
+
+
+def _runs_named(names: pd.Series) -> str:
+    return f"The {'runs' if len(names) > 1 else 'run'} {listing(f'“{name}”' for name in names)}"
 
 
 def _treebank(run: Mapping[str, Any]) -> str | None:

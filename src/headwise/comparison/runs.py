@@ -2,20 +2,24 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import PurePath
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from headwise.comparison.reading import readings
+from headwise.paper.settings import masks_of, without_paths
+from headwise.report.wording import listing
 from headwise.runs.comparing import StudyComparison
 from headwise.runs.reading import OPTIONS as READING_OPTIONS
 from headwise.stats.bootstrap import content_key
 
 _STEP = re.compile(r"[-_/\\]?(?<![a-z])(?:checkpoint|ckpt|step|epoch|iter)[-_]?(\d+)(k\b)?", re.IGNORECASE)
 _SCORED_INPUTS = ("contrasts", "treebank", "test", "pairs", "questions", "dev")
+_REPLACED = {"zero": "set to zero", "mean": "replaced by the mean output"}
+_MOST_HEADS_IN_A_NAME = 3
 
 
 def describe(comparison: StudyComparison, corpora: Sequence[int]) -> pd.DataFrame:
@@ -23,15 +27,13 @@ def describe(comparison: StudyComparison, corpora: Sequence[int]) -> pd.DataFram
     runs = comparison.runs
     rows = [(*_model(run), _corpus(run), run["model"]["layers"], run["model"]["heads"]) for run in runs]
     table = pd.DataFrame(rows, columns=["model", "revision", "step", "corpus", "layers", "heads"])
-    short = table["model"].map(lambda name: PurePath(name).name or name)
-    table["model"] = short.where(table.groupby(short)["model"].transform("nunique") == 1, table["model"])
+    table["model"] = table["model"].map(_distinct_tails(set(table["model"])))
     other = pd.Series(corpora).groupby(table["corpus"]).rank(method="dense").astype(int)
     table["corpus"] += [f" ({n})" if n > 1 else "" for n in other]
 
-    facets = table[["model", "revision", "corpus"]].copy()
-    for setting, values in (
-        differing_settings(comparison, runs, same_corpus=True) | _differing(readings(runs))
-    ).items():
+    facets = table[["model", "revision", "corpus"]].assign(masks=[_masks_in_brief(run) for run in runs])
+    settings = differing_settings(comparison, [without_paths(run) for run in runs], same_corpus=True)
+    for setting, values in (settings | _differing(readings(runs))).items():
         if facets.duplicated().any():
             facets[setting] = [f"{setting} {value}" for value in values]
     facets["copy"] = [f"run {n + 1}" if n else "" for n in facets.groupby(list(facets.columns)).cumcount()]
@@ -39,7 +41,39 @@ def describe(comparison: StudyComparison, corpora: Sequence[int]) -> pd.DataFram
     table.insert(0, "run", [_name(row) or model for row, model in zip(telling.values, table["model"], strict=True)])
     series = telling.drop(columns="revision", errors="ignore").values
     table["series"] = [_name(row) or model for row, model in zip(series, table["model"], strict=True)]
-    return table.assign(corpus_number=np.add(corpora, 1), weights=[run["model"]["weights"] for run in runs])
+    table = table.assign(corpus_number=np.add(corpora, 1), weights=[run["model"]["weights"] for run in runs])
+    return table.assign(masks=[_masks_in_full(run) for run in runs])
+
+
+def _distinct_tails(names: Collection[str]) -> dict[str, str]:
+    """Of each path or hub name, no more than tells it from the others. A result may come from another system."""
+    parts = {name: tuple(part.strip("/\\") for part in PureWindowsPath(name).parts) for name in names}
+    tails = {}
+    for name, own in parts.items():
+        others, length = set(parts.values()) - {own}, 1
+        while length < len(own) and any(other[-length:] == own[-length:] for other in others):
+            length += 1
+        tails[name] = "/".join(own[-length:]) or name
+    return tails
+
+
+def _heads(heads: Sequence[str]) -> str:
+    return f"{'heads' if heads[1:] else 'head'} {listing(heads, len(heads))}"
+
+
+def _masks_in_full(run: Mapping[str, Any]) -> str:
+    masks = masks_of(run)
+    return "; ".join(f"{_heads(mask['heads'])} {_REPLACED.get(mask['replace'], 'switched off')}" for mask in masks)
+
+
+def _masks_in_brief(run: Mapping[str, Any]) -> str:
+    said = []
+    for mask in masks_of(run):
+        heads = mask["heads"]
+        is_short = len(heads) <= _MOST_HEADS_IN_A_NAME
+        named = _heads(heads) if is_short else f"{len(heads)} heads ({content_key(heads)[:4]})"
+        said.append(f"{named} {'at the mean' if mask['replace'] == 'mean' else 'off'}")
+    return ", ".join(said) or "all heads on"
 
 
 def differing_settings(

@@ -17,9 +17,10 @@ _MASK_NOTE = re.compile(r"These heads were switched off with mask_heads: (.*)\."
 def without_paths(run: Mapping[str, Any]) -> dict[str, Any]:
     model, settings = dict(run["model"]), {}
     if not (model.get("commit") and _HUB_NAME.fullmatch(model["name"])):
-        # A comparison has the names of all its models.
-        names = model["name"].split(", ") if run["study"] == "compare" else [model["name"]]
-        model["name"] = ", ".join(map(_last_part, names))
+        if run["study"] == "compare":  # it names all its models, each with as much as tells it from the others
+            model["name"] = ", ".join(_without_folders(model["name"].split(", ")))
+        else:
+            model["name"] = _last_part(model["name"])
     for name, value in run["settings"].items():
         is_named = name in _FILES and isinstance(value, str)
         settings[name] = value if name in _TEXTS else _last_part(value) if is_named else _without_folders(value)
@@ -28,7 +29,7 @@ def without_paths(run: Mapping[str, Any]) -> dict[str, Any]:
 
 def masks_of(run: Mapping[str, Any]) -> list[dict[str, Any]]:
     """A result without `masks` tells of them only in a note, which does not say what replaced the heads."""
-    noted = (match[1] for note in run["notes"] if (match := _MASK_NOTE.fullmatch(note)))
+    noted = (match[1] for note in run.get("notes", ()) if (match := _MASK_NOTE.fullmatch(note)))
     return run["model"].get("masks", [{"heads": heads.split(", "), "replace": None} for heads in noted])
 
 

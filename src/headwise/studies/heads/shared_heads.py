@@ -17,10 +17,10 @@ _SHARED += ["map_correlation", "other_map_correlation"]
 def by_model(
     described: pd.DataFrame, extracts: Mapping[str, Extract], notes: list[str]
 ) -> dict[str, dict[str, Extract]]:
-    """The runs of each set of weights, on corpora that share no sentences to speak of."""
+    """The runs of each set of weights and masks, on corpora that share no sentences to speak of."""
     models: dict[str, dict[str, Extract]] = {}
-    for weights, runs in described.groupby("weights", sort=False):
-        name = " · ".join(filter(None, runs[["model", "revision"]].iloc[0]))
+    for (weights, _), runs in described.groupby(["weights", "masks"], sort=False):
+        name = " · ".join(filter(None, runs[["model", "revision", "masks"]].iloc[0]))
         name += f" · {weights[:6]}" * (name in models)
         models[name], seen = {}, set[str]()
         for run in runs.drop_duplicates("corpus_number")["run"]:
