@@ -81,8 +81,9 @@ def test_first_refuses_to_leave_no_target(tmp_path):
 def test_unscored_labels_are_checked(tmp_path):
     assert load(tmp_path, "pos", TREEBANK, unscored="PUNCT").unscored == {"PUNCT"}
     assert load(tmp_path, "relations", RELATIONS, unscored=[]).unscored == set()
-    with pytest.raises(HeadwiseError, match="no label 'punct'"):
-        load(tmp_path, "pos", TREEBANK, unscored=["punct"])
+    for limit in None, 2:
+        with pytest.raises(HeadwiseError, match="no label 'punct'"):
+            load(tmp_path, "pos", TREEBANK, unscored=["punct"], limit=limit)
     with pytest.warns(HeadwiseWarning, match="past the limit"):
         load(tmp_path, "pos", TREEBANK, unscored=["INTJ"], limit=1)
     with pytest.raises(HeadwiseError, match="no scored label"):
