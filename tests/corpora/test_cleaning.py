@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from headwise import HeadwiseError, load_contrasts, load_minimal_pairs, load_pairs, load_questions
 from headwise.corpora.cleaning import Cleaning, clean_span, clean_text
+from headwise.corpora.marks import starred_choice
 
 GOOD, BAD = "The café opens.", "The café open."
 
@@ -136,3 +137,19 @@ def test_a_stream_of_sentences_is_counted_as_it_passes():
     assert (cleaning.records, cleaning.counts) == (2, {"marks": 0, "quotes": 0, "spaces": 1, "unicode": 2})
     kept = Cleaning(enabled=False)
     assert (kept.text("a  cafe\u0301"), kept.notes("it")) == ("a  cafe\u0301", [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["#1 is here", "%50 arttı", "% 50 arttı", "#metoo grew", "#MeToo grew", "#Paris and #Rome", "*sigh* it is", "* * *",
+     "**Bold** it is", "*.txt is a pattern", "2 * 3 is 6", "call f(*args) now", "?", "¿Qué es?", "Is it? Yes"],
+)  # fmt: skip
+def test_in_a_sentence_alone_signs_that_are_text_stay(text):
+    assert Cleaning().sentence(text) == ("", text) and not starred_choice(text)
+    assert Cleaning().sentence_words(text.split()) == tuple(text.split())
+
+
+def test_in_a_sentence_alone_a_mark_is_parted_from_what_follows():
+    marked = [("*", "#1 are here"), ("?", "¿Qué son?"), ("*", "“It are”"), ("?/*", "It are"), ("%", "It needs washed")]
+    assert [Cleaning().sentence(mark + text) for mark, text in marked] == marked
+    assert Cleaning().sentence_words(["*", "It", "are"]) == ("*", "It", "are")

@@ -217,6 +217,12 @@ def test_a_sentence_is_neither_a_path_nor_a_header(tmp_path, text):
         assert [r.words for r in headwise.extract(tiny.model("bert"), texts, signals="states")] == [tuple(text.split())]
 
 
+@pytest.mark.parametrize("path", ["Lab Notes/pilot study.txt", "Lab Notes/pilot study"])
+def test_check_takes_no_missing_path_for_a_sentence_either(path):
+    with pytest.raises(HeadwiseError, match="no such file"):
+        headwise.check("no/model", path)
+
+
 def test_records_that_were_read_already_write_no_empty_table(tmp_path):
     list(records := headwise.extract(tiny.model("bert"), ["it is"]))
     with pytest.raises(HeadwiseError, match="only once"):
@@ -256,3 +262,36 @@ def test_decomposed_letters_are_composed_unless_asked_not_to(decoder, tmp_path):
         (kept,) = headwise.extract(texts=texts, signals="surprisal", normalize=False, **decoder)
         assert record.surprisal.sum() == total(decoder, "the résumé is here")
         assert kept.surprisal.sum() == total(decoder, decomposed) != record.surprisal.sum()
+
+
+def test_a_mark_of_acceptability_is_not_scored_and_a_file_keeps_it_in_a_column(decoder, tmp_path):
+    marks, bare = ["", "*", "* ", "??", "(?)", "#"], "The cats is here"
+    (tmp_path / "s.csv").write_text("item,sentence\n" + "".join(f"1,{mark}{bare}\n" for mark in marks))
+    with pytest.warns(HeadwiseWarning, match="marks of acceptability.* 5 of its 6 sentences"):
+        records = list(headwise.extract(texts=tmp_path / "s.csv", signals="surprisal", **decoder))
+    table = pd.read_csv(headwise.write_extracted(records, tmp_path / "out"), keep_default_na=False)
+    assert list(table.query("word == 'The'")["removed_mark"]) == [mark.strip() for mark in marks]
+    given = [f"*{bare}", f"*{bare}".split(), "The cats *is here"]
+    records += headwise.extract(texts=given, signals="surprisal", **decoder)
+    assert [record.surprisal.sum() for record in records] == [total(decoder, bare)] * 9
+    (kept,) = headwise.extract(texts=given[:1], signals="surprisal", normalize=False, **decoder)
+    assert kept.surprisal.sum() == total(decoder, f"*{bare}")
+
+
+@pytest.mark.parametrize("sentence", ["Who said (*that) it left", "She put it *(away)", "They *is/are", "It is/*are"])
+def test_a_star_that_stands_for_a_choice_is_refused_before_the_model_loads(tmp_path, sentence):
+    (tmp_path / "s.txt").write_text(f"It rains\n{sentence}\n")
+    for texts, place in (tmp_path / "s.txt", "line 2"), ([sentence], "Sentence 1"):
+        with pytest.raises(HeadwiseError, match=f"{place}.* stands for two"):
+            headwise.extract("no/model", texts)
+
+
+def test_a_prompt_is_composed_with_the_text(decoder):
+    decomposed, pairs = "a re\u0301sume\u0301:  ", [{"good": "it is", "bad": "it are"}]
+    for normalize, read in (True, "a résumé:  "), (False, decomposed):
+        (record,) = headwise.extract(texts=["it is"], prompt=decomposed, normalize=normalize, **decoder)
+        assert record.about["model"]["reading"]["before"] == read
+        judged = headwise.judge(
+            pairs=headwise.load_minimal_pairs(pairs, normalize=normalize), prompt=decomposed, **decoder
+        )
+        assert judged.run["reading"]["before"] == read

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from headwise.corpora.marks import without_mark
+from headwise.corpora.marks import split_mark, without_mark
 from headwise.corpora.text import nfc
 from headwise.errors import counted
 
@@ -58,7 +58,7 @@ def clean_alternatives(first: str, second: str) -> tuple[str, str]:
 
 @dataclass
 class Cleaning:
-    """Counts the records that cleaning has changed. With `text` and `words` it cleans a stream of sentences."""
+    """Counts the records that cleaning has changed. Its methods clean a stream of sentences."""
 
     enabled: bool = True
     records: int = 0
@@ -69,10 +69,27 @@ class Cleaning:
         self.count([text], [cleaned])
         return cleaned
 
+    def sentence(self, text: str) -> tuple[str, str]:
+        """For one that is scored alone: its mark of acceptability, and its clean text without that."""
+        mark, cleaned = split_mark(clean_text(text)) if self.enabled else ("", text)
+        self.count([text], [cleaned])
+        return mark, cleaned
+
     def words(self, words: Iterable[str]) -> tuple[str, ...]:
         """A word that is given as one stays one word, whatever it holds. So it is only composed."""
         given = tuple(words)
         cleaned = tuple(map(nfc, given)) if self.enabled else given
+        self.count(given, cleaned)
+        return cleaned
+
+    def sentence_words(self, words: Iterable[str]) -> tuple[str, ...]:
+        """For a sentence that is scored alone. A mark that is a word of its own stays, so that no word is lost."""
+        given = cleaned = tuple(words)
+        if self.enabled:
+            cleaned = tuple(map(nfc, given))
+            bare = tuple(split_mark(" ".join(cleaned))[1].split(" "))
+            if len(bare) == len(given) and not any(" " in word for word in given):
+                cleaned = bare
         self.count(given, cleaned)
         return cleaned
 

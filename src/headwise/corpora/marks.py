@@ -14,6 +14,9 @@ _SIGN_AS_TEXT = re.compile(r"[#%]\d|#\w*[a-z][A-Z]|\*+[^*\s][^*]*(?<=\S)\*")
 """As in `#1`, Turkish `%50`, `#MeToo` and `*sigh*`."""
 _WORD = re.compile(r"[^\w\s]*\w+")
 """With the signs before it."""
+_OPENS_A_SENTENCE = re.compile(r"""[\w"'“”‘„«»「『¿¡(\[]""")
+_STARRED_CHOICE = re.compile(r"(?<!\S)(?:\(\*|\*\()\w[^()]*\)|\w/\*\w|(?<!\S)\*\w+/\w")
+"""As in `(*that)`, `*(that)`, `is/*are` and `*is/are`."""
 
 
 def without_mark(text: str, other: str) -> str:
@@ -37,6 +40,38 @@ def without_mark(text: str, other: str) -> str:
         if (word and word[0] in other_words) or _SIGN_AS_TEXT.match(rest):
             return rest
     return bare
+
+
+def split_mark(text: str) -> tuple[str, str]:
+    """The mark of a sentence that has no other to be compared with, and the sentence without it.
+
+    A star with a space after it may also be a list's bullet, which is no more a part of the sentence than a mark is.
+    """
+    signs = _leading_signs(text)
+    if not signs:
+        bare = _STARRED_WORD.sub("", text) if text.count("*") == 1 else text
+        return "*" if bare != text else "", bare
+    for start in range(len(signs)):
+        if _begins_as_text(text[start:]):
+            signs = signs[:start]
+            break
+    bare = text.removeprefix(signs)
+    if signs == _leading_signs(text) and not _OPENS_A_SENTENCE.match(bare):
+        return "", text
+    return signs.strip(), bare
+
+
+def _begins_as_text(text: str) -> bool:
+    """With no other sentence to show it, `#word` is a hashtag in lower case, or if more follow."""
+    if re.match(r"#\w", text) and (text[1].islower() or "#" in text[1:]):
+        return True
+    return bool(_SIGN_AS_TEXT.match(text) or re.match(r"[#%] \d", text))
+
+
+def starred_choice(text: str) -> str:
+    """The place where a star makes two sentences of one, if there is one."""
+    choice = _STARRED_CHOICE.search(text) if text.count("*") == 1 else None
+    return next(word for word in text.split() if "*" in word) if choice else ""
 
 
 def mark_fault(given: tuple[str, str], cleaned: tuple[str, str], roles: tuple[str, str]) -> str:

@@ -53,7 +53,8 @@ def extract(
 
     It yields an `Extracted` for each sentence, in their order, and holds only a few at a time. `texts` is a treebank,
     a text file, a table's file, or any iterable of sentences, each a string or a list of words. A string is cut into
-    words at its spaces, and a list's words stay as given. The model must not change until the last one is read.
+    words at its spaces, and a list's words stay apart. A mark of acceptability, such as `*`, is removed.
+    The model must not change until the last one is read.
     """
     from headwise.extraction.texts import read_texts
     from headwise.runs.reading import reading_of
@@ -62,7 +63,7 @@ def extract(
     for signal in signals or ():
         require_choice("signals", signal, SIGNALS)
     read = read_texts(texts, spacing, column, encoding, limit, normalize=normalize)
-    reading = reading_of({"start_token": start_token, "prompt": prompt, "chat": chat}, ())
+    reading = reading_of({"start_token": start_token, "prompt": prompt, "chat": chat, "normalize": normalize}, ())
 
     from dataclasses import replace
 

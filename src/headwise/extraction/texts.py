@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
 from headwise.corpora.cleaning import Cleaning
 from headwise.corpora.corpus import Corpus, Sentence
+from headwise.corpora.marks import starred_choice
 from headwise.corpora.named.names import parse_name
 from headwise.corpora.plain_text import (
     filled_lines,
@@ -17,7 +18,7 @@ from headwise.corpora.plain_text import (
     plain_text_file,
     written_sentence,
 )
-from headwise.corpora.sentence_tables import read_sentence_rows, table_file
+from headwise.corpora.sentence_tables import SentenceRow, read_sentence_rows, table_file
 from headwise.corpora.text import is_encodable
 from headwise.errors import FileError, HeadwiseError, counted, quote, warn
 from headwise.extraction.word_lists import as_written
@@ -25,12 +26,16 @@ from headwise.models.words import spaced_words
 from headwise.runs.inputs import as_treebank
 from headwise.runs.reading import choose_spacing
 
+_WRITE_IT_OUT = "Write each sentence out, or pass --no-normalize if the sign is part of it."
+
 
 @dataclass(frozen=True)
 class Text:
     sentence: Sentence
     cells: Mapping[str, str] = field(default_factory=dict)
     """The others of its row, if it comes from a table."""
+    mark: str = ""
+    """Of acceptability, which cleaning has removed."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +57,12 @@ def read_texts(
     if file := table_file(texts, encoding) or plain_text_file(texts, encoding):
         # The file is read twice, so that its faults show before the model loads, and it need not fit in memory.
         cleaning = Cleaning(normalize)
-        first, again = (islice(_of_file(file, encoding, column, x), limit) for x in (cleaning, Cleaning(normalize)))
+        first = islice(_of_file(file, encoding, column, cleaning), limit)
+        again: Iterator[Text] = islice(_of_file(file, encoding, column, Cleaning(normalize)), limit)
         if not (n_words := sum(text.sentence.n_words for text in first)):
             raise FileError(file, None, "it is empty: there is no sentence in it", "Check the path.")
+        if cleaning.counts["marks"]:  # it may be all that tells the file's conditions apart
+            again = (replace(text, cells={"removed_mark": text.mark, **text.cells}) for text in again)
         return Texts(again, as_given, n_words, tuple(cleaning.notes(file.name)))
     if column is not None:
         raise HeadwiseError("--column goes with a table in a file. Check the path.")
@@ -70,11 +78,14 @@ def read_texts(
 
 def _of_file(file: Path, encoding: str | None, column: str | None, cleaning: Cleaning) -> Iterator[Text]:
     if column is not None or table_file(file, encoding):
-        for row in read_sentence_rows(file, encoding, column):
-            yield Text(_written(cleaning.text(row.text), file, row.line), row.others)
+        rows = read_sentence_rows(file, encoding, column)
     else:
-        for number, line in filled_lines(file, encoding):
-            yield Text(_written(cleaning.text(line), file, number))
+        rows = (SentenceRow(number, line, {}) for number, line in filled_lines(file, encoding))
+    for row in rows:
+        if cleaning.enabled and (choice := starred_choice(row.text)):
+            raise FileError(file, row.line, f"{quote(choice)} stands for two sentences", _WRITE_IT_OUT)
+        mark, text = cleaning.sentence(row.text)
+        yield Text(_written(text, file, row.line), row.others, mark)
 
 
 def _of_iterable(texts: Iterable[Any], cleaning: Cleaning) -> Iterator[Text]:
@@ -106,10 +117,12 @@ def _given(number: int, text: Any, cleaning: Cleaning) -> Sentence:
     if not all(isinstance(word, str) and is_encodable(word) for word in words):
         raise HeadwiseError(f"Sentence {number} is not valid text, nor a list of words.")
     if isinstance(text, str):
-        return _written(cleaning.text(text), Path(), number)
+        if cleaning.enabled and (choice := starred_choice(text)):
+            raise HeadwiseError(f"Sentence {number} has {quote(choice)}, which stands for two. {_WRITE_IT_OUT}")
+        return _written(cleaning.sentence(text)[1], Path(), number)
     if not all(map(str.strip, words)):
         raise HeadwiseError(f"Sentence {number} has an empty word.")
-    return as_written(Sentence(str(number), Path(), number, cleaning.words(words)))
+    return as_written(Sentence(str(number), Path(), number, cleaning.sentence_words(words)))
 
 
 def _is_path(text: str) -> bool:

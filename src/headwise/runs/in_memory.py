@@ -40,6 +40,7 @@ def mask_heads(
     """
     import torch
 
+    from headwise.corpora.cleaning import clean_text
     from headwise.models.masking import masked, mean_outputs, network_of
     from headwise.models.sites import find_sites
     from headwise.models.source import source_of
@@ -56,9 +57,8 @@ def mask_heads(
     means = None
     if mean_over is not None:
         loaded = source_of(model, tokenizer, None).load()
-        texts = [
-            words for text in ([mean_over] if isinstance(mean_over, str) else mean_over) if (words := text.split())
-        ]
+        sentences = [mean_over] if isinstance(mean_over, str) else mean_over
+        texts = [words for text in sentences if (words := clean_text(text).split())]
         if not (pieces := loaded.align(texts).pieces):
             raise HeadwiseError("mean_over holds no sentence that the model can read.")
         means = mean_outputs(loaded, pieces)

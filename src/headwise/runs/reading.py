@@ -18,11 +18,15 @@ _COSTLY = 1.1
 def reading_of(arguments: Mapping[str, Any], corpora: "Iterable[Corpus]") -> Reading:
     """From the arguments of a study's function, and all the corpora that its model will read."""
     from headwise.corpora.limits import MAX_LINE
-    from headwise.corpora.text import is_encodable
+    from headwise.corpora.text import is_encodable, nfc
 
     prompt = arguments["prompt"] or None
     if prompt and not (isinstance(prompt, str) and prompt.strip() and is_encodable(prompt) and len(prompt) <= MAX_LINE):
         raise HeadwiseError("The prompt is blank, far too long, or not valid text. Give it in quotation marks.")
+    corpora = list(corpora)
+    # Its spaces and line breaks are meant, so it is only composed. A corpus with no counts has met no reader.
+    if prompt and arguments.get("normalize", all(corpus.normalized or not corpus.cleaned for corpus in corpora)):
+        prompt = nfc(prompt)
     spacing = choose_spacing(arguments["spacing"], corpora) if "spacing" in arguments else None
     return Reading(arguments["start_token"], prompt, bool(arguments["chat"]), spacing)
 
