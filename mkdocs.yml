@@ -93,6 +93,7 @@ nav:
       - benchmarks.md
   - What goes in and comes out?:
       - inputs.md
+      - model_state.md
       - reading.md
       - results.md
       - upgrading.md

@@ -70,6 +70,17 @@ def test_a_precision_that_changes_the_judgements_is_refused():
     assert len(headwise.judge(network.float(), PAIRS, tokenizer=tokenizer).tables["judgements"]) == len(PAIRS)
 
 
+def test_a_model_that_has_no_float32_is_scored_and_said_to_be_unchecked():
+    def half_only(_, args):
+        if args[0].dtype != torch.bfloat16:
+            raise RuntimeError("This kernel takes only half precision.")
+
+    network, tokenizer = language("llama")
+    network.bfloat16().model.layers[0].mlp.down_proj.register_forward_pre_hook(half_only)
+    [note] = language_model(source_of(network, tokenizer, None)).model.notes
+    assert "could not be compared with itself in float32" in note
+
+
 def test_the_rounding_error_is_that_against_a_float32_copy():
     network, tokenizer = language("llama")
     half, pairs = network.bfloat16(), [precision._sentences(pair) for pair in precision._PAIRS]

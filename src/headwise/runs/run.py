@@ -193,23 +193,6 @@ class Run:
             self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
         self.note(*spacing_note(corpus.name, tally), *sharing_note(corpus, counts))
 
-    def check_splits(self, splits: Mapping[str, Corpus], of_task: str = "") -> None:
-        """Refuse to train or stop on the test set, and note records that the splits share."""
-        from headwise.corpora.corpus import refuse_overlap
-
-        refuse_overlap(splits)
-        for scored, role in possible_leaks(splits):
-            corpus, seen = splits[scored], set(splits[role].texts)
-            shared = sum(text in seen for text in corpus.texts)
-            if role == "dev" and shared == len(corpus):
-                raise HeadwiseError(
-                    f"--dev holds the test {corpus.unit}s, and training must not stop on those. Leave it out."
-                )
-            if shared:
-                self.note(
-                    f"{shared:,} of the {len(corpus):,} {scored} {corpus.unit}s{of_task} also occur in the {role} set."
-                )
-
     def set_dev_aside(self, splits: dict[str, Corpus], unit: Callable[[Any], str]) -> None:
         """From the training set, if none was given. Records of the same `unit` stay together."""
         from headwise.stats.splitting import set_aside
