@@ -7,11 +7,13 @@ import sys
 
 import pytest
 from transformers.integrations import hub_kernels
+from transformers.utils import is_kernels_available
 
 import headwise
 from tests import tiny
 
 kernels = pytest.importorskip("kernels")
+pytestmark = pytest.mark.skipif(not is_kernels_available(), reason="transformers does not take this version of kernels")
 
 
 @pytest.fixture
