@@ -26,11 +26,11 @@ _OUT = Option(
     metavar="DIR",
     unset="one in headwise-results, named after the inputs",
 )
-_SAMPLE = Option("Sentences of each treebank. The numbers of minimal pairs and contrasts grow with it.", least=20)
+_SAMPLE = Option("Sentences of each treebank. The number of minimal pairs grows with it.", least=20)
 _LIMIT = Option("Read only the first N sentences of each treebank.", unset="ten times --sample", least=1, panel="Input")
 PUBLISH = Option("Also write the pages to this folder, without any text of the corpora.", metavar="DIR")
 READ_PER_SAMPLED = 10
-"""Pairs and contrasts need the word forms of many more sentences than are scored, but not of millions."""
+"""Pairs need the word forms of many more sentences than are scored, but not of millions."""
 
 
 @checked
