@@ -8,22 +8,39 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from headwise.stats.verdicts import Verdict, judged
+from headwise.stats.verdicts import CLEAR, Verdict, judged, verdicts
 from headwise.studies.patch import tables
 from headwise.studies.patch.page.results import CONTROLS, is_used
 from headwise.studies.patch.plan import Estimated, HeadSet, Plan
 from headwise.studies.patch.sample import Item, Sample
+from headwise.studies.patch.shares import Shares
 
 CARRIED = np.array([0, 0, 0, 0.25, 0.75])
 """Each head's true share. The first three carry no number, and serve as the controls."""
 
 
+def sample_of(sign):
+    text = SimpleNamespace(id="", context="", other_context="", answer="", other_answer="")
+    row = SimpleNamespace(is_adjacent=False, regions=dict)
+    return Sample([Item(text, [row], f"{at:016x}", str(sign[at])) for at in range(len(sign))], [], "Number")
+
+
+def best_of_noise(random):
+    """Whether the ten heads that are chosen from 144, of which none carries the number, get a clear effect."""
+    sign = np.repeat([1, -1], 30)
+    sample, outputs = sample_of(sign), random.normal(size=(60, 144))
+    donors = sample.donors()
+    falls = sign[:, None] * (outputs - donors @ outputs / donors.sum(1, keepdims=True))
+    chosen = HeadSet.highest(falls[:, None], 10, sample).masks[:, 0]
+    items = tables.contrasts(sample, Estimated(np.ones(60), -np.ones(60), falls))
+    effect = Shares(items, int(random.integers(1 << 30))).effects([(falls * chosen).sum(1)])
+    return verdicts(effect.value, *effect.interval, 60, digits=2).item() in CLEAR
+
+
 def simulate(counts, attending, random, wiping=0.0):
     """`wiping`: the share of the logit difference that any mean in the attending head removes."""
     sign, n = np.repeat([1, -1], counts), sum(counts)
-    text = SimpleNamespace(id="", context="", other_context="", answer="", other_answer="")
-    row = SimpleNamespace(is_adjacent=False, regions=dict)
-    sample = Sample([Item(text, [row], f"{at:016x}", str(sign[at])) for at in range(n)], [], "Number")
+    sample = sample_of(sign)
     outputs = 4 * CARRIED * sign[:, None] + 0.7 * random.standard_t(6, (n, len(CARRIED)))
     reading = sign[:, None] * random.lognormal(-0.045, 0.3, (n, 1))  # verbs differ in how strongly they respond
     difference = (reading * outputs).sum(1)
@@ -38,6 +55,7 @@ def simulate(counts, attending, random, wiping=0.0):
     sets = {(choice, 5): HeadSet.fixed([head], shape, sample) for choice, head in heads.items()}
     changes = {("together", choice, 5): other[:, head] for choice, head in heads.items()}
     changes |= {("random", choice, 5): other[:, 2] for choice in heads}
+    changes["also_previous", "attending", 5] = np.zeros(n)
     changes["together", "attending", 5] = other[:, attending] + wiped
     changes["same_value", "attending", 5] = same[:, attending] + wiped
     changes |= {("head", head, head): other[:, head] for head in range(5)} | {("layer", "attention", 1): other.sum(1)}
@@ -51,7 +69,7 @@ def simulate(counts, attending, random, wiping=0.0):
 
 
 def one_run(random):
-    found = {}
+    found = {"false claim for the best of 144 idle heads": best_of_noise(random)}
     for name, counts in ("equal values", (30, 30)), ("few plurals", (50, 10)):
         heads, silent = simulate(counts, 0, random)
         covered = (heads["low"] <= CARRIED) & (heads["high"] >= CARRIED)

@@ -34,7 +34,7 @@ def test_the_head_that_all_languages_share_is_found_and_no_other(atlas):
     assert list(heads.loc["nsubj", ["head", "languages", "best_in", "verdict"]]) == ["3-2 a", 21, 21, "above"]
     assert heads.at["nsubj", "value"] == pytest.approx(30, abs=2)
     # Each language's own best head gains 30 here too, but no one head does so in all.
-    assert "obj" not in heads.index
+    assert "obj" not in heads.index and "for 1 of 2 relations" in " ".join(atlas.findings)
     assert list(atlas.tables["shared_layers"].loc[0, ["layer", "in_layer", "depth"]]) == [3, 21, 50]
 
 
@@ -56,7 +56,7 @@ def test_heads_that_are_noise_around_the_baseline_are_seldom_called_shared():
         across.shared_heads({("m", "uses", "work"): list(zip(PUD, random.normal(size=(16, 144)), strict=False))}, names)
         for _ in range(200)
     ]
-    assert np.mean([table["verdict"].item() != "unclear" for table in tables]) <= 0.05
+    assert np.mean([(table["verdict"] != "unclear").any() for table in tables]) <= 0.05
 
 
 def test_an_unfinished_model_a_tiny_treebank_and_a_namesake_change_nothing(tmp_path):

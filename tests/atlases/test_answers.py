@@ -34,7 +34,7 @@ def behaves(value, guess, *hard, sentences=60):
 
 
 def uses(value, random, previous, same_value, strongest):
-    rivals = {"uses": random, "uses_previous": previous, "uses_same_value": same_value}
+    rivals = {"uses": random, "uses_also_previous": previous, "uses_previous": previous, "uses_same_value": same_value}
     return [
         *(score(name, value, rival, 6, 60) for name, rival in rivals.items()),
         score("uses_strongest", strongest, 0),
@@ -60,6 +60,11 @@ def uses(value, random, previous, same_value, strongest):
         ("judge", behaves(95, 71, 52, 30, 50), "Yes, but shown only for neighbouring words"),
         ("judge", behaves(98, 71, 92, 39, 50, sentences=12), "Yes, but shown only for neighbouring words"),
         ("judge", behaves(98, 71), "Yes, but shown only for neighbouring words"),
+        (
+            "judge",
+            [*behaves(98, 71, 100, 50), score("behaves_hard_guess", 100, 99, 1, 60)],
+            "Yes, but shown only for neighbouring words",
+        ),
         ("judge", behaves(70, 71), "No"),
         ("judge", behaves(99, 98), "Cannot tell: guessing solves the pairs too"),
         ("patch", uses(62, 0, 1, 2, 80), "Yes"),
@@ -101,7 +106,7 @@ def test_an_atlas_of_release_0_2_withdraws_uses_and_gives_no_yes_without_its_con
     atlas = headwise.load_atlas(shutil.copytree(Path(__file__).parents[1] / "stored/v1/atlas", tmp_path / "atlas"))
     czech = atlas.tables["atlas"].query("treebank == 'Czech-PUD'").set_index("measure")
     assert list(czech.loc["uses", ["status", "verdict", "answer"]]) == ["withdrawn", "none", ""]
-    assert "Yes" not in set(czech["answer"]) and "uses" not in set(atlas.tables["languages"]["measure"])
+    assert not czech["answer"].str.startswith("Yes").any() and "uses" not in set(atlas.tables["languages"]["measure"])
     page = (atlas.draw().parent / "languages/Czech.html").read_text(encoding="utf-8")
     assert "Withdrawn" in page and "without the control that a Yes needs" in page
     assert f"{czech.at['uses', 'value']:.1f}%" not in page and "uses those heads" not in " ".join(atlas.findings)

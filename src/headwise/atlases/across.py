@@ -10,6 +10,7 @@ import pandas as pd
 from headwise.atlases.questions import MAIN, SPLITTING
 from headwise.stats import few
 from headwise.stats.head_overlap import head_overlap
+from headwise.stats.verdicts import Verdict
 
 FEWEST = 3
 """Languages, for anything to be said."""
@@ -64,15 +65,20 @@ def shared_heads(by_head: ByHead, heads: HeadNames) -> pd.DataFrame:
     for (model, measure, work), treebanks in by_head.items():
         gains = _language_means(treebanks).to_numpy()
         totals, n = gains.sum(0), len(gains)
-        if n < FEWEST or not _wins(totals[None], best := int(totals.argmax())).item():
+        if n < FEWEST:
             continue
+        best = int(totals.argmax())
+        name = heads[model, measure][best] if _wins(totals[None], best).item() else ""
         counts = n, int(_wins(gains, best).sum()), int((gains[:, best] > 0).sum())
         # No test is made on these: a head that is lucky in all languages is chosen for each, so they go together.
         held_out = gains[np.arange(n), (totals - gains).argmax(1)].mean()
         tested = few.mean(gains[:, best], chosen_from=gains.shape[1])
-        rows.append((model, measure, work, heads[model, measure][best], *counts, held_out, *tested))
+        rows.append((model, measure, work, name, *counts, held_out, *tested))
     table = _table(rows, "work", "head", "languages", "best_in", "above_in", "held_out", *_TESTED)
-    return _judged(table.sort_values(["languages", "value"], ascending=False, kind="stable"))
+    table = _judged(table.sort_values(["languages", "value"], ascending=False, kind="stable"))
+    has_verdict = (table["verdict"] != Verdict.NONE).astype(int)
+    table["tested"] = has_verdict.groupby([table["model"], table["measure"]]).transform("sum")
+    return table[table["head"] != ""]
 
 
 def head_overlaps(by_head: ByHead, heads: HeadNames) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """An atlas's ledger and its runs' evidence → its tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,7 @@ class _Outcome:
 def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
     rows: list[dict[str, Any]] = []
     curves, notes, by_head = [], [], defaultdict[Any, list[Any]](list)
-    heads = {}
+    heads, uncontrolled = {}, set()
     for pair in ledger.pairs:
         treebank, depth = ledger.treebanks[pair.treebank], ledger.models[pair.model].depth
         about = {
@@ -54,6 +54,8 @@ def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
         }
         outcomes = {study: _outcome(pair.runs.get(study, ListedRun()), folder) for study in QUESTIONS}
         version = min(outcome.found.version for outcome in outcomes.values())
+        if version < evidence.VERSION:
+            uncontrolled.add((pair.model, pair.treebank))
         for study, question in QUESTIONS.items():
             outcome = outcomes[study]
             found, main = outcome.found, question.measures[0].name
@@ -67,7 +69,7 @@ def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
                 by_head[pair.model, main, work].append((treebank.language, np.array(gains, np.float32)))
                 heads[pair.model, main] = found.heads
         rows.append(about | _splitting(pair))
-    scores_table = with_answers(pd.DataFrame(rows))
+    scores_table = with_answers(pd.DataFrame(rows), uncontrolled)
     treebanks = pd.DataFrame([{"treebank": label, **asdict(listed)} for label, listed in ledger.treebanks.items()])
     treebanks = treebanks.drop(columns=["content", "source"]).astype({"objects_first": float})
     tables = {
@@ -89,6 +91,8 @@ def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
 def _measures(question: Question, outcome: _Outcome, version: int) -> Iterator[dict[str, Any]]:
     """A row for each measure. Those that came after the evidence was saved have none."""
     scores = {score.measure: score for score in outcome.found.scores}
+    # The report that was drawn with a withdrawn score states it too.
+    report = "" if question.measures[0].since > version else outcome.report
     for measure in question.measures:
         is_main, score = measure is question.measures[0], scores.get(measure.name)
         if measure.since > version and not is_main:
@@ -96,7 +100,7 @@ def _measures(question: Question, outcome: _Outcome, version: int) -> Iterator[d
         status, reason = (outcome.status, outcome.reason) if score is None else (DONE, "")
         if score is not None and measure.since > version:
             status, reason = WITHDRAWN, _WITHDRAWN
-        how = {"status": status, "reason": reason, "report": outcome.report}
+        how = {"status": status, "reason": reason, "report": report}
         layer = outcome.found.layer if is_main else None
         yield (asdict(score) if score else {"measure": measure.name}) | how | {"layer": layer}
 
@@ -135,15 +139,20 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def with_answers(table: pd.DataFrame) -> pd.DataFrame:
-    """The row of each question's main measure gets the answer, which weighs all of that question's measures."""
+def with_answers(table: pd.DataFrame, uncontrolled: Container[tuple[str, str]] = ()) -> pd.DataFrame:
+    """The row of each question's main measure gets the answer, which weighs all of that question's measures.
+
+    `uncontrolled`: the models and treebanks whose evidence was saved without the controls.
+    """
     table, judged = _judged(table), defaultdict[tuple[str, str], dict[str, Any]](dict)
     for row in table[table["status"] == DONE].itertuples():
         judged[row.model, row.treebank][row.measure] = row
     table = table.assign(answer="", answer_verdict="")
-    for scores in judged.values():
+    for pair, scores in judged.items():
         for question in QUESTIONS.values():
             if (main := scores.get(question.measures[0].name)) is not None:
                 verdict, text = question.answer(scores)
+                if verdict == Verdict.ABOVE and pair in uncontrolled:
+                    verdict, text = Verdict.NONE, "Cannot tell"
                 table.at[main.Index, "answer"], table.at[main.Index, "answer_verdict"] = text, verdict.value
     return table

@@ -47,9 +47,8 @@ def relayed(toy):
 def test_where_the_attending_head_carries_the_number_the_answer_is_yes(carried):
     sets = sets_of(carried)
     assert sets.at["attending", "heads"] == "3-2" and sets.at["named", "heads"] == "3-2 2-4"
-    assert list(sets.loc[["attending", "named", "all", "previous_word"], "effect"]) == pytest.approx(
-        [1, 1, 1, 0], abs=0.02
-    )
+    assert list(sets.loc[["attending", "named", "all"], "effect"]) == pytest.approx([1, 1, 1], abs=0.02)
+    assert set(sets.at["previous_word", "heads"].split()) == {"1-1", "4-1"}
     assert list(sets.loc["attending", ["random", "previous_word", "same_value"]]) == pytest.approx([0, 0, 0], abs=0.02)
     assert answer_to(QUESTION, QUESTION.evidence(carried)) == "Yes"
     said = " ".join(carried.findings)
@@ -63,6 +62,28 @@ def test_where_it_attends_but_another_path_carries_the_number_the_answer_is_no(r
     assert list(sets.loc[["previous_word", "all"], "effect"]) == pytest.approx([1, 1], abs=0.02)
     assert answer_to(QUESTION, QUESTION.evidence(relayed)) == "No"
     assert "The model uses" not in " ".join(relayed.findings)
+
+
+def test_a_previous_word_head_that_happens_to_meet_the_subject_is_no_yes(tmp_path):
+    network = wired.network(attending_writes=0, relay_writes=1, relays=1)
+    result = patch(network, treebank=wired.treebank(tmp_path / "toy.conllu", between=1))
+    attending = sets_of(result).loc["attending"]
+    assert "1-1" in attending["heads"] and attending["effect"] == pytest.approx(1, abs=0.03)
+    assert answer_to(QUESTION, QUESTION.evidence(result)) == "No"
+
+
+def test_a_second_path_limits_the_yes_and_a_whole_layer_is_not_its_own_control(toy):
+    both = patch(wired.network(relay_writes=0.7), treebank=toy)
+    assert answer_to(QUESTION, QUESTION.evidence(both)) == "Yes, but not clearly more than previous-word heads"
+    whole_layer = patch(wired.network(subject_heads=(1, 2, 3, 4)), treebank=toy)
+    assert sets_of(whole_layer).loc["attending", ["count", "random"]].tolist() == pytest.approx([4, 0], abs=1e-4)
+    assert answer_to(QUESTION, QUESTION.evidence(whole_layer)) == "Yes"
+
+
+def test_a_rare_value_is_named_as_the_reason_for_no_verdict(tmp_path):
+    result = patch(wired.network(), treebank=wired.treebank(tmp_path / "toy.conllu", plurals=8))
+    assert answer_to(QUESTION, QUESTION.evidence(result)) == "Cannot tell"
+    assert any("worth only 26" in note and "8 with Number=Plur" in note for note in result.run["notes"])
 
 
 def test_a_head_that_attends_evenly_does_not_attend_to_the_subject_whatever_it_carries(toy):
@@ -129,7 +150,7 @@ def test_compare_gives_the_overlap_of_the_strongest_heads(carried, relayed, toy)
     compared = headwise.compare([carried, again])
     (row,) = compared.tables["head_overlap"].itertuples()
     assert (row.shared, row.heads) == (1, "3-2") and row.correlation == pytest.approx(1, abs=1e-3)
-    assert "share 1 of their 10 strongest heads: 3-2" in " ".join(compared.findings) and 'id="overlap"' in compared.html
+    assert "the two share 1: 3-2" in " ".join(compared.findings) and 'id="overlap"' in compared.html
 
 
 def test_a_result_of_release_0_2_no_longer_gives_its_verdict_on_attending_heads(tmp_path):
@@ -148,7 +169,7 @@ def test_every_effect_equals_the_plain_one(architecture, tmp_path, monkeypatch):
     task_model = language(architecture)
     network, tokenizer, causal = task_model.network, task_model.model.tokenizer, architecture == "llama"
     trees = wired.treebank(tmp_path / "toy.conllu")
-    found = headwise.patch(network, treebank=trees, tokenizer=tokenizer, sample=7, exact=True, connected=0).tables
+    found = headwise.patch(network, treebank=trees, tokenizer=tokenizer, sample=9, exact=True, connected=0).tables
     items, blocks = found["contrasts"], network.base_model.get_submodule(PARTS[architecture][0])
 
     def inputs(item):
@@ -184,9 +205,14 @@ def test_every_effect_equals_the_plain_one(architecture, tmp_path, monkeypatch):
     def effect(*site, same_value=False):
         rows = list(items.itertuples())
         own, falls = [run(item, *site) for item in rows], []
+        half = items.groupby("value").cumcount() % 2
         for item, (difference, _) in zip(rows, own, strict=True):
             donors = [
-                own[other.Index][1] for other in rows if other is not item and (other.value == item.value) == same_value
+                own[other.Index][1]
+                for other in rows
+                if other is not item
+                and half[other.Index] == half[item.Index]
+                and (other.value == item.value) == same_value
             ]
             falls.append(difference - run(item, *site, torch.stack(donors).mean(0))[0])
         by_value = items.assign(fall=falls, difference=[difference for difference, _ in own])

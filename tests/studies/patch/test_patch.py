@@ -177,7 +177,7 @@ def test_a_result_of_heads_ranks_an_encoder_from_the_governor_and_must_be_of_the
         best = saved.tables["best_heads"].query("signal == 'norm' and relation == 'nsubj' and direction == @ranking")
         attending = given.tables["sufficiency"].query("choice == 'attending'")["heads"].item()
         assert attending.startswith(f"{best['layer'].item()}-{best['head'].item()} ")
-        assert "follow nsubj from the governor" in " ".join(given.findings)
+        assert "accuracy on nsubj from the governor" in " ".join(given.findings)
     with pytest.raises(headwise.HeadwiseError, match="other weights"):
         headwise.patch(language("llama").network, contrasts, tokenizer=BARE, heads=saved)
 

@@ -12,25 +12,26 @@ ADVERBS = ["often", "never", "then", "also", "still", "just", "now"]
 WORDS = ["<s>", "<unk>", "the", ".", *NOUNS["Sing"], *NOUNS["Plur"], *VERBS.values(), *ADVERBS]
 IS_NOUN, NUMBER, RELAYED, DECIDES, TASTE, POSITION = 2, 3, 4, 5, 6, 16
 """Units of the state. `TASTE` is an adverb's own lean toward the singular, and `POSITION` the first of 16."""
-ATTENDING, RELAYS = (3, 2), [(1, 1), (4, 1)]
+RELAYS = [(1, 1), (4, 1)]
 
 
-def sentence(noun, value, adverbs, feature="Number", values=None):
+def sentence(noun, value, adverbs, after, feature="Number", values=None):
     shown, verb = f"{feature}={(values or {}).get(value, value)}", 3 + len(adverbs)
     return conllu(
         "1 the the DET _ _ 2 det",
         f"2 {noun} {noun[:3]} NOUN _ {shown} {verb} nsubj",
         *(f"{at} {adverb} {adverb} ADV _ _ {verb} advmod" for at, adverb in enumerate(adverbs, 3)),
         f"{verb} {VERBS[value]} sleep VERB _ Mood=Ind|{shown}|Tense=Pres|VerbForm=Fin 0 root",
-        f"{verb + 1} . . PUNCT _ _ {verb} punct",
+        *(f"{at} {adverb} {adverb} ADV _ _ {verb} advmod" for at, adverb in enumerate(after, verb + 1)),
+        f"{verb + len(after) + 1} . . PUNCT _ _ {verb} punct",
     )
 
 
 def treebank(path, between=2, plurals=40, **marking):
     """Sentences such as `the cats often then sleep .`, forty of them singular."""
-    fillers = [(first, second)[:between] for first in ADVERBS for second in ADVERBS]
+    fillers = [(first, second) for first in ADVERBS for second in ADVERBS]
     sentences = [
-        sentence(NOUNS[value][at % 3], value, fillers[at], **marking)
+        sentence(NOUNS[value][at % 3], value, fillers[at][:between], fillers[at][between:], **marking)
         for value, count in (("Sing", 40), ("Plur", plurals))
         for at in range(count)
     ]
@@ -46,9 +47,9 @@ def tokenizer():
 
 
 @torch.no_grad()
-def network(*, attending_writes=1.0, relay_writes=0.0, attends=True, bias=0.0):
+def network(*, attending_writes=1.0, relay_writes=0.0, attends=True, bias=0.0, relays=2, subject_heads=(2,)):
     """Head 3-2 looks at the subject. Heads 1-1 and 4-1 each look one word back, and so can pass its number along.
-    All other heads attend evenly and write nothing."""
+    With one relay, 1-1 decides alone. All other heads attend evenly and write nothing."""
     sizes = {"n_embd": 64, "n_layer": 4, "n_head": 4, "n_positions": 16, "vocab_size": len(WORDS)}
     config = transformers.GPT2Config(**sizes, tie_word_embeddings=False, bos_token_id=0, eos_token_id=0)
     model = transformers.GPT2LMHeadModel(config).eval()
@@ -75,9 +76,11 @@ def network(*, attending_writes=1.0, relay_writes=0.0, attends=True, bias=0.0):
         own = slice(first, first + 16)
         return queries[:, own], keys[:, own], attention.c_attn.bias[own]
 
-    _, keys, always = parts(*ATTENDING, NUMBER, DECIDES, attending_writes)
-    keys[IS_NOUN, 0], always[0] = 10, 10 * attends
-    for place, source, target in zip(RELAYS, (NUMBER, RELAYED), (RELAYED, DECIDES), strict=True):
+    for head in subject_heads:
+        _, keys, always = parts(3, head, NUMBER, DECIDES, attending_writes)
+        keys[IS_NOUN, 0], always[0] = 10, 10 * attends
+    path = (NUMBER, RELAYED, DECIDES) if relays == 2 else (NUMBER, DECIDES)
+    for place, source, target in zip(RELAYS, path, path[1:], strict=False):
         queries, keys, _ = parts(*place, source, target, 2 * relay_writes)
         queries[POSITION + 1 : POSITION + 16, :15], keys[POSITION : POSITION + 15, :15] = (
             12 * torch.eye(15),

@@ -70,6 +70,7 @@ def _answer(question: Question, scores: dict[str, Any]) -> Answer:
         text = f"{_value(measure, score)}{basis}. {' '.join(_comparisons(rivals))}"
         statements.append((text.strip(), measure.section))
         said_basis = score.sentences
+        statements += [(rival.reason, "findings") for _, rival in rivals if rival.status != DONE]
     if main.answer_verdict == Verdict.ABOVE and not isnan(main.layer):
         statements.append((question.layer.format(int(main.layer)), question.layer_section))
     if any(measure.name not in scores for measure in question.measures):

@@ -87,7 +87,7 @@ def shared_heads(view: View, model: str) -> Iterator[str]:
             for r in clear[:_NAMED].itertuples()
         ]
         if len(tested):
-            does = MAIN[measure].shared.format(clear=len(clear), tested=len(tested))
+            does = MAIN[measure].shared.format(clear=len(clear), tested=tested["tested"].iloc[0])
             opening = (
                 f"one and the same head {does}"
                 if len(clear)

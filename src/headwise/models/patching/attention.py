@@ -23,36 +23,41 @@ class Attention(NamedTuple):
     if_even: np.ndarray
     """The same, were the head's attention to the text spread evenly. Much of it may go to special tokens instead."""
     to_previous: np.ndarray
-    """The mean attention from a piece to the piece before it."""
+    """The mean attention from a piece to the piece before it, wherever that is not the controller."""
+    previous_if_even: np.ndarray
 
 
 def attention_in(model: Model, rows: Sequence[Row]) -> Attention:
     reader = SignalReader(model)
 
     def read(batch: Batch) -> tuple[list[int], Tensor]:
-        n_rows, width = batch.ids.shape
-        keys = np.zeros((2, n_rows, 1, width), np.float32)
-        for at, row in enumerate(rows[index] for index in batch.sentences):
-            text = row.context.word != SPECIAL
-            if model.abilities.causal:
-                text = text & (np.arange(len(text)) <= row.place.min())
-            keys[:, at, 0, : len(text)] = row.controller, text * row.controller.sum() / text.sum()
-        weights = torch.from_numpy(keys).to(model.device)
-        places = torch.tensor([rows[index].place.min() for index in batch.sentences]).to(model.device)
-        ordinary = batch.word >= 0
-        has_previous = (ordinary[:, None, 1:] & ordinary[:, None, :-1]).float()
-        layers = []
+        weights = np.stack(
+            [_weights(rows[index], batch.ids.shape[1], model.abilities.causal) for index in batch.sentences]
+        )
+        on_device, layers = torch.from_numpy(weights).to(model.device), []
 
         def observe(_: int, maps: Tensor) -> None:
-            attention = maps[0].to(model.device)  # (row, head, query, key)
-            from_answer = attention[torch.arange(n_rows, device=model.device), :, places]
-            to_previous = (attention.diagonal(-1, -2, -1) * has_previous).sum(-1) / has_previous.sum(-1).clamp_min(1)
-            layers.append(torch.cat([(from_answer * weights).sum(-1), to_previous[None]]))
+            layers.append(torch.einsum("rhqk,rmqk->mrh", maps[0].to(model.device).float(), on_device))
 
         reader.read(batch, observe)
         return batch.sentences, torch.stack(layers, dim=2).cpu()
 
-    found = np.zeros((3, len(rows), model.abilities.layers, model.abilities.heads))
+    found = np.zeros((len(Attention._fields), len(rows), model.abilities.layers, model.abilities.heads))
     for indices, values in run_batches(model, [row.context for row in rows], read, "Reading the attention"):
         found[:, indices] = values.numpy()
     return Attention(*found)
+
+
+def _weights(row: Row, width: int, causal: bool) -> np.ndarray:
+    """(field of `Attention`, query, key): each field is the sum of a head's attention under these weights."""
+    n, answer = len(row.context), row.place.min()
+    is_text = row.context.word != SPECIAL
+    visible = is_text & (np.tri(n, dtype=bool) if causal else np.ones((n, n), dtype=bool))
+    even = visible / visible.sum(1, keepdims=True).clip(1)
+    queries = 1 + np.flatnonzero(is_text[1:] & is_text[:-1] & ~row.controller[:-1])
+    weights = np.zeros((len(Attention._fields), width, width), np.float32)
+    weights[0, answer, :n] = row.controller
+    weights[1, answer, :n] = even[answer] * row.controller.sum()
+    weights[2, queries, queries - 1] = 1 / max(1, len(queries))
+    weights[3, queries, :n] = even[queries] / max(1, len(queries))
+    return weights

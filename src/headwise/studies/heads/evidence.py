@@ -39,7 +39,9 @@ def evidence(record: Record) -> Evidence:
         found = pooled_accuracy([choice for relation, choice in choices if not is_punctuation(relation)])
         curve.append([layer, *np.concatenate([found.value, *found.interval])])
 
-    baselines = best_heads_of(record, signal, "best").set_index("relation")["offset_accuracy"]
+    baselines = (
+        best_heads_of(record, signal, "best").set_index("relation")[["offset_accuracy", "blind_accuracy"]].max(axis=1)
+    )
     by_head = {
         relation: (100 * hits[:, at].sum(0) / arcs.counts[at] - baselines[relation]).round(2)
         for at, relation in enumerate(arcs.relations)
@@ -99,5 +101,5 @@ QUESTION = Question(
     options=lambda setting: {"sample": setting.sample, "direction": "best", "word_blind": True},
     work=lambda setting: 2.6 * setting.sentences * setting.sentence_work,
     evidence=evidence,
-    shared="is clearly above the baseline for {clear} of {tested} relations",
+    shared="is clearly above the usual distance and the word-blind model for {clear} of {tested} relations",
 )

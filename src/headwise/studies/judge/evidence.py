@@ -11,7 +11,7 @@ from headwise.stats.verdicts import Verdict
 from headwise.studies.judge.claims import CHANCE
 
 _PAIRS_PER_SENTENCE = 0.4
-_GUESSES = "the best of word frequency, the shorter sentence and chance"
+_GUESSES = "the best guess without grammar, such as by word frequency"
 _NO_ATTRACTOR = "No pair has an attractor, a noun between the two words that would agree with the wrong form."
 
 
@@ -45,8 +45,8 @@ def _against_guesses(measure: str, row: pd.Series) -> Score:
     rival = max(("baseline", "shorter"), key=row.get)
     if row[rival] >= CHANCE:
         return _against(measure, row, rival)
-    over_chance = row["low"] - CHANCE, row["high"] - CHANCE
-    return Score(measure, *row[["accuracy", "low", "high"]], CHANCE, *over_chance, sentences=row["sentences"])
+    accuracy, low, high = row[["accuracy", "low", "high"]]
+    return Score(measure, accuracy, low, high, CHANCE, low - CHANCE, high - CHANCE, sentences=row["sentences"])
 
 
 def answer(scores: Judged) -> Answer:
@@ -56,7 +56,9 @@ def answer(scores: Judged) -> Answer:
         return hard
     found = against_controls(scores, "behaves")
     if found.verdict == Verdict.ABOVE:
-        limit = "only" if hard.verdict == Verdict.BELOW else "shown only"
+        # Near 100%, no model could beat the controls by the margin.
+        fails = hard.verdict == Verdict.BELOW and scores["behaves_hard"].value < 100 - 2 * MARGIN
+        limit = "only" if fails else "shown only"
         return Answer(Verdict.ABOVE, f"Yes, but {limit} for neighbouring words")
     if found.verdict == Verdict.BELOW and scores["behaves"].value > 100 - MARGIN:
         return Answer(Verdict.NONE, "Cannot tell: guessing solves the pairs too")

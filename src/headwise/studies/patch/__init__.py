@@ -32,7 +32,7 @@ _HEADS = Option(
 
 
 @study(
-    Metric("gap", "gap between the two contexts", unit="nats", digits=2, contrast=True),
+    Metric("gap", "gap in the logit difference", unit="nats", digits=2, contrast=True),
     Metric("restored", "share of the gap that the best heads restore", unit="share", digits=2, higher_is_better=None),
     needs=("language_model", "editing_heads"),
     evidence="uses",
@@ -113,7 +113,7 @@ def patch(
         return run.finish(loaded.describe(), {"contrasts": by_item, "gap": gap}, chosen)
 
     with run.timing("attention"):
-        attends = attending.choose(loaded, drawn, accuracy.by_head if accuracy else None)
+        attends = attending.choose(loaded, drawn, accuracy)
         if accuracy is None and trees is not None:
             accuracy = attending.from_treebank(run, loaded, trees, relation, 2 * sample, seed)
     as_shares = estimated.estimates / gap["gap"].item()

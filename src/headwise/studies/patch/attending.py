@@ -26,7 +26,7 @@ SENTENCES = 400
 DIRECTION = "from_governor"
 """The verb must look at its subject to learn its number. A subject that looks at its verb brings nothing there."""
 _MORE_THAN_EVEN = 1.25
-"""A head attends to the subject only if it gives it so many times what an even spread would."""
+"""A head attends to a word only if it gives it so many times what an even spread would."""
 
 
 @dataclass(frozen=True)
@@ -46,19 +46,20 @@ class Attending:
     """(layer, head): the attention from the answer's position to the cue in percent, where the two are apart."""
 
 
-def choose(model: Model, sample: Sample, accuracy: np.ndarray | None) -> Attending:
-    """By the `accuracy`, if it is given for an encoder. A decoder gives its answer before it has read the verb."""
-    to_cue, if_even, to_previous = attention_in(model, [item.rows[0] for item in sample.items])
-    # A head for the subject also looks at the previous word, wherever that is the subject.
-    to_distant_cue = to_cue * sample.is_distant[:, None, None]
-    sets = {"previous_word": HeadSet.highest(to_previous, BEST, sample, above=to_distant_cue)}
-    ranking = DIRECTION if accuracy is not None and not model.abilities.causal else "answer"
+def choose(model: Model, sample: Sample, accuracy: Accuracy | None) -> Attending:
+    """By the `accuracy`, if it is an encoder's on subjects. A decoder gives its answer before it has read the verb, and
+    in other relations the answer may be the dependent."""
+    to_cue, if_even, to_previous, previous_if_even = attention_in(model, [item.rows[0] for item in sample.items])
+    sets = {"previous_word": HeadSet.highest(to_previous, BEST, sample, above=_MORE_THAN_EVEN * previous_if_even)}
+    if accuracy and (model.abilities.causal or not accuracy.described["relation"].startswith("nsubj")):
+        accuracy = None
+    ranking = DIRECTION if accuracy else "answer"
     # Beside the answer, the cue is found by the heads that always look at the neighbouring word.
     weights = sample.weights * sample.chooses * sample.is_distant
     if not weights.any() or not sample.is_distant[: len(sample.scored)].any():
         return Attending(sets, ranking, None)
-    if accuracy is not None and ranking == DIRECTION:
-        most_accurate = np.argsort(-accuracy.ravel(), kind="stable")[:BEST]
+    if accuracy:
+        most_accurate = np.argsort(-accuracy.by_head.ravel(), kind="stable")[:BEST]
         chosen = HeadSet.fixed(most_accurate.tolist(), to_cue.shape[1:], sample)
     else:
         chosen = HeadSet.highest(to_cue, BEST, sample, sample.is_distant, above=_MORE_THAN_EVEN * if_even)

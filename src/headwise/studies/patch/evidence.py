@@ -8,11 +8,11 @@ from headwise.results.record import Record
 from headwise.runs.evidence import Answer, Evidence, Judged, Measure, Question, Score, Setting, against_controls, peak
 from headwise.stats.verdicts import Verdict
 from headwise.studies.patch.page.findings import why_no_attending, why_not_traced
-from headwise.studies.patch.page.results import CONTROLS, MARGIN, PatchResults, controls_of
+from headwise.studies.patch.page.results import CONTROLS, MARGIN, PREVIOUS_WORD, PatchResults, controls_of
 
 _CONTRASTS_PER_SENTENCE = 0.12
 _STRONGEST = 5
-_AGAINST = {"random": "uses", "previous_word": "uses_previous", "same_value": "uses_same_value"}
+_AGAINST = {"random": "uses", "also_previous": "uses_also_previous", "same_value": "uses_same_value"}
 
 
 def evidence(record: Record) -> Evidence:
@@ -26,6 +26,7 @@ def evidence(record: Record) -> Evidence:
     gap = why_no_attending(results)
     if not gap and results.attending is not None:
         scores = [_score(_AGAINST[name], results.attending, name) for name in controls_of(results.attending)]
+        scores.append(_score("uses_previous", results.attending, "previous_word"))
         scores.append(_score("uses_strongest", results.best, "random"))
         reach = 100 * results.attending[["all", "all_low", "all_high"]].astype(float)
         scores.append(Score("uses_all", *reach, sentences=results.attending["sentences"]))
@@ -48,6 +49,8 @@ def _score(measure: str, row: pd.Series, control: str) -> Score:
 
 def answer(scores: Judged) -> Answer:
     found = against_controls(scores, *(measure for measure in _AGAINST.values() if measure in scores))
+    if found.verdict == Verdict.ABOVE and scores["uses_previous"].by_margin != Verdict.ABOVE:
+        return Answer(Verdict.ABOVE, "Yes, but not clearly more than previous-word heads")
     if found.verdict == Verdict.ABOVE and scores["uses"].value < scores["uses_strongest"].value / 2:
         return Answer(Verdict.ABOVE, "Yes, but other heads carry more")
     return found
@@ -64,7 +67,7 @@ def work(setting: Setting) -> float:
 
 
 def _contrasts(setting: Setting) -> int:
-    return max(4, round(_CONTRASTS_PER_SENTENCE * setting.sample))
+    return max(8, round(_CONTRASTS_PER_SENTENCE * setting.sample))
 
 
 QUESTION = Question(
@@ -76,15 +79,16 @@ QUESTION = Question(
             "uses",
             "Uses",
             CONTROLS["random"],
-            "The heads that attend most from the verb's position to the subject carry {} of the agreement",
+            "The heads that attend most to the subject where the verb is predicted carry {} of the agreement",
             section="attends",
             margin=100 * MARGIN,
             since=2,
         ),
         *(
             Measure(_AGAINST[name], "", CONTROLS[name], "", section="attends", margin=100 * MARGIN, since=2)
-            for name in ("previous_word", "same_value")
+            for name in ("also_previous", "same_value")
         ),
+        Measure("uses_previous", "", PREVIOUS_WORD, "", section="attends", margin=100 * MARGIN, since=2),
         Measure("uses_strongest", "", "", "The ten heads with the largest effect carry {}", section="together"),
         Measure("uses_all", "", "", "All heads together carry {}", section="together", since=2),
     ),
@@ -92,11 +96,11 @@ QUESTION = Question(
     curve="Agreement that the layer's heads carry (%)",
     layer="The heads of layer {} carry most.",
     layer_section="layers",
-    how="The verb of a sentence is hidden, and some heads give their mean output for subjects of the other number. "
-    "They carry 100% of the agreement if that fully reverses the model's choice of verb form. “Uses” takes up to ten "
-    "heads that attend to the subject. A Yes must beat random heads, the heads that attend to the previous word, and "
-    f"the mean for subjects of the same number, each by {100 * MARGIN:.0f} points. Where verbs do not agree in number, "
-    "gender or person is used.",
+    how="Where the model predicts a sentence's verb, some heads are given their mean output for subjects of the other "
+    "number. They carry 100% of the agreement if that fully reverses the model's choice of verb form. “Uses” takes up "
+    "to ten heads that attend to the subject from there, which need not be the best heads of “Attends”. A Yes must "
+    "beat random heads, those of the ten that also attend to the previous word, and the mean for subjects of the same "
+    f"number, each by {100 * MARGIN:.0f} points. Where verbs do not agree in number, gender or person is used.",
     examples="contrasts",
     corpus_key="treebank",
     options=options,

@@ -21,7 +21,7 @@ from headwise.models.sites import find_sites
 from headwise.models.task_heads import TaskModel
 from headwise.progress import progress
 from headwise.report.wording import counted
-from headwise.stats.random_heads import as_many_others
+from headwise.stats.random_heads import as_many_others_nearby
 from headwise.studies.patch.plan import REGIONS, Condition, Estimated, Plan, mask_of
 from headwise.studies.patch.sample import Item, Sample
 
@@ -87,7 +87,9 @@ class Experiment:
             masks = chosen.masks[items]
             yield ("together", choice, count), patcher.heads(masks)
             if choice != "all":
-                yield ("random", choice, count), patcher.heads(as_many_others(masks, lots))
+                yield ("random", choice, count), patcher.heads(as_many_others_nearby(masks, lots))
+            if choice == "attending":
+                yield ("also_previous", choice, count), patcher.heads(masks & plan.previous_word.masks[items])
             if same and choice in ("attending", "named"):
                 yield ("same_value", choice, count), patcher.heads(masks, means=same)
 

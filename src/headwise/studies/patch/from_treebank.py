@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import cast
 
 from headwise.agreement.pairs import Violation, Violations
-from headwise.agreement.subjects import cue_words, distant_subjects, oppositions, value_of
-from headwise.corpora.contrasts import BLANK, Contrast, Contrasts, contrast
+from headwise.agreement.subjects import LONGEST, cue_words, distant_subjects, oppositions, value_of
+from headwise.corpora.contrasts import BLANK, Contrasts, contrast
 from headwise.corpora.corpus import Skipped
 from headwise.errors import NotApplicable
 from headwise.models.model import Model
@@ -16,8 +17,23 @@ from headwise.stats.bootstrap import content_key
 from headwise.studies.patch.sample import Item, Sample, in_turns
 from headwise.studies.patch.shares import effective_sentences
 
-_FEWEST_OF_A_VALUE = 2
-"""Sentences. Each needs a mean of the others."""
+_FEWEST_OF_A_VALUE = 4
+"""Sentences. Each needs a mean of the others in its half."""
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """The items that oppose two values of a feature."""
+
+    sample: Sample
+    counts: dict[str, int]
+    """The sample's sentences, by value."""
+    n_usable: int
+    skipped: list[Skipped]
+
+    @property
+    def sentences(self) -> float:
+        return effective_sentences(list(self.counts.values()))
 
 
 def draw(model: Model, violations: Violations, size: int, seed: int) -> tuple[Contrasts, Sample]:
@@ -26,27 +42,30 @@ def draw(model: Model, violations: Violations, size: int, seed: int) -> tuple[Co
     candidates = []
     for (feature, *values), opposed in oppositions(usable).items():
         items, skipped = _items(make_rows, opposed)
-        counts = {value: len({item.key for item in items if item.value == value}) for value in values}
-        candidates.append((feature, counts, in_turns(items, seed), skipped))
+        drawn = _balanced(in_turns(items, seed), max(size, 2 * _FEWEST_OF_A_VALUE))
+        counts = {value: len({item.key for item in drawn if item.value == value}) for value in values}
+        candidates.append(_Candidate(Sample(drawn, [], feature), counts, len(items), skipped))
 
-    def merit(feature: str, counts: dict[str, int]) -> tuple[bool, float]:
-        sentences = effective_sentences(list(counts.values()))
-        return feature == "Number" and sentences >= ENOUGH_SENTENCES, sentences
+    def merit(candidate: _Candidate) -> tuple[bool, float]:
+        is_enough = candidate.sentences >= min(ENOUGH_SENTENCES, size)
+        return is_enough and candidate.sample.feature == "Number", candidate.sentences
 
-    feature, counts, items, skipped = max(candidates, key=lambda candidate: merit(*candidate[:2]))
-    shortfall = _shortfall(violations, len(usable), feature, counts, skipped)
-    if min(counts.values()) < _FEWEST_OF_A_VALUE:
+    best = max(candidates, key=merit)
+    shortfall = _shortfall(violations, len(usable), best, causal=model.abilities.causal)
+    if min(best.counts.values()) < _FEWEST_OF_A_VALUE or not best.sample.has_means().all():
         raise NotApplicable(f"Mean patching needs {_FEWEST_OF_A_VALUE} sentences with each of two values. {shortfall}")
-    drawn = _balanced(items, max(size, 2 * _FEWEST_OF_A_VALUE))
     corpus = replace(
-        violations.pairs,
-        sentences=tuple(item.contrast for item in drawn),  # type: ignore[misc]
-        skipped=(*violations.pairs.skipped, *skipped),
-        set_aside=len(items) - len(drawn),
+        cast(Contrasts, violations.pairs),
+        sentences=tuple(item.contrast for item in best.sample.items),
+        skipped=(*violations.pairs.skipped, *best.skipped),
+        set_aside=best.n_usable - len(best.sample.items),
     )
-    if effective_sentences(list(counts.values())) < ENOUGH_SENTENCES:
-        corpus = corpus.noting(f"The treebank gives too few items for a verdict. {shortfall}")
-    return corpus, Sample(drawn, [], feature)  # type: ignore[return-value]
+    if best.sentences < ENOUGH_SENTENCES <= size:
+        corpus = corpus.noting(
+            f"A verdict needs {ENOUGH_SENTENCES} sentences. Since the two values weigh equally, the items are worth "
+            f"only {int(best.sentences)}. {shortfall}"
+        )
+    return corpus, best.sample
 
 
 def _items(make_rows: RowMaker, violations: Sequence[Violation]) -> tuple[list[Item], list[Skipped]]:
@@ -60,7 +79,7 @@ def _items(make_rows: RowMaker, violations: Sequence[Violation]) -> tuple[list[I
         except Unaligned as reason:
             skipped.append(Skipped(pair.id, pair.path, pair.line, str(reason)))
         else:
-            record: Contrast = contrast(pair.id, pair.path, pair.line, BLANK.join(around), "", *forms)
+            record = contrast(pair.id, pair.path, pair.line, BLANK.join(around), "", *forms)
             items.append(Item(record, [row], content_key(pair.good), value_of(violation)))
     return items, skipped
 
@@ -74,12 +93,15 @@ def _balanced(items: Sequence[Item], size: int) -> list[Item]:
     return [items[at] for at in sorted(range(len(items)), key=turns.__getitem__)[:size]]
 
 
-def _shortfall(
-    violations: Violations, n_distant: int, feature: str, counts: dict[str, int], skipped: Sequence[Skipped]
-) -> str:
-    found = " and ".join(f"{count:,} with {feature}={value}" for value, count in counts.items())
-    text = f"Of the {len(violations.each):,} subject-verb pairs, {n_distant:,} have their subject away from the verb."
+def _shortfall(violations: Violations, n_distant: int, best: _Candidate, *, causal: bool) -> str:
+    feature, skipped = best.sample.feature, best.skipped
+    text = (
+        f"Of the {len(violations.each):,} subject-verb pairs, {n_distant:,} are in a sentence of at most {LONGEST} "
+        f"words whose subject is {'before the verb and ' if causal else ''}not beside the verb. Of those, "
+        f"{best.n_usable + len(skipped):,} oppose the two values that give most items."
+    )
     if skipped:
         reason = Counter(each.reason for each in skipped).most_common(1)[0][0]
-        text += f" The model cannot be asked about {len(skipped):,} of those, mostly because {reason}."
-    return f"{text} The sentences that remain are {found}. {violations.losses}"
+        text += f" The model cannot be asked about {len(skipped):,} of them, mostly because {reason}."
+    found = " and ".join(f"{count:,} with {feature}={value}" for value, count in best.counts.items())
+    return f"{text} The sentences in the sample are {found}. {violations.losses}"

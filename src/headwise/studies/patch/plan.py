@@ -88,6 +88,10 @@ class Plan:
     def n_best(self) -> int:
         return min(BEST, len(self.order))
 
+    @property
+    def previous_word(self) -> HeadSet:
+        return next(heads for (choice, _), heads in self.sets.items() if choice == "previous_word")
+
 
 def mask_of(heads: Iterable[int], shape: tuple[int, int]) -> np.ndarray:
     """(1, layer, head)"""

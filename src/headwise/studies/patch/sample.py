@@ -35,7 +35,8 @@ class Item:
 
 @dataclass(frozen=True)
 class Sample:
-    """Given contrasts are split in two. Under mean patching all items are scored, each by what the others choose."""
+    """The items are split in two. Of given contrasts one part only chooses. Under mean patching each half chooses
+    for the other, so that all items are scored."""
 
     scored: list[Item]
     only_choosing: list[Item]
@@ -58,10 +59,21 @@ class Sample:
         return np.arange(len(self.items)) >= (0 if self.feature else len(self.scored))
 
     @cached_property
+    def half(self) -> np.ndarray:
+        """For each item, 0 or 1. Under mean patching the sentences of each value are dealt out in turn."""
+        if not self.feature:
+            return self.chooses.astype(int)
+        dealt, half_of = Counter[str](), dict[str, int]()
+        for item in self.items:
+            if item.key not in half_of:
+                half_of[item.key] = dealt[item.value] % 2
+                dealt[item.value] += 1
+        return np.array([half_of[item.key] for item in self.items])
+
+    @cached_property
     def chooses_for(self) -> np.ndarray:
-        """(scored item, item): whether the second helps to choose heads and means for the first."""
-        keys = np.array([item.key for item in self.items])
-        return self.chooses & (keys[: len(self.scored), None] != keys)
+        """(scored item, item): whether the second helps to choose the heads for the first."""
+        return self.half[: len(self.scored), None] != self.half
 
     @cached_property
     def is_distant(self) -> np.ndarray:
@@ -69,15 +81,21 @@ class Sample:
         return np.array([not item.rows[0].is_adjacent for item in self.items])
 
     def donors(self, *, same_value: bool = False, region: str = "") -> np.ndarray:
-        """(scored item, item): those whose mean is patched in."""
-        values = np.array([item.value for item in self.items])
+        """(item, item): those whose mean is patched in. They are of its own half, since a head that the other half
+        chose for a chance difference between the values would otherwise get that very difference."""
+        keys, values = np.array([(item.key, item.value) for item in self.items]).T
         has_region = np.array([not region or item.has(region) for item in self.items])
-        return self.chooses_for & has_region & ((values[:, None] == values) == same_value)
+        others = (self.half[:, None] == self.half) & (keys[:, None] != keys)
+        return others & has_region & ((values[:, None] == values) == same_value)
+
+    def has_means(self, region: str = "") -> np.ndarray:
+        """For each item, whether both values have a mean for it."""
+        return self.donors(region=region).any(1) & self.donors(same_value=True, region=region).any(1)
 
     def having(self, region: str) -> np.ndarray:
         """For each scored item, whether that region of it can be patched."""
         has_region = np.array([item.has(region) for item in self.scored])
-        return has_region & self.donors(region=region).any(1) if self.feature else has_region
+        return has_region & self.has_means(region) if self.feature else has_region
 
 
 def in_turns(items: Sequence[Item], seed: int) -> list[Item]:

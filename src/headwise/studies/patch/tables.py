@@ -102,7 +102,8 @@ def _sufficiency(
             gain = _beyond_same_value(effect, control) if name == "same_value" else effect - control
             row |= control.columns(name, f"{name}_") | gain.columns(f"over_{name}", f"over_{name}_")
         names = "" if choice == "all" else " ".join(f"{layer[at]}-{head[at]}" for at in chosen.heads)
-        rows.append(pd.DataFrame(row | {"heads": names, "sentences": shares.sentences(among)}))
+        if count:
+            rows.append(pd.DataFrame(row | {"heads": names, "sentences": shares.sentences(among)}))
     return pd.concat(rows, ignore_index=True)
 
 
@@ -119,6 +120,8 @@ def _controls(
         for (other, _), change in together.items():
             if other in ("previous_word", "all"):
                 yield other, shares.effects([change], among)
+    if choice == "attending":
+        yield "also_previous", shares.effects([changes["also_previous", choice, count]], among)
     if (change := changes.get(("same_value", choice, count))) is not None:
         yield "same_value", shares.of_gap([change], among)
 

@@ -24,8 +24,9 @@ def findings(compared: ComparedRuns) -> Iterator[str]:
         pair = pairs.iloc[0]
         names = f": {listing(pair['heads'].split(), STRONGEST)}" if pair["shared"] else ""
         yield (
-            f"The two runs share {pair['shared']} of their {STRONGEST} strongest heads{names}. Chance would give "
-            f"{fixed(pair['by_chance'])}. The effects of all heads correlate at r = {fixed(pair['correlation'], 2)}."
+            f"Of the heads that help most, up to {STRONGEST} in each run, the two share {pair['shared']}{names}. "
+            f"Chance would give {fixed(pair['by_chance'])}. "
+            f"The effects of all heads correlate at r = {fixed(pair['correlation'], 2)}."
         )
     elif len(pairs):
         shared, correlation = pairs["shared"], pairs["correlation"]

@@ -8,7 +8,7 @@ from headwise.report.wording import counted, estimate, fixed, layer_list, listin
 from headwise.results.record import Record
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import CLEAR, Verdict
-from headwise.studies.patch.page.results import CONTROLS, PatchResults, controls_of, is_used
+from headwise.studies.patch.page.results import CONTROLS, PREVIOUS_WORD, PatchResults, against, controls_of, is_used
 from headwise.studies.patch.plan import BEST
 
 WITHDRAWN = (
@@ -42,7 +42,10 @@ def why_not_traced(record: Record) -> str:
     gap, items = record.tables["gap"].iloc[0], record.tables["contrasts"]
     if feature := record.run["settings"].get("feature"):
         means = items.groupby("value")["measure"].mean()
-        if (means > 0).all():
+        if gap["sentences"] < ENOUGH_SENTENCES:
+            counts = listing(f"{n:,} with {feature}={value}" for value, n in items.groupby("value").size().items())
+            cause = f"There are too few items ({counts}) to show that the model prefers the right verb form"
+        elif (means > 0).all():
             cause = "The model's preference for the right verb form is too weak or too uneven to be traced"
         else:
             cause = f"The model does not prefer the right verb form where the subject has {feature}={means.idxmin()}"
@@ -114,12 +117,15 @@ def _attends(results: PatchResults) -> Iterator[str]:
         yield reason
     elif (row := results.attending) is not None:
         if results.ranking == "answer":
-            ranked = f"that attend most from the answer's position to the {results.cue}"
+            ranked = f"with most attention from the answer's position to the {results.cue}"
         else:
-            ranked = f"that best follow {results.attention['relation']} from the governor to its dependent"
+            ranked = f"with the best accuracy on {results.attention['relation']} from the governor to its dependent"
         shared = len(set(row["heads"].split()) & set(results.best["heads"].split()))
+        answer = _USES[is_used(row)].format(results.cue)
+        if is_used(row) == Verdict.ABOVE and against(row, "previous_word") != Verdict.ABOVE:
+            answer = f"{answer[:-1]}, but not clearly more than those that attend to the previous word."
         yield (
-            f"{_USES[is_used(row)].format(results.cue)} On items whose {results.cue} is not beside the answer, "
+            f"{answer} On items whose {results.cue} is not beside the answer, "
             f"patching the {counted(row['count'], 'head')} {ranked} gives {_share(row)} of {_whole(results)}. "
             f"{_against_controls(row)} All heads together give {_in_percent(row['all'])}. The {results.best['count']} "
             f"heads with the highest effect give {_in_percent(row['best'])}, and include {shared} of these."
@@ -145,7 +151,10 @@ def why_no_attending(results: PatchResults) -> str:
 
 
 def _against_controls(row: pd.Series) -> str:
-    given = listing(f"{_in_percent(row[name])} for {CONTROLS[name]}" for name in controls_of(row))
+    names = CONTROLS | {"previous_word": PREVIOUS_WORD}
+    # Heads that attend both ways are worth naming only if they carry something.
+    shown = [name for name in (*controls_of(row), "previous_word") if name != "also_previous" or round(row[name], 2)]
+    given = listing(f"{_in_percent(row[name])} for {names[name]}" for name in shown)
     return f"The controls give {given}."
 
 
@@ -188,7 +197,9 @@ def _connections(results: PatchResults) -> Iterator[str]:
 
 def _where(results: PatchResults) -> Iterator[str]:
     effects = results.layers.pivot(index="layer", columns="part", values="effect")
-    if {"cue", "answer"} <= set(effects) and len(later := effects.index[effects["answer"] > effects["cue"]]):
+    later = results.layers.query("part == 'answer' and verdict == 'above'")["layer"]
+    later = [layer for layer in later if "cue" in effects and effects.at[layer, "answer"] > effects.at[layer, "cue"]]
+    if later:
         what = f"The subject's {results.feature.lower()}" if results.feature else "The cue"
         yield (
             f"{what} moves to the answer's position in layer {later[0]} of {results.record.run['model']['layers']}. "

@@ -13,9 +13,11 @@ MARGIN = 0.1
 """The share by which heads must beat each control, to count as used."""
 CONTROLS = {
     "random": "as many random heads of the same layers",
-    "previous_word": "the heads that attend most to the previous word",
+    "also_previous": "those of them that also attend to the previous word",
     "same_value": "the same heads with the mean of the subject's own value",
 }
+PREVIOUS_WORD = "the heads that attend most to the previous word"
+"""Where they are other heads, they are a second path, which does not make the attending heads idle."""
 
 
 class PatchResults:
@@ -39,7 +41,7 @@ class PatchResults:
 
         sets = record.tables["sufficiency"]
         sets = sets[sets["choice"] != "attending"] if self.is_withdrawn else sets
-        for rival in *CONTROLS, "best":
+        for rival in *CONTROLS, "previous_word", "best":
             if f"over_{rival}" in sets:
                 sets = judged(sets, f"over_{rival}", sets.get("sentences", sentences), f"over_{rival}_", digits=2)
         self.sets = sets
@@ -67,11 +69,12 @@ def controls_of(row: pd.Series) -> list[str]:
 
 def is_used(row: pd.Series) -> Verdict:
     """Whether a set of heads beats all its controls, by the margin."""
-    parts = ("_verdict", "", "_low", "_high")
-    return against_all(
-        by_margin(*(row[f"over_{name}{part}"] for part in parts), row["sentences"], MARGIN)  # type: ignore[call-arg]
-        for name in controls_of(row)
-    )
+    return against_all(against(row, name) for name in controls_of(row))
+
+
+def against(row: pd.Series, control: str) -> Verdict:
+    verdict, gain, low, high = (row[f"over_{control}{part}"] for part in ("_verdict", "", "_low", "_high"))
+    return by_margin(verdict, gain, low, high, row["sentences"], MARGIN)
 
 
 def _names(table: pd.DataFrame, prefix: str) -> pd.Series:
