@@ -48,6 +48,8 @@ def split_mark(text: str) -> tuple[str, str]:
     A star with a space after it may also be a list's bullet, which is no more a part of the sentence than a mark is.
     """
     signs = _leading_signs(text)
+    if signs.startswith("*") and text.endswith("*"):  # as in `** Notice **`
+        return "", text
     if not signs:
         bare = _STARRED_WORD.sub("", text) if text.count("*") == 1 else text
         return "*" if bare != text else "", bare
