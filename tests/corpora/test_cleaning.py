@@ -142,7 +142,8 @@ def test_a_stream_of_sentences_is_counted_as_it_passes():
 @pytest.mark.parametrize(
     "text",
     ["#1 is here", "%50 arttı", "% 50 arttı", "#metoo grew", "#MeToo grew", "#Paris and #Rome", "*sigh* it is", "* * *",
-     "**Bold** it is", "*.txt is a pattern", "2 * 3 is 6", "call f(*args) now", "?", "¿Qué es?", "Is it? Yes", "** Notice **"],
+     "**Bold** it is", "*.txt is a pattern", "2 * 3 is 6", "call f(*args) now", "?", "¿Qué es?", "Is it? Yes",
+     "** Notice **"],
 )  # fmt: skip
 def test_in_a_sentence_alone_signs_that_are_text_stay(text):
     assert Cleaning().sentence(text) == ("", text) and not starred_choice(text)
