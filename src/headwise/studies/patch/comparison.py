@@ -51,6 +51,6 @@ class Comparison(StudyComparison):
             if first.weights == second.weights or first.model == second.model:
                 found = head_overlap(one["estimate"].to_numpy(), other["estimate"].to_numpy())
                 names = " ".join(f"{one['layer'][at]}-{one['head'][at]}" for at in found.heads)
-                rows.append((first.run, second.run, *found._replace(heads=names)))
+                rows.append((first.run, second.run, found.shared, found.by_chance, found.correlation, names))
         columns = ["first_run", "second_run", "shared", "by_chance", "correlation", "heads"]
         return {"head_overlap": pd.DataFrame(rows, columns=columns)}

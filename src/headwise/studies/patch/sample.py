@@ -90,7 +90,7 @@ class Sample:
 
     def has_means(self, region: str = "") -> np.ndarray:
         """For each item, whether both values have a mean for it."""
-        return self.donors(region=region).any(1) & self.donors(same_value=True, region=region).any(1)
+        return np.logical_and(*[self.donors(same_value=same, region=region).any(1) for same in (False, True)])
 
     def having(self, region: str) -> np.ndarray:
         """For each scored item, whether that region of it can be patched."""

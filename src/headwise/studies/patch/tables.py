@@ -122,8 +122,8 @@ def _controls(
                 yield other, shares.effects([change], among)
     if choice == "attending":
         yield "also_previous", shares.effects([changes["also_previous", choice, count]], among)
-    if (change := changes.get(("same_value", choice, count))) is not None:
-        yield "same_value", shares.of_gap([change], among)
+    if ("same_value", choice, count) in changes:
+        yield "same_value", shares.of_gap([changes["same_value", choice, count]], among)
 
 
 def _layer_effects(changes: Changes, shares: Shares, sample: Sample) -> pd.DataFrame:

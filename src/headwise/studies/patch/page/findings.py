@@ -77,7 +77,7 @@ def _measured(record: Record) -> str:
 
 
 def _share(row: pd.Series) -> str:
-    return estimate(*100 * row[["effect", "low", "high"]].astype(float), 0, percent)
+    return estimate(100 * row["effect"], 100 * row["low"], 100 * row["high"], 0, percent)
 
 
 def _in_percent(share: float) -> str:
