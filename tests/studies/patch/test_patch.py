@@ -150,6 +150,13 @@ def test_a_model_that_does_not_tell_the_contexts_apart_gets_no_ranking(wired, tm
     assert "wrong way round" in headwise.patch(wired, wired_contrasts("A", "a")[:6], tokenizer=BARE).findings[1]
 
 
+def test_a_model_that_was_built_in_inference_mode_is_refused_with_the_way_out():
+    with torch.inference_mode():
+        network = wire(heads=4)
+    with pytest.raises(headwise.HeadwiseError, match="inference_mode"):
+        headwise.patch(network, wired_contrasts()[:6], tokenizer=BARE)
+
+
 def test_what_cannot_be_aligned_is_skipped_with_its_reason(wired):
     odd = [("a b c", "A b c d", "is", "in"), ("a ___ b", "a ___ c", "is", "in"), ("a i___", "A i___", "s", "n")]
     result = headwise.patch(wired, wired_contrasts()[:12] + records(odd), tokenizer=BARE)
@@ -178,6 +185,8 @@ def test_a_result_of_heads_ranks_an_encoder_from_the_governor_and_must_be_of_the
         attending = given.tables["sufficiency"].query("choice == 'attending'")["heads"].item()
         assert attending.startswith(f"{best['layer'].item()}-{best['head'].item()} ")
         assert "accuracy on nsubj from the governor" in " ".join(given.findings)
+    with headwise.mask_heads(network, ["1-1"]), pytest.raises(headwise.HeadwiseError, match="same masks"):
+        headwise.patch(network, contrasts, tokenizer=tokenizer, heads=saved)
     with pytest.raises(headwise.HeadwiseError, match="other weights"):
         headwise.patch(language("llama").network, contrasts, tokenizer=BARE, heads=saved)
 

@@ -81,6 +81,8 @@ def from_result(saved: Result, model: Model, relation: str) -> Accuracy:
         raise HeadwiseError(
             f"The result of heads is of other weights ({theirs}). Run `headwise heads` on {model.name}."
         )
+    if saved.run["model"].get("masks", []) != model.describe()["masks"]:
+        raise HeadwiseError("The result of heads was made with other heads switched off. Run it with the same masks.")
     signal, scores = saved.run["settings"]["signal"], saved.tables["head_scores"]
     rows = scores[(scores["signal"] == signal) & (scores["relation"] == relation) & (scores["direction"] == DIRECTION)]
     described = {"relation": relation, "signal": signal, "direction": DIRECTION, "arcs": rows["count"].iloc[0]}
