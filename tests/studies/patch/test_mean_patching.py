@@ -72,6 +72,13 @@ def test_a_previous_word_head_that_happens_to_meet_the_subject_is_no_yes(tmp_pat
     assert answer_to(QUESTION, QUESTION.evidence(result)) == "No"
 
 
+def test_a_decoder_is_ranked_where_the_subject_is_not_the_word_before_the_answers_position(toy, tmp_path):
+    near = wired.treebank(tmp_path / "near.conllu", between=1)
+    result = patch(wired.network(), treebank=[toy, near])
+    assert set(result.tables["contrasts"]["context"].str.partition("___")[0].str.count(" ")) == {3, 4}
+    assert sets_of(result).at["attending", "heads"] == "3-2"
+
+
 def test_a_second_path_limits_the_yes_and_a_whole_layer_is_not_its_own_control(toy):
     both = patch(wired.network(relay_writes=0.7), treebank=toy)
     assert answer_to(QUESTION, QUESTION.evidence(both)) == "Yes, but not clearly more than previous-word heads"

@@ -37,6 +37,8 @@ class Row:
     """The pieces of the cue that a head must attend to: the subject's, or the whole cue where no subject is known."""
     is_adjacent: bool
     """Whether the controller is in a word beside the answer, so that a head for the neighbouring word would find it."""
+    is_one_word_back: bool
+    """A decoder answers from the word before the answer. Whether the controller is in the word before that one."""
 
     def regions(self) -> dict[str, np.ndarray]:
         """The cue, the pieces at which the answer is read, and the others between them."""
@@ -125,6 +127,7 @@ class RowMaker:
             right.within(cue)[kept],
             of_controller[kept],
             is_adjacent=False,
+            is_one_word_back=self._is_one_word_back(right, around, of_controller[kept]),
         )
 
     def _row(self, context: Around, other_context: Around, answer: str, sign: int) -> Row:
@@ -138,7 +141,12 @@ class RowMaker:
         if not cue.any():
             raise Unaligned("its two contexts have the same pieces" + (" before the answer" if self._causal else ""))
         is_adjacent = bool((cue & first.within(_neighbours(context, answer))[: len(cue)]).any())
-        return Row(pieces, other.ids, place, first.answer_ids, np.full(len(place), sign), cue, cue, is_adjacent)
+        signs, is_one_word_back = np.full(len(place), sign), self._is_one_word_back(first, context, cue)
+        return Row(pieces, other.ids, place, first.answer_ids, signs, cue, cue, is_adjacent, is_one_word_back)
+
+    def _is_one_word_back(self, filled: _Filled, around: Around, controller: np.ndarray) -> bool:
+        second_last_word = filled.within(find_words(around[0])[-2:-1])
+        return self._causal and bool((controller & second_last_word[: len(controller)]).any())
 
     def _fill(self, around: Around, answer: str) -> _Filled:
         tokenizer, parts = self._model.tokenizer, (around[0], answer, "" if self._causal else around[1])

@@ -55,17 +55,23 @@ def choose(model: Model, sample: Sample, accuracy: Accuracy | None) -> Attending
         accuracy = None
     ranking = DIRECTION if accuracy else "answer"
     # Beside the answer, the cue is found by the heads that always look at the neighbouring word.
-    weights = sample.weights * sample.chooses * sample.is_distant
-    if not weights.any() or not sample.is_distant[: len(sample.scored)].any():
+    if not (sample.chooses & sample.is_distant).any() or not sample.is_distant[: len(sample.scored)].any():
         return Attending(sets, ranking, None)
+    among = _for_ranking(sample)
     if accuracy:
         most_accurate = np.argsort(-accuracy.by_head.ravel(), kind="stable")[:BEST]
         chosen = HeadSet.fixed(most_accurate.tolist(), to_cue.shape[1:], sample)
     else:
-        chosen = HeadSet.highest(to_cue, BEST, sample, sample.is_distant, above=_MORE_THAN_EVEN * if_even)
+        chosen = HeadSet.highest(to_cue, BEST, sample, among, above=_MORE_THAN_EVEN * if_even)
     if chosen.heads:
         sets = {"attending": chosen} | sets
-    return Attending(sets, ranking, 100 * np.average(to_cue, axis=0, weights=weights))
+    return Attending(sets, ranking, 100 * np.average(to_cue, axis=0, weights=sample.weights * sample.chooses * among))
+
+
+def _for_ranking(sample: Sample) -> np.ndarray:
+    """The items whose cue is not beside the position that the answer is read from, if there are any."""
+    further = sample.is_distant & np.array([not item.rows[0].is_one_word_back for item in sample.items])
+    return further if (sample.chooses_for & further).any(1).all() else sample.is_distant
 
 
 def named(model: Model, sample: Sample, names: Sequence[str]) -> HeadSet:
