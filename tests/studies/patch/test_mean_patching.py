@@ -169,10 +169,17 @@ def test_a_result_of_release_0_2_no_longer_gives_its_verdict_on_attending_heads(
     assert not any(words in page for words in ("that follow", "that attend</", "attends_and_used"))
 
 
+def test_a_masked_model_is_not_asked_about_forms_of_unequal_length(tmp_path, monkeypatch):
+    monkeypatch.setattr(wired, "VERBS", {"Sing": "walkeeeeer", "Plur": "walks"})
+    task_model, trees = language("bert"), wired.treebank(tmp_path / "toy.conllu")
+    with pytest.raises(NotApplicable, match=r"80 of them, mostly because .* differ in their number of pieces"):
+        headwise.patch(task_model.network, treebank=trees, tokenizer=task_model.model.tokenizer)
+
+
 @pytest.mark.parametrize("architecture", ["bert", "llama"])
 def test_every_effect_equals_the_plain_one(architecture, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "_is_told_apart", lambda *_: True)  # a random model prefers nothing
-    monkeypatch.setattr(wired, "VERBS", {"Sing": "walked", "Plur": "walks"})
+    monkeypatch.setattr(wired, "VERBS", {"Sing": "walkxq", "Plur": "walkqx"})
     task_model = language(architecture)
     network, tokenizer, causal = task_model.network, task_model.model.tokenizer, architecture == "llama"
     trees = wired.treebank(tmp_path / "toy.conllu")

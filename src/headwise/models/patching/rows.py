@@ -104,6 +104,9 @@ class RowMaker:
         start = right.place[0]
         if wrong.place[0] != start or not np.array_equal(right.pieces.ids[:start], wrong.pieces.ids[:start]):
             raise Unaligned("the text before the verb has other pieces with the other form")
+        # The number of masks would tell the model which form fits, whatever the subject.
+        if not self._causal and len(right.place) != len(wrong.place):
+            raise Unaligned("its two verb forms differ in their number of pieces")
         shorter = min(len(right.place), len(wrong.place))
         differing = np.flatnonzero(right.answer_ids[:shorter] != wrong.answer_ids[:shorter])
         if not len(differing):
@@ -112,9 +115,8 @@ class RowMaker:
         if self._causal:
             kept, place = np.arange(at), at - 1
         else:
-            # As many masks as the shorter form has pieces left, so that their number does not give the answer away.
             ids[at : start + shorter] = self._model.tokenizer.mask_token_id
-            kept, place = np.delete(np.arange(len(ids)), right.place[shorter:]), at
+            kept, place = np.arange(len(ids)), at
         of_controller = right.within([controller])
         if not of_controller[kept].any():
             raise Unaligned("the model reads no piece of its subject")

@@ -11,7 +11,7 @@ from headwise.stats.verdicts import Verdict
 from headwise.studies.judge.claims import CHANCE
 
 _PAIRS_PER_SENTENCE = 0.4
-_GUESSES = "the best guess without grammar, such as by word frequency"
+_GUESSES = "the best guess that needs no grammar"
 _NO_ATTRACTOR = "No pair has an attractor, a noun between the two words that would agree with the wrong form."
 
 
@@ -109,6 +109,7 @@ QUESTION = Question(
     layer_section="layers",
     how="A rule breaks the agreement in a sentence of the treebank, as in “the keys is here”. The model is right if it "
     "finds the original more likely. A decoder scores the whole sentence, and a masked model the words that differ. "
+    "A guess needs no grammar if it goes by word frequency, by the shorter sentence or by chance. "
     "Most pairs can be solved from the next word alone. So a plain Yes needs the pairs with an attractor, as in “the "
     f"keys to the door is here”, and must beat guessing and a window of three words there, each by {MARGIN} points.",
     examples="pairs",

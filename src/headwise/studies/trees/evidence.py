@@ -1,7 +1,18 @@
 """What `trees` says in an atlas."""
 
 from headwise.results.record import Record
-from headwise.runs.evidence import MARGIN, Answer, Evidence, Judged, Measure, Question, Score, Setting, against_controls
+from headwise.runs.evidence import (
+    MARGIN,
+    Answer,
+    Evidence,
+    Judged,
+    Measure,
+    Question,
+    Score,
+    Setting,
+    against_controls,
+    peak,
+)
 from headwise.stats.verdicts import Verdict
 
 _PROBE_WORK = 8e5
@@ -27,7 +38,7 @@ def evidence(record: Record) -> Evidence:
         for measure, rival in (("encodes", rivals.loc["chain"]), ("encodes_layer_0", rivals.loc["layer_0"]))
     ]
     curve, chain = by_layer[["layer", "value", "low", "high"]].to_numpy().tolist(), rivals.at["chain", "value"]
-    return Evidence(scores, curve=curve, curve_baseline=chain, layer=found["layer"] if found["value"] > chain else None)
+    return Evidence(scores, curve=curve, curve_baseline=chain, layer=peak(curve, chain))
 
 
 def answer(scores: Judged) -> Answer:

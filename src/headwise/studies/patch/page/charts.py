@@ -46,7 +46,8 @@ def figures(results: PatchResults) -> Iterator[tuple[str, list[Panel]]]:
     yield "sufficiency", [_sufficiency(results.sets)]
     for name, parts in ("states", _STATES), ("blocks", _BLOCKS):
         rows = results.layers[results.layers["part"].isin(parts)]
-        yield name, [_by_layer(rows, parts, depth)] if len(rows) else []
+        present = {part: style for part, style in parts.items() if part in set(rows["part"])}
+        yield name, [_by_layer(rows, present, depth)] if len(rows) else []
     yield "gaps", gaps(results.record)
 
 

@@ -13,10 +13,10 @@ MARGIN = 0.1
 """The share by which heads must beat each control, to count as used."""
 CONTROLS = {
     "random": "as many random heads of the same layers",
-    "also_previous": "those of them that also attend to the previous word",
-    "same_value": "the same heads with the mean of the subject's own value",
+    "also_previous": "the attending heads that also follow the previous word",
+    "same_value": "patching in the subject's own value",
 }
-PREVIOUS_WORD = "the heads that attend most to the previous word"
+PREVIOUS_WORD = "the heads that follow the previous word best"
 """Where they are other heads, they are a second path, which does not make the attending heads idle."""
 
 
