@@ -79,7 +79,8 @@ def test_a_result_of_an_earlier_release_is_made_again_with_a_note(one_cell, tmp_
 
 def test_another_kind_of_task_is_another_cell_and_an_old_comparison_is_set_aside(plan, tmp_path, undrawn):
     for name in "ab":
-        (tmp_path / name).write_text(TREEBANK * 3)
+        different = (TREEBANK.replace("\thoot\t", f"\t{name}{n}\t").replace("Hush", f"{name}{n}") for n in range(3))
+        (tmp_path / name).write_text("".join(different))
     for kind, models in ("Number", '"one", "two"'), ("pos", '"one"'):
         (tmp_path / "tasks.toml").write_text(f'[tasks.main]\nkind = "{kind}"\ntrain = "a"\ntest = "b"\n')
         plan.write_text(f'study = "layers"\nmodels = [{models}]\ncorpora = [{{ tasks = "tasks.toml", epochs = 1 }}]')

@@ -138,7 +138,7 @@ class Model:
         digest = hashlib.sha256()
         for name, parameter in self.network.named_parameters():
             if not name.startswith("pooler."):
-                digest.update(sample_of(with_values(self.network, name, parameter)))
+                digest.update(sample_of(with_values(self.network, name, parameter)).cpu().numpy().tobytes())
         return digest.hexdigest()[:16]
 
 

@@ -74,7 +74,7 @@ def with_values(network: nn.Module, name: str, tensor: Tensor) -> Tensor:
         return getattr(module, leaf).detach()
 
 
-def sample_of(weight: Tensor) -> bytes:
-    """About 60 of its values."""
+def sample_of(weight: Tensor) -> Tensor:
+    """About 60 of its values, on its device."""
     values = weight.detach().flatten()
-    return values[:: max(1, len(values) // 61)].float().cpu().numpy().tobytes()
+    return values[:: max(1, len(values) // 61)].float()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from headwise.errors import HeadwiseError
@@ -54,9 +55,13 @@ def networks_of(model: Model) -> list[nn.Module]:
 
 def weight_marks(networks: Sequence[nn.Module]) -> list[tuple]:
     """For each weight, how often torch has seen it written to, and some of its values, since `.data` is not counted."""
-    marks = []
-    for weight in nn.ModuleList(networks).parameters():
-        if not weight.is_meta:  # offloaded weights cannot be written to
-            writes = 0 if weight.is_inference() else weight._version
-            marks.append((writes, weight.dtype, weight.shape, sample_of(weight)))
-    return marks
+    # Offloaded weights cannot be written to.
+    weights = [weight for weight in nn.ModuleList(networks).parameters() if not weight.is_meta]
+    if not weights:
+        return []
+    samples = [sample_of(weight).to(weights[0].device) for weight in weights]
+    on_host = torch.cat(samples).cpu().split([len(sample) for sample in samples])  # one wait for a GPU
+    return [
+        (0 if weight.is_inference() else weight._version, weight.dtype, weight.shape, sample.numpy().tobytes())
+        for weight, sample in zip(weights, on_host, strict=True)
+    ]

@@ -13,10 +13,12 @@ import headwise
 from headwise.corpora.minimal_pairs.pair import minimal_pair
 from headwise.results.record import Record
 from headwise.studies.judge import scores
+from headwise.studies.judge.evidence import QUESTION
 from headwise.studies.judge.frequency import frequency_baseline
 from headwise.studies.judge.page import findings
 from headwise.studies.judge.window import window
 from tests import plain, tiny
+from tests.atlases.answers import answer_to
 from tests.neighbours import attending_to_neighbours
 from tests.studies.judge.example import NOUNS, agreement_rows, write_pairs
 
@@ -89,7 +91,7 @@ def judged(correct, **columns):
     usual = {"paradigm": "p", "phenomenon": "p", "distance": 3, "attractors": 1, "good_pieces": 5, "bad_pieces": 5}
     usual |= {"key": np.arange(100).astype(str), "tie": False, "baseline": 0.5, "window": 0.0}
     table = pd.DataFrame({"correct": correct, **usual} | columns)
-    tables = scores.tables(table, 0) | scores.attractor_tables(table, 0)
+    tables = scores.tables(table.drop(columns="window"), 0) | scores.attractor_tables(table, 0)
     return findings(Record({"settings": {}}, tables)), tables["attractor_scores"].iloc[0]
 
 
@@ -109,6 +111,7 @@ def test_a_model_that_is_right_where_the_window_is_not_uses_more_than_its_neighb
         (MOSTLY, {"window": 1.0 * MOSTLY}, "window", "neighbouring words alone may be enough"),
         (MOSTLY, {"baseline": 1.0 * MOSTLY}, "baseline", "does not show that the model knows"),
         (MOSTLY, {"bad_pieces": np.where(MOSTLY, 6, 4)}, "shorter", "does not show that the model knows"),
+        (MOSTLY, {"blind": 1.0 * MOSTLY}, "blind", "does not show that the model knows"),
         (HALF, {"baseline": 0.0, "bad_pieces": 4}, "chance", "does not show that the model knows"),
     ],
 )
@@ -116,6 +119,19 @@ def test_a_model_that_only_follows_a_baseline_gets_no_claim(correct, columns, st
     said, row = judged(correct, **columns)
     assert (row["verdict"], row["strongest"]) == ("unclear", strongest)
     assert first_finding in said[0] and "this run does not show" in said[1]
+
+
+def test_a_model_that_sees_no_words_and_only_favours_one_form_gets_no_yes(tmp_path):
+    network = tiny.network("bert", transformers.AutoModelForMaskedLM, tie_word_embeddings=False)
+    with torch.no_grad():
+        network.get_input_embeddings().weight[5:] = 0.1
+        network.get_output_embeddings().bias[WORDPIECE.convert_tokens_to_ids("is")] = 50
+    rows = [(f"in in a {n} is", f"in in a {n} in", "p", "subject-verb", 3, 1) for n in range(40)]
+    result = headwise.judge(network, write_pairs(tmp_path / "pairs.csv", rows), tokenizer=WORDPIECE, word_blind=True)
+    total = result.tables["judge_scores"].iloc[0]
+    assert list(total[["accuracy", "blind", "baseline", "shorter"]]) == [100, 100, 0, 50]
+    assert result.tables["attractor_scores"].at[0, "over_blind"] == 0
+    assert not answer_to(QUESTION, QUESTION.evidence(result)).startswith("Yes")
 
 
 def test_a_paradigm_that_the_shorter_sentence_solves_is_not_counted():

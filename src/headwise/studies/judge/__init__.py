@@ -25,6 +25,7 @@ _ATTRACTOR_PAIRS = Option(
     "With --sample, also score up to N more pairs with an attractor. They do not count towards the overall accuracy.",
     least=0,
 )
+_WORD_BLIND = Option("Also score all pairs with the same model made blind to words, as a further baseline.")
 _SCORING = Option(
     "For a masked model: pll-word masks each token with the rest of its word, and pll each token alone. "
     "target is pll-word on only the words that differ. auto is target with --treebank, and otherwise pll-word."
@@ -63,6 +64,7 @@ def judge(
         int | None, Option("Score N pairs, drawn evenly from the paradigms.", unset="all", least=1)
     ] = None,
     attractor_pairs: Annotated[int, _ATTRACTOR_PAIRS] = 0,
+    word_blind: Annotated[bool, _WORD_BLIND] = False,
     scoring: Annotated[Scoring, _SCORING] = "auto",
     mean: Annotated[bool, Option("Compare the mean log-probability of the tokens, not their sum.")] = False,
     mask_heads: Annotated[Sequence[str] | None, _MASK_HEADS] = None,
@@ -111,6 +113,8 @@ def judge(
         judgements = items.describe(jury.pairs).join(jury.compare(log_probs))
         if off is not None:
             judgements = judgements.join(jury.without_heads(off, judgements["key"], seed))
+        if word_blind:
+            judgements["blind"] = jury.when_word_blind(jury.pairs)
         with_attractors, against_window = judge_attractors(jury, judgements, further)
     with run.timing("analysis"):
         judgements["baseline"] = material.by_frequency(jury.pairs)

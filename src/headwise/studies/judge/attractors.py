@@ -1,18 +1,20 @@
 """Does the model look beyond the neighbouring words? Only a pair with an attractor can show that."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
+from headwise.errors import NotApplicable
 from headwise.studies.judge import items
 from headwise.studies.judge.judging import Judge
 from headwise.studies.judge.window import window
 
 
 def judge_attractors(jury: Judge, scored: pd.DataFrame, further: MinimalPairs) -> tuple[MinimalPairs, pd.DataFrame]:
-    """The pairs with an attractor, and their judgements from the whole sentence and from the window.
+    """The pairs with an attractor, and their judgements from the whole sentence, the window and no words.
 
     `scored`: the jury's judgements of its own pairs. `further`: more pairs, all of which the model can read.
     """
@@ -27,4 +29,7 @@ def judge_attractors(jury: Judge, scored: pd.DataFrame, further: MinimalPairs) -
     table["window_margin"] = jury.compare_texts(windows, "Windows")["margin"]
     # As for the other baselines, a tie is worth a half. So is a window with no piece to score.
     table["window"] = (np.sign(table["window_margin"].fillna(0)) + 1) / 2
+    with suppress(NotApplicable):  # a few models cannot be made blind, and the finding names the controls that it has
+        if len(pairs):
+            table["blind"] = jury.when_word_blind(pairs)
     return pairs, table

@@ -12,6 +12,7 @@ BASELINES = {
     "window": "the window",
     "baseline": "word frequency",
     "shorter": "choosing the shorter sentence",
+    "blind": "the same model made blind to words",
     "chance": "chance",
 }
 """Each one's column, and its name in a sentence."""

@@ -7,7 +7,7 @@ from headwise.runs.comparing import Scored, StudyComparison, means
 
 
 class Comparison(StudyComparison):
-    incidental = ("paradigms", "lens", "attractor_pairs")
+    incidental = ("paradigms", "lens", "attractor_pairs", "word_blind")
     sample = ("pairs", "the same --seed, --sample and --paradigm")
 
     def headlines(self, record: Record) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def _against(measure: str, row: pd.Series, rival: str) -> Score:
 
 
 def _against_guesses(measure: str, row: pd.Series) -> Score:
-    rival = max(("baseline", "shorter"), key=row.get)
+    rival = max((name for name in ("baseline", "shorter", "blind") if name in row), key=row.get)
     if row[rival] >= CHANCE:
         return _against(measure, row, rival)
     accuracy, low, high = row[["accuracy", "low", "high"]]
@@ -67,14 +67,20 @@ def answer(scores: Judged) -> Answer:
 
 def options(setting: Setting) -> dict[str, Any]:
     pairs = _pairs(setting)
-    return {"sample": pairs, "attractor_pairs": pairs, "scoring": "target", "lens": setting.layer_step}
+    return {
+        "sample": pairs,
+        "attractor_pairs": pairs,
+        "word_blind": True,
+        "scoring": "target",
+        "lens": setting.layer_step,
+    }
 
 
 def work(setting: Setting) -> float:
     """A masked model reads a pair about twice. A decoder reads it once and a half, and scores every piece."""
     readings, scored = (1.6, 1.6 * setting.pieces) if setting.causal else (2.5, 2.5)
-    # About half as many pairs again have an attractor.
-    return 1.5 * _pairs(setting) * (readings * setting.sentence_work + 6 * scored * setting.output_work)
+    # About half as many pairs again have an attractor, and all are read a second time without words.
+    return 3 * _pairs(setting) * (readings * setting.sentence_work + 6 * scored * setting.output_work)
 
 
 def _pairs(setting: Setting) -> int:
@@ -109,7 +115,8 @@ QUESTION = Question(
     layer_section="layers",
     how="A rule breaks the agreement in a sentence of the treebank, as in “the keys is here”. The model is right if it "
     "finds the original more likely. A decoder scores the whole sentence, and a masked model the words that differ. "
-    "A guess needs no grammar if it goes by word frequency, by the shorter sentence or by chance. "
+    "A guess needs no grammar if it goes by word frequency, by the shorter sentence or by chance, or if the model "
+    "makes it when it is blind to words. "
     "Most pairs can be solved from the next word alone. So a plain Yes needs the pairs with an attractor, as in “the "
     f"keys to the door is here”, and must beat guessing and a window of three words there, each by {MARGIN} points.",
     examples="pairs",

@@ -18,6 +18,7 @@ from headwise.models.scoring import Scorer
 from headwise.models.scoring.texts import ReadText, read_texts
 from headwise.models.sites import find_sites
 from headwise.models.task_heads import TaskModel
+from headwise.models.word_blind import word_blind
 from headwise.report.wording import counted
 from headwise.runs.inputs import parse_head
 from headwise.stats.random_heads import as_many_others
@@ -95,6 +96,15 @@ class Judge:
         texts = list(chain.from_iterable(read.values()))
         log_probs = self._scorer()(texts, wanted=self._wanted_in(texts), description=description) if texts else []
         return self.compare(log_probs).set_axis(list(read))
+
+    def when_word_blind(self, pairs: MinimalPairs) -> np.ndarray:
+        """1 where the model prefers the good sentence without seeing any word, 0 for the bad one, a half for a tie.
+
+        It then goes by how common and how long the forms are, often better than by either alone.
+        """
+        with word_blind(self._model):
+            margins = self.compare_texts([(pair.good, pair.bad) for pair in pairs.sentences], "Without words")["margin"]
+        return (np.sign(margins.to_numpy()) + 1) / 2
 
     def _read(self, twins: Sequence[tuple[str, str]]) -> dict[int, tuple[Pieces, Pieces]]:
         read = read_texts(self._model, chain.from_iterable(twins))[0] if twins else {}

@@ -1,6 +1,6 @@
 """From each pair's verdict to accuracies, with intervals from resampling the items."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from headwise.stats import LEVEL
 from headwise.stats.bootstrap import Estimate, group_means, ratio, resampled_sums
-from headwise.studies.judge.claims import against_all, with_chance
+from headwise.studies.judge.claims import against_all, baselines_in, with_chance
 
 FAR = 4
 """Words so far apart, or farther, are set against closer ones."""
@@ -23,7 +23,7 @@ def tables(judgements: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
     scores, changes = [], []
     for group, names in _groupings(judgements):
         groups = _Groups(judgements, group, names, seed)
-        scores.append(groups.scores(["baseline", "shorter"]))
+        scores.append(groups.scores())
         if "masked_correct" in judgements and group in _KINDS:
             changes.append(groups.changes())
     made = {"judgements": judgements, "judge_scores": pd.concat(scores, ignore_index=True)}
@@ -35,7 +35,7 @@ def attractor_tables(judgements: pd.DataFrame, seed: int) -> dict[str, pd.DataFr
     """From the judgements of the pairs with an attractor. Each grouping is one family of tests."""
     judgements = judgements.assign(shorter=_prefers_shorter(judgements))
     scores = [
-        against_all(with_chance(_Groups(judgements, group, names, seed).scores(["window", "baseline", "shorter"])))
+        against_all(with_chance(_Groups(judgements, group, names, seed).scores()))
         for group, names in _groupings(judgements)
         if group in _KINDS
     ]
@@ -68,11 +68,11 @@ class _Groups:
         counts = {"count": self._pairs.size(), "sentences": self._pairs["key"].nunique()}
         self._about = pd.DataFrame({"group": grouping, "name": list(shown)} | counts)
 
-    def scores(self, baselines: Sequence[str]) -> pd.DataFrame:
+    def scores(self) -> pd.DataFrame:
         accuracy, items = self._percent("correct"), self._about["sentences"].to_numpy()
         low, high = _interval(accuracy, items, least=0)
         table = self._about.assign(accuracy=accuracy.value, low=low, high=high, ties=self._pairs["tie"].sum())
-        for name in baselines:
+        for name in baselines_in(self._judgements.columns):
             baseline = self._percent(name)
             gain = accuracy - baseline
             table[name], table[f"over_{name}"] = baseline.value, gain.value

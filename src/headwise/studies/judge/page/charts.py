@@ -8,7 +8,7 @@ import pandas as pd
 
 from headwise.report import marks
 from headwise.report.svg import Panel
-from headwise.report.theme import BLUE, GREY, INK, ORANGE
+from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE
 from headwise.report.wording import counted, estimate, fixed, signed
 from headwise.stats.verdicts import Verdict
 from headwise.studies.judge.claims import CHANCE
@@ -17,6 +17,7 @@ _CONDITIONS = {"distance": "Distance in words", "attractors": "Attractors", "len
 _BASELINES = {
     "shorter sentence": ("shorter", GREY, "cross"),
     "word frequency": ("baseline", INK, marks.BAR),
+    "word-blind": ("blind", GREEN, "square"),
     "window": ("window", ORANGE, "diamond"),
 }
 

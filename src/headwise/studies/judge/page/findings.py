@@ -74,7 +74,9 @@ def _overall(total: pd.Series, attractors: pd.DataFrame | None) -> str:
     if not _beats_all(total):
         return f"{said} So this score does not show that the model knows the grammar."
     if attractors is None or attractors["verdict"].iloc[0] != Verdict.ABOVE:
-        return f"{said} The neighbouring words alone may be enough for such a score."
+        said += " The neighbouring words alone may be enough for such a score."
+        if "blind" not in total:
+            said += " So may knowing which forms are common, which --word-blind tests."
     return said
 
 
