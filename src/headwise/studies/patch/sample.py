@@ -90,7 +90,8 @@ class Sample:
 
     def has_means(self, region: str = "") -> np.ndarray:
         """For each item, whether both values have a mean for it."""
-        return np.logical_and(*[self.donors(same_value=same, region=region).any(1) for same in (False, True)])
+        other, own = (self.donors(same_value=same, region=region).sum(1) for same in (False, True))
+        return np.minimum(other, own) > 0
 
     def having(self, region: str) -> np.ndarray:
         """For each scored item, whether that region of it can be patched."""
