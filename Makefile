@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # pip compiles nothing, so what is imported must be cached: the tests start many processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test lint docs
+.PHONY: demo install test test-full lint docs
 
 demo: install
 	$(BIN)/headwise demo
@@ -12,7 +13,10 @@ demo: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not full"
+
+test-full: .venv/installed-dev
+	$(PYTEST) -m full
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -20,6 +20,7 @@ print(headwise.__file__, headwise.demo(model=sys.argv[1], limit=10, out="out").s
 """
 
 
+@pytest.mark.full
 def test_the_wheel_has_every_file_and_its_demo_needs_no_extra(tmp_path, model_folder):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")

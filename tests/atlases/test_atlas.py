@@ -80,6 +80,7 @@ def test_a_study_that_does_not_apply_leaves_a_gap_with_its_reason(whole):
     assert "shows no agreement" in (whole.folder / "languages/mine.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.full
 def test_killed_halfway_and_run_again_it_gives_the_same_tables(whole, inputs, tmp_path, monkeypatch, capsys, undrawn):
     treebanks, out = [inputs / "es_gsd-ud-test.conllu", inputs / "mine.conllu"], tmp_path / "killed"
     words = ["atlas", inputs / "masked", "--treebank", *treebanks, "--sample", "40", "--out", out]

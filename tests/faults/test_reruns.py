@@ -60,6 +60,7 @@ for how in "kill", "Ctrl-C", "full disk":
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
+@pytest.mark.full
 def test_stopped_at_any_step_of_writing_there_is_the_old_result_or_the_new(tmp_path):
     saved = Path(__file__).parents[1] / "stored/v1/inspect"
     command = [sys.executable, "-c", STOPPED_AT_EVERY_STEP, saved]

@@ -43,6 +43,7 @@ headwise.load_model(sys.argv[1])
 """
 
 
+@pytest.mark.full
 def test_gpt_neo_asks_for_no_kernel(asked, tmp_path):
     """In a new process, since its module asks when it is first imported."""
     tiny.network("gpt_neo", attention_types=[[["global"], 3]]).save_pretrained(tmp_path)

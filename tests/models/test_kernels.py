@@ -33,6 +33,7 @@ assert dict(os.environ) == before
 """
 
 
+@pytest.mark.full
 def test_the_environment_is_left_alone_and_kernels_do_not_pile_up():
     ended = subprocess.run([sys.executable, "-c", IMPORT_AND_MULTIPLY], capture_output=True, text=True)
     assert not ended.returncode, ended.stderr

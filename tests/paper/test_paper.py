@@ -15,6 +15,7 @@ def result(english):
     return headwise.heads(tiny.model("bert"), replace(english, name=NAME), min_arcs=40, by="distance")
 
 
+@pytest.mark.full
 def test_the_command_sets_the_chosen_relations_and_users_text_stays_text(result, tmp_path, monkeypatch):
     result.save(tmp_path / "out")
     flags = ["--paper", "--width", "page", "--relation", "det", "--relation", "nsubj"]

@@ -53,6 +53,7 @@ def test_its_page_keeps_its_view_and_fits_a_phone(saved, tab, tmp_path):
     check_views(saved[-1].html, tab, tmp_path)
 
 
+@pytest.mark.full
 def test_its_output_for_a_paper_is_legible_and_compiles(saved, tmp_path):
     paper = saved[-1].save_paper(tmp_path / "paper")
     figures = list(paper.glob("*.pdf"))

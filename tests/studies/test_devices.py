@@ -31,6 +31,7 @@ def outside(counts, files):
     return {line: count for line, count in counts.items() if not line.startswith(files)}
 
 
+@pytest.mark.full
 def test_every_study_keeps_a_gpus_rules_and_seldom_waits_for_it(notes):
     """One test, so that one process pays for the runs."""
     faults = " ".join(notes["careless"]["faults"])

@@ -27,6 +27,7 @@ def descendants():
     return found
 
 
+@pytest.mark.full
 def test_ray_gives_the_tables_of_one_process_though_a_worker_is_killed(plan, tmp_path, english, monkeypatch):
     many = [replace(tree, words=(f"w{n}", *tree.words[1:])) for n in range(12) for tree in english.sentences]
     write(tmp_path / "en.conllu", replace(english, sentences=tuple(many)))
@@ -69,6 +70,7 @@ def test_ray_gives_the_tables_of_one_process_though_a_worker_is_killed(plan, tmp
     assert not ray.is_initialized()
 
 
+@pytest.mark.full
 def test_a_clusters_workers_need_no_shared_disk(plan, tmp_path, monkeypatch):
     """The only CPU is on a second node, and the files are gone before its worker looks."""
     plan.write_text(plan.read_text().replace(', "two"', "").replace('"en.conllu", ', ""))

@@ -103,6 +103,7 @@ def test_two_views_on_one_page_keep_apart_and_text_stays_text(open_page):
     assert second < first
 
 
+@pytest.mark.full
 def test_512_pieces_of_a_base_sized_model_fit_the_page_and_say_what_is_left_out(open_page):
     sizes = {"num_hidden_layers": 12, "num_attention_heads": 12, "max_position_embeddings": 512}
     model = adopt(tiny.network("bert", **sizes), tiny.tokenizer("wordpiece"))
