@@ -9,7 +9,7 @@ import pytest
 
 import headwise
 from benchmarks.atlas import simulate
-from headwise.atlases import across
+from headwise.atlases import across, page
 from headwise.atlases.ledger import Ledger
 from headwise.atlases.page import charts, repeats
 from headwise.atlases.page.view import View
@@ -88,6 +88,17 @@ def test_a_tie_between_layers_is_said(atlas, layers, said):
     scores.loc[scores["measure"] == "attends", "layer"] = layers
     tables = atlas.tables | across.tables(scores, atlas.tables["treebanks"], {"small": 6})
     assert said in next(repeats.shared_layers(View(tables), "small"))
+
+
+def test_the_overlap_of_each_two_languages_is_said_and_shown(tmp_path):
+    effects = np.zeros((3, 40))
+    effects[0, :10] = effects[1, :10] = effects[2, 4:14] = np.arange(10, 0, -1)
+    by_head = {("small", "uses", "agreement"): list(zip(["Arabic", "Chinese", "Czech"], effects, strict=True))}
+    overlap = across.head_overlaps(by_head, {("small", "uses"): [str(head) for head in range(40)]})
+    tables = simulated(tmp_path, PUD[:3]).tables | {"head_overlap": overlap}
+    html = page.draw(tables, {"sample": 500, "seed": 0}, linked=False)[0]["models/small.html"]
+    assert "share on average 7.3 of the 10 heads" in html and "chance would give 2.5" in html
+    assert html.count("<td>10<small>1.00</small>") == 2 and html.count("<td>6<small>") == 4
 
 
 def test_a_few_languages_get_no_verdict(tmp_path):
