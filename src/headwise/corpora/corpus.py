@@ -143,7 +143,11 @@ class Corpus(Generic[S]):
         drawn = set(sorted(lots, key=lots.__getitem__)[:size])
         kept = tuple(sentence for sentence in self.sentences if sentence.id in drawn)
         note = f"A random sample of {size:,} of the {len(self):,} {self.unit}s of {self.name} was used."
-        return replace(self, sentences=kept, set_aside=self.set_aside + len(self) - size).noting(note)
+        return self.only(kept).noting(note)
+
+    def only(self, kept: Sequence[S]) -> Self:
+        """With these records, and the others counted as set aside."""
+        return replace(self, sentences=tuple(kept), set_aside=self.set_aside + len(self) - len(kept))
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))

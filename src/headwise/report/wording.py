@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
+from headwise.errors import counted as counted
+
 
 def fixed(value: float, digits: int = 1) -> str:
     """With a true minus sign, and a dash for a missing value."""
@@ -34,10 +36,6 @@ def listing(names: Iterable[str], most: int = 5) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
 def how_read(reading: Mapping[str, Any]) -> str:

@@ -47,7 +47,7 @@ class Copies:
         for first, *others in groups.values():
             self._list(corpus, others, f"it repeats {first.id}")
         kept = [merge(group) if merge and len(group) > 1 else group[0] for group in groups.values()]
-        return _with_only(corpus, kept).noting(
+        return corpus.only(kept).noting(
             f"{corpus.name} has {counted(len(corpus), corpus.unit)}, of which {len(kept):,} are different. "
             "Each is used once, and tables/copies.csv lists the repeats."
         )
@@ -79,14 +79,10 @@ class Copies:
             )
         self._list(corpus, [r for r in corpus.sentences if r.words in theirs], f"it is in the {scored_role} set")
         occur, them = ("occurs", "It is") if shared == 1 else ("occur", "They are")
-        return _with_only(corpus, [record for record in corpus.sentences if record.words not in theirs]).noting(
+        return corpus.only([record for record in corpus.sentences if record.words not in theirs]).noting(
             f"{shared:,} of the {len(scored):,} {scored_role} {corpus.unit}s{of_task} also {occur} in the {role} set. "
             f"{them} left out of the {role} set, {corpus.name}."
         )
 
     def _list(self, corpus: Corpus[S], records: Sequence[S], reason: str) -> None:
         self._rows += [(corpus.name, record.id, record.line, str(record.path), reason) for record in records]
-
-
-def _with_only(corpus: Corpus[S], kept: Sequence[S]) -> Corpus[S]:
-    return replace(corpus, sentences=tuple(kept), set_aside=corpus.set_aside + len(corpus) - len(kept))

@@ -8,7 +8,7 @@ from headwise.results.record import Record
 from headwise.runs.evidence import MARGIN, Answer, Evidence, Judged, Measure, Question, Score, Setting, against_controls
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import Verdict
-from headwise.studies.judge.claims import CHANCE
+from headwise.studies.judge.claims import baselines_in, with_chance
 
 _PAIRS_PER_SENTENCE = 0.4
 _GUESSES = "the best guess that needs no grammar"
@@ -16,7 +16,7 @@ _NO_ATTRACTOR = "No pair has an attractor, a noun between the two words that wou
 
 
 def evidence(record: Record) -> Evidence:
-    total = _against_guesses("behaves", record.tables["judge_scores"].query("group == 'all'").iloc[0])
+    total = _against_guesses("behaves", with_chance(record.tables["judge_scores"]).query("group == 'all'").iloc[0])
     scores, gap = [total], _NO_ATTRACTOR
     if (attractors := record.tables.get("attractor_scores")) is not None:
         hard, gap = _hard_pairs(attractors), ""
@@ -42,11 +42,8 @@ def _against(measure: str, row: pd.Series, rival: str) -> Score:
 
 
 def _against_guesses(measure: str, row: pd.Series) -> Score:
-    rival = max((name for name in ("baseline", "shorter", "blind") if name in row), key=row.get)
-    if row[rival] >= CHANCE:
-        return _against(measure, row, rival)
-    accuracy, low, high = row[["accuracy", "low", "high"]]
-    return Score(measure, accuracy, low, high, CHANCE, low - CHANCE, high - CHANCE, sentences=row["sentences"])
+    guesses = [name for name in baselines_in(row.index) if name != "window"]
+    return _against(measure, row, max(guesses, key=row.get))
 
 
 def answer(scores: Judged) -> Answer:

@@ -69,25 +69,21 @@ def of_paradigms(pairs: MinimalPairs, names: Sequence[str] | None) -> MinimalPai
     known = dict.fromkeys(name for pair in pairs.sentences for name in (pair.phenomenon, pair.paradigm))
     if unknown := [name for name in names if name not in known]:
         raise HeadwiseError(f"{pairs.name} has no paradigm {quote(unknown[0])}. It has {listing(known, 20)}.")
-    return _only(pairs, [pair for pair in pairs.sentences if pair.paradigm in names or pair.phenomenon in names])
+    return pairs.only([pair for pair in pairs.sentences if pair.paradigm in names or pair.phenomenon in names])
 
 
 def sample_of(pairs: MinimalPairs, size: int | None, seed: int) -> MinimalPairs:
     if size is None or size >= len(pairs):
         return pairs
     drawn = _drawn_evenly(pairs.sentences, attrgetter("paradigm"), size, seed)
-    return _only(pairs, drawn).noting(f"{size:,} of the {len(pairs):,} pairs were drawn, evenly from the paradigms.")
+    return pairs.only(drawn).noting(f"{size:,} of the {len(pairs):,} pairs were drawn, evenly from the paradigms.")
 
 
 def further_attractors(pairs: MinimalPairs, sample: MinimalPairs, size: int, seed: int) -> MinimalPairs:
     """Pairs with an attractor that are not in the sample."""
     sampled = set(sample.sentences)
     others = [pair for pair in pairs.sentences if pair.attractors and pair not in sampled]
-    return _only(pairs, _drawn_evenly(others, attrgetter("phenomenon"), size, seed))
-
-
-def _only(pairs: MinimalPairs, kept: Sequence[MinimalPair]) -> MinimalPairs:
-    return replace(pairs, sentences=tuple(kept), set_aside=pairs.set_aside + len(pairs) - len(kept))
+    return pairs.only(_drawn_evenly(others, attrgetter("phenomenon"), size, seed))
 
 
 def _drawn_evenly(

@@ -14,7 +14,7 @@ from headwise.models.model import Model
 from headwise.models.patching.rows import RowMaker, Unaligned
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.bootstrap import content_key
-from headwise.studies.patch.sample import Item, Sample, in_turns
+from headwise.studies.patch.sample import Item, Sample, in_turns, taking_turns
 from headwise.studies.patch.shares import effective_sentences
 
 _FEWEST_OF_A_VALUE = 4
@@ -42,7 +42,8 @@ def draw(model: Model, violations: Violations, size: int, seed: int) -> tuple[Co
     candidates = []
     for (feature, *values), opposed in oppositions(usable).items():
         items, skipped = _items(make_rows, opposed)
-        drawn = _balanced(in_turns(items, seed), max(size, 2 * _FEWEST_OF_A_VALUE))
+        # Where one value runs out, the other fills the sample.
+        drawn = taking_turns(in_turns(items, seed), lambda item: item.value)[: max(size, 2 * _FEWEST_OF_A_VALUE)]
         counts = {value: len({item.key for item in drawn if item.value == value}) for value in values}
         candidates.append(_Candidate(Sample(drawn, [], feature), counts, len(items), skipped))
 
@@ -82,15 +83,6 @@ def _items(make_rows: RowMaker, violations: Sequence[Violation]) -> tuple[list[I
             record = contrast(pair.id, pair.path, pair.line, BLANK.join(around), "", *forms)
             items.append(Item(record, [row], content_key(pair.good), value_of(violation)))
     return items, skipped
-
-
-def _balanced(items: Sequence[Item], size: int) -> list[Item]:
-    """The two values take turns. Where one runs out, the other fills the sample."""
-    seen, turns = Counter[str](), []
-    for item in items:
-        seen[item.value] += 1
-        turns.append(seen[item.value])
-    return [items[at] for at in sorted(range(len(items)), key=turns.__getitem__)[:size]]
 
 
 def _shortfall(violations: Violations, n_distant: int, best: _Candidate, *, causal: bool) -> str:

@@ -1,7 +1,7 @@
 """The items of one experiment: which of them are scored, and which choose the heads for those."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -102,8 +102,13 @@ class Sample:
 def in_turns(items: Sequence[Item], seed: int) -> list[Item]:
     """In a random order that does not depend on the model. Every key has its turn before any has a second."""
     shuffled = sorted(items, key=lambda item: (content_key(seed, item.key), content_key(seed, item.contrast.words)))
+    return taking_turns(shuffled, lambda item: item.key)
+
+
+def taking_turns(items: Sequence[Item], kind_of: Callable[[Item], str]) -> list[Item]:
+    """The first item of each kind, then the second of each, and so on."""
     seen, turns = Counter[str](), []
-    for item in shuffled:
-        seen[item.key] += 1
-        turns.append(seen[item.key])
-    return [shuffled[at] for at in np.argsort(turns, kind="stable")]
+    for item in items:
+        seen[kind_of(item)] += 1
+        turns.append(seen[kind_of(item)])
+    return [items[at] for at in np.argsort(turns, kind="stable")]
