@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import command, show
-from headwise.atlases.ledger import RUNS, Ledger, ListedModel, ListedRun, ListedTreebank, Pair
+from headwise.atlases.ledger import RUNS, Ledger, ListedModel, ListedRun, ListedTreebank, ModelOnTreebank
 from headwise.atlases.questions import QUESTIONS
 from headwise.corpora.named.ud_treebanks import language_named, matching
 from headwise.results import folder as folders
@@ -30,7 +30,7 @@ def simulate(folder, treebanks, depths=DEPTHS, relations=RELATIONS, seed=0):
         ledger.treebanks[name] = ListedTreebank(known.language, known.family, name, 1000, 20000, 500, False, order)
         figures = {"words": 10000, "split_words": 2000, "unknown_words": 10, "pieces_per_word": pieces}
         for model, depth in depths.items():
-            ledger.pairs.append(pair := Pair(model, name, figures, {}))
+            ledger.pairs.append(pair := ModelOnTreebank(model, name, figures, {}))
             for at, (study, question) in enumerate(QUESTIONS.items()):
                 if at > 1 and number % 5 == 4:
                     pair.runs[study] = ListedRun(status="does not apply", reason=GAP)

@@ -25,7 +25,7 @@ OPTIONS = {"heads": {}, "ablate": {"relations": ["det"], "removed": [1, 4], "arc
 
 
 def shortest_sentences():
-    from headwise.corpora.treebank import load_sample
+    from headwise.corpora.treebanks.treebank import load_sample
 
     sample = load_sample("en")
     trees = sorted((tree for tree in sample.sentences if "det" in tree.relations), key=lambda tree: len(tree.words))

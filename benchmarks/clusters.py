@@ -34,7 +34,7 @@ def main():
         clusters(folder, "one", "--algorithm", "spectral", "--k", "3")
         fast = clusters(folder, "another", "--reducer", "fast")
 
-    from headwise.models.pairs import align_pairs
+    from headwise.models.passes.pairs import align_pairs
 
     model = headwise.load_model(options.model, device="cpu")
     texts = [(pair.first, pair.second) for pair in headwise.load_pairs(options.pairs).sentences]

@@ -28,7 +28,7 @@ def product_rates():
     """GFLOP/s of each library at its best of three: with all threads on one product, or with one on each."""
     import torch
 
-    from headwise.models.lanes import map_in_lanes
+    from headwise.models.runtime.lanes import map_in_lanes
 
     inputs, weight, threads = torch.randn(1024, 768), torch.randn(3072, 768), torch.get_num_threads()
     products = {

@@ -14,9 +14,9 @@ from minicons import scorer
 
 import headwise
 from benchmarks.measure import seconds, show
-from headwise.models.reading import Reading
-from headwise.models.source import source_of
-from headwise.models.task_heads import language_model
+from headwise.models.loading.model_source import source_of
+from headwise.models.scoring.language_model import language_model
+from headwise.models.tokenization.reading import Reading
 from headwise.studies.judge.judging import Judge
 
 DECODERS = ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M")

@@ -16,8 +16,8 @@ def time_the_model(name, train, test):
     """Seconds for the fastest pass over both files, and for a plain pass over `train` in random batches of 32."""
     import numpy as np
 
-    from headwise.models.batches import make_batch
-    from headwise.models.capture import evaluating
+    from headwise.models.hooks.capture import evaluating
+    from headwise.models.passes.batches import make_batch
 
     model = headwise.load_model(name, device="cpu")
     training, testing = (model.align(headwise.load_treebank(path).texts).pieces for path in (train, test))

@@ -62,10 +62,10 @@ def checkout_folder(text):
 
 def one_pass(model, pieces, step=1):
     """Seconds for the fastest pass of the whole model, from every `step`th batch. Batches are all of about one size."""
-    from headwise.models.batches import make_batch, plan_batches
-    from headwise.models.capture import evaluating
-    from headwise.models.halving import run_planned
-    from headwise.models.kernels import FastLinear
+    from headwise.models.hooks.capture import evaluating
+    from headwise.models.passes.batch_loop import run_planned
+    from headwise.models.passes.batches import make_batch, plan_batches
+    from headwise.models.runtime.kernels import FastLinear
 
     def run(batch):
         with evaluating(model.network), FastLinear():

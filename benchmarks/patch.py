@@ -11,12 +11,12 @@ import torch
 import headwise
 from benchmarks.indirect_objects import contrasts
 from benchmarks.measure import seconds, show
-from headwise.models.reading import Reading
-from headwise.models.source import source_of
-from headwise.models.task_heads import language_model
+from headwise.models.loading.model_source import source_of
+from headwise.models.scoring.language_model import language_model
+from headwise.models.tokenization.reading import Reading
 from headwise.studies.patch import from_contrasts
-from headwise.studies.patch.experiment import Experiment
-from headwise.studies.patch.plan import Plan
+from headwise.studies.patch.experiment import PatchingExperiment
+from headwise.studies.patch.plan import PatchingPlan
 
 SAMPLE, STRONGEST = 24, 20
 
@@ -51,11 +51,11 @@ def plain_effects(network, tokenizer, scored):
 def main():
     task_model = language_model(source_of("openai-community/gpt2", None, "cpu").read_as(Reading("auto")))
     _, sample = from_contrasts.split(task_model.model, headwise.load_contrasts(list(contrasts())), SAMPLE, 0)
-    experiment, scored, found = Experiment(task_model, sample), sample.scored, {}
+    experiment, scored, found = PatchingExperiment(task_model, sample), sample.scored, {}
 
     def ours():
         estimated = experiment.estimate()
-        changes = experiment.patch(Plan.of(sample, estimated.estimates, STRONGEST, 0, {}), 0, only_heads=True)
+        changes = experiment.patch(PatchingPlan.of(sample, estimated.estimates, STRONGEST, 0, {}), 0, only_heads=True)
         gap = estimated.gap[: len(scored)].mean()
         found["ours"] = {head: change.mean() / gap for (_, head, _), change in changes.items()}
         found["estimates"] = estimated.estimates[: len(scored)].mean(0).ravel() / gap

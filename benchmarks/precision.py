@@ -13,10 +13,10 @@ import numpy as np
 
 import headwise
 from headwise.errors import NotFinite
-from headwise.models.reading import Reading
+from headwise.models.loading.model_source import source_of
 from headwise.models.scoring import precision
-from headwise.models.source import source_of
-from headwise.models.task_heads import language_model
+from headwise.models.scoring.language_model import language_model
+from headwise.models.tokenization.reading import Reading
 
 MODELS = ("EleutherAI/pythia-70m", "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M")
 

@@ -12,9 +12,9 @@ import torch
 
 import headwise
 from benchmarks.measure import seconds, show
-from headwise.models.source import source_of
-from headwise.models.store import open_stores
-from headwise.studies.probe.features import Split, WordMaps, signal_inputs
+from headwise.models.loading.model_source import source_of
+from headwise.models.states.store import open_stores
+from headwise.studies.probe.features import StoredFeatures, WordMaps, signal_inputs
 from headwise.studies.probe.probes import AttentionOnly
 from headwise.studies.probe.resilience import masks
 from headwise.studies.probe.single_heads import score_single_heads
@@ -31,7 +31,7 @@ def main():
 
     treebank, source = headwise.load_treebank(options.treebank), source_of(options.model, None, "cpu")
     [[store]] = open_stores([source], [(treebank.name, treebank.texts)], WordMaps())
-    split = Split.of(treebank.without(store.refused), store)
+    split = StoredFeatures.of(treebank.without(store.refused), store)
     rankings = [
         ranking for ranking in score_single_heads(split, split, "norm", "to_governor") if ranking.relation != "punct"
     ]

@@ -16,7 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import headwise
 from benchmarks.measure import one_pass, seconds, show
-from headwise.models.source import source_of
+from headwise.models.loading.model_source import source_of
 
 CURVES = {
     "train/loss": "training loss",

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 from unittest.mock import patch
 
 import numpy as np
@@ -222,14 +222,14 @@ class GeneratorKind(type):
 def imitating():
     """Inside, headwise takes `device=NAME`. Gives the notes, which start empty."""
     from headwise import models
-    from headwise.models.devices import pick_device
+    from headwise.models.runtime.devices import pick_device
 
     def pick(name):
         return DEVICE if str(name).startswith(NAME) else pick_device(name)
 
     vars(notes).update(vars(Notes()))
     with ExitStack() as stack:
-        for module in (import_module(f"headwise.models.{found.name}") for found in iter_modules(models.__path__)):
+        for module in (import_module(found.name) for found in walk_packages(models.__path__, "headwise.models.")):
             if hasattr(module, "pick_device"):
                 stack.enter_context(patch.object(module, "pick_device", pick))
         stack.enter_context(patch.object(torch, "Generator", GeneratorKind("Generator", (), {})))

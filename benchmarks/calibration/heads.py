@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from headwise.corpora.corpus import Corpus
-from headwise.corpora.treebank import Tree
+from headwise.corpora.treebanks.treebank import Tree
 from headwise.stats.verdicts import CLEAR, judged, verdicts
-from headwise.studies.heads.best_heads import View
+from headwise.studies.heads.baselines import AgainstBaselines
+from headwise.studies.heads.best_heads import BestHeadsInView
 from headwise.studies.heads.changes import head_changes
-from headwise.studies.heads.contest import Contest
 from headwise.studies.heads.found_arcs import FoundArcs
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Scores
@@ -51,10 +51,10 @@ def view_of(arcs, predictions, seed, **controls):
         return Scores.of(arcs, ("norm",), range(1, LAYERS + 1), both_ways, seed)
 
     contest, of_controls = (
-        Contest.of(arcs, ["_"] * len(arcs), seed),
+        AgainstBaselines.of(arcs, ["_"] * len(arcs), seed),
         {name: scores(of) for name, of in controls.items()},
     )
-    return View.of(contest, scores(predictions), "norm", "to_governor", of_controls)
+    return BestHeadsInView.of(contest, scores(predictions), "norm", "to_governor", of_controls)
 
 
 def best_heads(arcs, predictions, seed):

@@ -9,7 +9,7 @@ from headwise.stats.ordering import paired_differences
 from headwise.studies.layers import tables
 from headwise.studies.layers.measures import expected_layer
 from headwise.studies.layers.page.findings import best_single_layers, findings
-from headwise.studies.layers.scoring import Tally
+from headwise.studies.layers.scoring import LabelCounts
 
 LAYERS, SENTENCES, TASKS = np.arange(13), 200, ("a", "b", "c")
 FLAT = np.full(len(LAYERS), 80.0)
@@ -27,7 +27,7 @@ def tally(f1, random, luck, sizes, difficulty):
     found = difficulty[:, None] + np.sqrt(0.2) * random.normal(size=(len(difficulty), len(f1))) < threshold
     right = np.add.reduceat(found.astype(int), np.cumsum(sizes) - sizes)
     gold = np.broadcast_to(sizes[:, None], right.shape)
-    return Tally(np.stack([right, gold, gold], axis=-1), np.empty(0), np.empty(0))
+    return LabelCounts(np.stack([right, gold, gold], axis=-1), np.empty(0), np.empty(0))
 
 
 def task_tables(truths, random, seeds, luck):

@@ -11,8 +11,8 @@ import pandas as pd
 from headwise.stats.verdicts import CLEAR, Verdict, judged, verdicts
 from headwise.studies.patch import tables
 from headwise.studies.patch.page.results import CONTROLS, is_used
-from headwise.studies.patch.plan import Estimated, HeadSet, Plan
-from headwise.studies.patch.sample import Item, Sample
+from headwise.studies.patch.plan import Estimated, HeadSet, PatchingPlan
+from headwise.studies.patch.sample import Item, ItemSample
 from headwise.studies.patch.shares import Shares
 
 CARRIED = np.array([0, 0, 0, 0.25, 0.75])
@@ -22,7 +22,7 @@ CARRIED = np.array([0, 0, 0, 0.25, 0.75])
 def sample_of(sign):
     text = SimpleNamespace(id="", context="", other_context="", answer="", other_answer="")
     row = SimpleNamespace(is_adjacent=False, regions=dict)
-    return Sample([Item(text, [row], f"{at:016x}", str(sign[at])) for at in range(len(sign))], [], "Number")
+    return ItemSample([Item(text, [row], f"{at:016x}", str(sign[at])) for at in range(len(sign))], [], "Number")
 
 
 def best_of_noise(random):
@@ -61,7 +61,7 @@ def simulate(counts, attending, random, wiping=0.0):
     changes |= {("head", head, head): other[:, head] for head in range(5)} | {("layer", "attention", 1): other.sum(1)}
     estimated, every = Estimated(difference, -difference, other[:, None]), list(range(5))
     items = tables.contrasts(sample, estimated)
-    found = tables.effects([1], sample, Plan(shape, every, every, [], sets), estimated, changes, items, seed)
+    found = tables.effects([1], sample, PatchingPlan(shape, every, every, [], sets), estimated, changes, items, seed)
     sets = found["sufficiency"]
     for name in CONTROLS:
         sets = judged(sets, f"over_{name}", sets["sentences"], f"over_{name}_", digits=2)

@@ -3,7 +3,7 @@
 import pytest
 
 from headwise import HeadwiseError, load_treebank
-from headwise.agreement.doubts import REASONS
+from headwise.agreement.filters import REASONS
 from headwise.agreement.pairs import agreement_pairs, agreement_violations
 from headwise.errors import NotApplicable
 from tests.agreement.spanish import BACKGROUND, clause, sentence, spanish, verb

@@ -5,8 +5,8 @@ import transformers
 
 import headwise
 from headwise.answering.metric import guess_language, score
-from headwise.corpora.treebank import load_sample
-from headwise.models.windows import make_windows
+from headwise.corpora.treebanks.treebank import load_sample
+from headwise.models.passes.windows import make_windows
 from tests import squad, tiny
 
 

@@ -2,7 +2,7 @@ import pytest
 import transformers
 
 import headwise
-from headwise.corpora.treebank import load_sample
+from headwise.corpora.treebanks.treebank import load_sample
 from headwise.studies.trees import training
 from tests import tiny
 from tests.agreement.spanish import VARIED

@@ -12,10 +12,10 @@ from benchmarks.atlas import simulate
 from headwise.atlases import across, page
 from headwise.atlases.ledger import Ledger
 from headwise.atlases.page import charts, repeats
-from headwise.atlases.page.view import View
+from headwise.atlases.page.view import AtlasView
 from headwise.corpora.named.ud_treebanks import matching
 from headwise.report import svg
-from headwise.stats import few
+from headwise.stats import small_samples
 
 PUD = [name.variant for name in matching("ud:*-PUD")]
 
@@ -72,7 +72,7 @@ def test_an_unfinished_model_a_tiny_treebank_and_a_namesake_change_nothing(tmp_p
     scores, depth = atlas.tables["atlas"], atlas.tables["depth"]
     scores.loc[scores["treebank"] == "Czech-CAC", "sentences"] = 3
     depth.loc[depth["treebank"] == "Czech-CAC", "value"] = -999
-    (chart,) = charts.of_model(View(atlas.tables), "small")
+    (chart,) = charts.of_model(AtlasView(atlas.tables), "small")
     assert min(row.get("value", 0) for rows in svg.specification(chart)["datasets"].values() for row in rows) > -50
 
 
@@ -87,7 +87,7 @@ def test_a_tie_between_layers_is_said(atlas, layers, said):
     scores = atlas.tables["atlas"][atlas.tables["atlas"]["treebank"].isin(PUD[:5])].copy()
     scores.loc[scores["measure"] == "attends", "layer"] = layers
     tables = atlas.tables | across.tables(scores, atlas.tables["treebanks"], {"small": 6})
-    assert said in next(repeats.shared_layers(View(tables), "small"))
+    assert said in next(repeats.shared_layers(AtlasView(tables), "small"))
 
 
 def test_the_overlap_of_each_two_languages_is_said_and_shown(tmp_path):
@@ -110,11 +110,11 @@ def test_a_few_languages_get_no_verdict(tmp_path):
 def test_intervals_over_a_dozen_languages_cover_the_truth():
     random, covered = np.random.default_rng(0), []
     for x, y in random.normal(size=(400, 2, 12)):
-        tests = few.mean(x), few.difference(x[:8], 3 * y[:4]), few.rank_correlation(x, y)
+        tests = small_samples.mean(x), small_samples.difference(x[:8], 3 * y[:4]), small_samples.rank_correlation(x, y)
         covered.append([test.low < 0 < test.high for test in tests])
         assert covered[-1] == [test.p > 0.05 for test in tests]
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.03)
-    assert few.mean([1, 2, 3])[:3] == pytest.approx((2, 2 - 4.303 / 3**0.5, 2 + 4.303 / 3**0.5), abs=1e-3)
+    assert small_samples.mean([1, 2, 3])[:3] == pytest.approx((2, 2 - 4.303 / 3**0.5, 2 + 4.303 / 3**0.5), abs=1e-3)
 
 
 def test_an_atlas_that_was_saved_in_format_1_opens_whole(tmp_path):

@@ -15,9 +15,9 @@ from headwise import HeadwiseError, HeadwiseWarning, cli
 from headwise.atlases import running
 from headwise.atlases.ledger import Ledger
 from headwise.errors import quote
-from headwise.models import loading
+from headwise.models.loading import loader
 from headwise.sweeps import worker
-from tests.corpora.test_named import UD, publish, tarred  # noqa: F401
+from tests.corpora.named.test_named import UD, publish, tarred  # noqa: F401
 
 
 def scores(atlas, model, treebank):
@@ -93,8 +93,8 @@ def test_killed_halfway_and_run_again_it_gives_the_same_tables(whole, inputs, tm
     waiting = headwise.load_atlas(out).gaps.query("status == 'waiting'")
     assert 0 < len(waiting) < 6
 
-    loads, load = [], loading.load
-    monkeypatch.setattr(loading, "load", lambda checkpoint: loads.append(checkpoint) or load(checkpoint))
+    loads, load = [], loader.load
+    monkeypatch.setattr(loader, "load", lambda checkpoint: loads.append(checkpoint) or load(checkpoint))
     assert run_command(monkeypatch, *words) == 0 and len(loads) == 1
     said = capsys.readouterr().err
     assert said.index("finished earlier") < said.index("That will take") < said.index(": done")

@@ -10,9 +10,10 @@ from tokenizers import decoders
 
 import headwise
 from headwise import HeadwiseError, cli
-from headwise.models import loading, miniature
-from headwise.models.encoding import is_part_of_a_character
-from headwise.models.needs import TRIALS
+from headwise.models.capabilities import small_copy
+from headwise.models.capabilities.trials import TRIALS
+from headwise.models.loading import loader
+from headwise.models.tokenization.encoding import is_part_of_a_character
 from headwise.runs.declaration import Need
 from headwise.studies import STUDIES
 from tests import tiny, written
@@ -26,9 +27,9 @@ def verdicts(outcome):
 @pytest.fixture
 def as_if_large(monkeypatch):
     """Only a narrow copy may be loaded."""
-    monkeypatch.setattr(miniature, "is_downloaded", lambda _: False)
-    loaded, load = [], loading.load
-    monkeypatch.setattr(loading, "load", lambda checkpoint: loaded.append(str(checkpoint.name)) or load(checkpoint))
+    monkeypatch.setattr(small_copy, "is_downloaded", lambda _: False)
+    loaded, load = [], loader.load
+    monkeypatch.setattr(loader, "load", lambda checkpoint: loaded.append(str(checkpoint.name)) or load(checkpoint))
     return loaded
 
 
@@ -92,12 +93,12 @@ def test_a_model_of_billions_is_sized_from_its_configuration(tmp_path):
 
 
 def test_a_copy_that_fails_establishes_nothing(model_folder, as_if_large, monkeypatch):
-    monkeypatch.setattr(miniature, "_narrow", lambda config, _: setattr(config, "hidden_size", 7))
+    monkeypatch.setattr(small_copy, "_narrow", lambda config, _: setattr(config, "hidden_size", 7))
     assert set(verdicts(headwise.check(model_folder)).values()) == {"unknown"}
 
 
 def test_a_sentence_a_text_file_and_a_treebank_are_counted_alike(tmp_path, monkeypatch):
-    monkeypatch.setattr("headwise.models.survey.TRIALS", dict.fromkeys(TRIALS, lambda _: None))
+    monkeypatch.setattr("headwise.models.capabilities.model_capabilities.TRIALS", dict.fromkeys(TRIALS, lambda _: None))
     (tmp_path / "text.txt").write_text("\nthe aaaa жж.\n", encoding="utf-8")
     treebank = written.treebank(tmp_path / "trees.txt", ["the aaaa жж|."])
     counts = {"words": 4, "pieces": 7, "split_words": 1, "unknown_words": 1, "unknown_pieces": 1, "byte_pieces": 0}

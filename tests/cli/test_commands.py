@@ -10,7 +10,7 @@ import transformers
 import headwise
 from headwise.cli import main
 from headwise.cli.destination import destination
-from headwise.models import loading
+from headwise.models.loading import loader
 from tests import pairs, squad, tiny
 from tests.trees import treebank, write
 
@@ -134,7 +134,7 @@ def test_layers_encodes_the_same_text_once_for_all_the_tasks_of_a_plan(run):
     ],
 )
 def test_a_mistake_gets_one_message_before_the_model_loads(run, monkeypatch, line, message):
-    monkeypatch.setattr(loading, "load", None)
+    monkeypatch.setattr(loader, "load", None)
     write(Path("broken.conllu"), treebank("a/9/dep"))
     status, printed = run(line)
     assert status == 2

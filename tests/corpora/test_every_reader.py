@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 import headwise
 from headwise import HeadwiseError
 from headwise.corpora.minimal_pairs.load import load_minimal_pairs
-from headwise.corpora.parses import read_parses
-from headwise.corpora.sheets import load_sheet
+from headwise.corpora.questions.sheets import load_sheet
+from headwise.corpora.questions.templates import load_templates
 from headwise.corpora.split_list import read_documents
-from headwise.corpora.templates import load_templates
+from headwise.corpora.treebanks.dependency_labels import read_parses
 from headwise.sweeps.plan import read_plan
 from tests import squad
 from tests.corpora.tasks import samples

@@ -8,7 +8,7 @@ import transformers
 from safetensors.torch import load_file
 
 import headwise
-from headwise.models.loading import adopt
+from headwise.models.loading.loader import adopt
 from headwise.studies.layers import probe
 from tests import pairs, squad, tiny
 from tests.trees import write

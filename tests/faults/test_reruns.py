@@ -8,9 +8,9 @@ import pytest
 
 import headwise
 from headwise import HeadwiseError
-from headwise.models import store
-from headwise.models.source import source_of
-from headwise.models.states import HiddenStates
+from headwise.models.loading.model_source import source_of
+from headwise.models.states import store
+from headwise.models.states.hidden_states import HiddenStates
 from headwise.studies.heads import shards
 from tests import tiny
 
@@ -19,7 +19,7 @@ import itertools, os, shutil, sys
 from dataclasses import replace
 from pathlib import Path
 import numpy as np
-from headwise.models.cache import remembered
+from headwise.models.runtime.cache import remembered
 from headwise.results import folder
 
 old, out = folder.load(Path(sys.argv[1])), Path("out")

@@ -8,8 +8,8 @@ from safetensors.torch import load_file
 
 import headwise
 from headwise import HeadwiseError
-from headwise.models import finetuning, training
-from headwise.models.recipe import Recipe
+from headwise.models.finetuning import search, training
+from headwise.models.finetuning.recipe import FinetuningRecipe
 from tests import pairs
 
 QUICK = {"epochs": 1, "batch_size": 8, "learning_rate": 1e-3, "mixed_precision": False}
@@ -25,7 +25,7 @@ def tune(model_folder, tmp_path):
 
 def spoil(monkeypatch, steps):
     """`steps`: by the trial's number, the step of two after which its weights are undefined. Gives the rates."""
-    rates, train, step_end = [], finetuning.train, training._Watcher.on_step_end
+    rates, train, step_end = [], search.train, training._Watcher.on_step_end
 
     def counted(task_model, examples, recipe, *rest, **named):
         rates.append(recipe.learning_rate)
@@ -37,7 +37,7 @@ def spoil(monkeypatch, steps):
                 parameter.data.fill_(math.nan)
         step_end(self, args, state, control, **named)
 
-    monkeypatch.setattr(finetuning, "train", counted)
+    monkeypatch.setattr(search, "train", counted)
     monkeypatch.setattr(training._Watcher, "on_step_end", spoiling)
     return rates
 
@@ -85,5 +85,7 @@ def test_a_result_is_saved_with_its_own_weights_or_not_at_all(tune, tmp_path, un
 @pytest.mark.parametrize(("device", "gpus", "share"), [("cuda", 4, 8), ("cuda:0", 1, 32)])
 def test_a_gpu_named_by_its_number_trains_alone(device, gpus, share, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
-    arguments = training._arguments(torch.device(device), Recipe("adamw", 1e-3, 1, 32, 64, False), 0, tmp_path, 100)
+    arguments = training._arguments(
+        torch.device(device), FinetuningRecipe("adamw", 1e-3, 1, 32, 64, False), 0, tmp_path, 100
+    )
     assert (arguments.n_gpu, arguments.per_device_train_batch_size, arguments.train_batch_size) == (gpus, share, 32)

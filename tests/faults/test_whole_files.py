@@ -8,8 +8,8 @@ import pytest
 
 import headwise
 from headwise import HeadwiseError
-from headwise.corpora import sheets
-from headwise.corpora.new_sheet import write_new_sheet
+from headwise.corpora.io.new_sheet import write_new_sheet
+from headwise.corpora.questions import sheets
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it forks, and limits the size of files")
 

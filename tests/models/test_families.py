@@ -8,18 +8,18 @@ import pytest
 import torch
 
 import headwise
-from headwise.models.batches import make_batch
-from headwise.models.capture import watch
+from headwise.models.hooks.capture import watch
+from headwise.models.hooks.hook_points import find_sites
+from headwise.models.loading.model_source import source_of
+from headwise.models.passes.batches import make_batch
+from headwise.models.passes.signals import SignalReader
 from headwise.models.patching.blocks import Blocks
 from headwise.models.patching.patcher import Patcher
 from headwise.models.patching.rows import RowMaker
 from headwise.models.scoring import Scorer
-from headwise.models.signals import SignalReader
-from headwise.models.sites import find_sites
-from headwise.models.source import source_of
-from headwise.models.states import HiddenStates, as_states
-from headwise.models.task_heads import language_model
-from headwise.models.word_loss import word_losses
+from headwise.models.scoring.language_model import language_model
+from headwise.models.scoring.word_loss import word_losses
+from headwise.models.states.hidden_states import HiddenStates, as_states
 from tests.models import families
 from tests.plain import masked_log_probs, next_piece_log_probs
 

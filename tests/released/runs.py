@@ -5,7 +5,7 @@ from pathlib import Path
 import transformers
 
 import headwise
-from headwise.corpora.treebank import load_sample
+from headwise.corpora.treebanks.treebank import load_sample
 from tests import pairs, squad, tiny
 from tests.trees import write
 

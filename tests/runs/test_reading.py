@@ -9,9 +9,9 @@ import torch
 import transformers
 
 import headwise
-from headwise.comparison.reading import reading_caveat
+from headwise.comparison.read_alike import reading_caveat
 from headwise.corpora.corpus import Corpus
-from headwise.runs.reading import OPTIONS, choose_spacing
+from headwise.runs.reading_options import OPTIONS, choose_spacing
 from headwise.studies import STUDIES
 from headwise.studies.heads import shards
 from headwise.sweeps.check import inputs_digest

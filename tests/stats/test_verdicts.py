@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from headwise.stats.bootstrap import RESAMPLES
-from headwise.stats.choosing import FOLDS, Resamples
+from headwise.stats.bootstrap_after_choice import FOLDS, Resamples
 from headwise.stats.verdicts import verdicts, verdicts_of_tests
 
 

@@ -10,8 +10,8 @@ from torch.utils import backend_registration
 
 from headwise.studies import STUDIES
 
-ONCE_FOR_A_MODEL = ("models/self_check.py", "models/sites.py", "models/model.py")
-SAVING = ("models/resuming.py",)
+ONCE_FOR_A_MODEL = ("models/hooks/self_check.py", "models/hooks/hook_points.py", "models/model.py")
+SAVING = ("models/runtime/resuming.py",)
 MOST_WAITS = {"probe": 250}
 """It scores each of its probes on each length of sentence. The others have a few batches, or 40 pairs to store."""
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import headwise
-from headwise.corpora.treebank import load_sample
+from headwise.corpora.treebanks.treebank import load_sample
 from tests import pairs
 from tests.examples import sample_file
 from tests.models import families

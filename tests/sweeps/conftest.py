@@ -1,6 +1,6 @@
 import pytest
 
-from headwise.corpora.treebank import load_sample
+from headwise.corpora.treebanks.treebank import load_sample
 from tests import tiny
 from tests.trees import write
 

@@ -5,7 +5,7 @@ from filelock import FileLock
 
 import headwise
 from headwise import HeadwiseError, HeadwiseWarning
-from headwise.models import loading
+from headwise.models.loading import loader
 from tests import tiny
 from tests.corpora.tasks.samples import TREEBANK
 from tests.same import assert_same_result
@@ -17,8 +17,8 @@ def statuses(plan, **options):
 
 
 def test_each_cell_is_an_ordinary_result_and_each_model_loads_once(plan, tmp_path, monkeypatch, undrawn):
-    loads, load = [], loading.load
-    monkeypatch.setattr(loading, "load", lambda checkpoint: loads.append(checkpoint) or load(checkpoint))
+    loads, load = [], loader.load
+    monkeypatch.setattr(loader, "load", lambda checkpoint: loads.append(checkpoint) or load(checkpoint))
     done = headwise.sweep(plan, out=tmp_path / "out")
     assert list(done.cells["folder"]) == ["one__en", "one__es", "two__en", "two__es"]
     assert len(loads) == 2

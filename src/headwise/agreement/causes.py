@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from headwise.agreement.doubts import REASONS
+from headwise.agreement.filters import REASONS
 from headwise.agreement.language import Language
-from headwise.agreement.rules import LEAST_ARCS, NEARLY_ALWAYS, Evidence, Rule
+from headwise.agreement.rules import LEAST_ARCS, NEARLY_ALWAYS, AgreementCounts, Rule
 from headwise.agreement.sites import CONSTRUCTIONS, SUBJECT_VERB, structural_doubt
 from headwise.agreement.words import NOMINALS
 
@@ -62,14 +62,14 @@ def why_lexicon_adds_nothing(name: str, language: Language) -> str:
     )
 
 
-def _failed_rules(language: Language, constructions: Sequence[str]) -> list[tuple[Rule, Evidence]]:
+def _failed_rules(language: Language, constructions: Sequence[str]) -> list[tuple[Rule, AgreementCounts]]:
     """With the most arcs first."""
     rules = language.evidence.items()
     failed = [(rule, evidence) for rule, evidence in rules if rule.construction in constructions and not evidence.holds]
     return sorted(failed, key=lambda entry: -entry[1].arcs)
 
 
-def _why_it_fails(rule: Rule, evidence: Evidence) -> str:
+def _why_it_fails(rule: Rule, evidence: AgreementCounts) -> str:
     words, feature = _words(rule.construction).capitalize(), rule.feature.lower()
     if evidence.arcs < LEAST_ARCS:
         arcs = "1 arc" if evidence.arcs == 1 else f"{evidence.arcs} arcs"
@@ -109,7 +109,7 @@ def _why_no_arcs(language: Language, construction: str) -> str:
     return f"{_words(construction).capitalize()} are never both tagged for {names}."
 
 
-def _is_only_too_rare(evidence: Evidence) -> bool:
+def _is_only_too_rare(evidence: AgreementCounts) -> bool:
     return evidence.arcs < LEAST_ARCS and evidence.agreeing >= NEARLY_ALWAYS * evidence.arcs
 
 

@@ -22,8 +22,8 @@ from headwise.agreement.sites import (
 from headwise.agreement.spelling import Spelling, bound_words, has_reading_aids, is_plain
 from headwise.agreement.tags import mark_demonstratives, tag_gender_by_form
 from headwise.agreement.unimorph import read_lexicon
-from headwise.agreement.words import Cell, Values, Word, has_dotless_i, read_words
-from headwise.corpora.treebank import Tree
+from headwise.agreement.words import ParadigmCell, Values, Word, has_dotless_i, read_words
+from headwise.corpora.treebanks.treebank import Tree
 
 _IRREGULAR = ("Typo", "Abbr", "Foreign", "Style")
 _LEAST_SHARE_OF_MOOD = 0.02
@@ -75,11 +75,11 @@ class Language:
         """A marked typo, or two words that should agree and do not: `a good portions`."""
         return tree.id in self._faulty
 
-    def heads_clauses(self, verb: Cell) -> bool:
+    def heads_clauses(self, verb: ParadigmCell) -> bool:
         """Hebrew's present tense and Czech's past tense are participles that need no auxiliary."""
         return verb.is_finite or (verb.is_participle and self.habits.participles_head_clauses)
 
-    def is_optional(self, site: Site, controller: Cell, feature: str) -> bool:
+    def is_optional(self, site: Site, controller: ParadigmCell, feature: str) -> bool:
         """Whether a rule that holds here does not hold for this controller's value."""
         if is_speakers_number(controller, feature):
             return False
@@ -91,14 +91,14 @@ class Language:
         evidence = self.evidence[Rule(site.construction, "Number", site.order)]
         return site.construction == SUBJECT_VERB and evidence.is_optional_for(frozenset(["Plur"]))
 
-    def required_features(self, site: Site, controller: Cell) -> list[str]:
+    def required_features(self, site: Site, controller: ParadigmCell) -> list[str]:
         """Those in which a word must agree with this controller."""
         return [name for name in self._features[site.construction] if not self.is_optional(site, controller, name)]
 
-    def readings(self, word_class: str, form: str) -> set[Cell]:
+    def readings(self, word_class: str, form: str) -> set[ParadigmCell]:
         return {*self.attested.readings(word_class, form), *self.lexicon.readings(word_class, form)}
 
-    def variants(self, word: Word, feature: str) -> list[tuple[str, Cell]]:
+    def variants(self, word: Word, feature: str) -> list[tuple[str, ParadigmCell]]:
         """Its forms with another value of the feature: the treebank's and the lexicon's, or else regular ones."""
         variants = self.attested.variants(word.lemma, word.cell, feature)
         cells = self.lexicon.cells(word.cell.word_class, word.lemma, word.folded)
@@ -157,7 +157,7 @@ class Language:
         return not site.controller.cell.fits(site.target.cell, features) and not structural_doubt(site)
 
 
-def _entries(tree: Tree, words: Sequence[Word]) -> Iterator[tuple[str, Cell, str]]:
+def _entries(tree: Tree, words: Sequence[Word]) -> Iterator[tuple[str, ParadigmCell, str]]:
     bound = bound_words(tree, words)
     for word in words:
         is_regular = is_plain(word.form) and not any(map(word.cell.get, _IRREGULAR))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from headwise.agreement.causes import Outcomes, why_few_pairs, why_lexicon_adds_nothing, why_no_rule
-from headwise.agreement.doubts import REASONS, form_doubt, site_doubt
+from headwise.agreement.filters import REASONS, form_doubt, site_doubt
 from headwise.agreement.language import Language
 from headwise.agreement.rules import Rule
 from headwise.agreement.sites import CONSTRUCTIONS, SUBJECT_VERB, Site
@@ -14,9 +14,9 @@ from headwise.agreement.spelling import written_like
 from headwise.agreement.unimorph import checksums_with, find_lexicon
 from headwise.agreement.words import NOMINALS, Values
 from headwise.corpora.corpus import Corpus
+from headwise.corpora.io.origin import CorpusSource
 from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs, minimal_pair
-from headwise.corpora.origin import CorpusSource
-from headwise.corpora.treebank import Tree, Treebank, load_treebank
+from headwise.corpora.treebanks.treebank import Tree, Treebank, load_treebank
 from headwise.errors import HeadwiseError, NotApplicable
 from headwise.paths import StrPath
 

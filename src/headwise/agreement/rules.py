@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from headwise.agreement.sites import CONSTRUCTIONS, Site, structural_doubt
-from headwise.agreement.words import Cell, Values
+from headwise.agreement.words import ParadigmCell, Values
 
 LEAST_ARCS = 20
 NEARLY_ALWAYS = 0.9
@@ -25,7 +25,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class AgreementCounts:
     counts: Counter[tuple[Values, Values]]
     """Arcs by the controller's value and the target's."""
 
@@ -85,12 +85,12 @@ def _is_agreement(arcs: int, agreeing: int, chance: float) -> bool:
     return share >= NEARLY_ALWAYS and share - chance > _LEAST_KAPPA * (1 - chance)
 
 
-def is_speakers_number(controller: Cell, feature: str) -> bool:
+def is_speakers_number(controller: ParadigmCell, feature: str) -> bool:
     """A verb that need not show the number of a noun, as in Turkish, still tells `I` from `we`."""
     return feature == "Number" and controller.values("Person") == {"1"} and controller.word_class == "PRON"
 
 
-def learn_rules(sites: Iterable[Site]) -> dict[Rule, Evidence]:
+def learn_rules(sites: Iterable[Site]) -> dict[Rule, AgreementCounts]:
     """For every rule whose feature is marked on both words of some arc, whether or not it holds."""
     counts: defaultdict[Rule, Counter[tuple[Values, Values]]] = defaultdict(Counter)
     for site in sites:
@@ -103,4 +103,4 @@ def learn_rules(sites: Iterable[Site]) -> dict[Rule, Evidence]:
     def place(rule: Rule) -> tuple[int, int, str]:
         return constructions.index(rule.construction), CONSTRUCTIONS[rule.construction].index(rule.feature), rule.order
 
-    return {rule: Evidence(counts[rule]) for rule in sorted(counts, key=place)}
+    return {rule: AgreementCounts(counts[rule]) for rule in sorted(counts, key=place)}

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from headwise.agreement.words import Cell, Values, Word
+from headwise.agreement.words import ParadigmCell, Values, Word
 
 _LEAST_TOKENS = 10
 
@@ -14,12 +14,14 @@ def tag_gender_by_form(words: Sequence[Word]) -> None:
     Hindi-PUD copies the subject's gender onto `है`, "is", which has none, and often leaves it off `करते`, which has.
     """
     verbs = [word for word in words if word.cell.word_class == "VERB" and word.lemma]
-    forms: defaultdict[tuple[str, Cell], defaultdict[Values, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    forms: defaultdict[tuple[str, ParadigmCell], defaultdict[Values, Counter[str]]] = defaultdict(
+        lambda: defaultdict(Counter)
+    )
     for verb in verbs:
         if gender := verb.cell.values("Gender"):
             forms[verb.lemma, verb.cell.having("Gender", ())][gender][verb.folded] += 1
     unchanged, changing = set(), set()
-    shown: dict[tuple[str, Cell, str], Values] = {}
+    shown: dict[tuple[str, ParadigmCell, str], Values] = {}
     for (lemma, cell), by_gender in forms.items():
         usual = {counts.most_common(1)[0][0]: gender for gender, counts in by_gender.items()}
         if len(usual) > 1:

@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from headwise.agreement.marks import respelling, without_marks
-from headwise.agreement.words import Cell, Word, fold, parse_tag
-from headwise.corpora.text import checksum, read_lines
-from headwise.corpora.treebank import Treebank
+from headwise.agreement.words import ParadigmCell, Word, fold, parse_tag
+from headwise.corpora.io.text import checksum, read_lines
+from headwise.corpora.treebanks.treebank import Treebank
 from headwise.errors import FileError
 from headwise.paths import StrPath, as_path
 
@@ -48,7 +48,7 @@ def checksums_with(treebank: Treebank, lexicon: Path | None) -> dict[str, str]:
     return {**treebank.checksums, **({str(lexicon): checksum(lexicon)} if lexicon else {})}
 
 
-def read_lexicon(path: Path, words: Sequence[Word], dotless_i: bool) -> list[tuple[str, Cell, str]]:
+def read_lexicon(path: Path, words: Sequence[Word], dotless_i: bool) -> list[tuple[str, ParadigmCell, str]]:
     """The lemma, cell and form of each line with a lemma of these words, in their spelling."""
     lemmas = {word.lemma for word in words}
     listed = list(_entries(path, {without_marks(lemma) for lemma in lemmas}, dotless_i))
@@ -63,7 +63,7 @@ def read_lexicon(path: Path, words: Sequence[Word], dotless_i: bool) -> list[tup
     return entries
 
 
-def _entries(path: Path, bare_lemmas: set[str], dotless_i: bool) -> Iterator[tuple[str, Cell, str]]:
+def _entries(path: Path, bare_lemmas: set[str], dotless_i: bool) -> Iterator[tuple[str, ParadigmCell, str]]:
     for number, line in read_lines(path):
         if not line.strip():
             continue
@@ -76,7 +76,7 @@ def _entries(path: Path, bare_lemmas: set[str], dotless_i: bool) -> Iterator[tup
 
 
 @lru_cache(maxsize=4096)
-def _cell(bundle: str) -> Cell | None:
+def _cell(bundle: str) -> ParadigmCell | None:
     """Tags that UD has no name for here stay as they are, so that two forms of one tense and aspect still match."""
     groups = _tags_by_group(bundle)
     tags = groups.pop("")

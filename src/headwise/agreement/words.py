@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from headwise.corpora.treebank import Tree
+from headwise.corpora.treebanks.treebank import Tree
 
 FEATURES = ("Number", "Person", "Gender", "Case")
 NOUNS = ("NOUN", "PROPN")
@@ -20,7 +20,7 @@ Values = frozenset[str]
 """Of one feature. Several for `Gender=Fem,Masc`, and none where it is not marked."""
 
 
-class Cell(NamedTuple):
+class ParadigmCell(NamedTuple):
     """A place in a paradigm, such as the third person plural of the present indicative."""
 
     word_class: str
@@ -33,18 +33,18 @@ class Cell(NamedTuple):
     def values(self, feature: str) -> Values:
         return self.agreement[FEATURES.index(feature)]
 
-    def having(self, feature: str, values: Iterable[str]) -> "Cell":
+    def having(self, feature: str, values: Iterable[str]) -> "ParadigmCell":
         agreement = (frozenset(values) if name == feature else self.values(name) for name in FEATURES)
         return self._replace(agreement=tuple(agreement))
 
     def get(self, name: str) -> str:
         return next((value for key, value in self.rest if key == name), "")
 
-    def fits(self, other: "Cell", features: Iterable[str] = FEATURES) -> bool:
+    def fits(self, other: "ParadigmCell", features: Iterable[str] = FEATURES) -> bool:
         """Whether the two could agree. A feature that is not marked fits any value."""
         return not any(self.clashes(other, feature) for feature in features)
 
-    def clashes(self, other: "Cell", feature: str) -> bool:
+    def clashes(self, other: "ParadigmCell", feature: str) -> bool:
         ours, theirs = self.values(feature), other.values(feature)
         return bool(ours and theirs) and ours.isdisjoint(theirs)
 
@@ -68,7 +68,7 @@ class Word:
     """The form in lower case."""
     lemma: str
     """Folded. Empty where the treebank gives none."""
-    cell: Cell
+    cell: ParadigmCell
     relation: str
     governor: "Word | None" = field(default=None, repr=False)
     dependents: list["Word"] = field(default_factory=list, repr=False)
@@ -102,7 +102,7 @@ def read_words(tree: Tree, dotless_i: bool = False) -> list[Word]:
 
 
 @lru_cache(maxsize=16384)
-def parse_tag(tag: str) -> Cell:
+def parse_tag(tag: str) -> ParadigmCell:
     """From `UPOS|Name=Value|…`."""
     word_class, *parts = tag.split("|")
     features = {name: value for name, _, value in (part.partition("=") for part in parts) if value}
@@ -111,7 +111,7 @@ def parse_tag(tag: str) -> Cell:
     if word_class in ("VERB", "AUX"):
         _promote_subject_layer(features)
     agreement = tuple(frozenset(features.pop(name).split(",") if name in features else ()) for name in FEATURES)
-    return Cell("VERB" if word_class == "AUX" else word_class, agreement, frozenset(features.items()))
+    return ParadigmCell("VERB" if word_class == "AUX" else word_class, agreement, frozenset(features.items()))
 
 
 def _promote_subject_layer(features: dict[str, str]) -> None:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from headwise.answering.metric import score
 from headwise.answering.scores import METRICS
-from headwise.corpora.questions import Answer, Questions
-from headwise.corpora.sheets import ANSWER_SEPARATOR
+from headwise.corpora.questions.load import Answer, Questions
+from headwise.corpora.questions.sheets import ANSWER_SEPARATOR
+from headwise.models.loading.task_heads import TaskModel
 from headwise.models.model import Model
-from headwise.models.task_heads import TaskModel
-from headwise.models.windows import Window, make_windows
+from headwise.models.passes.windows import Window, make_windows
 from headwise.runs.run import Run
 from headwise.stats import ENOUGH_SENTENCES
 

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from headwise.answering.scores import METRICS
-from headwise.corpora.sheets import GROUPS
+from headwise.corpora.questions.sheets import GROUPS
 from headwise.results.record import Record
-from headwise.runs.comparing import HEADLINE, Scored, StudyComparison, means, split_scores
+from headwise.runs.study_comparison import HEADLINE, Scored, StudyComparison, means, split_scores
 from headwise.stats.bootstrap import content_key
 
 

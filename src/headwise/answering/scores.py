@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.sheets import GROUPS
+from headwise.corpora.questions.sheets import GROUPS
 from headwise.stats.bootstrap import group_means
 from headwise.stats.items import Items
 

@@ -6,7 +6,7 @@ It names no study: it runs those that declare a kind of `evidence`.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from headwise.models.checkpoint import Checkpoint
+from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.options import READING, Option, checked
 from headwise.paths import StrPath
 from headwise.runs import arguments as shared

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.atlases.questions import MAIN, SPLITTING
-from headwise.stats import few
+from headwise.stats import small_samples
 from headwise.stats.head_overlap import head_overlap
 from headwise.stats.verdicts import Verdict
 
@@ -19,7 +19,7 @@ ENOUGH = 8
 FEWEST_SENTENCES = 10
 """A score on fewer is left out here."""
 FACTORS = ("objects_first", SPLITTING)
-_TESTED = list(few.Tested._fields)
+_TESTED = list(small_samples.Tested._fields)
 ByHead = Mapping[tuple[str, str, str], Sequence[tuple[str, np.ndarray]]]
 """By model, measure and kind of work: each treebank's language, and its heads' gains."""
 HeadNames = Mapping[tuple[str, str], Sequence[str]]
@@ -32,7 +32,7 @@ def tables(scores: pd.DataFrame, treebanks: pd.DataFrame, depths: Mapping[str, i
     layers = [(*key, *found) for key, rows in groups for found in _shared_layer(rows["layer"].dropna(), depths[key[0]])]
     factors = [(*key, *found) for key, rows in groups for found in _factors(rows)]
     families = [
-        (*key, family, len(gains), *few.mean(gains)[:3])
+        (*key, family, len(gains), *small_samples.mean(gains)[:3])
         for key, rows in groups
         for family, gains in rows[rows["family"] != ""].groupby("family")["gain"]
     ]
@@ -72,7 +72,7 @@ def shared_heads(by_head: ByHead, heads: HeadNames) -> pd.DataFrame:
         counts = n, int(_wins(gains, best).sum()), int((gains[:, best] > 0).sum())
         # No test is made on these: a head that is lucky in all languages is chosen for each, so they go together.
         held_out = gains[np.arange(n), (totals - gains).argmax(1)].mean()
-        tested = few.mean(gains[:, best], chosen_from=gains.shape[1])
+        tested = small_samples.mean(gains[:, best], chosen_from=gains.shape[1])
         rows.append((model, measure, work, name, *counts, held_out, *tested))
     table = _table(rows, "work", "head", "languages", "best_in", "above_in", "held_out", *_TESTED)
     table = _judged(table.sort_values(["languages", "value"], ascending=False, kind="stable"))
@@ -116,17 +116,17 @@ def _shared_layer(layers: pd.Series, depth: int) -> Iterator[tuple[Any, ...]]:
             int(layers.min()),
             int(layers.max()),
         )
-        yield *counts, *np.clip(few.mean(100 * layers / depth)[:3], 0, 100)
+        yield *counts, *np.clip(small_samples.mean(100 * layers / depth)[:3], 0, 100)
 
 
 def _factors(languages: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     """Does the gain follow word order, the splitting of words, or belonging to the family that most languages do?"""
     for factor in FACTORS:
         known = languages.dropna(subset=factor)
-        yield factor, "", len(known), 0, *few.rank_correlation(known[factor], known["gain"])
+        yield factor, "", len(known), 0, *small_samples.rank_correlation(known[factor], known["gain"])
     if len(known := languages[languages["family"] != ""]):
         inside = known["family"] == (largest := known["family"].mode().iloc[0])
-        tested = few.difference(known["gain"][inside], known["gain"][~inside])
+        tested = small_samples.difference(known["gain"][inside], known["gain"][~inside])
         yield "family", largest, len(known), int((~inside).sum()), *tested
 
 
@@ -136,5 +136,7 @@ def _table(rows: Sequence[Sequence[Any]], *columns: str) -> pd.DataFrame:
 
 def _judged(table: pd.DataFrame) -> pd.DataFrame:
     """All of one model's rows are a family of tests."""
-    parts = [few.judged_tests(rows, rows["languages"], ENOUGH) for _, rows in table.groupby("model", sort=False)]
+    parts = [
+        small_samples.judged_tests(rows, rows["languages"], ENOUGH) for _, rows in table.groupby("model", sort=False)
+    ]
     return pd.concat(parts) if parts else table.assign(verdict="")

@@ -54,7 +54,7 @@ class ListedRun:
 
 
 @dataclass
-class Pair:
+class ModelOnTreebank:
     model: str
     treebank: str
     tokenization: dict[str, Any]
@@ -69,7 +69,7 @@ class Ledger:
     models: dict[str, ListedModel] = field(default_factory=dict)
     """By label, as are `treebanks`."""
     treebanks: dict[str, ListedTreebank] = field(default_factory=dict)
-    pairs: list[Pair] = field(default_factory=list)
+    pairs: list[ModelOnTreebank] = field(default_factory=list)
     methods: int = METHODS
     """Those of the release that last ran the atlas."""
 
@@ -91,7 +91,7 @@ class Ledger:
                 {label: ListedModel(**model) for label, model in saved["models"].items()},
                 {label: ListedTreebank(**treebank) for label, treebank in saved["treebanks"].items()},
                 [
-                    Pair(**p | {"runs": {name: ListedRun(**run) for name, run in p["runs"].items()}})
+                    ModelOnTreebank(**p | {"runs": {name: ListedRun(**run) for name, run in p["runs"].items()}})
                     for p in saved["pairs"]
                 ],
                 saved.get("methods", 1),
@@ -99,7 +99,7 @@ class Ledger:
         except (KeyError, TypeError, AttributeError) as error:
             raise _damaged(folder, error) from error
 
-    def with_earlier(self, earlier: "Ledger") -> tuple["Ledger", list[Pair]]:
+    def with_earlier(self, earlier: "Ledger") -> tuple["Ledger", list[ModelOnTreebank]]:
         """This one with the earlier pairs that it does not name, and all the earlier pairs that no longer fit it."""
         _refuse_namesakes(self.models, earlier.models, "name")
         _refuse_namesakes(self.treebanks, earlier.treebanks, "source")
@@ -109,7 +109,7 @@ class Ledger:
         models = earlier.models | self.models
         redone = {(p.model, p.treebank) for p in self.pairs if self.treebanks[p.treebank].content}
 
-        def fits(pair: Pair) -> bool:
+        def fits(pair: ModelOnTreebank) -> bool:
             return (
                 self.settings == earlier.settings
                 and models[pair.model].content == earlier.models[pair.model].content

@@ -7,16 +7,24 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from headwise.atlases.ledger import UNREADABLE, Ledger, ListedModel, ListedRun, ListedTreebank, Pair, require_distinct
+from headwise.atlases.ledger import (
+    UNREADABLE,
+    Ledger,
+    ListedModel,
+    ListedRun,
+    ListedTreebank,
+    ModelOnTreebank,
+    require_distinct,
+)
 from headwise.atlases.questions import QUESTIONS
 from headwise.atlases.treebanks import Wanted, objects_first
 from headwise.checking.sample import read_sample
 from headwise.checking.tokenization import tokenization
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.treebanks.treebank import Treebank
 from headwise.errors import HeadwiseError, warn
-from headwise.models.cache import digest
-from headwise.models.checkpoint import Checkpoint
-from headwise.models.outline import Outline
+from headwise.models.capabilities.cost_estimate import Outline
+from headwise.models.checkpoints.checkpoint import Checkpoint
+from headwise.models.runtime.cache import digest
 from headwise.progress import progress
 from headwise.report.wording import listing, short_name
 from headwise.results.index import NOT_APPLICABLE
@@ -28,7 +36,7 @@ from headwise.sweeps.worker import Failure, failure
 
 
 @dataclass
-class Plan:
+class AtlasPlan:
     ledger: Ledger
     cells: list[Checked] = field(default_factory=list)
     work: dict[str, float] = field(default_factory=dict)
@@ -68,11 +76,11 @@ def make_plan(
     treebanks: Sequence[Wanted],
     settings: Mapping[str, Any],
     reading: Mapping[str, Any],
-) -> Plan:
+) -> AtlasPlan:
     """Each treebank is read once here, and dropped again."""
     require_distinct((wanted.label for wanted in treebanks), "treebanks")
     models = [_Model(label, each, check_model(each), Outline.of(each)) for label, each in checkpoints.items()]
-    plan = Plan(Ledger({**settings, "normalize": reading["normalize"]}))
+    plan = AtlasPlan(Ledger({**settings, "normalize": reading["normalize"]}))
     for model in models:
         content = digest(model.content, model.checkpoint.dtype, model.checkpoint.revision)
         name, dtype = os.fspath(model.checkpoint.name), model.checkpoint.dtype
@@ -103,10 +111,12 @@ def _add_unreadable(ledger: Ledger, wanted: Wanted, reason: str) -> None:
     ledger.treebanks[wanted.label] = ListedTreebank(wanted.language, wanted.family)
     for model in ledger.models:
         runs = {study: ListedRun(status=UNREADABLE, reason=reason) for study in QUESTIONS}
-        ledger.pairs.append(Pair(model, wanted.label, {}, runs))
+        ledger.pairs.append(ModelOnTreebank(model, wanted.label, {}, runs))
 
 
-def _add(plan: Plan, models: Sequence[_Model], wanted: Wanted, trees: Treebank, reading: Mapping[str, Any]) -> None:
+def _add(
+    plan: AtlasPlan, models: Sequence[_Model], wanted: Wanted, trees: Treebank, reading: Mapping[str, Any]
+) -> None:
     settings = plan.ledger.settings
     drawn, content = trees.sample(settings["sample"], settings["seed"]), digest(list(trees.checksums.values()))
     sizes = len(trees), trees.n_words, len(drawn), trees.limit is not None
@@ -116,7 +126,9 @@ def _add(plan: Plan, models: Sequence[_Model], wanted: Wanted, trees: Treebank, 
     shared = {"seed": settings["seed"], "limit": settings["limit"], **{k: v for k, v in reading.items() if v}}
     outcomes: dict[str, tuple[str, int, int] | Failure] = {}
     for model in models:
-        plan.ledger.pairs.append(pair := Pair(model.label, wanted.label, _tokenization(model.outline, drawn), {}))
+        plan.ledger.pairs.append(
+            pair := ModelOnTreebank(model.label, wanted.label, _tokenization(model.outline, drawn), {})
+        )
         setting = _setting(model.outline, drawn, pair.tokenization, settings["sample"])
         for study, question in QUESTIONS.items():
             inputs = Inputs(wanted.label, {question.corpus_key: wanted.source}, question.options(setting) | shared)

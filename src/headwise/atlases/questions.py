@@ -3,10 +3,10 @@
 from typing import get_args
 
 from headwise.runs.declaration import Kind
-from headwise.runs.evidence import Measure, Question
+from headwise.runs.evidence import AtlasQuestion, Measure
 from headwise.studies import STUDIES
 
-QUESTIONS: dict[str, Question] = {
+QUESTIONS: dict[str, AtlasQuestion] = {
     study.name: study.module("evidence").QUESTION
     for kind in get_args(Kind)
     for study in STUDIES.values()
@@ -14,7 +14,7 @@ QUESTIONS: dict[str, Question] = {
 }
 """By the study's name."""
 MEASURES: dict[str, Measure] = {m.name: m for question in QUESTIONS.values() for m in question.measures}
-MAIN: dict[str, Question] = {question.measures[0].name: question for question in QUESTIONS.values()}
+MAIN: dict[str, AtlasQuestion] = {question.measures[0].name: question for question in QUESTIONS.values()}
 """By the name of the measure that answers it."""
 SPLITTING = "pieces_per_word"
 """The measure that the tokenizer's check gives."""

@@ -7,14 +7,14 @@ from typing import Any
 
 from headwise.atlases import READ_PER_SAMPLED
 from headwise.atlases.ledger import NAME, RUNS, Ledger, read_json, require_distinct
-from headwise.atlases.planning import Plan, labelled_models, make_plan
+from headwise.atlases.planning import AtlasPlan, labelled_models, make_plan
 from headwise.atlases.questions import QUESTIONS
 from headwise.atlases.result import Atlas, check_publishing
 from headwise.atlases.treebanks import Wanted, wanted_treebanks
 from headwise.errors import FileError, warn
-from headwise.models.cache import digest
-from headwise.models.checkpoint import Checkpoint
-from headwise.models.outline import operations_per_second
+from headwise.models.capabilities.cost_estimate import operations_per_second
+from headwise.models.checkpoints.checkpoint import Checkpoint
+from headwise.models.runtime.cache import digest
 from headwise.paths import StrPath, as_path, is_occupied
 from headwise.progress import announce
 from headwise.report.wording import counted, listing
@@ -130,7 +130,7 @@ def _joined(ledger: Ledger, earlier: Ledger | None) -> Ledger:
     return joined
 
 
-def _forecast(plan: Plan, kept: Container[str], device: str | None) -> Iterator[str]:
+def _forecast(plan: AtlasPlan, kept: Container[str], device: str | None) -> Iterator[str]:
     ledger, todo = plan.ledger, [checked.cell for checked in plan.cells if checked.cell.folder not in kept]
     to_run = Counter(cell.study for cell in todo)
     for study, question in QUESTIONS.items():

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from headwise.atlases import across
-from headwise.atlases.ledger import RUNS, UNREADABLE, Ledger, ListedRun, Pair
+from headwise.atlases.ledger import RUNS, UNREADABLE, Ledger, ListedRun, ModelOnTreebank
 from headwise.atlases.questions import MEASURES, QUESTIONS, SPLITTING
 from headwise.results import manifest
 from headwise.results.index import NOT_APPLICABLE
 from headwise.results.tables import tidy
 from headwise.runs import evidence
-from headwise.runs.evidence import Evidence, Question
+from headwise.runs.evidence import AtlasQuestion, Evidence
 from headwise.stats.margins import by_margin
 from headwise.stats.verdicts import Verdict, verdicts
 
@@ -88,7 +88,7 @@ def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
     return {name: tidy(table) for name, table in tables.items()}
 
 
-def _measures(question: Question, outcome: _Outcome, version: int) -> Iterator[dict[str, Any]]:
+def _measures(question: AtlasQuestion, outcome: _Outcome, version: int) -> Iterator[dict[str, Any]]:
     """A row for each measure. Those that came after the evidence was saved have none."""
     scores = {score.measure: score for score in outcome.found.scores}
     # The report that was drawn with a withdrawn score states it too.
@@ -118,7 +118,7 @@ def _outcome(run: ListedRun, folder: Path) -> _Outcome:
     return _Outcome(NOT_APPLICABLE, found.gap, found, report, tuple(saved["notes"]))
 
 
-def _splitting(pair: Pair) -> dict[str, Any]:
+def _splitting(pair: ModelOnTreebank) -> dict[str, Any]:
     value, about = pair.tokenization.get(SPLITTING), {"measure": SPLITTING, "study": "check", "report": ""}
     outcome = (DONE, "") if value else (UNREADABLE, "The tokenizer was given no sentence that it can read.")
     return about | {"value": value, "status": outcome[0], "reason": outcome[1]}

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from headwise.corpora import conllu
-from headwise.corpora.files import find_files, is_pattern
-from headwise.corpora.frames import PARQUET
+from headwise.corpora.io.files import find_files, is_pattern
+from headwise.corpora.io.frames import PARQUET
 from headwise.corpora.named import ud_treebanks
 from headwise.corpora.named.catalogue import look_up
 from headwise.corpora.named.names import Name, parse_name
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.treebanks import conllu
+from headwise.corpora.treebanks.treebank import Treebank
 from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath, as_path
 

@@ -30,7 +30,7 @@ def check(
     sample = None if text is None else read_sample(text, spacing, encoding, limit)
     from headwise.checking.model import describe_model, study_table
     from headwise.checking.tokenization import tokenization
-    from headwise.models.survey import survey
+    from headwise.models.capabilities.model_capabilities import survey
     from headwise.studies import STUDIES
 
     surveyed = survey(model, tokenizer, {need for study in STUDIES.values() for need in study.needs})

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from headwise.models.survey import Survey
+from headwise.models.capabilities.model_capabilities import Survey
 from headwise.runs.declaration import Study
 
 _TRAINING_BYTES = 16

@@ -6,24 +6,24 @@ from itertools import islice
 from typing import Literal
 
 from headwise.corpora.cleaning import clean_text
+from headwise.corpora.io.text import is_encodable, read_lines
 from headwise.corpora.named.names import parse_name
-from headwise.corpora.plain_text import names_a_file, plain_text_file
 from headwise.corpora.sentence_tables import read_sentence_rows, table_file
-from headwise.corpora.text import is_encodable, read_lines
+from headwise.corpora.treebanks.plain_text import names_a_file, plain_text_file
 from headwise.errors import HeadwiseError, quote
-from headwise.models.reading import Sentence
-from headwise.models.words import find_words
+from headwise.models.tokenization.reading import Readable
+from headwise.models.tokenization.words import find_words
 from headwise.runs.inputs import TreebankLike, as_treebank
-from headwise.runs.reading import choose_spacing
+from headwise.runs.reading_options import choose_spacing
 
 _WORDS_AT_ONCE = 100
 """A line may be a whole document, and longer than any model's input."""
 
 
 @dataclass(frozen=True)
-class Sample:
+class TextSample:
     name: str
-    sentences: Sequence[Sentence]
+    sentences: Sequence[Readable]
     spacing: Literal["words", "written"]
     is_treebank: bool
     cut_at: int | None
@@ -36,7 +36,7 @@ class _Passage:
     written: tuple[str, list[tuple[int, int]]]
 
 
-def read_sample(text: TreebankLike, spacing: str, encoding: str | None, limit: int | None) -> Sample:
+def read_sample(text: TreebankLike, spacing: str, encoding: str | None, limit: int | None) -> TextSample:
     if isinstance(text, str) and not (parse_name(text) or names_a_file(text)):
         if not is_encodable(text):
             raise HeadwiseError("The text is not valid text. Give a sentence in quotation marks, or a file.")
@@ -46,10 +46,10 @@ def read_sample(text: TreebankLike, spacing: str, encoding: str | None, limit: i
     if path := plain_text_file(text, encoding):
         return _plain(path.name, (line for _, line in read_lines(path, encoding)), spacing, limit)
     trees = as_treebank(text, limit, encoding=encoding)
-    return Sample(trees.name, trees.sentences, choose_spacing(spacing, [trees]), True, trees.limit)
+    return TextSample(trees.name, trees.sentences, choose_spacing(spacing, [trees]), True, trees.limit)
 
 
-def _plain(name: str, lines: Iterable[str], spacing: str, limit: int | None) -> Sample:
+def _plain(name: str, lines: Iterable[str], spacing: str, limit: int | None) -> TextSample:
     kept, passages = list(islice(filter(None, map(clean_text, lines)), limit)), []
     for line in kept:
         spans = find_words(line)
@@ -60,6 +60,6 @@ def _plain(name: str, lines: Iterable[str], spacing: str, limit: int | None) -> 
             passages.append(_Passage([line[start:end] for start, end in some], written))
     if not passages:
         raise HeadwiseError(f"There is no text in {name}. Give a sentence, a text file or a treebank.")
-    return Sample(
+    return TextSample(
         name, passages, "words" if spacing == "words" else "written", False, limit if len(kept) == limit else None
     )

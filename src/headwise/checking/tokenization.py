@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.checking.sample import Sample
+from headwise.checking.sample import TextSample
 from headwise.errors import HeadwiseError, counted
-from headwise.models.aligning import align
-from headwise.models.encoding import is_part_of_a_character
-from headwise.models.words import goes_by_characters
-from headwise.runs.reading import spacing_note
+from headwise.models.tokenization.aligning import align
+from headwise.models.tokenization.encoding import is_part_of_a_character
+from headwise.models.tokenization.words import goes_by_characters
+from headwise.runs.reading_options import spacing_note
 
 _WORST = 5
 
 
 def tokenization(
-    tokenizer: Any, max_pieces: int | None, sample: Sample
+    tokenizer: Any, max_pieces: int | None, sample: TextSample
 ) -> tuple[list[str], dict[str, float | str], pd.DataFrame]:
     """Findings, their figures, and the worst words."""
     alignment = align(tokenizer, sample.sentences, None, spacing=sample.spacing)
@@ -65,7 +65,7 @@ def tokenization(
     return findings, {**counts, "pieces_per_word": tally.pieces / n_words, "spacing": sample.spacing}, worst
 
 
-def _findings(sample: Sample, counts: dict[str, int]) -> list[str]:
+def _findings(sample: TextSample, counts: dict[str, int]) -> list[str]:
     def share(part: str, whole: str) -> str:
         return f"{counts[part] / counts[whole]:.1%}" if counts[part] else "none"
 

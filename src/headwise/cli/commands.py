@@ -13,7 +13,7 @@ from headwise.cli.destination import destination
 from headwise.cli.flags import command
 from headwise.cli.terminal import list_findings, say, show_table, summarise, summarise_and_draw, summarise_atlas
 from headwise.errors import NothingToScore
-from headwise.models.checkpoint import Checkpoint
+from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.options import options_of
 from headwise.runs.arguments import OUT
 from headwise.runs.declaration import Study

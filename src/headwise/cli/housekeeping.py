@@ -52,7 +52,7 @@ def cache(
 ) -> None:
     """Show or clear the cache of features and hidden states."""
     from headwise.corpora.named.fetch import downloads_folder
-    from headwise.models.cache import Entry, entries
+    from headwise.models.runtime.cache import CacheEntry, entries
 
     say("Cache: ", cache_folder())
     total = 0
@@ -64,5 +64,5 @@ def cache(
         total += size
         say(f"{size / 1e9:7.2f} GB  ", label)
     say(f"{total / 1e9:7.2f} GB  ", "deleted" if clear else "in all")
-    if downloaded := Entry(downloads_folder()).size():
+    if downloaded := CacheEntry(downloads_folder()).size():
         say(f"{downloaded / 1e9:7.2f} GB  ", f"downloaded corpora, which --clear keeps, in {downloads_folder()}")

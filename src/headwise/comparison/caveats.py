@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from headwise.comparison.reading import reading_caveat
+from headwise.comparison.read_alike import reading_caveat
 from headwise.comparison.runs import differing_settings
 from headwise.report.wording import listing
-from headwise.runs.comparing import StudyComparison
+from headwise.runs.study_comparison import StudyComparison
 from headwise.stats import ENOUGH_SENTENCES
 
 

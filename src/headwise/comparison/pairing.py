@@ -6,7 +6,7 @@ from itertools import combinations, islice, pairwise
 import numpy as np
 import pandas as pd
 
-from headwise.runs.comparing import Extract, Headline, Scored
+from headwise.runs.study_comparison import Extract, Headline, Scored
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.bootstrap import Estimate, content_key
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.comparison.reading import readings
+from headwise.comparison.read_alike import readings
 from headwise.paper.settings import masks_of, without_paths
 from headwise.report.wording import listing
-from headwise.runs.comparing import StudyComparison
-from headwise.runs.reading import OPTIONS as READING_OPTIONS
+from headwise.runs.reading_options import OPTIONS as READING_OPTIONS
+from headwise.runs.study_comparison import StudyComparison
 from headwise.stats.bootstrap import content_key
 
 _STEP = re.compile(r"[-_/\\]?(?<![a-z])(?:checkpoint|ckpt|step|epoch|iter)[-_]?(\d+)(k\b)?", re.IGNORECASE)

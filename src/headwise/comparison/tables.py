@@ -12,9 +12,9 @@ from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath, as_path
 from headwise.results import index
 from headwise.results.folder import study_in
-from headwise.runs.comparing import Extract, StudyComparison, stacked
 from headwise.runs.result import Result
 from headwise.runs.run import Run
+from headwise.runs.study_comparison import Extract, StudyComparison, stacked
 from headwise.stats.verdicts import verdicts
 from headwise.studies import STUDIES
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from headwise.corpora.cell_values import most
+from headwise.corpora.io.cell_values import most
 from headwise.errors import quote
 
 BLANK = "___"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from headwise.corpora.text import nfc
+from headwise.corpora.io.text import nfc
 from headwise.errors import counted
 
 _MANY_REPEATS = 0.2

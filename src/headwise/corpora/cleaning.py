@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from headwise.corpora.io.text import nfc
 from headwise.corpora.marks import split_mark, without_mark
-from headwise.corpora.text import nfc
 from headwise.errors import counted
 
 # The joiners U+200C and U+200D are not here: they are spelling in Persian, in Indic scripts and in emoji.

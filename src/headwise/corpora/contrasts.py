@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from headwise.cells import unguard
 from headwise.corpora.blanks import BLANK as BLANK
 from headwise.corpora.blanks import are_pieces, are_token_ids, blank_fault, with_blank
-from headwise.corpora.cell_values import NESTED, spreadsheet_fault, width_fault
 from headwise.corpora.cleaning import clean_alternatives
 from headwise.corpora.corpus import Corpus, Invalid, Sentence, Skipped
-from headwise.corpora.delimited import HEADER_WITHIN, Row
-from headwise.corpora.first_row import are_lone_words, names_columns
-from headwise.corpora.frames import PARQUET, WORKBOOK
+from headwise.corpora.io.cell_values import NESTED, spreadsheet_fault, width_fault
+from headwise.corpora.io.delimited import HEADER_WITHIN, Row
+from headwise.corpora.io.first_row import are_lone_words, names_columns
+from headwise.corpora.io.frames import PARQUET, WORKBOOK
+from headwise.corpora.io.origin import CorpusSource, find_origin
+from headwise.corpora.io.tables import Table, columns_read, header_notes, namesakes, place_of, plain_title, read_tables
+from headwise.corpora.io.text import is_encodable, nfc
 from headwise.corpora.items import ITEM_TITLES, item_name, with_items_told_apart
 from headwise.corpora.likeness import shift_fault
 from headwise.corpora.marks import mark_fault
-from headwise.corpora.origin import CorpusSource, find_origin
-from headwise.corpora.tables import Table, columns_read, header_notes, namesakes, place_of, plain_title, read_tables
-from headwise.corpora.text import is_encodable, nfc
 from headwise.errors import FileError, HeadwiseError, counted, quote
+from headwise.spreadsheet_escaping import unguard
 
 _ROLES = ("context", "other_context", "answer", "other_answer")
 _BLIMP = ("twoprefixprefixgood", "twoprefixprefixbad", "twoprefixword", "sentencegood", "sentencebad")

@@ -9,8 +9,8 @@ from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from headwise.corpora.caveats import caveats
 from headwise.corpora.cleaning import Cleaning
-from headwise.corpora.limits import MAX_WORDS, TOO_LONG
-from headwise.corpora.text import checksum, identity, nfc
+from headwise.corpora.io.limits import MAX_WORDS, TOO_LONG
+from headwise.corpora.io.text import checksum, identity, nfc
 from headwise.errors import FileError, HeadwiseError, counted, require_at_least
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from headwise.corpora.cell_values import is_missing
 from headwise.corpora.corpus import Corpus, S
+from headwise.corpora.io.cell_values import is_missing
 
 ITEM_TITLES = (
     *("item", "ítem", "items"),

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from headwise.corpora.delimited import HEADER_WITHIN, Row
-from headwise.corpora.frames import WORKBOOK, has_suffix
-from headwise.corpora.origin import Origin
-from headwise.corpora.plain_text import plain_text_file
-from headwise.corpora.tables import Table, plain_title, read_tables
-from headwise.corpora.text import read_lines
+from headwise.corpora.io.delimited import HEADER_WITHIN, Row
+from headwise.corpora.io.frames import WORKBOOK, has_suffix
+from headwise.corpora.io.origin import Origin
+from headwise.corpora.io.tables import Table, plain_title, read_tables
+from headwise.corpora.io.text import read_lines
+from headwise.corpora.treebanks.plain_text import plain_text_file
 from headwise.errors import FileError, quote
 from headwise.paths import as_path
 

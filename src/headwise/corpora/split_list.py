@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from headwise.corpora.text import read_lines
+from headwise.corpora.io.text import read_lines
 from headwise.errors import FileError
 
 _HEADING = re.compile(r"#+\s*(.+)")

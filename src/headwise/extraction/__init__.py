@@ -57,7 +57,7 @@ def extract(
     The model must not change until the last one is read.
     """
     from headwise.extraction.texts import read_texts
-    from headwise.runs.reading import reading_of
+    from headwise.runs.reading_options import reading_of
 
     signals = [signals] if isinstance(signals, str) else signals
     for signal in signals or ():
@@ -68,7 +68,7 @@ def extract(
     from dataclasses import replace
 
     from headwise.extraction.extractor import Extractor, Scoring
-    from headwise.models.source import source_of
+    from headwise.models.loading.model_source import source_of
 
     source = source_of(model, tokenizer, device).read_as(replace(reading, spacing=read.spacing))
     how = Scoring(scoring != "pll", trailing_spaces, "words" if spacing == "words" else "written")

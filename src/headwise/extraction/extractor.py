@@ -11,23 +11,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.corpora.treebank import Tree
+from headwise.corpora.treebanks.treebank import Tree
 from headwise.errors import HeadwiseError, warn
 from headwise.extraction.record import Extracted
 from headwise.extraction.texts import Text
-from headwise.models.batches import make_batch, plan_batches
-from headwise.models.capture import evaluating, hidden_states
-from headwise.models.halving import run_planned
-from headwise.models.kernels import FastLinear
-from headwise.models.memory import release_freed_memory
+from headwise.models.hooks.capture import evaluating, hidden_states
+from headwise.models.loading.model_source import ModelSource
+from headwise.models.loading.snapshot import Snapshot
 from headwise.models.model import Model
-from headwise.models.pieces import Pieces
+from headwise.models.passes.batch_loop import run_planned
+from headwise.models.passes.batches import make_batch, plan_batches
+from headwise.models.passes.signals import SignalReader, require_finite, to_words
+from headwise.models.runtime.kernels import FastLinear
+from headwise.models.runtime.memory import release_freed_memory
+from headwise.models.runtime.turns import turn
 from headwise.models.scoring import Scorer
-from headwise.models.signals import SignalReader, require_finite, to_words
-from headwise.models.snapshot import Snapshot
-from headwise.models.source import Source
-from headwise.models.task_heads import language_model
-from headwise.models.turns import turn
+from headwise.models.scoring.language_model import language_model
+from headwise.models.tokenization.pieces import Pieces
 from headwise.progress import progress
 
 WINDOW_BYTES = 150 * 10**6
@@ -46,7 +46,7 @@ class Scoring:
 class Extractor:
     def __init__(
         self,
-        source: Source,
+        source: ModelSource,
         signals: Sequence[str] | None,
         layers: Sequence[int] | None,
         heads: Sequence[int] | None,

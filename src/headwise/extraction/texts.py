@@ -9,22 +9,22 @@ from typing import Any, Literal
 
 from headwise.corpora.cleaning import Cleaning
 from headwise.corpora.corpus import Corpus, Sentence
+from headwise.corpora.io.text import is_encodable
 from headwise.corpora.marks import starred_choice
 from headwise.corpora.named.names import parse_name
-from headwise.corpora.plain_text import (
+from headwise.corpora.sentence_tables import SentenceRow, read_sentence_rows, table_file
+from headwise.corpora.treebanks.plain_text import (
     filled_lines,
     has_a_files_ending,
     names_a_file,
     plain_text_file,
     written_sentence,
 )
-from headwise.corpora.sentence_tables import SentenceRow, read_sentence_rows, table_file
-from headwise.corpora.text import is_encodable
 from headwise.errors import FileError, HeadwiseError, counted, quote, warn
 from headwise.extraction.word_lists import as_written
-from headwise.models.words import spaced_words
+from headwise.models.tokenization.words import spaced_words
 from headwise.runs.inputs import as_treebank
-from headwise.runs.reading import choose_spacing
+from headwise.runs.reading_options import choose_spacing
 
 _WRITE_IT_OUT = "Write each sentence out, or pass --no-normalize if the sign is part of it."
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from headwise.corpora.corpus import Sentence, Token
-from headwise.models.words import goes_by_characters
+from headwise.models.tokenization.words import goes_by_characters
 
 
 def as_written(sentence: Sentence) -> Sentence:

@@ -13,11 +13,11 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
-from headwise.cells import guard
 from headwise.errors import FileError, HeadwiseError
 from headwise.extraction.record import Extracted
 from headwise.paths import StrPath, as_path, is_occupied
 from headwise.results import swap
+from headwise.spreadsheet_escaping import guard
 
 FILE_BYTES = 100 * 10**6
 _OWN_COLUMNS = ("number", "sentence", "position", "word", "pieces", "surprisal", "surprisal_bits", "file", "skipped")

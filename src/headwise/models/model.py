@@ -11,15 +11,15 @@ from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from headwise.errors import HeadwiseError, NotApplicable, is_out_of_memory
-from headwise.models.aligning import align
-from headwise.models.checkpoint import Checkpoint
-from headwise.models.encoding import Frame
-from headwise.models.framing import describe_reading, frame_for, reading_notes
-from headwise.models.masks import present_masks
-from headwise.models.networks import core_of, device_of, sample_of, with_values
-from headwise.models.pieces import Alignment, Pieces, tally_texts
-from headwise.models.reading import Reading, Tally, Text
-from headwise.models.self_check import Abilities, self_check
+from headwise.models.checkpoints.checkpoint import Checkpoint
+from headwise.models.hooks.self_check import Abilities, self_check
+from headwise.models.runtime.active_masks import present_masks
+from headwise.models.runtime.networks import core_of, device_of, sample_of, with_values
+from headwise.models.tokenization.aligning import align
+from headwise.models.tokenization.encoding import Frame
+from headwise.models.tokenization.framing import describe_reading, frame_for, reading_notes
+from headwise.models.tokenization.pieces import Alignment, Pieces, tally_texts
+from headwise.models.tokenization.reading import Reading, Tally, Text
 
 _CHECK_WORDS = ("The", "old", "map", "shows", "every", "harbour", ".")
 

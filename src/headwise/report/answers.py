@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from headwise.corpora.sheets import ANSWER_SEPARATOR
+from headwise.corpora.questions.sheets import ANSWER_SEPARATOR
 from headwise.report.page import Budget
 from headwise.report.passages import marked_parts
 

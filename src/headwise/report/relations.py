@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from headwise.corpora.treebank import is_punctuation
+from headwise.corpora.treebanks.treebank import is_punctuation
 
 MOST_SHOWN = 60
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from headwise.cells import guard, unguard
+from headwise.spreadsheet_escaping import guard, unguard
 
 _KINDS = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
 # With CRLF as the line ending, the writer quotes any text that holds either character.

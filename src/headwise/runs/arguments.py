@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-from headwise.models import reading
+from headwise.models.tokenization import reading
 from headwise.options import READING, Option
 from headwise.paths import StrPath
 from headwise.runs.inputs import TreebankLike, as_treebank
@@ -12,7 +12,7 @@ from headwise.syntax import views
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
-    from headwise.models.checkpoint import Checkpoint
+    from headwise.models.checkpoints.checkpoint import Checkpoint
     from headwise.models.model import Model as LoadedModel
 
 ModelLike: TypeAlias = "StrPath | Checkpoint | LoadedModel | PreTrainedModel"

@@ -7,7 +7,7 @@ from statistics import mean
 import pandas as pd
 
 from headwise.corpora.corpus import Corpus, S, Sentence, refuse_overlap
-from headwise.corpora.pairs import Pair
+from headwise.corpora.similarity.pairs import Pair
 from headwise.errors import HeadwiseError
 from headwise.report.wording import counted
 from headwise.stats.items import Items

@@ -16,7 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Need = Literal[
     "attention", "states", "editing_heads", "language_model", "answering", "regression_training", "answering_training"
 ]
-"""What a study may need of a model. `models/needs.py` has a trial for each."""
+"""What a study may need of a model. `models/capabilities/trials.py` has a trial for each."""
 Kind = Literal["attends", "encodes", "behaves", "uses"]
 """The four kinds of evidence, in the order of an atlas."""
 UNTIL_THE_END: ContextVar[ExitStack | None] = ContextVar("until_the_end", default=None)

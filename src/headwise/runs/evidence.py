@@ -114,7 +114,7 @@ Judged = Mapping[str, Any]
 """By measure, the rows of the table `atlas` that have a score. A row's `by_margin` is its verdict with the margin."""
 
 
-class Answer(NamedTuple):
+class AtlasAnswer(NamedTuple):
     verdict: Verdict
     """`above` is a Yes."""
     text: str
@@ -122,7 +122,7 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Question:
+class AtlasQuestion:
     """A study's `evidence` module has one, as `QUESTION`."""
 
     text: str
@@ -133,7 +133,7 @@ class Question:
     """The same as a noun."""
     measures: tuple[Measure, ...]
     """The first is the main one, and the others are its controls and its context."""
-    answer: Callable[[Judged], Answer]
+    answer: Callable[[Judged], AtlasAnswer]
     curve: str
     """What the curve over depth shows, for its axis."""
     layer: str
@@ -155,13 +155,13 @@ class Question:
     """Whether each two languages' `by_head` are compared."""
 
 
-def against_controls(scores: Judged, *measures: str) -> Answer:
+def against_controls(scores: Judged, *measures: str) -> AtlasAnswer:
     """Yes only if each of these measures beats its baseline, by its margin."""
     verdict = against_all(scores[name].by_margin if name in scores else Verdict.NONE for name in measures)
     if verdict != Verdict.ABOVE and all(name in scores and scores[name].verdict == Verdict.ABOVE for name in measures):
-        return Answer(verdict, "Hardly")
+        return AtlasAnswer(verdict, "Hardly")
     words = {Verdict.ABOVE: "Yes", Verdict.BELOW: "No", Verdict.UNCLEAR: "Not clearly", Verdict.NONE: "Cannot tell"}
-    return Answer(verdict, words[verdict])
+    return AtlasAnswer(verdict, words[verdict])
 
 
 def peak(curve: Sequence[Sequence[float]], baseline: float) -> int | None:

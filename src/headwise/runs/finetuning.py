@@ -8,19 +8,19 @@ from typing import Any
 import pandas as pd
 
 from headwise.errors import HeadwiseError
-from headwise.models.checkpoint import Checkpoint
-from headwise.models.finetuning import TrainingSetup, Trial, best_of, finetuning
+from headwise.models.checkpoints.checkpoint import Checkpoint
+from headwise.models.finetuning.recipe import FinetuningRecipe
+from headwise.models.finetuning.search import TrainingSetup, TrainingTrial, best_of, finetuning
+from headwise.models.loading.model_source import ModelSource, source_of
+from headwise.models.loading.task_heads import TaskHead, TaskModel, for_training, trained
 from headwise.models.model import Model
-from headwise.models.recipe import Recipe
-from headwise.models.source import Source, source_of
-from headwise.models.task_heads import TaskHead, TaskModel, for_training, trained
 from headwise.results.manifest import file_checksum
 from headwise.runs.copies import Copies
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 
 
-def prepare(run: Run, source: Source, task: TaskHead, recipe: Recipe) -> tuple[Model, Recipe]:
+def prepare(run: Run, source: ModelSource, task: TaskHead, recipe: FinetuningRecipe) -> tuple[Model, FinetuningRecipe]:
     folder = source.origin.folder if isinstance(source.origin, Checkpoint) else None
     if folder and run.out and folder.resolve() == run.out.resolve():
         raise HeadwiseError("--out is the model's own folder, and the model would be lost. Choose another.")
@@ -36,7 +36,7 @@ def train_and_save(
     loaded: Model,
     task: TaskHead,
     setup: TrainingSetup,
-    recipe: Recipe,
+    recipe: FinetuningRecipe,
     score: Callable[[TaskModel], dict[str, pd.DataFrame]],
     search: int | None,
     chosen: dict[str, Any],
@@ -66,7 +66,7 @@ def train_and_save(
         )
 
 
-def _curve(trial: Trial) -> pd.DataFrame:
+def _curve(trial: TrainingTrial) -> pd.DataFrame:
     rows = [
         ("train" if metric == "loss" else "dev", float(row["epoch"]), metric, value)
         for row in trial.history

@@ -21,7 +21,7 @@ def load_model(model: ModelLike, *, tokenizer: Any = None, device: str | None = 
             transformers model in memory together with its `tokenizer`.
         device: `cpu`, `cuda`, `mps`… By default the best one, or where a model in memory already is.
     """
-    from headwise.models.source import source_of
+    from headwise.models.loading.model_source import source_of
 
     return source_of(model, tokenizer, device).load()
 
@@ -41,10 +41,10 @@ def mask_heads(
     import torch
 
     from headwise.corpora.cleaning import clean_text
-    from headwise.models.masking import masked, mean_outputs, network_of
-    from headwise.models.sites import find_sites
-    from headwise.models.source import source_of
-    from headwise.models.turns import held
+    from headwise.models.hooks.hook_points import find_sites
+    from headwise.models.loading.model_source import source_of
+    from headwise.models.passes.masking import masked, mean_outputs, network_of
+    from headwise.models.runtime.turns import held
 
     if (network := network_of(model)) is None:
         raise HeadwiseError("mask_heads takes a model in memory: a transformers model, or what load_model returns.")

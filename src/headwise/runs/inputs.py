@@ -16,11 +16,11 @@ from headwise.runs.result import Result, load_result
 if TYPE_CHECKING:
     from headwise.corpora.contrasts import Contrasts
     from headwise.corpora.corpus import Corpus
+    from headwise.corpora.io.origin import CorpusSource
     from headwise.corpora.minimal_pairs.pair import MinimalPairs
-    from headwise.corpora.origin import CorpusSource
-    from headwise.corpora.pairs import Pairs
-    from headwise.corpora.questions import Questions
-    from headwise.corpora.treebank import Treebank
+    from headwise.corpora.questions.load import Questions
+    from headwise.corpora.similarity.pairs import Pairs
+    from headwise.corpora.treebanks.treebank import Treebank
 
 TreebankLike: TypeAlias = "CorpusSource | Treebank"
 TreebanksLike: TypeAlias = "TreebankLike | Sequence[TreebankLike]"
@@ -46,7 +46,7 @@ Spacy = Annotated[
 
 
 def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "Treebank":
-    from headwise.corpora.treebank import Tree, load_treebank
+    from headwise.corpora.treebanks.treebank import Tree, load_treebank
 
     trees = _as_corpus(treebank, limit, Tree, load_treebank, options)
     if not options.get("partial") and any(tree.is_partial for tree in trees.sentences):
@@ -77,7 +77,7 @@ def as_own_stimuli(
 
 
 def as_pairs(pairs: PairsLike, limit: int | None, *, columns: Columns = None, **options: Any) -> "Pairs":
-    from headwise.corpora.pairs import Pair, load_pairs
+    from headwise.corpora.similarity.pairs import Pair, load_pairs
 
     return _as_corpus(pairs, limit, Pair, load_pairs, options | {"columns": columns})
 
@@ -104,7 +104,7 @@ def as_contrasts(
 
 
 def as_questions(questions: QuestionsLike, limit: int | None, **options: Any) -> "Questions":
-    from headwise.corpora.questions import Question, load_questions
+    from headwise.corpora.questions.load import Question, load_questions
 
     return _as_corpus(questions, limit, Question, load_questions, options)
 
@@ -122,7 +122,7 @@ def _as_corpus(source: Any, limit: int | None, kind: type, load: Callable[..., "
 def corpora_in(argument: Any) -> "list[Corpus]":
     """Those that an argument holds: itself, a sheet's questions, or those of a list of corpora or tasks."""
     from headwise.corpora.corpus import Corpus
-    from headwise.corpora.sheets import Sheet
+    from headwise.corpora.questions.sheets import Sheet
     from headwise.corpora.tasks import Task
 
     if isinstance(argument, list):

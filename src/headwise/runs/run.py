@@ -17,21 +17,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headwise.errors import HeadwiseError, counted, is_out_of_memory, warn
-from headwise.models.checkpoint import Checkpoint
-from headwise.models.reading import Tally
+from headwise.models.checkpoints.checkpoint import Checkpoint
+from headwise.models.tokenization.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
 from headwise.progress import announce
 from headwise.runs.declaration import UNTIL_THE_END, study_named
 from headwise.runs.inputs import corpora_in
-from headwise.runs.reading import counts_of, reading_of, sharing_note, spacing_note
+from headwise.runs.reading_options import counts_of, reading_of, sharing_note, spacing_note
 from headwise.runs.result import Result
 from headwise.runs.saving import save_result
 from headwise.stats import ENOUGH_SENTENCES
 
 if TYPE_CHECKING:
     from headwise.corpora.corpus import Corpus
-    from headwise.models.source import Source
+    from headwise.models.loading.model_source import ModelSource
 
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
 _MANY_UNKNOWN = 0.01
@@ -47,7 +47,7 @@ class DryRun(Exception):
 class Counted:
     """Given as the model, it brings the study's pass with it, as a sweep's workers made it in shards."""
 
-    source: Source
+    source: ModelSource
     counts: Sequence[Any]
 
 
@@ -78,7 +78,7 @@ class Run:
         self._notes: list[str] = []
         self._inputs: dict[str, dict[str, Any]] = {}
         self._skipped: list[tuple[object, ...]] = []
-        self._source: Source | None = None
+        self._source: ModelSource | None = None
         self.counts: Sequence[Any] | None = None
 
     def read(self) -> dict[str, Any]:
@@ -88,7 +88,7 @@ class Run:
             name: o.reader(self._arguments[name], self._arguments["limit"]) for name, o in paths.items() if o.reader
         }
 
-    def source(self, *scored: Corpus, reads: Iterable[Corpus] = ()) -> Source:
+    def source(self, *scored: Corpus, reads: Iterable[Corpus] = ()) -> ModelSource:
         """The first step that needs torch, which takes seconds to import. So it comes after the inputs have passed.
 
         The model comes set to read as the study's options say. `reads`: all the corpora, if not just the `scored`.
@@ -106,9 +106,9 @@ class Run:
             from headwise.report import renderer
 
             renderer.start()  # it warms up on the core that importing torch leaves idle
-        from headwise.models.masking import network_of, switched_off
-        from headwise.models.source import source_of
-        from headwise.models.turns import turn, without_autocast
+        from headwise.models.loading.model_source import source_of
+        from headwise.models.passes.masking import network_of, switched_off
+        from headwise.models.runtime.turns import turn, without_autocast
 
         # The study has a model in memory to itself, and none of its own arithmetic is under the caller's autocast.
         if stack := UNTIL_THE_END.get():

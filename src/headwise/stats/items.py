@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from headwise.stats.bootstrap import Estimate, content_key, resampled_sums
-from headwise.stats.choosing import assign_folds
+from headwise.stats.bootstrap_after_choice import assign_folds
 
 
 @dataclass(frozen=True)

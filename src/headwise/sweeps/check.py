@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from headwise.corpora.corpus import Corpus
-from headwise.corpora.text import checksum
+from headwise.corpora.io.text import checksum
 from headwise.errors import HeadwiseError, HeadwiseWarning
-from headwise.models.cache import digest
-from headwise.models.checkpoint import Checkpoint
+from headwise.models.checkpoints.checkpoint import Checkpoint
+from headwise.models.runtime.cache import digest
 from headwise.progress import progress
 from headwise.results.destination import check_destination
 from headwise.runs.inputs import corpora_in
-from headwise.runs.reading import OPTIONS as READING_OPTIONS
+from headwise.runs.reading_options import OPTIONS as READING_OPTIONS
 from headwise.runs.run import DryRun, result_bytes
 from headwise.studies import STUDIES
 from headwise.sweeps.keys import file_keys
@@ -117,8 +117,8 @@ def check_inputs(cell: Cell) -> tuple[str, int, int]:
 
 
 def check_model(checkpoint: Checkpoint) -> str:
-    from headwise.models.loading import load_config
-    from headwise.models.source import content_of
+    from headwise.models.loading.loader import load_config
+    from headwise.models.loading.model_source import content_of
 
     load_config(checkpoint)
     return content_of(checkpoint)

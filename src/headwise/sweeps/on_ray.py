@@ -130,7 +130,7 @@ def _work(jobs: Jobs, workers: int, start: Callable[[], Any], pack: Callable[[Jo
 
 
 def _packer() -> Callable[[Job], Job]:
-    from headwise.models.source import model_files
+    from headwise.models.loading.model_source import model_files
 
     @lru_cache(maxsize=2)
     def model(checkpoint: Any) -> Parcel | None:

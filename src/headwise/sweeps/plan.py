@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from headwise.corpora.files import full_name
+from headwise.corpora.io.files import full_name
+from headwise.corpora.io.toml import read_toml
 from headwise.corpora.named.names import parse_name
 from headwise.corpora.tasks.sources import relative_to
-from headwise.corpora.toml import read_toml
 from headwise.errors import FileError, HeadwiseError, quote, require_choice
-from headwise.models.checkpoint import Checkpoint
+from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.options import fits, options_of
 from headwise.paths import StrPath, as_path
 from headwise.runs.declaration import Study
@@ -107,7 +107,7 @@ def checkpoints_of(table: Mapping[str, Any], home: Path) -> Iterator[Checkpoint]
     elif as_path(name).exists():
         raise HeadwiseError(f"The model {name} is a folder here, but paths in a plan start from the plan's own folder.")
     if any("*" in revision for revision in revisions):
-        from headwise.models.hub import revisions_like
+        from headwise.models.checkpoints.hub import revisions_like
 
         found = (revisions_like(name, revision) if "*" in revision else [revision] for revision in revisions)
         revisions = list(dict.fromkeys(revision for matches in found for revision in matches))

@@ -78,7 +78,7 @@ def run_sweep(
 def check_device(device: str | None, on_ray: OnRay | None) -> None:
     """A cluster has devices of its own."""
     if not (on_ray and on_ray[0]):
-        from headwise.models.devices import pick_device
+        from headwise.models.runtime.devices import pick_device
 
         pick_device(device)
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headwise.errors import HeadwiseError, HeadwiseWarning, NotApplicable
-from headwise.models.cache import leaving_nothing
-from headwise.models.checkpoint import Checkpoint
-from headwise.models.memory import release_freed_memory
+from headwise.models.checkpoints.checkpoint import Checkpoint
+from headwise.models.runtime.cache import leaving_nothing
+from headwise.models.runtime.memory import release_freed_memory
 from headwise.report import page
 from headwise.results import folder as folders
 from headwise.results.record import Record
@@ -26,7 +26,7 @@ from headwise.sweeps.check import METHODS, Checked
 from headwise.sweeps.keys import file_keys
 
 if TYPE_CHECKING:
-    from headwise.models.source import Source
+    from headwise.models.loading.model_source import ModelSource
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def failure(error: Exception) -> Failure:
 class Worker:
     def __init__(self, device: str | None, threads: int | None = None) -> None:
         self._device, self._threads = device, threads
-        self._kept: tuple[Checkpoint, Source] | None = None
+        self._kept: tuple[Checkpoint, ModelSource] | None = None
         self._counter: Any = None
         self._copy: tempfile.TemporaryDirectory | None = None
 
@@ -84,16 +84,16 @@ class Worker:
         finally:
             release_freed_memory()
 
-    def _split(self, job: Job, source: "Source") -> Any:
+    def _split(self, job: Job, source: "ModelSource") -> Any:
         return STUDIES[job.checked.cell.study].module("shards").split(source.load(), job.arguments)
 
-    def _count(self, job: Job, source: "Source") -> Any:
+    def _count(self, job: Job, source: "ModelSource") -> Any:
         self._counter = self._counter or STUDIES[job.checked.cell.study].module("shards").Counter(source.load())
         counts = self._counter.count(job.arguments["shard"])
         source.require_unchanged()
         return counts
 
-    def _run(self, job: Job, source: "Source") -> Finished:
+    def _run(self, job: Job, source: "ModelSource") -> Finished:
         cell, arguments = job.checked.cell, dict(job.arguments)
         study = STUDIES[cell.study]
         model = Counted(source, arguments.pop("counted")) if "counted" in arguments else source
@@ -126,10 +126,10 @@ class Worker:
             return Finished(record, {}, model_files, failure(error).message)
         return Finished(record, drawings.files, model_files, drawings.failure)
 
-    def _source(self, job: Job) -> "Source":
+    def _source(self, job: Job) -> "ModelSource":
         import torch
 
-        from headwise.models.source import content_of, source_of
+        from headwise.models.loading.model_source import content_of, source_of
 
         wanted = job.checked.cell.checkpoint
         if self._kept and self._kept[0] == wanted:

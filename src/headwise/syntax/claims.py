@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebank import is_punctuation
+from headwise.corpora.treebanks.treebank import is_punctuation
 from headwise.results.record import Record
 from headwise.stats.verdicts import judged
 

@@ -12,8 +12,8 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.text import nfc
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.io.text import nfc
+from headwise.corpora.treebanks.treebank import Treebank
 from headwise.errors import HeadwiseError, quote
 from headwise.syntax.fields import Fields
 

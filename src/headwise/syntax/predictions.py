@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.models.batches import Batch
-from headwise.models.halving import run_batches
 from headwise.models.model import Model
-from headwise.models.pieces import Pieces
-from headwise.models.signals import SignalReader, to_words
+from headwise.models.passes.batch_loop import run_batches
+from headwise.models.passes.batches import Batch
+from headwise.models.passes.signals import SignalReader, to_words
+from headwise.models.tokenization.pieces import Pieces
 
 
 def predict(maps: Tensor) -> Tensor:

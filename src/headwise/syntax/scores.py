@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headwise.stats.choosing import FOLDS, assign_folds
+from headwise.stats.bootstrap_after_choice import FOLDS, assign_folds
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.views import DIRECTIONS, directions_in
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 from headwise.errors import HeadwiseError, counted, require_at_least, require_choice, warn
-from headwise.models import reading
+from headwise.models.tokenization import reading
 from headwise.runs.inputs import MinimalPairsLike, TreebankLike, as_treebank
-from headwise.runs.reading import reading_of
+from headwise.runs.reading_options import reading_of
 from headwise.studies import STUDIES
 from headwise.studies.judge import Scoring, choose_scoring
 
@@ -38,9 +38,9 @@ def tracker(
         limit: only the first so many sentences of the treebank, and pairs of each paradigm.
         seed: for folds and samples.
     """
-    from headwise.models.sharding import require_unsharded
-    from headwise.models.source import source_of
-    from headwise.models.turns import turn
+    from headwise.models.finetuning.sharding import require_unsharded
+    from headwise.models.loading.model_source import source_of
+    from headwise.models.runtime.turns import turn
     from headwise.tracking.pairs import is_from_treebank, tracked_pairs
 
     require_unsharded(model)
@@ -81,7 +81,7 @@ def training_callback(trainer: Any, *, every: int = 500, **options: Any) -> Any:
         every: the steps between two measurements. The first and the last step are measured too.
         **options: those of `tracker`. The `tokenizer` is the Trainer's `processing_class` unless it is given.
     """
-    from headwise.models.callback import MeasuringCallback
+    from headwise.models.finetuning.callback import MeasuringCallback
 
     require_at_least("every", every, 1)
     options.setdefault("tokenizer", getattr(trainer, "processing_class", None))

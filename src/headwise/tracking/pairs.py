@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from headwise.agreement.pairs import agreement_pairs
-from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus
-from headwise.corpora.files import find_files
+from headwise.corpora.io.files import find_files
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
-from headwise.corpora.treebank import Tree
+from headwise.corpora.treebanks import conllu
+from headwise.corpora.treebanks.treebank import Tree
 from headwise.errors import HeadwiseError
 from headwise.runs.inputs import as_minimal_pairs, as_treebank
 

@@ -48,7 +48,7 @@ def pipeline(data, tmp_path_factory):
     plan = head + "[tasks.relations]" + relations.replace("# ", "")
     plan = plan.replace('"semeval', f'"{data.resolve().as_posix()}/semeval')
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("headwise.corpora.files.fetch", fetch)
+        patch.setattr("headwise.corpora.io.files.fetch", fetch)
         return {task.name: task for task in load_tasks(write(tmp_path_factory.mktemp("plan") / "plan.toml", plan))}
 
 

@@ -7,13 +7,13 @@ import torch
 import transformers
 
 import headwise
-from headwise.models.loading import adopt
+from headwise.models.loading.loader import adopt
 from headwise.results.record import Record
 from headwise.studies.ablate import ablation
 from headwise.studies.ablate.contrasts import loss_tables, summarise
 from headwise.studies.ablate.page import findings
 from headwise.syntax.arcs import Arcs
-from headwise.syntax.halves import split_for_choice
+from headwise.syntax.held_out_split import split_for_choice
 from tests import tiny
 
 

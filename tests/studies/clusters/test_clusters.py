@@ -4,9 +4,9 @@ import pytest
 import spacy
 
 import headwise
-from headwise.corpora.pairs import Pair
-from headwise.corpora.parses import read_parses, spacy_parses
-from headwise.models import loading
+from headwise.corpora.similarity.pairs import Pair
+from headwise.corpora.treebanks.dependency_labels import read_parses, spacy_parses
+from headwise.models.loading import loader
 from headwise.studies.clusters import reducers
 from headwise.studies.clusters.structure import structure
 from headwise.studies.clusters.tables import cluster_tables, idle_codes, reconstruction, without_length
@@ -122,7 +122,7 @@ def test_spacy_parses_its_own_language_only(tmp_path):
 def test_another_algorithm_or_k_needs_neither_the_model_nor_training(model_folder, tmp_path, monkeypatch):
     path = pairs.write(tmp_path / "pairs.tsv", pairs.rows(30))
     first = headwise.clusters(model_folder, path, spacy="none")
-    monkeypatch.delattr(loading, "load")
+    monkeypatch.delattr(loader, "load")
     monkeypatch.delattr(reducers.Reduction, "train")
     second = headwise.clusters(model_folder, path, spacy="none", algorithm="spectral", k=4)
     np.testing.assert_array_equal(first.arrays["codes"], second.arrays["codes"])

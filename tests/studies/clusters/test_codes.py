@@ -4,10 +4,10 @@ import pytest
 import torch
 import transformers
 
-from headwise.models.loading import adopt
-from headwise.models.pairs import align_pairs
-from headwise.models.source import source_of
-from headwise.models.store import open_stores
+from headwise.models.loading.loader import adopt
+from headwise.models.loading.model_source import source_of
+from headwise.models.passes.pairs import align_pairs
+from headwise.models.states.store import open_stores
 from headwise.studies.clusters import autoencoder, reducers
 from headwise.studies.clusters.autoencoder import Sequences
 from headwise.studies.clusters.steps import Statistics, Steps, kinds_of_steps

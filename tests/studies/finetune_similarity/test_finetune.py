@@ -6,7 +6,7 @@ import transformers
 from scipy import stats
 
 import headwise
-from headwise.models import finetuning, training
+from headwise.models.finetuning import training
 from tests import pairs, tiny
 
 QUICK = {"epochs": 2, "batch_size": 8, "learning_rate": 1e-3, "mixed_precision": False}
@@ -96,8 +96,8 @@ def test_a_search_prunes_chooses_on_dev_and_resumes(model_folder, files, tmp_pat
     dev = result.tables["scores"].query("split == 'dev' and metric == 'spearman'")["value"].item()
     assert dev == pytest.approx(best["dev_score"])
 
-    trained, usual = [], finetuning.train
-    monkeypatch.setattr(finetuning, "train", lambda *given, **named: trained.append(1) or usual(*given, **named))
+    trained, usual = [], search.train
+    monkeypatch.setattr(search, "train", lambda *given, **named: trained.append(1) or usual(*given, **named))
     longer = search(8, test=pairs.write(tmp_path / "other.tsv", pairs.rows(9, 9))).tables["trials"]
     assert len(trained) == 1
     pd.testing.assert_frame_equal(longer.drop(columns="chosen")[:7], trials.drop(columns="chosen"))
@@ -133,7 +133,7 @@ def test_swapped_pairs_and_shared_sentences_are_noted(model_folder, tmp_path):
 
 @pytest.mark.usefixtures("undrawn")
 def test_each_epoch_is_scored_in_float32_under_mixed_precision(model_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("headwise.models.training.training_dtype", lambda _: torch.bfloat16)
+    monkeypatch.setattr("headwise.models.finetuning.training.training_dtype", lambda _: torch.bfloat16)
     seen = []
     monkeypatch.setattr(
         "headwise.studies.finetune_similarity.regression.correlations",

@@ -9,9 +9,9 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import entropy
 
 import headwise
-from headwise.studies.heads.best_heads import View
-from headwise.studies.heads.contest import Contest
-from headwise.studies.heads.reading import read_heads
+from headwise.studies.heads.baselines import AgainstBaselines
+from headwise.studies.heads.best_heads import BestHeadsInView
+from headwise.studies.heads.model_pass import read_heads
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict
 from headwise.syntax.scores import Scores
@@ -81,8 +81,8 @@ def test_held_out_accuracy_sees_through_luck_and_finds_a_planted_head():
     random = np.random.default_rng(0)
     predictions = np.where(random.random((len(arcs), 1, 2, 12, 12)) < 0.25, 3, 4).astype(np.uint8)
     predictions[1::5, 0, 0, 6, 4] = [3] * 180 + [4] * 20
-    view = View.of(
-        Contest.of(arcs, ["_"] * len(arcs), 0),
+    view = BestHeadsInView.of(
+        AgainstBaselines.of(arcs, ["_"] * len(arcs), 0),
         Scores.of(arcs, ("norm",), range(1, predictions.shape[-2] + 1), predictions, 0),
         "norm",
         "to_governor",

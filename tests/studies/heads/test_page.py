@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import headwise
-from headwise.corpora.treebank import load_sample
-from headwise.runs.compared import ComparedRuns
+from headwise.corpora.treebanks.treebank import load_sample
+from headwise.runs.comparison_view import ComparedRuns
 from headwise.studies.heads.page import comparison_charts, examples
 from headwise.studies.heads.page.results import HeadsResults
 from tests import tiny

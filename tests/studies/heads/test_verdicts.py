@@ -6,8 +6,8 @@ import pytest
 import headwise
 from benchmarks.calibration import heads as simulation
 from benchmarks.calibration import random_weights, relation_clusters
-from headwise.models.loading import untrained
-from headwise.studies.heads.contest import Contest
+from headwise.models.loading.loader import untrained
+from headwise.studies.heads.baselines import AgainstBaselines
 from headwise.studies.heads.rules import rule_predictions
 from headwise.syntax.arcs import Arcs
 from tests import tiny
@@ -40,7 +40,7 @@ def test_rules_worked_by_hand_stay_inside_their_sentence():
 def test_the_rule_is_chosen_on_other_sentences_and_needs_tags():
     trees = treebank(*(f"{n}/3/obj b/3/det c/0/root d/3/det" for n in range(40)))
     arcs = Arcs.of(trees)
-    contest = Contest.of(arcs, ["N", "D", "V", "D"] * 40, 0)
+    contest = AgainstBaselines.of(arcs, ["N", "D", "V", "D"] * 40, 0)
     assert contest.rule_names == ["nearest V on either side", "nearest V to the right"]
     assert [choice.mean.value for choice in contest.rules] == [1, 1]
     result = headwise.heads(tiny.model("bert"), trees)

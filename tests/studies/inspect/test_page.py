@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 import headwise
 from headwise import HeadwiseError
-from headwise.models.loading import adopt
-from headwise.models.typed_text import read_typed
+from headwise.models.loading.loader import adopt
+from headwise.models.passes.typed_text import read_typed
 from headwise.studies.inspect.inspection import head_labels
 from headwise.syntax.claims import with_verdicts
 from tests import tiny

@@ -11,8 +11,8 @@ import transformers
 
 import headwise
 from headwise.corpora.minimal_pairs.pair import minimal_pair
-from headwise.corpora.treebank import load_sample
-from headwise.models.pieces import Pieces
+from headwise.corpora.treebanks.treebank import load_sample
+from headwise.models.tokenization.pieces import Pieces
 from headwise.results.record import Record
 from headwise.studies.judge import scores
 from headwise.studies.judge.frequency import frequency_baseline

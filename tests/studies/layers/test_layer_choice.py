@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import headwise
-from headwise.models.layer_choice import LayerChoice
-from headwise.models.source import source_of
-from headwise.models.states import HiddenStates
-from headwise.models.store import open_stores
+from headwise.models.loading.model_source import source_of
+from headwise.models.states.hidden_states import HiddenStates
+from headwise.models.states.layer_choice import LayerChoice
+from headwise.models.states.store import open_stores
 from headwise.studies.layers import measures
 from tests import tiny
 from tests.examples import example
@@ -41,7 +41,7 @@ def test_depth_is_in_the_models_own_layers():
 
 
 def test_only_the_chosen_layers_are_cached_and_their_size_is_said_first(english, capsys, monkeypatch):
-    monkeypatch.setattr("headwise.models.store._WORTH_SAYING", 1)
+    monkeypatch.setattr("headwise.models.states.store._WORTH_SAYING", 1)
     source, corpora = source_of(tiny.model("bert"), None, None), [("texts", english.texts[:5])]
     [[every]], [[some]] = (open_stores([source], corpora, HiddenStates(layers=LayerChoice(step=n))) for n in (1, 2))
     np.testing.assert_array_equal(some.get(3, "states"), every.get(3, "states")[[0, 2, 3]])

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import headwise
-from headwise.models import loading
-from headwise.models.word_blind import word_blind
+from headwise.models.loading import loader
+from headwise.models.passes.word_blind import word_blind
 from headwise.report.theme import GREEN
 from tests import tiny
 from tests.trees import write
@@ -81,7 +81,7 @@ def test_word_order_alone_beats_random_inputs(result):
 
 def test_a_second_run_gives_the_same_tables_without_the_model(model_folder, split, monkeypatch):
     first = headwise.probe(model_folder, **split, recipe="published", untrained=True, limit=8)
-    monkeypatch.setattr(loading, "load", None)
+    monkeypatch.setattr(loader, "load", None)
     second = headwise.probe(model_folder, **split, recipe="published", untrained=True, limit=8)
     assert set(first.tables["probe_comparison"]["epochs"]) == {1}
     for name, table in first.tables.items():

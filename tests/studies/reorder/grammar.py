@@ -3,10 +3,10 @@
 import random
 from pathlib import Path
 
-from headwise.corpora import conllu
 from headwise.corpora.corpus import Corpus, Token
-from headwise.corpora.spacing import with_tokens
-from headwise.corpora.treebank import Tree
+from headwise.corpora.treebanks import conllu
+from headwise.corpora.treebanks.spacing import with_tokens
+from headwise.corpora.treebanks.treebank import Tree
 
 
 def tree(text, number=1):

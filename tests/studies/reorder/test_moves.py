@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from headwise.corpora.treebank import load_treebank
+from headwise.corpora.treebanks.treebank import load_treebank
 from headwise.studies.reorder.moves import possible_moves
-from headwise.studies.reorder.phrases import Parse
+from headwise.studies.reorder.phrases import PhraseStructure
 from headwise.studies.reorder.rewriting import Capitals, rewrite
 from headwise.studies.reorder.sampling import Mover
 from headwise.studies.reorder.usage import Usage
@@ -22,7 +22,7 @@ class AnyOrder(Usage):
 
 def reorderings(text, evidence=None):
     """The texts that moves make of a sentence, given three copies of each sentence of evidence."""
-    parses = [Parse(tree(line)) for line in [text, *(evidence or []) * 3]]
+    parses = [PhraseStructure(tree(line)) for line in [text, *(evidence or []) * 3]]
     usage = Usage(parses) if evidence else AnyOrder(parses)
     return {rewrite(parses[0], move, Capitals(parses)).written[0] for move in possible_moves(parses[0], usage)}
 
@@ -195,7 +195,7 @@ def sentences(draw):
 @settings(max_examples=150)
 @given(sentences())
 def test_any_move_keeps_the_words_the_tree_and_the_tokens(sentence):
-    parse = Parse(sentence)
+    parse = PhraseStructure(sentence)
     for move in possible_moves(parse, AnyOrder([parse])):
         check_move(sentence, move, rewrite(parse, move, Capitals([parse])))
 

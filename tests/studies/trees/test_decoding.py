@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 from headwise.stats.items import Items
 from headwise.studies.trees.decoding import Undirected, finds_root, spanning_trees
 from headwise.studies.trees.measures import METRICS, Sizes, measure
-from headwise.studies.trees.scoring import Parse, chain
+from headwise.studies.trees.scoring import DecodedSentence, chain
 from headwise.studies.trees.sentences import Gold
 from tests.trees import tree
 
@@ -51,7 +51,7 @@ def test_las_counts_punctuation_and_leaves_subtypes_out():
     distances = GOLD.distances.astype(float)
     distances[5, 6] = distances[6, 5] = 0.5
     distances[4, 6] = distances[6, 4] = 1.5
-    parse = Parse.of(GOLD, distances[None], GOLD.depths[None], np.log(likeliest + 1e-9)[None], names)
+    parse = DecodedSentence.of(GOLD, distances[None], GOLD.depths[None], np.log(likeliest + 1e-9)[None], names)
     assert (parse.governors[0] + 1).tolist() == [5, 5, 4, 5, 0, 5, 6]
     assert parse.relations[0].tolist() == ["discourse", "punct", "advmod", "nsubj", "root", "advmod", "punct"]
     sums = dict(zip(METRICS, parse.sums[:, 0], strict=True))

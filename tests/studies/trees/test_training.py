@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from headwise.studies.trees.measures import METRICS
-from headwise.studies.trees.probes import Probe, Targets
+from headwise.studies.trees.probes import StructuralProbe, Targets
 from headwise.studies.trees.scoring import Fitted
 from headwise.studies.trees.sentences import Gold
-from headwise.studies.trees.training import Recipe, Training
+from headwise.studies.trees.training import StructuralProbeTraining, Training
 from tests.trees import tree
 
 CPU, LONGEST, WIDTH = torch.device("cpu"), 8, 24
@@ -42,7 +42,7 @@ def planted(count, seed):
 
 
 def training(epochs, count):
-    return Training(list(planted(count, 1)), list(planted(40, 2)), Recipe(16, epochs, 0, CPU), "")
+    return Training(list(planted(count, 1)), list(planted(40, 2)), StructuralProbeTraining(16, epochs, 0, CPU), "")
 
 
 def test_a_planted_tree_metric_is_recovered_from_its_layer_alone():
@@ -64,7 +64,7 @@ def test_a_probe_trained_with_the_others_equals_the_same_probe_alone():
 def test_a_batchs_loss_is_the_sum_of_the_published_one_over_its_sentences():
     batch = list(planted(3, 0))
     states = [torch.randn(gold.tree.n_words, 6, generator=torch.Generator().manual_seed(0)) for gold in batch]
-    probe = Probe.new("distance", 0, 4, 6, 0, CPU)
+    probe = StructuralProbe.new("distance", 0, 4, 6, 0, CPU)
     plain = sum(
         abs((probe.weight @ (h[i] - h[j])).square().sum().item() - float(gold.distances[i, j])) / len(h) ** 2
         for gold, h in zip(batch, states, strict=True)

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 import headwise
-from headwise.models import loading
-from headwise.models.source import source_of
-from headwise.models.states import WordStates, as_states
-from headwise.models.store import open_stores
+from headwise.models.loading import loader
+from headwise.models.loading.model_source import source_of
+from headwise.models.states.hidden_states import WordStates, as_states
+from headwise.models.states.store import open_stores
 from headwise.runs.copies import Copies
 from headwise.studies.trees.design import Design, are_parallel
 from headwise.studies.trees.scoring import Fitted
@@ -57,7 +57,7 @@ def test_the_parses_give_the_las_and_a_second_run_does_not_touch_the_model(model
     assert first.metrics["uas"] == pytest.approx(100 * np.mean(right, 0)[0])
     assert first.metrics["las"] == pytest.approx(100 * np.all(right, 1).mean())
 
-    monkeypatch.setattr(loading, "load", lambda *_: pytest.fail("the model was loaded"))
+    monkeypatch.setattr(loader, "load", lambda *_: pytest.fail("the model was loaded"))
     assert_same_result(headwise.trees(model_folder, **files, **QUICK), first)
 
 

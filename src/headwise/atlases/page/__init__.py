@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from headwise.atlases.page import answers, repeats
-from headwise.atlases.page.view import View
+from headwise.atlases.page.view import AtlasView
 from headwise.atlases.questions import MAIN, MEASURES, SPLITTING
 from headwise.report import renderer, svg
 from headwise.report.page import environment, panels_of
@@ -22,12 +22,12 @@ _MOST_MODELS = 4
 
 
 def findings(tables: Tables) -> list[str]:
-    return _findings(View(tables))
+    return _findings(AtlasView(tables))
 
 
 def draw(tables: Tables, settings: Mapping[str, Any], *, linked: bool) -> tuple[dict[str, str], str]:
     """The files by their paths, and why the charts are missing, if they are. `linked`: to the studies' reports."""
-    site = _Site(view := View(tables), settings, linked=linked, inline=view.is_single)
+    site = _Site(view := AtlasView(tables), settings, linked=linked, inline=view.is_single)
     panels, failure = site.render()
     files = {"index.html": site.index(panels)}
     if not view.is_single:
@@ -43,11 +43,11 @@ def draw(tables: Tables, settings: Mapping[str, Any], *, linked: bool) -> tuple[
 
 def draw_index(tables: Tables, settings: Mapping[str, Any]) -> str:
     """As one page that needs no other file."""
-    site = _Site(view := View(tables), settings, linked=False, inline=True)
+    site = _Site(view := AtlasView(tables), settings, linked=False, inline=True)
     return site.index(site.render()[0] if view.is_single else {})
 
 
-def _findings(view: View) -> list[str]:
+def _findings(view: AtlasView) -> list[str]:
     if view.is_single:
         return [f"{answer.question.text} {answer.text}" for answer in answers.of_pair(view, *view.pairs[0])]
     found = repeats.in_brief(view, view.models[:_MOST_MODELS])
@@ -56,7 +56,7 @@ def _findings(view: View) -> list[str]:
 
 
 class _Site:
-    def __init__(self, view: View, settings: Mapping[str, Any], *, linked: bool, inline: bool) -> None:
+    def __init__(self, view: AtlasView, settings: Mapping[str, Any], *, linked: bool, inline: bool) -> None:
         self._view, templates = view, environment(Path(__file__).parent)
         templates.filters |= {"counted": counted, "file_name": file_name, "url": quote}
         templates.globals |= {

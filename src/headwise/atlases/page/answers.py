@@ -6,12 +6,12 @@ from math import isnan
 from typing import Any
 
 from headwise.atlases.ledger import UNREADABLE
-from headwise.atlases.page.view import View
+from headwise.atlases.page.view import AtlasView
 from headwise.atlases.questions import MAIN
 from headwise.atlases.tables import DONE, WITHDRAWN
 from headwise.report.wording import counted, estimate, fixed, listing, percent
 from headwise.results.index import NOT_APPLICABLE
-from headwise.runs.evidence import Measure, Question
+from headwise.runs.evidence import AtlasQuestion, Measure
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import AGAINST, Verdict
 
@@ -27,8 +27,8 @@ _UNCONTROLLED = "It was measured by headwise 0.2, without the control that a Yes
 
 
 @dataclass(frozen=True)
-class Answer:
-    question: Question
+class AnswerCard:
+    question: AtlasQuestion
     score: Any
     """The main measure's row of the table `atlas`."""
     word: str
@@ -40,7 +40,7 @@ class Answer:
         return " ".join([f"{self.word}.", *(text for text, _ in self.statements)])
 
 
-def of_pair(view: View, model: str, treebank: str) -> list[Answer]:
+def of_pair(view: AtlasView, model: str, treebank: str) -> list[AnswerCard]:
     return [_answer(question, view.scores[model, treebank]) for question in MAIN.values()]
 
 
@@ -54,10 +54,10 @@ def splitting(figures: Any) -> str:
     )
 
 
-def _answer(question: Question, scores: dict[str, Any]) -> Answer:
+def _answer(question: AtlasQuestion, scores: dict[str, Any]) -> AnswerCard:
     main = scores[question.measures[0].name]
     if main.status != DONE:
-        return Answer(question, main, GAPS[main.status], [(main.reason, "findings")])
+        return AnswerCard(question, main, GAPS[main.status], [(main.reason, "findings")])
     statements, said_basis = [], 0
     for measure, *controls in _with_controls(question.measures):
         if (score := scores.get(measure.name)) is None:
@@ -75,7 +75,7 @@ def _answer(question: Question, scores: dict[str, Any]) -> Answer:
         statements.append((question.layer.format(int(main.layer)), question.layer_section))
     if any(measure.name not in scores for measure in question.measures):
         statements.append((_UNCONTROLLED, "findings"))
-    return Answer(question, main, main.answer, statements)
+    return AnswerCard(question, main, main.answer, statements)
 
 
 def _with_controls(measures: Sequence[Measure]) -> list[list[Measure]]:

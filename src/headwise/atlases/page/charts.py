@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from headwise.atlases.across import FEWEST, FEWEST_SENTENCES
-from headwise.atlases.page.view import View
+from headwise.atlases.page.view import AtlasView
 from headwise.atlases.questions import MAIN, MEASURES, SPLITTING
 from headwise.report import marks
 from headwise.report.svg import Panel
@@ -21,7 +21,7 @@ _MOST_NAMED = 20
 _Y = alt.Y("value:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title=None, tickCount=3, minExtent=26))
 
 
-def of_treebank(view: View, treebank: str) -> list[Panel]:
+def of_treebank(view: AtlasView, treebank: str) -> list[Panel]:
     """A line for each model."""
     if (points := view.curves.get(treebank)) is None:
         return []
@@ -52,7 +52,7 @@ def of_treebank(view: View, treebank: str) -> list[Panel]:
     return [_stacked(points.assign(tip=tips, has_verdict=has_verdict), panel, lambda measure: MAIN[measure].curve)]
 
 
-def of_model(view: View, model: str) -> list[Panel]:
+def of_model(view: AtlasView, model: str) -> list[Panel]:
     """A line for each language, less its baseline, and their mean."""
     scores = view.of("atlas", model)
     scores = scores[scores["sentences"] >= FEWEST_SENTENCES]
@@ -81,7 +81,7 @@ def of_model(view: View, model: str) -> list[Panel]:
     return [_stacked(points, panel, subtitle)]
 
 
-def factors(view: View, model: str) -> list[Panel]:
+def factors(view: AtlasView, model: str) -> list[Panel]:
     return [chart for measure in MAIN for chart in _against_factors(view.of("languages", model, measure), measure)]
 
 

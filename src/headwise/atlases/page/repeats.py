@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from headwise.atlases.across import ENOUGH, FEWEST, FEWEST_SENTENCES
-from headwise.atlases.page.view import View
+from headwise.atlases.page.view import AtlasView
 from headwise.atlases.questions import MAIN, MEASURES, SPLITTING
 from headwise.report.wording import between, counted, estimate, fixed, layer_list, listing, percent, signed
 from headwise.stats.head_overlap import STRONGEST
@@ -25,7 +25,7 @@ HOW = (
 )
 
 
-def in_brief(view: View, models: Sequence[str]) -> Iterator[str]:
+def in_brief(view: AtlasView, models: Sequence[str]) -> Iterator[str]:
     yield from (_counts(view, model) for model in models)
     yield "These count the treebanks with a Yes, of those that give a verdict. A Yes beats every control by a margin."
     for model in (broad := [model for model in models if n_languages(view, model) >= ENOUGH]):
@@ -40,7 +40,7 @@ def in_brief(view: View, models: Sequence[str]) -> Iterator[str]:
     yield from dict.fromkeys(caution(view, model) for model in broad)
 
 
-def in_full(view: View, model: str) -> Iterator[str]:
+def in_full(view: AtlasView, model: str) -> Iterator[str]:
     for measure, question in MAIN.items():
         if len(tested := _answered(view, model, measure).sort_values("gain", kind="stable")):
             answers = [f"“{text}” on {count:,}" for text, count in tested["answer"].value_counts().items()]
@@ -55,11 +55,11 @@ def in_full(view: View, model: str) -> Iterator[str]:
     yield from (text[0].upper() + text[1:] for text in (*shared_heads(view, model), *factors(view, model)))
 
 
-def n_languages(view: View, model: str) -> int:
+def n_languages(view: AtlasView, model: str) -> int:
     return view.of("languages", model)["language"].nunique()
 
 
-def caution(view: View, model: str) -> str:
+def caution(view: AtlasView, model: str) -> str:
     languages = view.of("languages", model).drop_duplicates("language")
     if len(languages) < FEWEST:
         return f"Nothing is said across languages: that needs {FEWEST} of them, and a verdict needs {ENOUGH}."
@@ -75,7 +75,7 @@ def caution(view: View, model: str) -> str:
     )
 
 
-def shared_heads(view: View, model: str) -> Iterator[str]:
+def shared_heads(view: AtlasView, model: str) -> Iterator[str]:
     yield from _recurring_heads(view.of("shared_heads", model))
     for measure in MAIN:
         rows = view.of("shared_heads", model, measure)
@@ -105,7 +105,7 @@ def shared_heads(view: View, model: str) -> Iterator[str]:
         )
 
 
-def overlap_matrix(view: View, model: str) -> dict[str, dict[str, Any]]:
+def overlap_matrix(view: AtlasView, model: str) -> dict[str, dict[str, Any]]:
     """By two languages, their row of `head_overlap`. Empty if there are too many to show."""
     matrix: dict[str, dict[str, Any]] = {}
     for row in view.of("head_overlap", model).itertuples():
@@ -114,7 +114,7 @@ def overlap_matrix(view: View, model: str) -> dict[str, dict[str, Any]]:
     return matrix if len(matrix) <= _MOST_IN_MATRIX else {}
 
 
-def shared_layers(view: View, model: str) -> Iterator[str]:
+def shared_layers(view: AtlasView, model: str) -> Iterator[str]:
     for row in _layers(view, model):
         said = "No layer stands out in two languages."
         if row.in_layer > 1:
@@ -126,7 +126,7 @@ def shared_layers(view: View, model: str) -> Iterator[str]:
         yield f"{MEASURES[row.measure].label}: {said}{spread} On average it is at {depth} of the model's depth."
 
 
-def factors(view: View, model: str) -> Iterator[str]:
+def factors(view: AtlasView, model: str) -> Iterator[str]:
     rows = view.of("factors", model)
     if len(tested := rows[rows["verdict"] != Verdict.NONE]):
         clear = [_follows(row) for row in tested[tested["verdict"].isin(CLEAR)].itertuples()]
@@ -167,12 +167,12 @@ def _follows(row: Any) -> str:
     return f"{gain} {'rises' if is_above else 'falls'} with {FACTORS[row.factor]}: {factor_value(row)}."
 
 
-def _answered(view: View, model: str, measure: str) -> pd.DataFrame:
+def _answered(view: AtlasView, model: str, measure: str) -> pd.DataFrame:
     scores = view.of("atlas", model, measure)
     return scores[~scores["answer_verdict"].isin(["", Verdict.NONE])]
 
 
-def _counts(view: View, model: str) -> str:
+def _counts(view: AtlasView, model: str) -> str:
     parts, limits, untested = list[str](), list[str](), list[str]()
     for measure, question in MAIN.items():
         if len(tested := _answered(view, model, measure)):
@@ -189,5 +189,5 @@ def _counts(view: View, model: str) -> str:
     return " ".join([f"{model} {listing(parts)}.", *limits, *gaps])
 
 
-def _layers(view: View, model: str) -> list[Any]:
+def _layers(view: AtlasView, model: str) -> list[Any]:
     return list(view.of("shared_layers", model).itertuples())

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 
-class View:
+class AtlasView:
     def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
         self.tables = tables
         self.scores: dict[tuple[str, str], dict[str, Any]] = {}

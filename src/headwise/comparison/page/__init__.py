@@ -5,7 +5,7 @@ from dataclasses import replace
 from headwise.comparison.page.findings import findings as findings
 from headwise.report.page import Content
 from headwise.results.record import Record
-from headwise.runs.compared import ComparedRuns
+from headwise.runs.comparison_view import ComparedRuns
 
 
 def content(record: Record) -> Content:

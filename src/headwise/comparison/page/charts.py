@@ -9,7 +9,7 @@ from headwise.report.relations import MOST_SHOWN
 from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, SERIES
 from headwise.report.wording import estimate, shown_of
-from headwise.runs.compared import MOST_PANELS, MOST_RUNS, ComparedRuns
+from headwise.runs.comparison_view import MOST_PANELS, MOST_RUNS, ComparedRuns
 from headwise.stats.verdicts import CLEAR
 
 _WIDE_LABELS = 260

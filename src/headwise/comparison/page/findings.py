@@ -6,7 +6,7 @@ import pandas as pd
 
 from headwise.report.wording import between, counted, estimate, fixed, listing, signed
 from headwise.results.record import Record
-from headwise.runs.compared import MOST_OF_A_KIND, ComparedRuns
+from headwise.runs.comparison_view import MOST_OF_A_KIND, ComparedRuns
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import CLEAR, Verdict
 

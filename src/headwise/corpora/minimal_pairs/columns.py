@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from headwise.corpora.delimited import HEADER_WITHIN, Row
-from headwise.corpora.first_row import are_lone_words, stands_out
+from headwise.corpora.io.delimited import HEADER_WITHIN, Row
+from headwise.corpora.io.first_row import are_lone_words, stands_out
+from headwise.corpora.io.tables import Table, header_notes, namesakes, place_of, plain_title
 from headwise.corpora.items import ITEM_TITLES
 from headwise.corpora.likeness import SENTENCE_END
-from headwise.corpora.tables import Table, header_notes, namesakes, place_of, plain_title
 from headwise.errors import FileError, quote
 
 NAME_THEM = "Name them with --columns GOOD,BAD[,PARADIGM] (in Python, columns=), by header or by number from 1."
@@ -37,7 +37,7 @@ _OPTIONAL = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class MinimalPairLayout:
     places: Mapping[str, int]
     """The column of each role that the table has."""
     start: int
@@ -56,7 +56,7 @@ def is_header(row: Row) -> bool:
     return bool(_known_sentences(row))
 
 
-def find_layout(table: Table, chosen: Sequence[str] | None) -> Layout:
+def find_layout(table: Table, chosen: Sequence[str] | None) -> MinimalPairLayout:
     """`chosen`: the user's columns."""
     by_number = bool(chosen) and all(name.isdecimal() for name in chosen or ())
     for index, row in enumerate(table.rows[: 1 if table.headed else HEADER_WITHIN]):
@@ -66,7 +66,9 @@ def find_layout(table: Table, chosen: Sequence[str] | None) -> Layout:
             places = _chosen(table, row, chosen) if chosen else _known(table, row)
         if places:
             places = _with_optional(table, row, places)
-            return Layout(places, index + 1, len(row.cells), row.cells, header_notes(table, index, places.values()))
+            return MinimalPairLayout(
+                places, index + 1, len(row.cells), row.cells, header_notes(table, index, places.values())
+            )
     if chosen and by_number:
         return _without_known_header(table, chosen)
     if chosen:
@@ -119,7 +121,7 @@ def _numbered(table: Table, row: Row, chosen: Sequence[str]) -> dict[str, int]:
     return {role: int(number) - 1 for role, number in zip(_ROLES, chosen, strict=False)}
 
 
-def _without_known_header(table: Table, chosen: Sequence[str]) -> Layout:
+def _without_known_header(table: Table, chosen: Sequence[str]) -> MinimalPairLayout:
     """Lone words above sentences are a header. Any other first row has to look like the pairs below it."""
     top, *rest = table.rows
     places = _numbered(table, top, chosen)
@@ -129,11 +131,11 @@ def _without_known_header(table: Table, chosen: Sequence[str]) -> Layout:
     quoted = " and ".join(map(quote, titles))
     if are_lone_words(titles, [sentence for sentence, _ in below]):
         note = f"Line {top.line} of {table.path} ({quoted}) was taken for a header."
-        return Layout(places, 1, len(top.cells), top.cells, [note])
+        return MinimalPairLayout(places, 1, len(top.cells), top.cells, [note])
     if stands_out(titles, below):
         way_out = "If they are a header, give them as --columns. If not, put a header above them, with good and bad."
         raise FileError(table.path, top.line, f"{quoted} could be a header or a pair", way_out)
     if any(map(SENTENCE_END.search, titles)):
-        return Layout(places, 0, len(top.cells))
+        return MinimalPairLayout(places, 0, len(top.cells))
     note = f"Line {top.line} of {table.path} ({quoted}) was taken for a pair. If it is a header, name it in --columns."
-    return Layout(places, 0, len(top.cells), notes=[note])
+    return MinimalPairLayout(places, 0, len(top.cells), notes=[note])

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from headwise.cells import guard
+from headwise.corpora.io.new_sheet import write_new_sheet
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
-from headwise.corpora.new_sheet import write_new_sheet
 from headwise.errors import FileError
 from headwise.paths import StrPath, as_path
+from headwise.spreadsheet_escaping import guard
 
 COLUMNS = ("pair", "good", "bad", "paradigm", "phenomenon", "distance", "attractors")
 

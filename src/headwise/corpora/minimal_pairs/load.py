@@ -7,13 +7,13 @@ from itertools import count
 from pathlib import Path
 
 from headwise.corpora.corpus import Skipped
-from headwise.corpora.frames import PARQUET, WORKBOOK
+from headwise.corpora.io.frames import PARQUET, WORKBOOK
+from headwise.corpora.io.origin import CorpusSource, Origin, find_origin
+from headwise.corpora.io.tables import columns_read, read_tables
 from headwise.corpora.items import with_items_told_apart
-from headwise.corpora.minimal_pairs.columns import NAME_THEM, Layout, find_layout, is_header
+from headwise.corpora.minimal_pairs.columns import NAME_THEM, MinimalPairLayout, find_layout, is_header
 from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs
 from headwise.corpora.minimal_pairs.rows import Entry, is_marked, marked_pairs, row_pairs
-from headwise.corpora.origin import CorpusSource, Origin, find_origin
-from headwise.corpora.tables import columns_read, read_tables
 from headwise.errors import FileError, HeadwiseError, counted, quote, require_at_least
 
 _NOTICES = ("LICENSE", "LICENCE", "README")
@@ -47,7 +47,7 @@ def load_minimal_pairs(
     suffixes, otherwise = (".csv", ".tsv", ".jsonl"), (".txt", *PARQUET, *WORKBOOK)
     origin = _without_notices(find_origin(path, MinimalPair, suffixes, otherwise, subfolders=True))
     names = _file_names(origin.files)
-    layouts: list[Layout] = []
+    layouts: list[MinimalPairLayout] = []
     seen: Counter[str] = Counter()
 
     def entries() -> Iterator[Entry]:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from headwise.corpora.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_MEMBERS
+from headwise.corpora.io.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_MEMBERS
 from headwise.errors import FileError
 
 _PLAIN_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")

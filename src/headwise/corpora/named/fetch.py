@@ -8,11 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from headwise.corpora.io.text import checksum
 from headwise.corpora.named.archives import unpack
 from headwise.corpora.named.catalogue import Download, look_up
 from headwise.corpora.named.names import Name
 from headwise.corpora.split_list import read_documents
-from headwise.corpora.text import checksum
 from headwise.errors import FileError, HeadwiseError
 from headwise.paths import cache_folder
 from headwise.progress import announce

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from headwise.corpora.conllu import Block, Row, parse_blocks
 from headwise.corpora.spans import Example, Target
 from headwise.corpora.tasks.targets import Record, conllu_example, word_span
-from headwise.corpora.treebank import parse_tree
+from headwise.corpora.treebanks.conllu import Block, WordLine, parse_blocks
+from headwise.corpora.treebanks.treebank import parse_tree
 from headwise.errors import FileError, quote
 
 
@@ -29,12 +29,12 @@ def list_features(files: Sequence[Path], encoding: str | None) -> list[str]:
     return sorted({name for names in sentences if isinstance(names, set) for name in names})
 
 
-def _parse_pos(block: Block, words: list[Row]) -> Example:
+def _parse_pos(block: Block, words: list[WordLine]) -> Example:
     block.require("UPOS")
     return _label_words(block, words, (word.fields["UPOS"] for word in words))
 
 
-def _parse_feature(feature: str, block: Block, words: list[Row]) -> Example:
+def _parse_feature(feature: str, block: Block, words: list[WordLine]) -> Example:
     block.require("FEATS")
     labels = []
     for word in words:
@@ -45,7 +45,7 @@ def _parse_feature(feature: str, block: Block, words: list[Row]) -> Example:
     return _label_words(block, words, labels)
 
 
-def _parse_dependencies(block: Block, words: list[Row]) -> Example:
+def _parse_dependencies(block: Block, words: list[WordLine]) -> Example:
     tree = parse_tree(block, words)
     targets = (
         Target((word_span(index), word_span(governor - 1 if governor else index)), (relation,))
@@ -55,7 +55,7 @@ def _parse_dependencies(block: Block, words: list[Row]) -> Example:
     return conllu_example(block, words, targets)
 
 
-def _label_words(block: Block, words: list[Row], labels: Iterable[str]) -> Example:
+def _label_words(block: Block, words: list[WordLine], labels: Iterable[str]) -> Example:
     """A target for each word whose label is not `_`, which stands for no annotation."""
     targets = []
     for index, label in enumerate(labels):
@@ -66,6 +66,6 @@ def _label_words(block: Block, words: list[Row], labels: Iterable[str]) -> Examp
     return conllu_example(block, words, targets)
 
 
-def _features(word: Row) -> list[tuple[str, str]]:
+def _features(word: WordLine) -> list[tuple[str, str]]:
     items = (item.partition("=") for item in word.fields.get("FEATS", "_").split("|"))
     return [(name.strip(), value.strip()) for name, equals, value in items if equals]

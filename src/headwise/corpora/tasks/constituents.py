@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from headwise.corpora.corpus import Invalid, Skipped
-from headwise.corpora.limits import MAX_DEPTH, MAX_WORDS, TOO_DEEP, endless_sentence
+from headwise.corpora.io.limits import MAX_DEPTH, MAX_WORDS, TOO_DEEP, endless_sentence
+from headwise.corpora.io.text import read_lines
 from headwise.corpora.spans import Example, Span
 from headwise.corpora.tasks.sources import document_name
 from headwise.corpora.tasks.targets import Record, by_span
-from headwise.corpora.text import read_lines
 from headwise.errors import FileError, counted, quote
 
 SUFFIXES = (".ptb", ".mrg", ".tree", ".trees", ".parse")

@@ -8,11 +8,11 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from headwise.corpora.conllu import Block, Row, parse_blocks, read_blocks
 from headwise.corpora.corpus import Sentence, Skipped
-from headwise.corpora.limits import MAX_MENTIONS
-from headwise.corpora.spacing import read_tokens
+from headwise.corpora.io.limits import MAX_MENTIONS
 from headwise.corpora.spans import Example, Span, Target
+from headwise.corpora.treebanks.conllu import Block, WordLine, parse_blocks, read_blocks
+from headwise.corpora.treebanks.spacing import read_tokens
 from headwise.errors import FileError, quote
 
 _BRACKET = re.compile(r"(\()?([^()]+)(\))?")
@@ -64,7 +64,7 @@ def _headers(path: Path, encoding: str | None) -> Iterator[tuple[int, _Header]]:
         yield block.line, _Header(document, fields)
 
 
-def _parse(headers: Mapping[int, _Header], block: Block, words: list[Row]) -> Mentions:
+def _parse(headers: Mapping[int, _Header], block: Block, words: list[WordLine]) -> Mentions:
     block.require("MISC")
     mentions = []
     unclosed: defaultdict[str, list[tuple[int, str, int]]] = defaultdict(list)
@@ -95,7 +95,7 @@ def _parse(headers: Mapping[int, _Header], block: Block, words: list[Row]) -> Me
     return Mentions(block.id, block.path, block.line, forms, tuple(mentions), tokens=read_tokens(block, words))
 
 
-def _brackets(block: Block, row: Row) -> list[tuple[str, str, str]]:
+def _brackets(block: Block, row: WordLine) -> list[tuple[str, str, str]]:
     """`(1-person(2-place)3)` as its opening, inside and closing, three times over."""
     items = row.fields["MISC"].split("|")
     value = "".join(item.removeprefix("Entity=") for item in items if item.startswith("Entity="))
@@ -107,7 +107,7 @@ def _brackets(block: Block, row: Row) -> list[tuple[str, str, str]]:
     return brackets
 
 
-def _key_and_type(block: Block, row: Row, fields: tuple[str, ...], text: str) -> tuple[str, str]:
+def _key_and_type(block: Block, row: WordLine, fields: tuple[str, ...], text: str) -> tuple[str, str]:
     if "eid" not in fields and "GRP" not in fields:
         cause = "no line such as '# global.Entity = eid-etype' says which field of Entity= is the entity's ID"
         raise FileError(block.path, row.line, cause)

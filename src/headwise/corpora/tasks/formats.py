@@ -6,8 +6,8 @@ from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 
+from headwise.corpora.io.text import read_lines
 from headwise.corpora.tasks import jiant
-from headwise.corpora.text import read_lines
 from headwise.errors import FileError
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')

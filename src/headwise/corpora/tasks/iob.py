@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import mode
 
 from headwise.corpora.corpus import Invalid
-from headwise.corpora.limits import MAX_WORDS, endless_sentence
+from headwise.corpora.io.limits import MAX_WORDS, endless_sentence
+from headwise.corpora.io.text import read_lines
 from headwise.corpora.spans import Example, Span
 from headwise.corpora.tasks.targets import Record, by_span
-from headwise.corpora.text import read_lines
 from headwise.errors import FileError, counted, quote
 
 SUFFIXES = (".iob2", ".iob", ".bio")

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TypeGuard
 
 from headwise.corpora.corpus import Invalid
+from headwise.corpora.io.text import read_lines
 from headwise.corpora.spans import Example, Span, Target
 from headwise.corpora.tasks.targets import Record
-from headwise.corpora.text import read_lines
 from headwise.errors import counted, quote
 
 SUFFIXES = (".jsonl", ".json")

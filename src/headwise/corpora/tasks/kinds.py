@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from headwise.corpora import conllu
 from headwise.corpora.tasks import columns, constituents, iob, mentions, relations, roles, spr2
 from headwise.corpora.tasks.mentions import COREFERENT, NOT_COREFERENT
 from headwise.corpora.tasks.targets import Record
+from headwise.corpora.treebanks import conllu
 
 Reader = Callable[[Sequence[Path], str | None], Iterator[Record]]
 """Files and their encoding → a record for each sentence."""

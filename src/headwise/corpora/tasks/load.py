@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from headwise.corpora.corpus import refuse_overlap
-from headwise.corpora.files import full_name, renamings
+from headwise.corpora.io.files import full_name, renamings
+from headwise.corpora.io.text import identity
 from headwise.corpora.tasks.kinds import find_kind
-from headwise.corpora.tasks.reading import Reading
-from headwise.corpora.tasks.sources import Paths, Source, files_of
+from headwise.corpora.tasks.one_split import TaskReading
+from headwise.corpora.tasks.sources import Paths, TaskFile, files_of
 from headwise.corpora.tasks.splits import read_split_list
 from headwise.corpora.tasks.task import Task
-from headwise.corpora.text import identity
 from headwise.errors import HeadwiseError, require_at_least, warn
 from headwise.paths import StrPath, as_path
 
@@ -51,7 +51,7 @@ def load_task(
     if not name.strip():
         raise HeadwiseError("The task's name is empty. Give one such as pos.")
     split_list = None if splits is None else read_split_list(as_path(splits), encoding)
-    reading = Reading(kind or name, text, split_list, encoding, skip_invalid, limit, normalize)
+    reading = TaskReading(kind or name, text, split_list, encoding, skip_invalid, limit, normalize)
     paths_by_split = {"train": train, "dev": dev, "test": test}
     sources = {split: reading.find(paths, split) for split, paths in paths_by_split.items() if paths is not None}
     if dev is None and _same_whole_files(sources["train"], sources["test"]) and reading.has_own_dev(sources["train"]):
@@ -75,7 +75,7 @@ def _as_set(labels: Iterable[str]) -> frozenset[str]:
     return frozenset([labels] if isinstance(labels, str) else labels)
 
 
-def _same_whole_files(first: Sequence[Source], second: Sequence[Source]) -> bool:
+def _same_whole_files(first: Sequence[TaskFile], second: Sequence[TaskFile]) -> bool:
     same = {identity(source.path) for source in first} == {identity(source.path) for source in second}
     return same and not any(source.part for source in (*first, *second))
 

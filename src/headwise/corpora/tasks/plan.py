@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from headwise.corpora.io.toml import read_toml
 from headwise.corpora.tasks.load import load_task
 from headwise.corpora.tasks.sources import relative_to
 from headwise.corpora.tasks.task import Task
-from headwise.corpora.toml import read_toml
 from headwise.errors import FileError, quote, require_at_least
 from headwise.paths import StrPath, as_path
 

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from headwise.corpora.conllu import Block, read_blocks
 from headwise.corpora.corpus import Invalid
 from headwise.corpora.spans import Target
 from headwise.corpora.tasks.spr2 import Rated, read_ratings
 from headwise.corpora.tasks.targets import Record, conllu_example
+from headwise.corpora.treebanks.conllu import Block, read_blocks
 from headwise.errors import FileError, HeadwiseError, quote
 
 HOLDS_FROM = 4

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from headwise.corpora.corpus import Invalid
+from headwise.corpora.io.text import read_lines
 from headwise.corpora.spans import Example, Target
 from headwise.corpora.tasks.targets import Record
-from headwise.corpora.text import read_lines
 from headwise.errors import FileError, quote
 
 SUFFIXES = (".txt",)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from headwise.corpora.conllu import Block, Row, parse_blocks
 from headwise.corpora.spans import Example, Target
 from headwise.corpora.tasks.targets import Record, conllu_example, word_span
+from headwise.corpora.treebanks.conllu import Block, WordLine, parse_blocks
 from headwise.errors import FileError, counted
 
 # `V` marks the predicate itself and `C-V` the rest of it, such as a particle: neither is an argument.
@@ -16,7 +16,7 @@ def read_roles(files: Sequence[Path], encoding: str | None) -> Iterator[Record]:
     return parse_blocks(files, encoding, _parse)
 
 
-def _parse(block: Block, words: list[Row]) -> Example:
+def _parse(block: Block, words: list[WordLine]) -> Example:
     # Outside English, column 9 flags a predicate with `Y`, and the roleset is in column 10, not 11.
     flagged = any(word.fields.get("DEPS") == "Y" for word in words)
     rows = [_trim((word.fields.get("MISC", "_"), *word.extra) if flagged else word.extra) for word in words]

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from headwise.corpora.files import find_files
+from headwise.corpora.io.files import find_files
+from headwise.corpora.io.text import identity
 from headwise.corpora.named.names import parse_name
-from headwise.corpora.text import identity
 from headwise.paths import StrPath, as_path
 
 Paths = StrPath | Sequence[StrPath]
@@ -19,24 +19,24 @@ _PART = re.compile(r"(.+)#([\w-]+)")
 
 
 @dataclass(frozen=True)
-class Source:
+class TaskFile:
     path: Path
     part: str | None
     """The split to take from a corpus that holds several, where the user named one, as in `gum/dep#dev`."""
 
 
-def find_sources(paths: Paths, suffixes: Sequence[str]) -> list[Source]:
+def find_sources(paths: Paths, suffixes: Sequence[str]) -> list[TaskFile]:
     """The files in the order given. One that is named twice, or beside its gzipped copy, counts once."""
-    sources: dict[tuple[str, str | None], Source] = {}
+    sources: dict[tuple[str, str | None], TaskFile] = {}
     for path in paths if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths]:
         as_path(path)  # refuses what is no path
         place, part = _split_off_part(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises on `~nobody`)
         for file in find_files(place, suffixes):
-            sources.setdefault((identity(file), part), Source(file, part))
+            sources.setdefault((identity(file), part), TaskFile(file, part))
     return list(sources.values())
 
 
-def files_of(sources: Iterable[Source]) -> list[Path]:
+def files_of(sources: Iterable[TaskFile]) -> list[Path]:
     return list(dict.fromkeys(source.path for source in sources))
 
 

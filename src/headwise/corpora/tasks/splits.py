@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from headwise.corpora.split_list import read_documents
-from headwise.corpora.tasks.sources import Source, document_name
+from headwise.corpora.tasks.sources import TaskFile, document_name
 from headwise.errors import FileError, quote
 
 
@@ -14,7 +14,7 @@ class SplitList:
     path: Path
     documents: dict[str, set[str]]
 
-    def select(self, sources: Sequence[Source], split: str) -> list[Source]:
+    def select(self, sources: Sequence[TaskFile], split: str) -> list[TaskFile]:
         """The files of the split's documents. Some may be absent: GUM lists more than it ships."""
         selected = []
         for part in dict.fromkeys(source.part or split for source in sources):
@@ -26,7 +26,7 @@ class SplitList:
                 cause = f"no document of {quote(part)} is among the files given, such as {files[0]}"
                 way_out = "Give the folder of documents, or write FOLDER#dev to take another split."
                 raise FileError(self.path, None, cause, way_out)
-            selected += [Source(file, part) for file in listed]
+            selected += [TaskFile(file, part) for file in listed]
         return selected
 
 

@@ -8,9 +8,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from headwise.corpora.io.text import read_lines
 from headwise.corpora.spans import Span
 from headwise.corpora.tasks.targets import word_span
-from headwise.corpora.text import read_lines
 from headwise.errors import FileError, counted, quote
 
 SUFFIXES = (".tsv",)
@@ -26,7 +26,7 @@ _RESPONSES = {f"{score}{decimals}": score for score in range(1, 6) for decimals 
 _NO_RESPONSE = ("nan", "na", "")
 
 
-class _Row(NamedTuple):
+class _Rating(NamedTuple):
     line: int
     split: str
     protocol: str
@@ -41,7 +41,7 @@ class _Row(NamedTuple):
 
 
 @dataclass(slots=True)
-class Pair:
+class RatedArgument:
     """A predicate and one of its arguments, with the scores given for each property."""
 
     line: int
@@ -54,7 +54,7 @@ class Rated:
     """The ratings of one sentence."""
 
     id: str
-    pairs: dict[tuple[Span, Span], Pair] = field(default_factory=dict)
+    pairs: dict[tuple[Span, Span], RatedArgument] = field(default_factory=dict)
     fault: FileError | None = None
 
 
@@ -85,17 +85,17 @@ def has_split(path: Path, split: str, encoding: str | None) -> bool:
     return any(row.split == split for row in _rows(path, encoding))
 
 
-def _add(path: Path, row: _Row, sentence: Rated) -> None:
+def _add(path: Path, row: _Rating, sentence: Rated) -> None:
     if not all(map(_INDEX.fullmatch, (row.predicate, row.begin, row.end))) or int(row.begin) > int(row.end):
         raise FileError(path, row.line, "Pred.Token and Arg.Tokens must be word numbers, with Begin ≤ End")
     spans = (word_span(int(row.predicate)), (int(row.begin), int(row.end) + 1))
     if spans not in sentence.pairs:
-        sentence.pairs[spans] = Pair(row.line, row.phrase)
+        sentence.pairs[spans] = RatedArgument(row.line, row.phrase)
     if (score := _score(path, row)) is not None:
         sentence.pairs[spans].scores[row.property].append(score)
 
 
-def _score(path: Path, row: _Row) -> int | None:
+def _score(path: Path, row: _Rating) -> int | None:
     if row.applicable.lower() not in ("yes", "no"):
         raise FileError(path, row.line, f"Applicable is {quote(row.applicable)}, not yes or no")
     if row.response not in _RESPONSES and row.response.lower() not in _NO_RESPONSE:
@@ -103,7 +103,7 @@ def _score(path: Path, row: _Row) -> int | None:
     return 1 if row.applicable.lower() == "no" else _RESPONSES.get(row.response)
 
 
-def _rows(path: Path, encoding: str | None) -> Iterator[_Row]:
+def _rows(path: Path, encoding: str | None) -> Iterator[_Rating]:
     lines = ((number, text.split("\t")) for number, text in read_lines(path, encoding) if text.strip())
     number, header = next(lines, (0, []))
     if not header:
@@ -118,7 +118,7 @@ def _rows(path: Path, encoding: str | None) -> Iterator[_Row]:
         if len(fields) < least or "".join(fields[len(names) :]).strip():
             cause = f"{counted(len(fields), 'tab-separated column')} where the header has {len(names)}"
             raise FileError(path, number, cause, "Mend the row, or get the file again.")
-        row = _Row(number, *map(_clean, pick(fields)))
+        row = _Rating(number, *map(_clean, pick(fields)))
         if row.split not in SPLITS:
             raise FileError(path, number, f"Split is {quote(row.split)}", "It should be train, dev or test.")
         yield row

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from headwise.corpora.conllu import Block, Row
 from headwise.corpora.corpus import Skipped
-from headwise.corpora.spacing import read_tokens
 from headwise.corpora.spans import Example, Span, Target
+from headwise.corpora.treebanks.conllu import Block, WordLine
+from headwise.corpora.treebanks.spacing import read_tokens
 
 Record = Example | Skipped
 """What a reader yields for each sentence."""
@@ -24,6 +24,6 @@ def by_span(labelled: Iterable[tuple[Span, str]]) -> tuple[Target, ...]:
     return tuple(Target((span,), tuple(sorted(labels[span]))) for span in sorted(labels))
 
 
-def conllu_example(block: Block, words: list[Row], targets: Iterable[Target]) -> Example:
+def conllu_example(block: Block, words: list[WordLine], targets: Iterable[Target]) -> Example:
     forms = tuple(word.fields["FORM"] for word in words)
     return Example(block.id, block.path, block.line, forms, tuple(targets), tokens=read_tokens(block, words))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from torch import nn
 
+from headwise.models.hooks.hook_points import find_sites
 from headwise.models.model import Model
-from headwise.models.networks import blocks_of
-from headwise.models.sites import find_sites
+from headwise.models.runtime.networks import blocks_of
 
 # Structure does not tell a feed-forward block from a layer's other parts, so here they go by their usual names. The
 # first three are last products, inside modules that also add the layer's input.

@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from headwise.models.batches import make_batch
-from headwise.models.capture import evaluating
-from headwise.models.kernels import FastLinear
-from headwise.models.lanes import hooked
+from headwise.models.hooks.capture import evaluating
+from headwise.models.hooks.hook_points import copied, editing, find_sites, replaying
+from headwise.models.loading.task_heads import TaskModel
+from headwise.models.passes.batches import make_batch
 from headwise.models.patching.blocks import Blocks
-from headwise.models.patching.rows import Row
-from headwise.models.sites import copied, editing, find_sites, replaying
-from headwise.models.task_heads import TaskModel
+from headwise.models.patching.rows import PatchingRow
+from headwise.models.runtime.kernels import FastLinear
+from headwise.models.runtime.lanes import hooked
 
 HeadOutputs = dict[int, Tensor]
 """By a layer's place among those with attention: (row, piece, head, head size)."""
@@ -36,7 +36,9 @@ class Patcher:
     those, and heads and feed-forward blocks are patched only at the answer's position.
     """
 
-    def __init__(self, task_model: TaskModel, blocks: Blocks, rows: Sequence[Row], means: Means | None = None) -> None:
+    def __init__(
+        self, task_model: TaskModel, blocks: Blocks, rows: Sequence[PatchingRow], means: Means | None = None
+    ) -> None:
         self._network, self._model, self._blocks = task_model.network, task_model.model, blocks
         self._sites, self._rows, self._means = find_sites(self._model.network), rows, means
         inputs = make_batch(self._model, [row.context for row in rows], list(range(len(rows)))).inputs

@@ -7,11 +7,11 @@ from itertools import accumulate
 import numpy as np
 
 from headwise.errors import NotApplicable
-from headwise.models.encoding import Encoder
 from headwise.models.model import Model
-from headwise.models.offsets import Span, UnreadableError
-from headwise.models.pieces import SPECIAL, Pieces, too_long
-from headwise.models.words import find_words, spaced_words
+from headwise.models.tokenization.encoding import Encoder
+from headwise.models.tokenization.offsets import Span, UnreadableError
+from headwise.models.tokenization.pieces import SPECIAL, Pieces, too_long
+from headwise.models.tokenization.words import find_words, spaced_words
 
 Around = tuple[str, str]
 """The text before the answer, and after it."""
@@ -22,7 +22,7 @@ class Unaligned(Exception):
 
 
 @dataclass(frozen=True)
-class Row:
+class PatchingRow:
     """One input in both contexts. Its measure is the sum of `sign` × the log-probability of `target` at `place`."""
 
     context: Pieces
@@ -78,7 +78,7 @@ class RowMaker:
             raise NotApplicable(f"The tokenizer of {model.name} has no mask token.")
         self._model, self._encode, self._causal = model, Encoder(model.tokenizer, model.frame), model.abilities.causal
 
-    def __call__(self, context: Around, other_context: Around, answers: list[str]) -> list[Row]:
+    def __call__(self, context: Around, other_context: Around, answers: list[str]) -> list[PatchingRow]:
         """One row if a single pass scores both answers, and else one for each. The second answer counts negatively."""
         rows = [self._row(context, other_context, answer, sign) for answer, sign in zip(answers, (1, -1), strict=False)]
         if len(rows) == 1:
@@ -94,7 +94,7 @@ class RowMaker:
             return [replace(long, **both)]  # type: ignore[arg-type]
         return rows
 
-    def for_means(self, around: Around, good: str, bad: str, controller: Span, cue: Sequence[Span]) -> Row:
+    def for_means(self, around: Around, good: str, bad: str, controller: Span, cue: Sequence[Span]) -> PatchingRow:
         """A row for mean patching. The answer is the first piece in which the two forms differ.
 
         Its measure is the bad form's logit minus the good one's, so that it rises as patching turns the model's choice.
@@ -120,7 +120,7 @@ class RowMaker:
         of_controller = right.within([controller])
         if not of_controller[kept].any():
             raise Unaligned("the model reads no piece of its subject")
-        return Row(
+        return PatchingRow(
             Pieces(ids[kept], right.pieces.word[kept]),
             ids[kept],
             np.array([place, place]),
@@ -132,7 +132,7 @@ class RowMaker:
             is_one_word_back=self._is_one_word_back(right, around, of_controller[kept]),
         )
 
-    def _row(self, context: Around, other_context: Around, answer: str, sign: int) -> Row:
+    def _row(self, context: Around, other_context: Around, answer: str, sign: int) -> PatchingRow:
         first, second = self._fill(context, answer), self._fill(other_context, answer)
         (pieces, place), (other, other_place) = self._hide_answer(first), self._hide_answer(second)
         if len(pieces) != len(other) or not np.array_equal(place, other_place):
@@ -144,7 +144,7 @@ class RowMaker:
             raise Unaligned("its two contexts have the same pieces" + (" before the answer" if self._causal else ""))
         is_adjacent = bool((cue & first.within(_neighbours(context, answer))[: len(cue)]).any())
         signs, is_one_word_back = np.full(len(place), sign), self._is_one_word_back(first, context, cue)
-        return Row(pieces, other.ids, place, first.answer_ids, signs, cue, cue, is_adjacent, is_one_word_back)
+        return PatchingRow(pieces, other.ids, place, first.answer_ids, signs, cue, cue, is_adjacent, is_one_word_back)
 
     def _is_one_word_back(self, filled: _Filled, around: Around, controller: np.ndarray) -> bool:
         second_last_word = filled.within(find_words(around[0])[-2:-1])

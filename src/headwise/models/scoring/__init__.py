@@ -10,17 +10,17 @@ import numpy as np
 import torch
 
 from headwise.errors import NotApplicable
-from headwise.models.halving import run_planned
-from headwise.models.pieces import SPECIAL, Pieces
+from headwise.models.passes.batch_loop import run_planned
+from headwise.models.passes.signals import require_finite
 from headwise.models.scoring import cloze, prefixes
 from headwise.models.scoring.queries import Request
 from headwise.models.scoring.readout import Readout
 from headwise.models.scoring.spaces import spaced_pieces, with_trailing_spaces
-from headwise.models.signals import require_finite
+from headwise.models.tokenization.pieces import SPECIAL, Pieces
 from headwise.progress import progress
 
 if TYPE_CHECKING:
-    from headwise.models.task_heads import TaskModel
+    from headwise.models.loading.task_heads import TaskModel
 
 
 class Scorer:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from headwise.errors import HeadwiseError, is_out_of_memory
-from headwise.models.capture import evaluating
-from headwise.models.float32 import InFloat32, is_half
+from headwise.models.hooks.capture import evaluating
+from headwise.models.hooks.self_check import checking
+from headwise.models.runtime.float32 import InFloat32, is_half
 from headwise.models.scoring import Scorer
 from headwise.models.scoring.texts import read_texts
-from headwise.models.self_check import checking
 
 if TYPE_CHECKING:
-    from headwise.models.task_heads import TaskModel
+    from headwise.models.loading.task_heads import TaskModel
 
 MOST_ERROR = 0.4
 """In nats. `benchmarks/precision.py` measures how many judgements an error of a given size changes."""

@@ -13,13 +13,13 @@ from torch import nn
 from transformers import PreTrainedModel
 
 from headwise.errors import is_out_of_memory
-from headwise.models.capture import evaluating
-from headwise.models.float32 import InFloat32, is_half
+from headwise.models.hooks.capture import evaluating
+from headwise.models.hooks.self_check import checking, is_close
 from headwise.models.model import Model
-from headwise.models.pieces import Pieces
+from headwise.models.runtime.float32 import InFloat32, is_half
 from headwise.models.scoring.queries import Queries, Request
 from headwise.models.scoring.readout import inputs_of
-from headwise.models.self_check import checking, is_close
+from headwise.models.tokenization.pieces import Pieces
 
 ROW = 128
 """Wider rows repeat fewer prefixes, and spend more on attention between pieces that do not see each other."""
@@ -29,7 +29,7 @@ _WINDOWS = ("sliding_window", "window_size", "attention_chunk_size", "sliding_wi
 
 
 @dataclass
-class _Row:
+class _PackedRow:
     ids: list[int] = field(default_factory=list)
     parents: list[int] = field(default_factory=list)
     queries: list[tuple[int, int, int]] = field(default_factory=list)
@@ -60,17 +60,17 @@ def plan(model: Model, requests: Sequence[Request], budget: int, width: int, *, 
 
     `one_more`: also ask what follows each text.
     """
-    trees, plain, path, before = [_Row()], list[_Row](), list[int](), list[int]()
+    trees, plain, path, before = [_PackedRow()], list[_PackedRow](), list[int](), list[int]()
     for request in sorted(requests, key=lambda request: request.text.ids.astype(">u4").tobytes()):
         ids = request.text.ids[: _to_run(request, one_more)].tolist()
         if len(ids) > width or request.off is not None:
-            plain.append(_Row())
+            plain.append(_PackedRow())
             plain[-1].add(request, [], one_more=one_more)
             continue
         alike = next((at for at, (a, b) in enumerate(zip(ids, before, strict=False)) if a != b), len(ids))
         path = path[:alike]
         if len(trees[-1].ids) + len(ids) - len(path) > width:
-            trees.append(_Row())
+            trees.append(_PackedRow())
             path = []
         path, before = trees[-1].add(request, path, one_more=one_more), ids
     for rows, are_trees in (plain, False), (trees, True):
@@ -78,8 +78,8 @@ def plan(model: Model, requests: Sequence[Request], budget: int, width: int, *, 
             yield _queries(batch, model.pad_id, are_trees=are_trees)
 
 
-def _of_like_length(rows: Iterable[_Row], budget: int, *, pads: bool) -> Iterator[list[_Row]]:
-    batch: list[_Row] = []
+def _of_like_length(rows: Iterable[_PackedRow], budget: int, *, pads: bool) -> Iterator[list[_PackedRow]]:
+    batch: list[_PackedRow] = []
     for row in sorted((row for row in rows if row.ids), key=lambda row: -len(row.ids)):
         if batch and ((len(batch) + 1) * len(batch[0].ids) > budget or not (pads or len(row.ids) == len(batch[0].ids))):
             yield batch
@@ -88,7 +88,7 @@ def _of_like_length(rows: Iterable[_Row], budget: int, *, pads: bool) -> Iterato
     yield from [batch] if batch else []
 
 
-def _queries(rows: Sequence[_Row], pad_id: int, *, are_trees: bool) -> Queries:
+def _queries(rows: Sequence[_PackedRow], pad_id: int, *, are_trees: bool) -> Queries:
     lengths = np.array([len(row.ids) for row in rows])
     ids = np.full((len(rows), lengths.max()), pad_id)
     sees = np.tile(np.eye(ids.shape[1], dtype=bool), (len(rows), 1, 1)) if are_trees else None
@@ -116,7 +116,7 @@ def checked_width(model: Model) -> int:
     width = min(ROW, model.max_pieces or ROW, *(size for size in windows if size > 0))
     if width < _NARROWEST or model.abilities.layers < model.depth:
         return 0
-    ids, row = np.resize(model.check_sentence().cpu().numpy()[0], width - 3), _Row()
+    ids, row = np.resize(model.check_sentence().cpu().numpy()[0], width - 3), _PackedRow()
     texts = ids, np.concatenate([ids[:2], ids[5:1:-1], ids[:1]])
     requests = [Request(Pieces(text, np.zeros_like(text)), np.arange(len(text)) > 0, 0, None) for text in texts]
     trunk = row.add(requests[0], [], one_more=False)

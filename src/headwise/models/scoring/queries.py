@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from headwise.models.pieces import Pieces
+from headwise.models.tokenization.pieces import Pieces
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,19 +13,19 @@ from torch.nn import functional
 from transformers.activations import NewGELUActivation
 
 from headwise.errors import HeadwiseError
-from headwise.models.batches import pieces_per_batch
-from headwise.models.capture import evaluating
-from headwise.models.kernels import HALF, FastLinear, linear
-from headwise.models.lanes import hooked, shared
-from headwise.models.masking import masked
+from headwise.models.hooks.capture import evaluating
+from headwise.models.hooks.hook_points import find_sites, replaying
+from headwise.models.hooks.self_check import checking, is_close, tolerance_of
 from headwise.models.model import Model
-from headwise.models.networks import is_spread
+from headwise.models.passes.batches import pieces_per_batch
+from headwise.models.passes.masking import masked
+from headwise.models.runtime.kernels import HALF, FastLinear, linear
+from headwise.models.runtime.lanes import hooked, shared
+from headwise.models.runtime.networks import is_spread
 from headwise.models.scoring.queries import Queries
-from headwise.models.self_check import checking, is_close, tolerance_of
-from headwise.models.sites import find_sites, replaying
 
 if TYPE_CHECKING:
-    from headwise.models.task_heads import TaskModel
+    from headwise.models.loading.task_heads import TaskModel
 
 _LOGITS_AT_ONCE = {"cpu": 2**21}
 """On a CPU, few enough to stay in its cache between the product and the sum."""

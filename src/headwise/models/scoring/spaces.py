@@ -8,7 +8,7 @@ import numpy as np
 
 from headwise.errors import HeadwiseError
 from headwise.models.model import Model
-from headwise.models.pieces import SPECIAL, Pieces
+from headwise.models.tokenization.pieces import SPECIAL, Pieces
 
 _SPACES = ("Ġ", "Ċ", "ĉ", "▁", " ", "\n", "\t", "<0x0A>")
 """As byte-level BPE and SentencePiece spell a space, a new line and a tab."""

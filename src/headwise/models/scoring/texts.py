@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from headwise.models.encoding import Encoder
 from headwise.models.model import Model
-from headwise.models.offsets import UnreadableError
-from headwise.models.pieces import SPECIAL, Pieces, too_long
-from headwise.models.words import find_words, spaced_words
+from headwise.models.tokenization.encoding import Encoder
+from headwise.models.tokenization.offsets import UnreadableError
+from headwise.models.tokenization.pieces import SPECIAL, Pieces, too_long
+from headwise.models.tokenization.words import find_words, spaced_words
 
 
 @dataclass(frozen=True, slots=True)

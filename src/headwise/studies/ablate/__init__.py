@@ -51,7 +51,7 @@ def ablate(
     """
     from headwise.runs.copies import Copies
     from headwise.syntax.arcs import Arcs
-    from headwise.syntax.halves import split_for_choice
+    from headwise.syntax.held_out_split import split_for_choice
     from headwise.syntax.scores import Scores
 
     run = Run("ablate", locals())
@@ -68,9 +68,9 @@ def ablate(
 
     with run.timing("load"):
         source = run.source(reads=[trees])
-        from headwise.models.masking import mean_outputs
-        from headwise.models.sites import find_sites
-        from headwise.models.task_heads import language_model
+        from headwise.models.hooks.hook_points import find_sites
+        from headwise.models.passes.masking import mean_outputs
+        from headwise.models.scoring.language_model import language_model
         from headwise.studies.ablate import ablation
         from headwise.syntax.predictions import predict_corpus
 

@@ -9,16 +9,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from headwise.models.batches import make_batch, plan_batches
-from headwise.models.halving import run_planned
-from headwise.models.memory import release_freed_memory
-from headwise.models.pieces import Pieces
-from headwise.models.sites import find_sites
-from headwise.models.task_heads import TaskModel
-from headwise.models.word_loss import word_losses
+from headwise.models.hooks.hook_points import find_sites
+from headwise.models.loading.task_heads import TaskModel
+from headwise.models.passes.batch_loop import run_planned
+from headwise.models.passes.batches import make_batch, plan_batches
+from headwise.models.runtime.memory import release_freed_memory
+from headwise.models.scoring.word_loss import word_losses
+from headwise.models.tokenization.pieces import Pieces
 from headwise.progress import progress
 from headwise.results.head_layers import layer_and_head
-from headwise.runs.comparing import item_keys
+from headwise.runs.study_comparison import item_keys
 from headwise.stats.random_heads import as_many_others
 from headwise.studies.ablate.contrasts import loss_tables
 from headwise.syntax.arcs import Arcs

@@ -7,7 +7,7 @@ import pandas as pd
 
 from headwise.errors import HeadwiseError
 from headwise.results.record import Record
-from headwise.runs.comparing import Scored, StudyComparison, means
+from headwise.runs.study_comparison import Scored, StudyComparison, means
 from headwise.stats.bootstrap import content_key
 from headwise.syntax.views import choose_direction
 

@@ -62,7 +62,7 @@ def clusters(
 
     with run.timing("pass"):
         source = run.source(corpus)
-        from headwise.models.store import open_stores
+        from headwise.models.states.store import open_stores
         from headwise.studies.clusters import reducers, steps
 
         texts = [(pair.first, pair.second) for pair in corpus.sentences]

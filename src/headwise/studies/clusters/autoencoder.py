@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from headwise.models.store import Store
+from headwise.models.states.store import Store
 from headwise.studies.clusters.steps import KINDS, kinds_of_steps
 
 HIDDEN = 32

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key
+from headwise.runs.study_comparison import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key
 from headwise.stats.bootstrap import Estimate, content_key
 from headwise.studies.clusters.peaks import Effects, features_and_clusters, saved_peak_tables
 

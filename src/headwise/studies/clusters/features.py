@@ -3,11 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.pairs import Pairs
-from headwise.corpora.parses import DEFAULT_PIPELINE, Labels, pipeline_version, read_parses, spacy_parses
+from headwise.corpora.similarity.pairs import Pairs
+from headwise.corpora.treebanks.dependency_labels import (
+    DEFAULT_PIPELINE,
+    Labels,
+    pipeline_version,
+    read_parses,
+    spacy_parses,
+)
 from headwise.errors import HeadwiseError
-from headwise.models.cache import remembered
-from headwise.models.reading import Tally
+from headwise.models.runtime.cache import remembered
+from headwise.models.tokenization.reading import Tally
 from headwise.paths import StrPath
 from headwise.runs.run import Run
 from headwise.studies.clusters.structure import structure

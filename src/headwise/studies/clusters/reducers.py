@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.models.cache import remembered
-from headwise.models.indexing import add_rows
-from headwise.models.memory import release_freed_memory
-from headwise.models.store import Store
+from headwise.models.runtime.cache import remembered
+from headwise.models.runtime.indexing import add_rows
+from headwise.models.runtime.memory import release_freed_memory
+from headwise.models.states.store import Store
 from headwise.progress import progress
 from headwise.results.head_layers import attention_layers
 from headwise.stats.layout import principal_axes

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.models.batches import PADDING, Batch
-from headwise.models.capture import Attention, watch
+from headwise.models.hooks.capture import Attention, watch
 from headwise.models.model import Model
-from headwise.models.pairs import align_pairs
-from headwise.models.pieces import SPECIAL, Alignment, Pieces
-from headwise.models.reading import Text
-from headwise.models.signals import require_finite
+from headwise.models.passes.batches import PADDING, Batch
+from headwise.models.passes.pairs import align_pairs
+from headwise.models.passes.signals import require_finite
+from headwise.models.tokenization.pieces import SPECIAL, Alignment, Pieces
+from headwise.models.tokenization.reading import Text
 
 KINDS = (
     "to the opening token",

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from headwise.corpora.pairs import Pair
-from headwise.corpora.parses import Labels
+from headwise.corpora.similarity.pairs import Pair
+from headwise.corpora.treebanks.dependency_labels import Labels
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from headwise.answering import EXACT_MATCH, F1, Language
 from headwise.answering.metric import choose_language
 from headwise.errors import HeadwiseError
-from headwise.models.recipe import Recipe
+from headwise.models.finetuning.recipe import FinetuningRecipe
 from headwise.options import Option
 from headwise.paths import StrPath
 from headwise.runs import arguments as shared
@@ -48,11 +48,11 @@ def finetune_questions(
     import pandas as pd
 
     from headwise.answering.scores import scores
-    from headwise.corpora.questions import shared_ids, without_shared
+    from headwise.corpora.questions.load import shared_ids, without_shared
     from headwise.runs.copies import Copies
 
     run = Run("finetune_questions", locals())
-    recipe = Recipe("adamw", learning_rate, epochs, batch_size, max_length, mixed_precision)
+    recipe = FinetuningRecipe("adamw", learning_rate, epochs, batch_size, max_length, mixed_precision)
     splits, copies = run.read(), Copies()
     splits = copies.apart(splits | {"train": copies.once(splits["train"])})
     for scored, role in possible_leaks(splits):
@@ -75,7 +75,7 @@ def finetune_questions(
 
     source = run.source()
     from headwise.answering.answers import answers_table, ask, split_contexts
-    from headwise.models.task_heads import ANSWERING, TaskModel
+    from headwise.models.loading.task_heads import ANSWERING, TaskModel
     from headwise.runs.finetuning import prepare, train_and_save
     from headwise.studies.finetune_questions.training import training_setup
 

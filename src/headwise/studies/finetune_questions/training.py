@@ -4,14 +4,14 @@ import numpy as np
 
 from headwise.answering.answers import Asked, answers_table
 from headwise.answering.scores import METRICS
-from headwise.models.cache import digest
-from headwise.models.finetuning import TrainingSetup
-from headwise.models.source import Source
-from headwise.models.task_heads import ANSWERING, for_training
-from headwise.models.training import Examples
+from headwise.models.finetuning.search import TrainingSetup
+from headwise.models.finetuning.training import Examples
+from headwise.models.loading.model_source import ModelSource
+from headwise.models.loading.task_heads import ANSWERING, for_training
+from headwise.models.runtime.cache import digest
 
 
-def training_setup(source: Source, train: Asked, dev: Asked, language: str, seed: int) -> TrainingSetup:
+def training_setup(source: ModelSource, train: Asked, dev: Asked, language: str, seed: int) -> TrainingSetup:
     """Each window is an example. Its target is the first gold answer, or its first piece if it lacks that."""
     targets = []
     for window in train.windows:

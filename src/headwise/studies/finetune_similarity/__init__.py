@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from headwise.models.recipe import Recipe
+from headwise.models.finetuning.recipe import FinetuningRecipe
 from headwise.paths import StrPath
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import Metric, study
@@ -42,11 +42,11 @@ def finetune_similarity(
 
     A copy is trained, and saved in `out` with the result. transformers loads that folder, and so does every study.
     """
-    from headwise.corpora.pairs import scored
+    from headwise.corpora.similarity.pairs import scored
     from headwise.runs.copies import Copies, with_mean_score
 
     run = Run("finetune_similarity", locals())
-    recipe = Recipe("rmsprop", learning_rate, epochs, batch_size, max_length, mixed_precision)
+    recipe = FinetuningRecipe("rmsprop", learning_rate, epochs, batch_size, max_length, mixed_precision)
     splits = {role: scored(pairs) for role, pairs in run.read().items()}
     copies = Copies()
     splits = copies.apart(splits | {"train": copies.once(splits["train"], with_mean_score)})
@@ -54,7 +54,7 @@ def finetune_similarity(
     run.check_parts(splits, "sentence", lambda pair: (pair.first, pair.second))
 
     source = run.source()
-    from headwise.models.task_heads import REGRESSION, TaskModel
+    from headwise.models.loading.task_heads import REGRESSION, TaskModel
     from headwise.runs.finetuning import prepare, train_and_save
     from headwise.studies.finetune_similarity import regression
 

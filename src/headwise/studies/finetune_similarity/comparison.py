@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import Headline, Scored, StudyComparison, by_item, split_scores
+from headwise.runs.study_comparison import Headline, Scored, StudyComparison, by_item, split_scores
 from headwise.stats.bootstrap import Estimate, content_key
 from headwise.stats.correlation import resampled_correlations
 from headwise.stats.items import Items

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import torch
 
-from headwise.corpora.pairs import Pairs
-from headwise.models.cache import digest
-from headwise.models.finetuning import TrainingSetup
+from headwise.corpora.similarity.pairs import Pairs
+from headwise.models.finetuning.search import TrainingSetup
+from headwise.models.finetuning.training import Examples
+from headwise.models.loading.model_source import ModelSource
+from headwise.models.loading.task_heads import REGRESSION, TaskModel, for_training, last_linear
 from headwise.models.model import Model
-from headwise.models.pairs import encode_pairs
-from headwise.models.pieces import Pieces
-from headwise.models.source import Source
-from headwise.models.task_heads import REGRESSION, TaskModel, for_training, last_linear
-from headwise.models.training import Examples
+from headwise.models.passes.pairs import encode_pairs
+from headwise.models.runtime.cache import digest
+from headwise.models.tokenization.pieces import Pieces
 from headwise.runs.copies import text_of
 from headwise.stats.correlation import correlations, resampled_correlations
 from headwise.stats.items import Items
@@ -36,7 +36,9 @@ def predict(task_model: TaskModel, pieces: Sequence[Pieces], name: str) -> np.nd
     return predicted
 
 
-def training_setup(source: Source, model: Model, train: Pairs, dev: Pairs, max_length: int, seed: int) -> TrainingSetup:
+def training_setup(
+    source: ModelSource, model: Model, train: Pairs, dev: Pairs, max_length: int, seed: int
+) -> TrainingSetup:
     """Scores are learned in units of their standard deviation, so that one recipe suits 0–5 and 0–100 alike.
 
     The unit is folded into the output layer at the end: the saved model answers on the data's own scale.

@@ -70,7 +70,7 @@ def heads(
     Every head is scored in both signals and both directions. `signal` and `direction` set the view of the findings,
     the clusters and the failure analysis.
     """
-    from headwise.corpora.treebank import is_sample
+    from headwise.corpora.treebanks.treebank import is_sample
     from headwise.studies.heads.breakdown import groupings
     from headwise.syntax.arcs import Arcs
     from headwise.syntax.conditions import chosen_part
@@ -86,7 +86,7 @@ def heads(
         source = run.source(trees)
         loaded = source.load()
         from headwise.studies.heads.analysis import analyse_heads
-        from headwise.studies.heads.reading import read_heads
+        from headwise.studies.heads.model_pass import read_heads
         from headwise.syntax.predictions import predict_corpus
     loaded.require_attention()
     described = loaded.describe()
@@ -146,6 +146,6 @@ def demo(
 
     It runs `heads`. The sentences are model-written and model-labelled.
     """
-    from headwise.corpora.treebank import load_sample
+    from headwise.corpora.treebanks.treebank import load_sample
 
     return heads(model, load_sample(language), device=device, limit=limit, seed=seed, out=out)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.treebanks.treebank import Treebank
 from headwise.results.head_layers import attention_layers
 from headwise.studies.heads import failures, misses
-from headwise.studies.heads.best_heads import View, head_scores, score_tables, signal_difference
+from headwise.studies.heads.baselines import AgainstBaselines
+from headwise.studies.heads.best_heads import BestHeadsInView, head_scores, score_tables, signal_difference
 from headwise.studies.heads.breakdown import breakdown, groupings
-from headwise.studies.heads.contest import Contest
 from headwise.studies.heads.relation_clusters import relation_clusters
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Scores
@@ -40,14 +40,16 @@ def analyse_heads(
     min_arcs = settings["min_arcs"] or arcs.default_min_arcs()
     scores = Scores.of(arcs, signals, attention_layers(model), arrays["predictions"], seed)
     shown = arcs.frequent(min_arcs)
-    contest = Contest.of(arcs, words["tag"].tolist(), seed)
+    contest = AgainstBaselines.of(arcs, words["tag"].tolist(), seed)
     controls = {
         name: Scores.of(arcs, signals, scores.layers, arrays[f"{name}_predictions"], seed)
         for name in ("untrained", "blind")
         if f"{name}_predictions" in arrays
     }
     ways = [*DIRECTIONS, "best"]
-    views = {(name, way): View.of(contest, scores, name, way, controls) for name, way in product(signals, ways)}
+    views = {
+        (name, way): BestHeadsInView.of(contest, scores, name, way, controls) for name, way in product(signals, ways)
+    }
     best = views[signal, direction].best_heads()
     predicted = np.where(best["head"][arcs.relation] > 0, scores.best(signal, direction)[1], 0)
     compared = [way for way in dict.fromkeys([*DIRECTIONS, direction]) if "norm" in signals]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebank import is_punctuation
+from headwise.corpora.treebanks.treebank import is_punctuation
 from headwise.stats.bootstrap import Estimate
-from headwise.stats.choosing import Choice
+from headwise.stats.bootstrap_after_choice import Choice
 from headwise.stats.verdicts import Verdict
-from headwise.studies.heads.contest import Contest, accuracy, pooled_accuracy
+from headwise.studies.heads.baselines import AgainstBaselines, accuracy, pooled_accuracy
 from headwise.syntax.claims import with_verdicts
 from headwise.syntax.scores import Scores
 from headwise.syntax.views import DIRECTIONS
@@ -34,10 +34,10 @@ def head_scores(scores: Scores) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class View:
+class BestHeadsInView:
     """The best heads in one signal and direction."""
 
-    contest: Contest
+    contest: AgainstBaselines
     scores: Scores
     signal: str
     direction: str
@@ -47,8 +47,13 @@ class View:
 
     @classmethod
     def of(
-        cls, contest: Contest, scores: Scores, signal: str, direction: str, controls: Mapping[str, Scores] | None = None
-    ) -> "View":
+        cls,
+        contest: AgainstBaselines,
+        scores: Scores,
+        signal: str,
+        direction: str,
+        controls: Mapping[str, Scores] | None = None,
+    ) -> "BestHeadsInView":
         heads = contest.choose(scores.of_view(signal, direction)[0])
         of_controls = {
             name: contest.choose(control.of_view(signal, direction)[0]) for name, control in (controls or {}).items()
@@ -127,7 +132,7 @@ class View:
         return columns
 
 
-def score_tables(views: Sequence[View], min_arcs: int, *, causal: bool) -> dict[str, pd.DataFrame]:
+def score_tables(views: Sequence[BestHeadsInView], min_arcs: int, *, causal: bool) -> dict[str, pd.DataFrame]:
     by_relation = [view.by_relation(min_arcs, causal=causal) for view in views]
     rows = list(zip(views, by_relation, strict=True))
     return {
@@ -137,7 +142,7 @@ def score_tables(views: Sequence[View], min_arcs: int, *, causal: bool) -> dict[
     }
 
 
-def signal_difference(norm: View, attention: View) -> pd.DataFrame:
+def signal_difference(norm: BestHeadsInView, attention: BestHeadsInView) -> pd.DataFrame:
     """The best head's accuracy by norm less the best head's by attention, on the same arcs."""
     arcs = norm.contest.arcs
     gap = Estimate(

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebank import is_punctuation
+from headwise.corpora.treebanks.treebank import is_punctuation
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
-from headwise.runs.comparing import HEADLINE, Extract, StudyComparison, stacked
+from headwise.runs.study_comparison import HEADLINE, Extract, StudyComparison, stacked
 from headwise.stats.correlation import between_runs
 from headwise.stats.verdicts import Verdict
-from headwise.studies.heads.best_heads import View
+from headwise.studies.heads.baselines import AgainstBaselines
+from headwise.studies.heads.best_heads import BestHeadsInView
 from headwise.studies.heads.changes import head_changes
-from headwise.studies.heads.contest import Contest
 from headwise.studies.heads.found_arcs import FoundArcs
 from headwise.studies.heads.shared_heads import by_model, shared_heads
 from headwise.syntax.arcs import Arcs
@@ -81,8 +81,8 @@ class Comparison(StudyComparison):
         words, model = record.tables["words"], record.run["model"]
         arcs, layers = Arcs.of(treebank_of(words, record.tables.get("comments"))), attention_layers(model)
         scores = Scores.of(arcs, tuple(model["signals"]), layers, record.arrays["predictions"], self.seed)
-        contest = Contest.of(arcs, list(words.get("tag", ["_"] * len(words))), self.seed)
-        view = View.of(contest, scores, self._signal, self._direction)
+        contest = AgainstBaselines.of(arcs, list(words.get("tag", ["_"] * len(words))), self.seed)
+        view = BestHeadsInView.of(contest, scores, self._signal, self._direction)
         best = view.by_relation(record.run["settings"]["min_arcs"], causal=model["causal"])
         overall, frequent = view.overall(best).iloc[0], _frequent(record, best)
         gains = frequent.assign(low=best["gain_low"], high=best["gain_high"], verdict=best["gain_verdict"])

@@ -2,12 +2,22 @@
 
 import numpy as np
 
-from headwise.corpora.treebank import is_punctuation
+from headwise.corpora.treebanks.treebank import is_punctuation
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
-from headwise.runs.evidence import MARGIN, Answer, Evidence, Judged, Measure, Question, Score, against_controls, peak
+from headwise.runs.evidence import (
+    MARGIN,
+    AtlasAnswer,
+    AtlasQuestion,
+    Evidence,
+    Judged,
+    Measure,
+    Score,
+    against_controls,
+    peak,
+)
 from headwise.stats.verdicts import Verdict
-from headwise.studies.heads.contest import Contest, pooled_accuracy
+from headwise.studies.heads.baselines import AgainstBaselines, pooled_accuracy
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.claims import best_heads_of
 from headwise.syntax.scores import Scores
@@ -32,7 +42,10 @@ def evidence(record: Record) -> Evidence:
     ]
 
     scores = Scores.of(arcs, tuple(run["model"]["signals"]), layers, record.arrays["predictions"], run["seed"])
-    contest, (predictions, hits) = Contest.of(arcs, words["tag"].tolist(), run["seed"]), scores.of_view(signal, "best")
+    contest, (predictions, hits) = (
+        AgainstBaselines.of(arcs, words["tag"].tolist(), run["seed"]),
+        scores.of_view(signal, "best"),
+    )
     layer_of, curve = scores.layer_and_head(np.arange(predictions.shape[1]))["layer"], []
     for layer in layers:
         choices = zip(arcs.relations, contest.choose(predictions[:, layer_of == layer]), strict=True)
@@ -58,15 +71,15 @@ def evidence(record: Record) -> Evidence:
     )
 
 
-def answer(scores: Judged) -> Answer:
+def answer(scores: Judged) -> AtlasAnswer:
     found, rule = against_controls(scores, "attends", "attends_blind"), scores.get("attends_rule")
     if found.verdict == Verdict.ABOVE and rule is not None and rule.verdict != Verdict.ABOVE:
         better = "not clearly better" if rule.gain > 0 else "no better"
-        return Answer(Verdict.ABOVE, f"Yes, but {better} than a part-of-speech rule")
+        return AtlasAnswer(Verdict.ABOVE, f"Yes, but {better} than a part-of-speech rule")
     return found
 
 
-QUESTION = Question(
+QUESTION = AtlasQuestion(
     "Does it attend along the syntax?",
     claim="attends along the syntax",
     topic="attention",

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headwise.runs.comparing import Headline, Scored, rows_by_key
+from headwise.runs.study_comparison import Headline, Scored, rows_by_key
 from headwise.stats.bootstrap import Estimate
-from headwise.stats.choosing import Resamples
-from headwise.studies.heads.contest import pooled_accuracy, sum_by_sentence
+from headwise.stats.bootstrap_after_choice import Resamples
+from headwise.studies.heads.baselines import pooled_accuracy, sum_by_sentence
 from headwise.syntax.arcs import Arcs
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from headwise.models.batches import Batch
-from headwise.models.pieces import SPECIAL, Pieces
+from headwise.models.passes.batches import Batch
+from headwise.models.tokenization.pieces import SPECIAL, Pieces
 from headwise.stats.layout import lay_out, lay_out_by_landmarks
 
 MEASURES = ("special", "first_piece", "punctuation", "self", "previous", "next", "entropy")

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from headwise.models.batches import make_batch, plan_batches
-from headwise.models.halving import run_planned
 from headwise.models.model import Model
-from headwise.models.pieces import Pieces
-from headwise.models.signals import SignalReader
-from headwise.models.word_blind import word_blind
-from headwise.runs.reading import reading_of
+from headwise.models.passes.batch_loop import run_planned
+from headwise.models.passes.batches import make_batch, plan_batches
+from headwise.models.passes.signals import SignalReader
+from headwise.models.passes.word_blind import word_blind
+from headwise.models.tokenization.pieces import Pieces
+from headwise.runs.reading_options import reading_of
 from headwise.studies.heads.profile import Looks, Profile, empty_sums
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.conditions import chosen_part
@@ -25,7 +25,7 @@ Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
-class Shard:
+class PassShard:
     """Whole batches of the corpus's one plan, so that they round alike wherever they run."""
 
     batches: list[list[int]]
@@ -35,9 +35,9 @@ class Shard:
     word_blind: bool = False
     """Whether the word-blind model reads the batches too."""
 
-    def part(self, start: int, stop: int) -> "Shard":
+    def part(self, start: int, stop: int) -> "PassShard":
         indices = [index for batch in self.batches[start:stop] for index in batch]
-        return Shard(
+        return PassShard(
             self.batches[start:stop],
             {index: self.texts[index] for index in indices},
             {index: self.pieces[index] for index in indices},
@@ -67,12 +67,12 @@ def whole_pass(
     budget: int | None = None,
     *,
     word_blind: bool = False,
-) -> Shard:
+) -> PassShard:
     batches = plan_batches(model, pieces, budget)
-    return Shard(batches, dict(enumerate(texts)), dict(enumerate(pieces)), sample, word_blind)
+    return PassShard(batches, dict(enumerate(texts)), dict(enumerate(pieces)), sample, word_blind)
 
 
-def split(model: Model, arguments: Mapping[str, Any]) -> list[Shard]:
+def split(model: Model, arguments: Mapping[str, Any]) -> list[PassShard]:
     """The shards that `heads` would count, given these arguments."""
     trees = chosen_part(
         arguments["treebank"].sample(arguments.get("sample"), arguments["seed"]), arguments.get("where")
@@ -91,7 +91,7 @@ class Counter:
         """`advance` is told the pieces of each finished batch."""
         self._model, self._reader, self._advance = model, SignalReader(model), advance
 
-    def count(self, shard: Shard) -> Counts:
+    def count(self, shard: PassShard) -> Counts:
         predictions: dict[int, np.ndarray] = {}
         blind_predictions: dict[int, np.ndarray] = {}
         totals, divergence = empty_sums(shape_of(self._model))
@@ -102,7 +102,7 @@ class Counter:
             divergence += counts.divergence
         return Counts(predictions, totals, divergence, blind_predictions)
 
-    def count_by_batch(self, shard: Shard) -> Iterator[Counts]:
+    def count_by_batch(self, shard: PassShard) -> Iterator[Counts]:
         if shard.word_blind:  # first, so that a model which cannot be made blind is refused at once
             with word_blind(self._model):
                 batches = list(self._in_batches(shard, self._read_blind))
@@ -110,16 +110,16 @@ class Counter:
             yield Counts({}, *empty_sums(shape_of(self._model)), predictions)
         yield from self._in_batches(shard, self._read)
 
-    def _in_batches(self, shard: Shard, read: Callable[[Shard, list[int]], Outcome]) -> Iterator[Outcome]:
+    def _in_batches(self, shard: PassShard, read: Callable[[PassShard, list[int]], Outcome]) -> Iterator[Outcome]:
         with closing(run_planned(self._model, shard.batches, partial(read, shard))) as outcomes:
             for sentences, parts in zip(shard.batches, outcomes, strict=True):
                 yield from parts
                 self._advance(sum(len(shard.pieces[index]) for index in sentences))
 
-    def _read(self, shard: Shard, sentences: list[int]) -> Counts:
+    def _read(self, shard: PassShard, sentences: list[int]) -> Counts:
         batch = make_batch(self._model, shard.pieces, sentences)
         looks = Looks(batch, shard.texts, shard.pieces, shard.sample)
         return Counts(predict_batch(self._reader, batch, looks.add), *looks.sums())
 
-    def _read_blind(self, shard: Shard, sentences: list[int]) -> dict[int, np.ndarray]:
+    def _read_blind(self, shard: PassShard, sentences: list[int]) -> dict[int, np.ndarray]:
         return predict_batch(self._reader, make_batch(self._model, shard.pieces, sentences))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.head_layers import attention_layers, layer_and_head
-from headwise.runs.comparing import Extract
+from headwise.runs.study_comparison import Extract
 from headwise.stats.bootstrap import ratio
 
 _MOST_OVERLAP = 0.1

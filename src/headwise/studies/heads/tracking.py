@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from headwise.corpora.treebank import Treebank
-from headwise.models.source import Source
-from headwise.studies.heads.contest import Contest, pooled_accuracy
+from headwise.corpora.treebanks.treebank import Treebank
+from headwise.models.loading.model_source import ModelSource
+from headwise.studies.heads.baselines import AgainstBaselines, pooled_accuracy
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict_corpus
 from headwise.syntax.scores import Scores
@@ -17,14 +17,14 @@ from headwise.syntax.words import word_table
 class Tracked:
     """The text is tokenised, and the baselines are scored, once."""
 
-    def __init__(self, source: Source, treebank: Treebank, seed: int, **_: Any) -> None:
+    def __init__(self, source: ModelSource, treebank: Treebank, seed: int, **_: Any) -> None:
         self._model, self._seed = source.load(), seed
         self._model.require_attention()
         alignment = self._model.align(treebank.sentences)
         self.corpus, self._pieces = treebank.without(alignment.refused), alignment.pieces
         self._arcs = arcs = Arcs.of(self.corpus)
         self._scored = (arcs.relation >= 0) & ~arcs.punctuation
-        contest = Contest.of(arcs, list(word_table(self.corpus)["tag"]), seed)
+        contest = AgainstBaselines.of(arcs, list(word_table(self.corpus)["tag"]), seed)
         self._baselines = {
             name: pooled_accuracy([choices[at] for at in np.unique(arcs.relation[self._scored])]).value.item()
             for name, choices in {"gain": contest.offsets, "rule_gain": contest.rules}.items()

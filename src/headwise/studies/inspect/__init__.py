@@ -63,7 +63,7 @@ def inspect(
     saved = None if heads is None else as_heads_result(heads)
     with run.timing("load"):
         loaded = run.source().load()
-        from headwise.models.typed_text import MASK, read_typed
+        from headwise.models.passes.typed_text import MASK, read_typed
         from headwise.studies.inspect.inspection import head_labels, inspect_text
     loaded.require_attention()
     described = loaded.describe()

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from headwise.corpora.cleaning import Cleaning
-from headwise.corpora.limits import MAX_LINE
-from headwise.corpora.text import is_encodable
+from headwise.corpora.io.limits import MAX_LINE
+from headwise.corpora.io.text import is_encodable
 from headwise.errors import HeadwiseError
 from headwise.results.head_layers import attention_layers
 from headwise.runs.run import Run

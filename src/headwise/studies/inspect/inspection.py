@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from headwise.models.batches import make_batch
-from headwise.models.capture import Attention, gram_matrices, value_norms, watch
+from headwise.models.hooks.capture import Attention, gram_matrices, value_norms, watch
 from headwise.models.model import Model
-from headwise.models.signals import require_finite, to_words
-from headwise.models.typed_text import TypedText
+from headwise.models.passes.batches import make_batch
+from headwise.models.passes.signals import require_finite, to_words
+from headwise.models.passes.typed_text import TypedText
 from headwise.results.record import Record
 from headwise.stats.verdicts import Verdict
 from headwise.syntax.claims import best_heads_of

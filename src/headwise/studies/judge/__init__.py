@@ -86,48 +86,48 @@ def judge(
 
     run = Run("judge", locals())
     with run.timing("pairs"):
-        material = items.gather(pairs, treebank, lexicon, export_pairs, limit)
-        wanted = items.of_paradigms(material.pairs, paradigms)
+        gathered = items.gather(pairs, treebank, lexicon, export_pairs, limit)
+        wanted = items.of_paradigms(gathered.pairs, paradigms)
         chosen = items.sample_of(wanted, sample, seed)
         drawn = items.further_attractors(wanted, chosen, attractor_pairs, seed)
 
     with run.timing("load"):
         source = run.source(chosen)
-        from headwise.models.task_heads import language_model
+        from headwise.models.scoring.language_model import language_model
         from headwise.studies.judge.attractors import judge_attractors
         from headwise.studies.judge.judging import Judge
 
         task_model = language_model(source)
-        jury = Judge(task_model, chosen, choose_scoring(scoring, from_treebank=treebank is not None), mean=mean)
-        off = jury.heads_named(mask_heads) if mask_heads else None
+        judging = Judge(task_model, chosen, choose_scoring(scoring, from_treebank=treebank is not None), mean=mean)
+        off = judging.heads_named(mask_heads) if mask_heads else None
     run.note(*task_model.model.notes)
-    run.used("pairs", jury.pairs, jury.tally)
-    further = jury.readable(drawn)
+    run.used("pairs", judging.pairs, judging.tally)
+    further = judging.readable(drawn)
     if unread := len(drawn) - len(further):
         run.note(f"The model cannot read {unread:,} of the {len(drawn):,} further pairs with an attractor.")
-    material.export(jury.pairs, further)
+    gathered.export(judging.pairs, further)
 
     with run.timing("scoring"):
-        layers = jury.lens_layers(lens) if lens else []
-        log_probs = (by_layer := jury.log_probs_by_layer(layers))[-1]
-        judgements = items.describe(jury.pairs).join(jury.compare(log_probs))
+        layers = judging.lens_layers(lens) if lens else []
+        log_probs = (by_layer := judging.log_probs_by_layer(layers))[-1]
+        judgements = items.describe(judging.pairs).join(judging.compare(log_probs))
         if off is not None:
-            judgements = judgements.join(jury.without_heads(off, judgements["key"], seed))
+            judgements = judgements.join(judging.without_heads(off, judgements["key"], seed))
         if word_blind:
-            judgements["blind"] = jury.when_word_blind(jury.pairs)
-        with_attractors, against_window = judge_attractors(jury, judgements, further)
+            judgements["blind"] = judging.when_word_blind(judging.pairs)
+        with_attractors, against_window = judge_attractors(judging, judgements, further)
     with run.timing("analysis"):
-        judgements["baseline"] = material.by_frequency(jury.pairs)
-        tables = scores.tables(judgements, seed) | dict(material.tables)
+        judgements["baseline"] = gathered.by_frequency(judging.pairs)
+        tables = scores.tables(judgements, seed) | dict(gathered.tables)
         if len(with_attractors):
-            against_window["baseline"] = material.by_frequency(with_attractors)
+            against_window["baseline"] = gathered.by_frequency(with_attractors)
             tables |= scores.attractor_tables(against_window, seed)
-        tables["surprisals"] = jury.surprisals(judgements, log_probs)
+        tables["surprisals"] = judging.surprisals(judgements, log_probs)
         if layers:
-            correct = [jury.compare(of_layer)["correct"] for of_layer in by_layer]
+            correct = [judging.compare(of_layer)["correct"] for of_layer in by_layer]
             tables["lens_scores"] = scores.by_layer(dict(zip(layers, correct, strict=True)), judgements["key"], seed)
         elif lens:
             run.note("There is no logit lens: this model's layers cannot be skipped.")
-    run.note(*jury.caveats(judgements))
-    settings = {"scoring": jury.scoring, "mask_heads": None if off is None else jury.names_of(off)}
+    run.note(*judging.caveats(judgements))
+    settings = {"scoring": judging.scoring, "mask_heads": None if off is None else judging.names_of(off)}
     return run.finish(task_model.model.describe(), tables, settings)

@@ -13,23 +13,23 @@ from headwise.studies.judge.judging import Judge
 from headwise.studies.judge.window import window
 
 
-def judge_attractors(jury: Judge, scored: pd.DataFrame, further: MinimalPairs) -> tuple[MinimalPairs, pd.DataFrame]:
+def judge_attractors(judging: Judge, scored: pd.DataFrame, further: MinimalPairs) -> tuple[MinimalPairs, pd.DataFrame]:
     """The pairs with an attractor, and their judgements from the whole sentence, the window and no words.
 
-    `scored`: the jury's judgements of its own pairs. `further`: more pairs, all of which the model can read.
+    `scored`: the judgements of the sample. `further`: more pairs, all of which the model can read.
     """
     own = scored[scored["attractors"] > 0]
-    added = jury.compare_texts([(pair.good, pair.bad) for pair in further.sentences], "Further attractors")
-    pairs = replace(jury.pairs, sentences=(*(jury.pairs.sentences[at] for at in own.index), *further.sentences))
+    added = judging.compare_texts([(pair.good, pair.bad) for pair in further.sentences], "Further attractors")
+    pairs = replace(judging.pairs, sentences=(*(judging.pairs.sentences[at] for at in own.index), *further.sentences))
     whole = pd.concat([own[added.columns], added] if len(added) else [own[added.columns]], ignore_index=True)
     table = items.describe(pairs).join(whole).assign(in_sample=np.arange(len(pairs)) < len(own))
 
     windows = [window(pair.good, pair.bad) for pair in pairs.sentences]
     table["window_good"], table["window_bad"] = [good for good, _ in windows], [bad for _, bad in windows]
-    table["window_margin"] = jury.compare_texts(windows, "Windows")["margin"]
+    table["window_margin"] = judging.compare_texts(windows, "Windows")["margin"]
     # As for the other baselines, a tie is worth a half. So is a window with no piece to score.
     table["window"] = (np.sign(table["window_margin"].fillna(0)) + 1) / 2
     with suppress(NotApplicable):  # a few models cannot be made blind, and the finding names the controls that it has
         if len(pairs):
-            table["blind"] = jury.when_word_blind(pairs)
+            table["blind"] = judging.when_word_blind(pairs)
     return pairs, table

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import Scored, StudyComparison, means
+from headwise.runs.study_comparison import Scored, StudyComparison, means
 
 
 class Comparison(StudyComparison):

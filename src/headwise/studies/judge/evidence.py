@@ -5,7 +5,17 @@ from typing import Any
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.evidence import MARGIN, Answer, Evidence, Judged, Measure, Question, Score, Setting, against_controls
+from headwise.runs.evidence import (
+    MARGIN,
+    AtlasAnswer,
+    AtlasQuestion,
+    Evidence,
+    Judged,
+    Measure,
+    Score,
+    Setting,
+    against_controls,
+)
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import Verdict
 from headwise.studies.judge.claims import baselines_in, with_chance
@@ -46,7 +56,7 @@ def _against_guesses(measure: str, row: pd.Series) -> Score:
     return _against(measure, row, max(guesses, key=row.get))
 
 
-def answer(scores: Judged) -> Answer:
+def answer(scores: Judged) -> AtlasAnswer:
     """Most pairs can be solved from the neighbouring word. So a plain Yes rests on those with an attractor."""
     hard = against_controls(scores, "behaves_hard", "behaves_hard_guess")
     if hard.verdict == Verdict.ABOVE:
@@ -56,9 +66,9 @@ def answer(scores: Judged) -> Answer:
         # Near 100%, no model could beat the controls by the margin.
         fails = hard.verdict == Verdict.BELOW and scores["behaves_hard"].value < 100 - 2 * MARGIN
         limit = "only" if fails else "shown only"
-        return Answer(Verdict.ABOVE, f"Yes, but {limit} for neighbouring words")
+        return AtlasAnswer(Verdict.ABOVE, f"Yes, but {limit} for neighbouring words")
     if found.verdict == Verdict.BELOW and scores["behaves"].value > 100 - MARGIN:
-        return Answer(Verdict.NONE, "Cannot tell: guessing solves the pairs too")
+        return AtlasAnswer(Verdict.NONE, "Cannot tell: guessing solves the pairs too")
     return found
 
 
@@ -84,7 +94,7 @@ def _pairs(setting: Setting) -> int:
     return max(1, round(_PAIRS_PER_SENTENCE * setting.sample))
 
 
-QUESTION = Question(
+QUESTION = AtlasQuestion(
     "Does it behave accordingly?",
     claim="behaves accordingly",
     topic="behaviour",

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from headwise.corpora.minimal_pairs.pair import MinimalPair
-from headwise.models.words import find_words
+from headwise.models.tokenization.words import find_words
 from headwise.stats.items import Items
 
 FOLDS = 5

@@ -24,7 +24,7 @@ from headwise.studies.judge.frequency import frequency_baseline
 
 
 @dataclass(frozen=True)
-class Material:
+class GatheredPairs:
     pairs: MinimalPairs
     texts: Sequence[str]
     """Grammatical sentences, in which words are counted."""
@@ -48,18 +48,18 @@ def gather(
     lexicon: StrPath | None,
     export_to: StrPath | None,
     limit: int | None,
-) -> Material:
+) -> GatheredPairs:
     if (pairs is None) == (treebank is None):
         raise HeadwiseError("Give either minimal pairs or a --treebank to make them from.")
     file = None if export_to is None else check_export(export_to)
     if treebank is not None:
         trees = as_treebank(treebank, limit)
         made, rules = agreement_pairs(trees, lexicon)
-        return Material(made, [tree.written[0] for tree in trees.sentences], {"agreement_rules": rules}, file)
+        return GatheredPairs(made, [tree.written[0] for tree in trees.sentences], {"agreement_rules": rules}, file)
     if lexicon is not None:
         raise HeadwiseError("--lexicon goes with --treebank: pairs that are given need no more forms.")
     read = as_minimal_pairs(pairs, limit)
-    return Material(read, [pair.good for pair in read.sentences], export_to=file)
+    return GatheredPairs(read, [pair.good for pair in read.sentences], export_to=file)
 
 
 def of_paradigms(pairs: MinimalPairs, names: Sequence[str] | None) -> MinimalPairs:

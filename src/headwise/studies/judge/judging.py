@@ -11,14 +11,14 @@ import torch
 
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
 from headwise.errors import HeadwiseError
-from headwise.models.layer_choice import LayerChoice
-from headwise.models.masking import masked
-from headwise.models.pieces import SPECIAL, Pieces
+from headwise.models.hooks.hook_points import find_sites
+from headwise.models.loading.task_heads import TaskModel
+from headwise.models.passes.masking import masked
+from headwise.models.passes.word_blind import word_blind
 from headwise.models.scoring import Scorer
 from headwise.models.scoring.texts import ReadText, read_texts
-from headwise.models.sites import find_sites
-from headwise.models.task_heads import TaskModel
-from headwise.models.word_blind import word_blind
+from headwise.models.states.layer_choice import LayerChoice
+from headwise.models.tokenization.pieces import SPECIAL, Pieces
 from headwise.report.wording import counted
 from headwise.runs.inputs import parse_head
 from headwise.stats.random_heads import as_many_others

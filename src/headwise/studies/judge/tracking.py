@@ -3,8 +3,8 @@
 from typing import Any
 
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
-from headwise.models.source import Source
-from headwise.models.task_heads import language_model
+from headwise.models.loading.model_source import ModelSource
+from headwise.models.scoring.language_model import language_model
 from headwise.studies.judge.frequency import frequency_baseline
 from headwise.studies.judge.judging import Judge
 
@@ -12,7 +12,7 @@ from headwise.studies.judge.judging import Judge
 class Tracked:
     """The text is tokenised, and the baseline is scored, once."""
 
-    def __init__(self, source: Source, pairs: MinimalPairs, scoring: str, **_: Any) -> None:
+    def __init__(self, source: ModelSource, pairs: MinimalPairs, scoring: str, **_: Any) -> None:
         self._judge = Judge(language_model(source), pairs, scoring, mean=False)
         self.corpus = self._judge.pairs
         goods = [pair.good for pair in pairs.sentences]

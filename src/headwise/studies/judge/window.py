@@ -1,6 +1,6 @@
 """The window control: the same model, shown only the changed word and its two neighbours."""
 
-from headwise.models.words import spaced_words
+from headwise.models.tokenization.words import spaced_words
 
 
 def window(good: str, bad: str) -> tuple[str, str]:

@@ -59,7 +59,7 @@ def layers(
     """At which layer is each linguistic task solved?"""
     import pandas as pd
 
-    from headwise.models.layer_choice import LayerChoice
+    from headwise.models.states.layer_choice import LayerChoice
     from headwise.runs.copies import Copies
     from headwise.studies.layers.estimates import judged_summary
 
@@ -77,10 +77,10 @@ def layers(
     with run.timing("pass"):
         splits = [corpus for task in chosen for corpus in task.splits.values()]
         source = run.source(*(task.test for task in chosen), reads=splits)
-        from headwise.models.states import HiddenStates
-        from headwise.models.store import open_stores
-        from headwise.studies.layers.study import Plan, is_uneven, study_task
-        from headwise.studies.layers.training import Recipe
+        from headwise.models.states.hidden_states import HiddenStates
+        from headwise.models.states.store import open_stores
+        from headwise.studies.layers.study import ProbingPlan, is_uneven, study_task
+        from headwise.studies.layers.training import EdgeProbeTraining
 
         sources = [source, source.untrained(seed)] if "untrained" in controls else [source]
         corpora = [(corpus.name, corpus.sentences) for corpus in splits]
@@ -100,9 +100,9 @@ def layers(
         rescale = True
         run.note("The layers' states differ widely in size, so each layer was scaled to one size before mixing.")
 
-    plan = Plan(
+    plan = ProbingPlan(
         range(seed, seed + seeds),
-        Recipe(epochs),
+        EdgeProbeTraining(epochs),
         controls,
         source.device,
         bool(rescale),

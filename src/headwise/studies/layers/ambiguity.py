@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from headwise.studies.layers.batches import Batch, Split
+from headwise.studies.layers.batches import SpanBatch, StoredStates
 from headwise.studies.layers.labels import Labels
 
 THRESHOLD = 0.7
@@ -22,12 +22,12 @@ COLUMNS = (
 class Ambiguities:
     """Counts the ambiguous edges of a split, and keeps those whose lead changes most across the layers."""
 
-    def __init__(self, split: Split, labels: Labels, n_layers: int) -> None:
+    def __init__(self, split: StoredStates, labels: Labels, n_layers: int) -> None:
         self._split, self._labels, self._n_layers = split, labels, n_layers
         self._kept: list[tuple[Any, ...]] = []
         self.count = 0
 
-    def add(self, batch: Batch, logits: Tensor, gold: Tensor) -> None:
+    def add(self, batch: SpanBatch, logits: Tensor, gold: Tensor) -> None:
         """The bank's first probes are the cumulative ones."""
         scores, true = logits[: self._n_layers].sigmoid(), gold[0] > 0
         mean = scores.mean(0)

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.models.devices import training_dtype
-from headwise.models.halving import Halving
-from headwise.studies.layers.batches import Batch, Split, plan_batches, read_batch
+from headwise.models.passes.batch_loop import Halving
+from headwise.models.runtime.devices import training_dtype
+from headwise.studies.layers.batches import SpanBatch, StoredStates, plan_batches, read_batch
 from headwise.studies.layers.labels import Labels
 from headwise.studies.layers.probe import EdgeProbes
 
@@ -38,14 +38,14 @@ class Bank:
     def dtype(self) -> torch.dtype:
         return training_dtype(self.device)
 
-    def new_probes(self, train: Split) -> EdgeProbes:
+    def new_probes(self, train: StoredStates) -> EdgeProbes:
         size = train.store.get(train.sentences[0], "states").shape[-1]
         n_spans = len(next(train.targets()).spans)
         return EdgeProbes(self.sees, self.layer_scale, size, n_spans, self.labels.prior(train), self.seed).to(
             self.device
         )
 
-    def gold(self, split: Split, batch: Batch) -> Tensor:
+    def gold(self, split: StoredStates, batch: SpanBatch) -> Tensor:
         """(probe, target, label)"""
         by_kind = [
             self.labels.control(split, batch.targets, self.seed) if kind == CONTROL else self.labels.gold(batch.targets)
@@ -54,11 +54,11 @@ class Bank:
         return torch.stack(by_kind).to(self.device).repeat_interleave(len(self.layer_scale), dim=0)
 
     @torch.no_grad()
-    def predict(self, probes: EdgeProbes, split: Split) -> Iterator[tuple[Batch, Tensor, Tensor]]:
+    def predict(self, probes: EdgeProbes, split: StoredStates) -> Iterator[tuple[SpanBatch, Tensor, Tensor]]:
         """Each batch with its logits and gold labels, both (probe, target, label) over all labels."""
         unseen = len(self.labels.names) - self.labels.n_known
 
-        def run(sentences: np.ndarray) -> tuple[Batch, Tensor, Tensor]:
+        def run(sentences: np.ndarray) -> tuple[SpanBatch, Tensor, Tensor]:
             batch = read_batch(split, sentences, self.device)
             logits = torch.nn.functional.pad(probes(batch, self.dtype), (0, unseen), value=-30.0)
             return batch, logits.cpu(), self.gold(split, batch).cpu()

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 
 from headwise.corpora.spans import Example, Target
-from headwise.models.states import as_states, piece_runs
-from headwise.models.store import Store
+from headwise.models.states.hidden_states import as_states, piece_runs
+from headwise.models.states.store import Store
 
 SENTENCES_PER_BATCH = 32
 
 
 @dataclass(frozen=True)
-class Split:
+class StoredStates:
     """Some or all of a corpus's sentences, with their stored states."""
 
     examples: Sequence[Example]
@@ -24,7 +24,7 @@ class Split:
     """Indices into both; only of sentences that have targets."""
 
     @classmethod
-    def of(cls, examples: Sequence[Example], store: Store) -> "Split":
+    def of(cls, examples: Sequence[Example], store: Store) -> "StoredStates":
         return cls(examples, store, np.flatnonzero([len(example.targets) for example in examples]))
 
     def targets(self) -> Iterator[Target]:
@@ -48,7 +48,7 @@ class Spans:
 
 
 @dataclass(frozen=True)
-class Batch:
+class SpanBatch:
     states: Tensor
     """(layer, piece, size), only for pieces that lie in some span."""
     spans: list[Spans]
@@ -56,12 +56,12 @@ class Batch:
     """Each with its sentence's index."""
 
 
-def plan_batches(split: Split, random: np.random.Generator | None = None) -> list[np.ndarray]:
+def plan_batches(split: StoredStates, random: np.random.Generator | None = None) -> list[np.ndarray]:
     order = split.sentences if random is None else random.permutation(split.sentences)
     return [order[start : start + SENTENCES_PER_BATCH] for start in range(0, len(order), SENTENCES_PER_BATCH)]
 
 
-def read_batch(split: Split, sentences: np.ndarray, device: torch.device) -> Batch:
+def read_batch(split: StoredStates, sentences: np.ndarray, device: torch.device) -> SpanBatch:
     states, bounds, targets, rows = [], [], [], 0
     for sentence in sentences.tolist():
         own = split.examples[sentence].targets
@@ -75,7 +75,7 @@ def read_batch(split: Split, sentences: np.ndarray, device: torch.device) -> Bat
         targets += [(sentence, target) for target in own]
         rows += int(needed.sum())
     by_slot = np.concatenate(bounds).transpose(1, 0, 2)
-    return Batch(torch.cat(states, dim=1).to(device), [_spans(runs, device) for runs in by_slot], targets)
+    return SpanBatch(torch.cat(states, dim=1).to(device), [_spans(runs, device) for runs in by_slot], targets)
 
 
 def _spans(runs: np.ndarray, device: torch.device) -> Spans:

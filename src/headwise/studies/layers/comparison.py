@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key, stacked
+from headwise.runs.study_comparison import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key, stacked
 from headwise.stats.bootstrap import Estimate
 from headwise.stats.correlation import between_runs
 from headwise.studies.layers import CONTROLS

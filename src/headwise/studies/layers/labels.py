@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from headwise.corpora.spans import Target
-from headwise.studies.layers.batches import Split
+from headwise.studies.layers.batches import StoredStates
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Labels:
     """How many training targets have each set of labels."""
 
     @classmethod
-    def of(cls, train: Split, others: Sequence[Split], unscored: frozenset[str]) -> "Labels":
+    def of(cls, train: StoredStates, others: Sequence[StoredStates], unscored: frozenset[str]) -> "Labels":
         counts = Counter(target.labels for target in train.targets())
         known = sorted({label for labels in counts for label in labels})
         elsewhere = {target.labels for split in others for target in split.targets()}
@@ -37,7 +37,7 @@ class Labels:
     def scored(self) -> Tensor:
         return torch.tensor([name not in self.unscored for name in self.names])
 
-    def prior(self, split: Split) -> Tensor:
+    def prior(self, split: StoredStates) -> Tensor:
         """Each known label's share of the split's targets, smoothed away from 0 and 1."""
         counts = Counter(target.labels for target in split.targets())
         totals = torch.tensor(list(counts.values()), dtype=torch.float32)
@@ -47,7 +47,7 @@ class Labels:
         """(target, label)"""
         return self._encode([target.labels for _, target in targets])
 
-    def control(self, split: Split, targets: Sequence[tuple[int, Target]], seed: int) -> Tensor:
+    def control(self, split: StoredStates, targets: Sequence[tuple[int, Target]], seed: int) -> Tensor:
         """The control task (Hewitt and Liang 2019): each word type has one fixed random label.
 
         A target takes that of its first span's first word. Labels are drawn as often as they occur in training.

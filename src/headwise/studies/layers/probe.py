@@ -10,8 +10,8 @@ same units, so that they differ by the layers that they see, and as little as po
 import torch
 from torch import Tensor, nn
 
-from headwise.models.indexing import add_rows, take_rows
-from headwise.studies.layers.batches import Batch, Spans
+from headwise.models.runtime.indexing import add_rows, take_rows
+from headwise.studies.layers.batches import SpanBatch, Spans
 
 WIDTH = 256
 STATE_DROPOUT = 0.2
@@ -55,7 +55,7 @@ class EdgeProbes(nn.Module):
         """s: (probe, layer)."""
         return self.mixing.masked_fill(~self.sees, -torch.inf).softmax(-1)
 
-    def forward(self, batch: Batch, dtype: torch.dtype, dropout: torch.Generator | None = None) -> Tensor:
+    def forward(self, batch: SpanBatch, dtype: torch.dtype, dropout: torch.Generator | None = None) -> Tensor:
         """Logits: (probe, target, label). `dtype` is that of the large products."""
         states = batch.states.to(dtype)
         # One mask for all layers before mixing is the same as that mask after it.

@@ -10,13 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from headwise.studies.layers.bank import Bank
-from headwise.studies.layers.batches import Batch, Split
+from headwise.studies.layers.batches import SpanBatch, StoredStates
 from headwise.studies.layers.measures import f1
 from headwise.studies.layers.probe import EdgeProbes
 
 
 @dataclass(frozen=True)
-class Tally:
+class LabelCounts:
     """The last axis of the counts is (right, predicted, gold)."""
 
     by_sentence: np.ndarray
@@ -32,8 +32,11 @@ class Tally:
 
 
 def tally(
-    bank: Bank, probes: EdgeProbes, split: Split, observe: Callable[[Batch, Tensor, Tensor], None] | None = None
-) -> Tally:
+    bank: Bank,
+    probes: EdgeProbes,
+    split: StoredStates,
+    observe: Callable[[SpanBatch, Tensor, Tensor], None] | None = None,
+) -> LabelCounts:
     n_probes = len(bank.sees)
     by_sentence = torch.zeros(len(split.sentences), n_probes, 3, dtype=torch.int32)
     by_label = torch.zeros(n_probes, len(bank.labels.names), 3, dtype=torch.int64)
@@ -47,7 +50,7 @@ def tally(
         bits += code_length(logits, gold, multi_label=bank.labels.multi_label)
         if observe:
             observe(batch, logits, gold)
-    return Tally(by_sentence.numpy(), by_label.numpy(), bits.numpy())
+    return LabelCounts(by_sentence.numpy(), by_label.numpy(), bits.numpy())
 
 
 def code_length(logits: Tensor, gold: Tensor, *, multi_label: bool) -> Tensor:

@@ -9,20 +9,20 @@ import torch
 from torch import Tensor
 
 from headwise.corpora.tasks import Task
-from headwise.models.devices import training_dtype
-from headwise.models.states import as_states
-from headwise.models.store import Store
+from headwise.models.runtime.devices import training_dtype
+from headwise.models.states.hidden_states import as_states
+from headwise.models.states.store import Store
 from headwise.stats.ordering import paired_differences
 from headwise.stats.splitting import set_aside
 from headwise.studies.layers import tables
 from headwise.studies.layers.ambiguity import Ambiguities
 from headwise.studies.layers.bank import CONTROL, CUMULATIVE, SINGLE, Bank
-from headwise.studies.layers.batches import Split
+from headwise.studies.layers.batches import StoredStates
 from headwise.studies.layers.code_length import online_code
 from headwise.studies.layers.labels import Labels
 from headwise.studies.layers.lookup import lookup_f1
-from headwise.studies.layers.scoring import Tally, tally
-from headwise.studies.layers.training import Recipe, train
+from headwise.studies.layers.scoring import LabelCounts, tally
+from headwise.studies.layers.training import EdgeProbeTraining, train
 
 UNEVEN = 5
 """Layers whose typical sizes differ by more than this factor are brought to one scale."""
@@ -30,13 +30,13 @@ UNEVEN = 5
 
 @dataclass(frozen=True)
 class Splits:
-    train: Split
-    dev: Split
-    test: Split
+    train: StoredStates
+    dev: StoredStates
+    test: StoredStates
 
     @classmethod
     def of(cls, task: Task, stores: Mapping[str, Store], seed: int) -> "Splits":
-        splits = {role: Split.of(corpus.sentences, stores[role]) for role, corpus in task.splits.items()}
+        splits = {role: StoredStates.of(corpus.sentences, stores[role]) for role, corpus in task.splits.items()}
         if "dev" not in splits:
             whole = splits["train"]
             splits["train"], splits["dev"] = (
@@ -46,9 +46,9 @@ class Splits:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ProbingPlan:
     seeds: Sequence[int]
-    recipe: Recipe
+    recipe: EdgeProbeTraining
     controls: Sequence[str]
     device: torch.device
     rescale: bool
@@ -73,7 +73,7 @@ def is_uneven(store: Store) -> bool:
 
 
 def study_task(
-    task: Task, plan: Plan, stores: Mapping[str, Store], untrained: Mapping[str, Store] | None = None
+    task: Task, plan: ProbingPlan, stores: Mapping[str, Store], untrained: Mapping[str, Store] | None = None
 ) -> dict[str, pd.DataFrame]:
     """`stores`: the states of each split. `untrained`: the same from an untrained model."""
     name, seed = task.name, plan.seeds[0]
@@ -83,7 +83,7 @@ def study_task(
     banks = _banks(name, kinds, splits, labels, plan)
     n_layers = len(banks[0].layer_scale)
     ambiguities = Ambiguities(splits.test, labels, n_layers)
-    tallies: list[Tally] = []
+    tallies: list[LabelCounts] = []
     mixes = []
     for bank in banks:
         probes = train(bank, splits.train, splits.dev, plan.recipe)
@@ -127,7 +127,7 @@ def study_task(
     }
 
 
-def _banks(name: str, kinds: list[str], splits: Splits, labels: Labels, plan: Plan) -> list[Bank]:
+def _banks(name: str, kinds: list[str], splits: Splits, labels: Labels, plan: ProbingPlan) -> list[Bank]:
     sizes = layer_sizes(splits.train.store)
     scale = 1 / sizes if plan.rescale else torch.ones_like(sizes)
     return [Bank(name, kinds, labels, scale, seed, plan.device) for seed in plan.seeds]

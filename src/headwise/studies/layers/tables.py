@@ -8,13 +8,13 @@ from scipy import stats
 
 from headwise.stats.bootstrap import Estimate, content_key, ratio
 from headwise.studies.layers import measures
-from headwise.studies.layers.batches import Split
+from headwise.studies.layers.batches import StoredStates
 from headwise.studies.layers.estimates import f1_over_seeds
 from headwise.studies.layers.labels import Labels
-from headwise.studies.layers.scoring import Tally
+from headwise.studies.layers.scoring import LabelCounts
 
 
-def f1_estimates(tallies: Sequence[Tally], n_kinds: int, seed: int) -> list[Estimate]:
+def f1_estimates(tallies: Sequence[LabelCounts], n_kinds: int, seed: int) -> list[Estimate]:
     """For each kind of probe, F1 by layer as the mean over seeds."""
     scores = f1_over_seeds(np.stack([tally.by_sentence for tally in tallies], axis=1), seed)
     return list(map(Estimate, np.split(scores.value, n_kinds), np.split(scores.draws, n_kinds, axis=1)))
@@ -52,7 +52,7 @@ def layer_summary(scores: Estimate, mixes: np.ndarray, layers: Sequence[int] | N
     return pd.DataFrame({name: [np.asarray(value).item()] for name, value in row.items()})
 
 
-def label_scores(tallies: Sequence[Tally], labels: Labels, n_layers: int) -> pd.DataFrame:
+def label_scores(tallies: Sequence[LabelCounts], labels: Labels, n_layers: int) -> pd.DataFrame:
     """From the counts of all seeds together."""
     counts = np.sum([tally.by_label[:n_layers] for tally in tallies], axis=0).transpose(1, 0, 2).reshape(-1, 3)
     right, predicted, gold = counts.T
@@ -66,7 +66,7 @@ def label_scores(tallies: Sequence[Tally], labels: Labels, n_layers: int) -> pd.
     )
 
 
-def seed_scores(seeds: Sequence[int], tallies: Sequence[Tally], mixes: Sequence[np.ndarray]) -> pd.DataFrame:
+def seed_scores(seeds: Sequence[int], tallies: Sequence[LabelCounts], mixes: Sequence[np.ndarray]) -> pd.DataFrame:
     rows = [
         (seed, layer, score, weight)
         for seed, tally, mix in zip(seeds, tallies, mixes, strict=True)
@@ -75,7 +75,9 @@ def seed_scores(seeds: Sequence[int], tallies: Sequence[Tally], mixes: Sequence[
     return pd.DataFrame(rows, columns=["seed", "layer", "f1", "mix_weight"])
 
 
-def sentence_scores(test: Split, seeds: Sequence[int], tallies: Sequence[Tally], n_layers: int) -> pd.DataFrame:
+def sentence_scores(
+    test: StoredStates, seeds: Sequence[int], tallies: Sequence[LabelCounts], n_layers: int
+) -> pd.DataFrame:
     examples = [test.examples[sentence] for sentence in test.sentences]
     keys = [content_key(example.words, [(t.spans, t.labels) for t in example.targets]) for example in examples]
     return pd.concat(

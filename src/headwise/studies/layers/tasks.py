@@ -14,7 +14,7 @@ from headwise.runs.run import Run
 if TYPE_CHECKING:
     from headwise.corpora.spans import Example
     from headwise.corpora.tasks import Task
-    from headwise.models.store import Store
+    from headwise.models.states.store import Store
     from headwise.runs.copies import Copies
 
 _KINDS = "pos, constituents, dependencies, entities, roles, coreference, proto-roles, relations"

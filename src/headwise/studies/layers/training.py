@@ -8,17 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.models.cache import digest
-from headwise.models.resuming import saved_state
+from headwise.models.runtime.cache import digest
+from headwise.models.runtime.resuming import saved_state
 from headwise.progress import progress
 from headwise.studies.layers.bank import Bank
-from headwise.studies.layers.batches import Split, plan_batches, read_batch
+from headwise.studies.layers.batches import StoredStates, plan_batches, read_batch
 from headwise.studies.layers.probe import EdgeProbes
 from headwise.studies.layers.scoring import tally
 
 
 @dataclass(frozen=True)
-class Recipe:
+class EdgeProbeTraining:
     """Adam on a one-cycle schedule. It reaches in a few epochs what the published constant 1e-4 needs dozens for."""
 
     epochs: int | None = None
@@ -33,7 +33,7 @@ class Recipe:
     least_steps: int = 1200
     checks: int = 10
 
-    def epochs_for(self, split: Split) -> int:
+    def epochs_for(self, split: StoredStates) -> int:
         enough = math.ceil(self.least_steps / len(plan_batches(split)))
         return self.epochs or min(self.most_epochs, max(self.usual_epochs, enough))
 
@@ -44,7 +44,7 @@ class Recipe:
         return (1 + math.cos(math.pi * (done - self.warm_up) / (1 - self.warm_up))) / 2
 
 
-def train(bank: Bank, split: Split, dev: Split, recipe: Recipe) -> EdgeProbes:
+def train(bank: Bank, split: StoredStates, dev: StoredStates, recipe: EdgeProbeTraining) -> EdgeProbes:
     """The state is saved at each check, so a killed run resumes and a finished one is not repeated."""
     probes = bank.new_probes(split)
     trainer = _Trainer(bank, probes, recipe)
@@ -70,7 +70,7 @@ def train(bank: Bank, split: Split, dev: Split, recipe: Recipe) -> EdgeProbes:
 
 
 class _Trainer:
-    def __init__(self, bank: Bank, probes: EdgeProbes, recipe: Recipe) -> None:
+    def __init__(self, bank: Bank, probes: EdgeProbes, recipe: EdgeProbeTraining) -> None:
         self._bank, self._probes, self._recipe = bank, probes, recipe
         self._parameters = dict(probes.named_parameters())
         mixing = [probes.mixing, probes.gamma]
@@ -79,7 +79,7 @@ class _Trainer:
         self.best = {name: p.detach().clone() for name, p in self._parameters.items()}
         self._best_score = np.full(len(bank.sees), -np.inf)
 
-    def step(self, split: Split, sentences: np.ndarray, dropout: torch.Generator, done: float) -> None:
+    def step(self, split: StoredStates, sentences: np.ndarray, dropout: torch.Generator, done: float) -> None:
         bank, recipe = self._bank, self._recipe
         for group, rate in zip(self._adam.param_groups, (recipe.mixing_rate, recipe.rate), strict=True):
             group["lr"] = rate * recipe.share_of_rate(done)
@@ -125,7 +125,7 @@ class _Trainer:
                 self._adam.state[self._parameters[name]][part] = value.to(self._bank.device)
 
 
-def _key(bank: Bank, split: Split, dev: Split, recipe: Recipe) -> str:
+def _key(bank: Bank, split: StoredStates, dev: StoredStates, recipe: EdgeProbeTraining) -> str:
     data = [
         (
             part.store.key,

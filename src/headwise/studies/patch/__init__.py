@@ -88,10 +88,10 @@ def patch(
 
     with run.timing("load"):
         source = run.source(violations.pairs if violations else given)
-        from headwise.models.task_heads import language_model
+        from headwise.models.scoring.language_model import language_model
         from headwise.studies.patch import attending, examples, from_contrasts, from_treebank, tables
-        from headwise.studies.patch.experiment import Experiment
-        from headwise.studies.patch.plan import Plan
+        from headwise.studies.patch.experiment import PatchingExperiment
+        from headwise.studies.patch.plan import PatchingPlan
 
         task_model = language_model(source)
         loaded = task_model.model
@@ -105,7 +105,7 @@ def patch(
     named = {"named": attending.named(loaded, drawn, patch_heads)} if patch_heads else {}
     accuracy = None if saved is None else attending.from_result(saved, loaded, relation)
     with run.timing("estimates"):
-        experiment = Experiment(task_model, drawn, states=states)
+        experiment = PatchingExperiment(task_model, drawn, states=states)
         estimated = experiment.estimate()
     by_item = tables.contrasts(drawn, estimated)
     gap, chosen = tables.gap(by_item, seed), dict[str, Any](feature=drawn.feature or None)
@@ -117,7 +117,7 @@ def patch(
         if accuracy is None and trees is not None:
             accuracy = attending.from_treebank(run, loaded, trees, relation, 2 * sample, seed)
     as_shares = estimated.estimates / gap["gap"].item()
-    plan = Plan.of(drawn, as_shares, as_shares[0].size if exact else strongest, connected, attends.sets | named)
+    plan = PatchingPlan.of(drawn, as_shares, as_shares[0].size if exact else strongest, connected, attends.sets | named)
     with run.timing("patching"):
         changes = experiment.patch(plan, seed)
         pieces, looks = examples.looks(loaded, drawn.scored, estimated.gap[: len(drawn.scored)])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.treebanks.treebank import Treebank
 from headwise.errors import HeadwiseError
 from headwise.models.model import Model
 from headwise.models.patching.attention import attention_in
@@ -15,7 +15,7 @@ from headwise.runs.result import Result
 from headwise.runs.run import Run
 from headwise.stats.bootstrap import content_key
 from headwise.studies.patch.plan import BEST, HeadSet
-from headwise.studies.patch.sample import Sample
+from headwise.studies.patch.sample import ItemSample
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict_corpus
 from headwise.syntax.scores import Scores
@@ -46,7 +46,7 @@ class Attending:
     """(layer, head): the attention from the answer's position to the cue in percent, where the two are apart."""
 
 
-def choose(model: Model, sample: Sample, accuracy: Accuracy | None) -> Attending:
+def choose(model: Model, sample: ItemSample, accuracy: Accuracy | None) -> Attending:
     """By the `accuracy`, if it is an encoder's on subjects. A decoder gives its answer before it has read the verb, and
     in other relations the answer may be the dependent."""
     to_cue, if_even, to_previous, previous_if_even = attention_in(model, [item.rows[0] for item in sample.items])
@@ -68,13 +68,13 @@ def choose(model: Model, sample: Sample, accuracy: Accuracy | None) -> Attending
     return Attending(sets, ranking, 100 * np.average(to_cue, axis=0, weights=sample.weights * sample.chooses * among))
 
 
-def _for_ranking(sample: Sample) -> np.ndarray:
+def _for_ranking(sample: ItemSample) -> np.ndarray:
     """The items whose cue is not beside the position that the answer is read from, if there are any."""
     further = sample.is_distant & np.array([not item.rows[0].is_one_word_back for item in sample.items])
     return further if (sample.chooses_for & further).any(1).all() else sample.is_distant
 
 
-def named(model: Model, sample: Sample, names: Sequence[str]) -> HeadSet:
+def named(model: Model, sample: ItemSample, names: Sequence[str]) -> HeadSet:
     layers, n_heads = model.abilities.layer_numbers, model.abilities.heads
     places = [parse_head(name, layers, n_heads) for name in (names.split(",") if isinstance(names, str) else names)]
     heads = dict.fromkeys(layers.index(layer) * n_heads + head - 1 for layer, head in places)

@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import Extract, Scored, StudyComparison, means
+from headwise.runs.study_comparison import Extract, Scored, StudyComparison, means
 from headwise.stats.head_overlap import head_overlap
 from headwise.studies.patch.shares import with_noise_of_means
 

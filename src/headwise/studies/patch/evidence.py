@@ -5,7 +5,17 @@ from typing import Any
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.evidence import Answer, Evidence, Judged, Measure, Question, Score, Setting, against_controls, peak
+from headwise.runs.evidence import (
+    AtlasAnswer,
+    AtlasQuestion,
+    Evidence,
+    Judged,
+    Measure,
+    Score,
+    Setting,
+    against_controls,
+    peak,
+)
 from headwise.stats.verdicts import Verdict
 from headwise.studies.patch.page.findings import why_no_attending, why_not_traced
 from headwise.studies.patch.page.results import CONTROLS, MARGIN, PREVIOUS_WORD, PatchResults, controls_of
@@ -47,12 +57,12 @@ def _score(measure: str, row: pd.Series, control: str) -> Score:
     return Score(measure, *100 * numbers.astype(float), sentences=row["sentences"])
 
 
-def answer(scores: Judged) -> Answer:
+def answer(scores: Judged) -> AtlasAnswer:
     found = against_controls(scores, *(measure for measure in _AGAINST.values() if measure in scores))
     if found.verdict == Verdict.ABOVE and scores["uses_previous"].by_margin != Verdict.ABOVE:
-        return Answer(Verdict.ABOVE, "Yes, but not clearly more than previous-word heads")
+        return AtlasAnswer(Verdict.ABOVE, "Yes, but not clearly more than previous-word heads")
     if found.verdict == Verdict.ABOVE and scores["uses"].value < scores["uses_strongest"].value / 2:
-        return Answer(Verdict.ABOVE, "Yes, but other heads carry more")
+        return AtlasAnswer(Verdict.ABOVE, "Yes, but other heads carry more")
     return found
 
 
@@ -70,7 +80,7 @@ def _contrasts(setting: Setting) -> int:
     return max(8, round(_CONTRASTS_PER_SENTENCE * setting.sample))
 
 
-QUESTION = Question(
+QUESTION = AtlasQuestion(
     "Does it use those heads?",
     claim="uses those heads",
     topic="use",

@@ -7,9 +7,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from headwise.models.batches import make_batch
 from headwise.models.model import Model
-from headwise.models.signals import SignalReader
+from headwise.models.passes.batches import make_batch
+from headwise.models.passes.signals import SignalReader
 from headwise.studies.patch.sample import Item
 
 _EXAMPLES = 3

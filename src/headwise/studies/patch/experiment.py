@@ -11,27 +11,27 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.models.batches import pieces_per_batch, plan_batches
-from headwise.models.gradients import require_gradients
-from headwise.models.halving import run_planned
+from headwise.models.hooks.hook_points import find_sites
+from headwise.models.loading.task_heads import TaskModel
+from headwise.models.passes.batch_loop import run_planned
+from headwise.models.passes.batches import pieces_per_batch, plan_batches
+from headwise.models.passes.signals import require_finite
 from headwise.models.patching.blocks import Blocks
+from headwise.models.patching.gradients import require_gradients
 from headwise.models.patching.patcher import HeadOutputs, Means, Patcher, Site
-from headwise.models.signals import require_finite
-from headwise.models.sites import find_sites
-from headwise.models.task_heads import TaskModel
 from headwise.progress import progress
 from headwise.report.wording import counted
 from headwise.stats.random_heads import as_many_others_nearby
-from headwise.studies.patch.plan import REGIONS, Condition, Estimated, Plan, mask_of
-from headwise.studies.patch.sample import Item, Sample
+from headwise.studies.patch.plan import REGIONS, Condition, Estimated, PatchingPlan, mask_of
+from headwise.studies.patch.sample import Item, ItemSample
 
 _SMALLER_BATCHES = 3
 """A batch keeps every layer's activations and gradients, and a few dozen contrasts must fill all the cores."""
 Runs = Iterator[tuple[Condition, Tensor]]
 
 
-class Experiment:
-    def __init__(self, task_model: TaskModel, sample: Sample, *, states: bool = True) -> None:
+class PatchingExperiment:
+    def __init__(self, task_model: TaskModel, sample: ItemSample, *, states: bool = True) -> None:
         self._task_model, self._model, self._sample, self._states = task_model, task_model.model, sample, states
         require_gradients(task_model)
         find_sites(self._model.network)
@@ -48,7 +48,7 @@ class Experiment:
         found, abilities = self._by_item(self._sample.items, measure, "Estimating"), self._model.abilities
         return Estimated(found[:, 0], found[:, 1], found[:, 2:].reshape(-1, abilities.layers, abilities.heads))
 
-    def patch(self, plan: Plan, seed: int, *, only_heads: bool = False) -> dict[Condition, np.ndarray]:
+    def patch(self, plan: PatchingPlan, seed: int, *, only_heads: bool = False) -> dict[Condition, np.ndarray]:
         """Each condition's change for each scored item. Every item has random heads of its own."""
         items, conditions = self._sample.scored, dict[Condition, None]()
         owner = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
@@ -81,7 +81,9 @@ class Experiment:
         if unknown := self._model.depth - len(self._blocks.feed_forward):
             yield f"In {counted(unknown, 'layer')}, headwise finds no single feed-forward block to patch."
 
-    def _sets(self, patcher: Patcher, plan: Plan, items: np.ndarray, lots: np.ndarray, same: Means | None) -> Runs:
+    def _sets(
+        self, patcher: Patcher, plan: PatchingPlan, items: np.ndarray, lots: np.ndarray, same: Means | None
+    ) -> Runs:
         """`items`: each row's. `same`: the means of each item's own value."""
         for (choice, count), chosen in plan.sets.items():
             masks = chosen.masks[items]
@@ -93,7 +95,7 @@ class Experiment:
             if same and choice in ("attending", "named"):
                 yield ("same_value", choice, count), patcher.heads(masks, means=same)
 
-    def _layers(self, patcher: Patcher, plan: Plan, items: np.ndarray, same: Means | None) -> Runs:
+    def _layers(self, patcher: Patcher, plan: PatchingPlan, items: np.ndarray, same: Means | None) -> Runs:
         def with_control(part: str, layer: int, run: Callable[..., Tensor]) -> Runs:
             yield ("layer", part, layer), run()
             if same:
@@ -168,7 +170,7 @@ class Experiment:
         return np.add.reduceat(np.stack([by_row[at] for at in range(len(rows))]), starts)
 
 
-def _single_heads(patcher: Patcher, plan: Plan) -> Runs:
+def _single_heads(patcher: Patcher, plan: PatchingPlan) -> Runs:
     """A connection from A to a later B: patch A, record B's output, and then patch B alone with that."""
     for head in plan.exact:
         later = [to for to in plan.connected if head in plan.connected and to // plan.shape[1] > head // plan.shape[1]]

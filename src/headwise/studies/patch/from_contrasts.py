@@ -6,14 +6,14 @@ from headwise.corpora.contrasts import BLANK, Contrasts
 from headwise.errors import NotApplicable
 from headwise.models.model import Model
 from headwise.models.patching.rows import Around, RowMaker, Unaligned
-from headwise.models.words import goes_by_characters
+from headwise.models.tokenization.words import goes_by_characters
 from headwise.report.wording import counted
 from headwise.stats.bootstrap import content_key
 from headwise.stats.items import Items
-from headwise.studies.patch.sample import Item, Sample, in_turns
+from headwise.studies.patch.sample import Item, ItemSample, in_turns
 
 
-def split(model: Model, corpus: Contrasts, size: int, seed: int) -> tuple[Contrasts, Sample]:
+def split(model: Model, corpus: Contrasts, size: int, seed: int) -> tuple[Contrasts, ItemSample]:
     """The parts, and the order in which they are filled, do not depend on the model. So two models meet the same."""
     contexts = [content_key(sorted((record.context, record.other_context))) for record in corpus.sentences]
     keys = Items.of(contexts, [record.item for record in corpus.sentences]).keys
@@ -34,7 +34,7 @@ def split(model: Model, corpus: Contrasts, size: int, seed: int) -> tuple[Contra
             "chosen on some items and scored on others: give at least three different ones, and 45 for verdicts."
         )
     used = tuple(item.contrast for item in (*choosing, *scored))
-    return replace(corpus, sentences=used, set_aside=len(corpus) - len(used)), Sample(scored, choosing)
+    return replace(corpus, sentences=used, set_aside=len(corpus) - len(used)), ItemSample(scored, choosing)
 
 
 def _around(context: str) -> Around:

@@ -14,7 +14,7 @@ from headwise.models.model import Model
 from headwise.models.patching.rows import RowMaker, Unaligned
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.bootstrap import content_key
-from headwise.studies.patch.sample import Item, Sample, in_turns, taking_turns
+from headwise.studies.patch.sample import Item, ItemSample, in_turns, taking_turns
 from headwise.studies.patch.shares import effective_sentences
 
 _FEWEST_OF_A_VALUE = 4
@@ -25,7 +25,7 @@ _FEWEST_OF_A_VALUE = 4
 class _Candidate:
     """The items that oppose two values of a feature."""
 
-    sample: Sample
+    sample: ItemSample
     counts: dict[str, int]
     """The sample's sentences, by value."""
     n_usable: int
@@ -36,7 +36,7 @@ class _Candidate:
         return effective_sentences(list(self.counts.values()))
 
 
-def draw(model: Model, violations: Violations, size: int, seed: int) -> tuple[Contrasts, Sample]:
+def draw(model: Model, violations: Violations, size: int, seed: int) -> tuple[Contrasts, ItemSample]:
     """Number is used where it has enough sentences for a verdict, and else the feature that has most."""
     usable, make_rows = distant_subjects(violations, causal=model.abilities.causal), RowMaker(model)
     candidates = []
@@ -45,7 +45,7 @@ def draw(model: Model, violations: Violations, size: int, seed: int) -> tuple[Co
         # Where one value runs out, the other fills the sample.
         drawn = taking_turns(in_turns(items, seed), lambda item: item.value)[: max(size, 2 * _FEWEST_OF_A_VALUE)]
         counts = {value: len({item.key for item in drawn if item.value == value}) for value in values}
-        candidates.append(_Candidate(Sample(drawn, [], feature), counts, len(items), skipped))
+        candidates.append(_Candidate(ItemSample(drawn, [], feature), counts, len(items), skipped))
 
     def merit(candidate: _Candidate) -> tuple[bool, float]:
         is_enough = candidate.sentences >= min(ENOUGH_SENTENCES, size)

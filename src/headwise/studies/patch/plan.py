@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from headwise.studies.patch.sample import Sample
+from headwise.studies.patch.sample import ItemSample
 
 REGIONS = ("cue", "between", "answer")
 COUNTS = (1, 2, 5, 10, 20)
@@ -39,7 +39,7 @@ class HeadSet:
     """(scored item, layer, head): as they are chosen without that item."""
 
     @classmethod
-    def fixed(cls, heads: Iterable[int], shape: tuple[int, int], sample: Sample) -> Self:
+    def fixed(cls, heads: Iterable[int], shape: tuple[int, int], sample: ItemSample) -> Self:
         heads = list(heads)
         return cls(heads, mask_of(heads, shape).repeat(len(sample.scored), axis=0))
 
@@ -48,7 +48,7 @@ class HeadSet:
         cls,
         scores: np.ndarray,
         count: int,
-        sample: Sample,
+        sample: ItemSample,
         among: np.ndarray | bool = True,
         above: np.ndarray | None = None,
     ) -> Self:
@@ -62,7 +62,7 @@ class HeadSet:
 
 
 @dataclass(frozen=True)
-class Plan:
+class PatchingPlan:
     shape: tuple[int, int]
     order: list[int]
     """All heads, by the size of their estimate on the choosing items."""
@@ -73,7 +73,7 @@ class Plan:
 
     @classmethod
     def of(
-        cls, sample: Sample, estimates: np.ndarray, n_exact: int, n_connected: int, others: dict[str, HeadSet]
+        cls, sample: ItemSample, estimates: np.ndarray, n_exact: int, n_connected: int, others: dict[str, HeadSet]
     ) -> Self:
         """`estimates`: (item, layer, head), as shares of the gap."""
         shape, n_heads = (estimates.shape[1], estimates.shape[2]), estimates[0].size

@@ -12,13 +12,13 @@ from headwise.corpora.contrasts import Contrast
 from headwise.stats.bootstrap import content_key
 
 if TYPE_CHECKING:
-    from headwise.models.patching.rows import Row
+    from headwise.models.patching.rows import PatchingRow
 
 
 @dataclass(frozen=True)
 class Item:
     contrast: Contrast
-    rows: "list[Row]"
+    rows: "list[PatchingRow]"
     key: str
     """The same for contrasts that are no independent evidence of each other. They are split and resampled together."""
     value: str = ""
@@ -34,7 +34,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Sample:
+class ItemSample:
     """The items are split in two. Of given contrasts one part only chooses. Under mean patching each half chooses
     for the other, so that all items are scored."""
 

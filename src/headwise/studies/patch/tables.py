@@ -8,14 +8,14 @@ import pandas as pd
 
 from headwise.stats.bootstrap import Estimate
 from headwise.stats.verdicts import CLEAR, Verdict, judged
-from headwise.studies.patch.plan import REGIONS, Condition, Estimated, Plan
-from headwise.studies.patch.sample import Sample
+from headwise.studies.patch.plan import REGIONS, Condition, Estimated, PatchingPlan
+from headwise.studies.patch.sample import ItemSample
 from headwise.studies.patch.shares import Shares
 
 Changes = Mapping[Condition, np.ndarray]
 
 
-def contrasts(sample: Sample, estimated: Estimated) -> pd.DataFrame:
+def contrasts(sample: ItemSample, estimated: Estimated) -> pd.DataFrame:
     texts = ["context", "other_context", "answer", "other_answer"]
     rows = [(item.contrast.id, item.key, *(getattr(item.contrast, text) for text in texts)) for item in sample.items]
     table = pd.DataFrame(rows, columns=["contrast", "key", *texts])
@@ -53,8 +53,8 @@ def _is_told_apart(items: pd.DataFrame, gap: pd.Series) -> bool:
 
 def effects(
     layer_numbers: Sequence[int],
-    sample: Sample,
-    plan: Plan,
+    sample: ItemSample,
+    plan: PatchingPlan,
     estimated: Estimated,
     changes: Changes,
     items: pd.DataFrame,
@@ -72,7 +72,7 @@ def effects(
 
 
 def _head_effects(
-    layer_numbers: Sequence[int], plan: Plan, estimates: np.ndarray, changes: Changes, shares: Shares
+    layer_numbers: Sequence[int], plan: PatchingPlan, estimates: np.ndarray, changes: Changes, shares: Shares
 ) -> pd.DataFrame:
     """`estimates`: (scored item, layer, head)."""
     layer, head = _places(layer_numbers, plan)
@@ -81,7 +81,7 @@ def _head_effects(
     return pd.DataFrame({"layer": layer, "head": head, "rank": np.argsort(plan.order) + 1} | estimated).join(exact)
 
 
-def _connections(layer_numbers: Sequence[int], plan: Plan, changes: Changes, shares: Shares) -> pd.DataFrame:
+def _connections(layer_numbers: Sequence[int], plan: PatchingPlan, changes: Changes, shares: Shares) -> pd.DataFrame:
     (layer, head), links = _places(layer_numbers, plan), _of_kind(changes, "connection")
     first, second = np.array(list(links), dtype=int).reshape(-1, 2).T
     ends = {"from_layer": layer[first], "from_head": head[first], "to_layer": layer[second], "to_head": head[second]}
@@ -89,7 +89,7 @@ def _connections(layer_numbers: Sequence[int], plan: Plan, changes: Changes, sha
 
 
 def _sufficiency(
-    layer_numbers: Sequence[int], plan: Plan, changes: Changes, shares: Shares, is_distant: np.ndarray
+    layer_numbers: Sequence[int], plan: PatchingPlan, changes: Changes, shares: Shares, is_distant: np.ndarray
 ) -> pd.DataFrame:
     """The attending heads are scored only where the cue is away from the answer. Elsewhere nothing needs to move."""
     layer, head = _places(layer_numbers, plan)
@@ -108,7 +108,7 @@ def _sufficiency(
 
 
 def _controls(
-    plan: Plan, changes: Changes, shares: Shares, chosen: tuple[str, int], among: np.ndarray | bool
+    plan: PatchingPlan, changes: Changes, shares: Shares, chosen: tuple[str, int], among: np.ndarray | bool
 ) -> Iterator[tuple[str, Estimate]]:
     """What a set of heads is compared with, on the same items."""
     together, (choice, count) = _of_kind(changes, "together"), chosen
@@ -126,7 +126,7 @@ def _controls(
         yield "same_value", shares.of_gap([changes["same_value", choice, count]], among)
 
 
-def _layer_effects(changes: Changes, shares: Shares, sample: Sample) -> pd.DataFrame:
+def _layer_effects(changes: Changes, shares: Shares, sample: ItemSample) -> pd.DataFrame:
     """A region's effect is a share of the gap of those items that have it."""
     by_part_and_layer, parts = _of_kind(changes, "layer"), []
     for part in dict.fromkeys(part for part, _ in by_part_and_layer):
@@ -152,7 +152,7 @@ def _of_kind(changes: Changes, kind: str) -> dict[tuple[Any, int], np.ndarray]:
     return {(first, second): change for (name, first, second), change in changes.items() if name == kind}
 
 
-def _places(layer_numbers: Sequence[int], plan: Plan) -> tuple[np.ndarray, np.ndarray]:
+def _places(layer_numbers: Sequence[int], plan: PatchingPlan) -> tuple[np.ndarray, np.ndarray]:
     """Each head's layer, and its number in that layer."""
     place, head = np.divmod(np.arange(len(plan.order)), plan.shape[1])
     return np.array(layer_numbers)[place], head + 1

@@ -63,8 +63,8 @@ def probe(
 
     with run.timing("pass"):
         source = run.source(treebanks["test"], reads=treebanks.values())
-        from headwise.models.store import open_stores
-        from headwise.studies.probe.features import Split, WordMaps, word_blind_stores
+        from headwise.models.states.store import open_stores
+        from headwise.studies.probe.features import StoredFeatures, WordMaps, word_blind_stores
         from headwise.studies.probe.study import ProbeStudy
 
         sources = [source, source.untrained(seed)] if untrained else [source]
@@ -79,7 +79,9 @@ def probe(
         treebanks[role] = treebanks[role].without(store.refused)
         run.used(role, treebanks[role], store.tally)
 
-    splits = [dict(zip(treebanks, map(Split.of, treebanks.values(), of_model), strict=True)) for of_model in stores]
+    splits = [
+        dict(zip(treebanks, map(StoredFeatures.of, treebanks.values(), of_model), strict=True)) for of_model in stores
+    ]
     probes, *controls = (
         ProbeStudy(
             split["train"], split["test"], split.get("dev"), recipe == "published", direction, seed, source.device

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from headwise.corpora.treebank import Treebank, format_tree
+from headwise.corpora.treebanks.treebank import Treebank, format_tree
 
 
 def best_tree(scores: np.ndarray) -> np.ndarray:

@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.corpora.treebank import Tree, Treebank
-from headwise.models.batches import Batch
-from headwise.models.cache import digest
+from headwise.corpora.treebanks.treebank import Tree, Treebank
+from headwise.models.loading.model_source import ModelSource
 from headwise.models.model import Model
-from headwise.models.pieces import Pieces
-from headwise.models.signals import SignalReader, require_finite, to_words
-from headwise.models.source import Source
-from headwise.models.states import embeddings
-from headwise.models.store import Store, open_stores
-from headwise.models.word_blind import word_blind
+from headwise.models.passes.batches import Batch
+from headwise.models.passes.signals import SignalReader, require_finite, to_words
+from headwise.models.passes.word_blind import word_blind
+from headwise.models.runtime.cache import digest
+from headwise.models.states.hidden_states import embeddings
+from headwise.models.states.store import Store, open_stores
+from headwise.models.tokenization.pieces import Pieces
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.predictions import predict
 
@@ -65,7 +65,7 @@ class WordMaps:
         return by_sentence
 
 
-def word_blind_stores(source: Source, corpora: Sequence[tuple[str, Sequence[Tree]]]) -> list[Store]:
+def word_blind_stores(source: ModelSource, corpora: Sequence[tuple[str, Sequence[Tree]]]) -> list[Store]:
     fingerprint = digest(source.fingerprint(), "word-blind")
     blind = replace(source, name=f"{source.name} (word-blind)", fingerprint=lambda: fingerprint)
     with word_blind(source.load()):
@@ -73,7 +73,7 @@ def word_blind_stores(source: Source, corpora: Sequence[tuple[str, Sequence[Tree
 
 
 @dataclass(frozen=True)
-class Split:
+class StoredFeatures:
     """Some or all of a treebank's sentences, with their stored features."""
 
     arcs: Arcs
@@ -81,7 +81,7 @@ class Split:
     sentences: np.ndarray
 
     @classmethod
-    def of(cls, treebank: Treebank, store: Store) -> "Split":
+    def of(cls, treebank: Treebank, store: Store) -> "StoredFeatures":
         return cls(Arcs.of(treebank), store, np.arange(len(treebank)))
 
     def entries(self, sentences: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -92,7 +92,7 @@ class Split:
         return torch.from_numpy(self.store.get(sentence, name))
 
 
-Inputs = Callable[[Split, int], Tensor]
+Inputs = Callable[[StoredFeatures, int], Tensor]
 """A split and a sentence's index → its maps, (ENDS + word, ENDS + word, map)."""
 
 
@@ -100,7 +100,7 @@ def signal_inputs(signal: str) -> Inputs:
     return lambda split, sentence: split.stored(signal, sentence)
 
 
-def offset_inputs(split: Split, sentence: int) -> Tensor:
+def offset_inputs(split: StoredFeatures, sentence: int) -> Tensor:
     """Maps that know only word order: one for each offset up to MAX_OFFSET, and one for ROOT.
 
     Negative offsets need none, since a probe reads every map in both directions.
@@ -117,7 +117,7 @@ def random_inputs(n_maps: int, seed: int) -> Inputs:
     It is centred: the probe would use a mean as a bias, and answer ROOT for every word.
     """
 
-    def noise(split: Split, sentence: int) -> Tensor:
+    def noise(split: StoredFeatures, sentence: int) -> Tensor:
         side = ENDS + split.arcs.lengths[sentence]
         random = np.random.default_rng([seed, len(split.arcs), sentence])
         return torch.from_numpy(random.random((side, side, n_maps), dtype=np.float32)) - 0.5

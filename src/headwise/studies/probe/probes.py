@@ -14,7 +14,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from headwise.models.kernels import linear
+from headwise.models.runtime.kernels import linear
 from headwise.studies.probe.chunks import Chunk
 from headwise.studies.probe.features import ENDS
 
@@ -24,7 +24,7 @@ WORD_DROPOUT = 0.5
 WORD_VECTOR_LENGTH = 0.05
 
 
-class Probe(Protocol):
+class AttentionProbe(Protocol):
     def logits(self, parameters: Tensor, chunk: Chunk) -> Tensor:
         """(dependent, ROOT + word, probe)"""
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from headwise.stats.bootstrap import Estimate, ratio, resampled_sums
-from headwise.studies.probe.features import ENDS, Split, random_inputs
+from headwise.studies.probe.features import ENDS, StoredFeatures, random_inputs
 from headwise.studies.probe.probes import AttentionOnly
 from headwise.studies.probe.single_heads import SingleHeads
 from headwise.studies.probe.spread import with_spread
@@ -38,7 +38,7 @@ def masks(order: np.ndarray, ks: np.ndarray) -> Tensor:
 
 
 def resilience(
-    trainer: Trainer, test: Split, rankings: Sequence[SingleHeads], *, every_k: bool
+    trainer: Trainer, test: StoredFeatures, rankings: Sequence[SingleHeads], *, every_k: bool
 ) -> tuple[pd.DataFrame, bool]:
     """The curves, and whether every probe converged."""
     n_heads = len(rankings[0].order)
@@ -71,13 +71,13 @@ def resilience(
     return with_spread(pd.concat(tables, ignore_index=True)), converged
 
 
-def _hits(trainer: Trainer, test: Split, allowed: Tensor, what: str) -> tuple[np.ndarray, bool]:
+def _hits(trainer: Trainer, test: StoredFeatures, allowed: Tensor, what: str) -> tuple[np.ndarray, bool]:
     probe = AttentionOnly(trainer.scale)
     fit = trainer.fit(probe, trainer.start(len(allowed)), allowed, f"{len(allowed):,} probes {what}")
     return trainer.hits(probe, fit.parameters, test), bool(fit.converged.all())
 
 
-def _accuracy(hits: np.ndarray, entries: np.ndarray, test: Split, seed: int) -> Estimate:
+def _accuracy(hits: np.ndarray, entries: np.ndarray, test: StoredFeatures, seed: int) -> Estimate:
     by_sentence = np.zeros((test.arcs.n_items, hits.shape[1] + 1))
     np.add.at(by_sentence, test.arcs.rank[entries], np.column_stack([hits[entries], np.ones(len(entries))]))
     return resampled_sums(by_sentence, seed).map(lambda sums: ratio(100 * sums[..., :-1], sums[..., -1:]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headwise.studies.probe.features import Split
+from headwise.studies.probe.features import StoredFeatures
 from headwise.syntax.scores import best_first, count_hits
 from headwise.syntax.views import DIRECTIONS, directions_in
 
@@ -35,7 +35,7 @@ class SingleHeads:
     """False if no head finds any training arc. The order then means nothing."""
 
 
-def score_single_heads(train: Split, test: Split, signal: str, direction: str) -> list[SingleHeads]:
+def score_single_heads(train: StoredFeatures, test: StoredFeatures, signal: str, direction: str) -> list[SingleHeads]:
     """With `best`, each relation takes the direction that has the better head on the training set."""
     on_train, on_test = _predictions(train, signal), _predictions(test, signal)
     ways = [DIRECTIONS.index(name) for name in directions_in(direction)]
@@ -66,7 +66,7 @@ def score_single_heads(train: Split, test: Split, signal: str, direction: str) -
     return rankings
 
 
-def _predictions(split: Split, signal: str) -> np.ndarray:
+def _predictions(split: StoredFeatures, signal: str) -> np.ndarray:
     """(word, direction, head). Copied one by one, since each mapped array holds a file open."""
     which = split.store.model["signals"].index(signal)
     parts = [split.store.get(sentence, "predictions")[:, which].copy() for sentence in split.sentences]

@@ -8,12 +8,12 @@ import pandas as pd
 import torch
 
 from headwise.results.head_layers import attention_layers, layer_and_head
-from headwise.runs.comparing import item_keys
+from headwise.runs.study_comparison import item_keys
 from headwise.stats.bootstrap import group_means
 from headwise.stats.splitting import set_aside
 from headwise.studies.probe.decoding import best_tree
-from headwise.studies.probe.features import ENDS, Inputs, Split, offset_inputs, random_inputs, signal_inputs
-from headwise.studies.probe.probes import AttentionAndWords, AttentionOnly, Probe
+from headwise.studies.probe.features import ENDS, Inputs, StoredFeatures, offset_inputs, random_inputs, signal_inputs
+from headwise.studies.probe.probes import AttentionAndWords, AttentionOnly, AttentionProbe
 from headwise.studies.probe.resilience import resilience
 from headwise.studies.probe.single_heads import SingleHeads, score_single_heads
 from headwise.studies.probe.training import CONVERGED, PUBLISHED, Fit, Trainer
@@ -26,9 +26,9 @@ _CENTRE_SENTENCES = 1000
 class ProbeStudy:
     """Each step adds to `tables` and `trees`."""
 
-    train: Split
-    test: Split
-    dev: Split | None
+    train: StoredFeatures
+    test: StoredFeatures
+    dev: StoredFeatures | None
     published: bool
     direction: str
     seed: int
@@ -103,18 +103,18 @@ class ProbeStudy:
     def _rankings(self, signal: str) -> list[SingleHeads]:
         return score_single_heads(self.train, self.test, signal, self.direction)
 
-    def _attention_only(self, trainer: Trainer, name: str) -> tuple[Probe, Fit, np.ndarray]:
+    def _attention_only(self, trainer: Trainer, name: str) -> tuple[AttentionProbe, Fit, np.ndarray]:
         probe = AttentionOnly(trainer.scale)
         fit = self._fit(trainer, probe, trainer.start(), name)
         return probe, fit, trainer.hits(probe, fit.parameters, self.test)[:, 0]
 
-    def _fit(self, trainer: Trainer, probe: Probe, start: torch.Tensor, name: str) -> Fit:
+    def _fit(self, trainer: Trainer, probe: AttentionProbe, start: torch.Tensor, name: str) -> Fit:
         fit = trainer.fit(probe, start, name=f"on {name}")
         if not (fit.converged[0] or self.published):
             self.unconverged.append(name)
         return fit
 
-    def _decode(self, name: str, signal: str, trainer: Trainer, probe: Probe, fit: Fit) -> None:
+    def _decode(self, name: str, signal: str, trainer: Trainer, probe: AttentionProbe, fit: Fit) -> None:
         governors = np.zeros(len(self.test.arcs), dtype=int)
         for chunk in trainer.chunks(self.test):
             scores = probe.logits(fit.parameters, chunk)[..., 0].log_softmax(1).cpu().double().numpy()

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from headwise.progress import progress
 from headwise.studies.probe.chunks import Chunk, plan_chunks, read_chunk
-from headwise.studies.probe.features import ENDS, Inputs, Split
-from headwise.studies.probe.probes import Probe
+from headwise.studies.probe.features import ENDS, Inputs, StoredFeatures
+from headwise.studies.probe.probes import AttentionProbe
 
 # On a CPU, probes take their turn on a chunk in groups whose scores fit its cache. A GPU wants much work in each call.
 _CPU_SCORES, _GPU_SCORES = 2**21, 2**26
@@ -22,7 +22,7 @@ _SCALE_SENTENCES = 1000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class AttentionProbeTraining:
     """Adam. After an epoch that barely lowers a probe's held-out loss, its rate drops; after a few, it stops."""
 
     rate: float
@@ -34,8 +34,8 @@ class Recipe:
     max_drops: int = 3
 
 
-CONVERGED = Recipe(rate=0.01, words_per_step=128, max_epochs=60, standardise=True)
-PUBLISHED = Recipe(rate=0.002, words_per_step=1, max_epochs=1, standardise=False)
+CONVERGED = AttentionProbeTraining(rate=0.01, words_per_step=128, max_epochs=60, standardise=True)
+PUBLISHED = AttentionProbeTraining(rate=0.002, words_per_step=1, max_epochs=1, standardise=False)
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,15 @@ class Fit:
 
 @dataclass(frozen=True)
 class Trainer:
-    train: Split
-    dev: Split | None
+    train: StoredFeatures
+    dev: StoredFeatures | None
     """Without it, every probe trains for `max_epochs`."""
     inputs: Inputs
-    recipe: Recipe
+    recipe: AttentionProbeTraining
     seed: int
     device: torch.device
 
-    def chunks(self, split: Split, random: np.random.Generator | None = None) -> Iterator[Chunk]:
+    def chunks(self, split: StoredFeatures, random: np.random.Generator | None = None) -> Iterator[Chunk]:
         words = CONVERGED.words_per_step if random is None else self.recipe.words_per_step
         if random is None and self.device.type != "cpu":
             words = max(words, _GPU_FEATURES // (_USUAL_CANDIDATES * len(self.deviation)))
@@ -86,7 +86,7 @@ class Trainer:
         return torch.nn.functional.pad(weights, (0, ENDS), value=0.1)
 
     @torch.no_grad()
-    def fit(self, probe: Probe, start: Tensor, allowed: Tensor | None = None, name: str = "the probe") -> Fit:
+    def fit(self, probe: AttentionProbe, start: Tensor, allowed: Tensor | None = None, name: str = "the probe") -> Fit:
         """`allowed` (probe, parameter) is 0 where a parameter must stay as it starts: a removed head."""
         recipe, n = self.recipe, len(start)
         adam = _Adam(start.clone(), allowed, recipe.rate)
@@ -117,7 +117,7 @@ class Trainer:
         return Fit(best, epochs, drops > recipe.max_drops)
 
     @torch.no_grad()
-    def hits(self, probe: Probe, parameters: Tensor, split: Split) -> np.ndarray:
+    def hits(self, probe: AttentionProbe, parameters: Tensor, split: StoredFeatures) -> np.ndarray:
         """(word, probe): whether the likeliest candidate is the gold governor."""
         found = np.zeros((len(split.arcs), len(parameters)), dtype=bool)
         for chunk in self.chunks(split):
@@ -127,7 +127,7 @@ class Trainer:
         return found
 
     @torch.no_grad()
-    def loss(self, probe: Probe, parameters: Tensor) -> np.ndarray:
+    def loss(self, probe: AttentionProbe, parameters: Tensor) -> np.ndarray:
         """Each probe's cross-entropy on the held-out sentences."""
         assert self.dev is not None
         sums = []
@@ -153,7 +153,7 @@ class _Adam:
         self._mean, self._square = torch.zeros_like(parameters), torch.zeros_like(parameters)
         self._steps = 0
 
-    def step(self, probe: Probe, chunk: Chunk, dropout: torch.Generator) -> None:
+    def step(self, probe: AttentionProbe, chunk: Chunk, dropout: torch.Generator) -> None:
         self._steps += 1
         first, second = 1 - 0.9**self._steps, (1 - 0.999**self._steps) ** 0.5
         for group in groups(len(self.parameters), chunk):

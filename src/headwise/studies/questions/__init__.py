@@ -17,13 +17,13 @@ from headwise.stats import ENOUGH_SENTENCES
 from headwise.syntax.views import Direction
 
 if TYPE_CHECKING:
-    from headwise.corpora.sheets import Sheet
+    from headwise.corpora.questions.sheets import Sheet
 
 _EXPERIMENT = "With --treebank"
 
 
 def _as_sheet(sheet: "StrPath | Sheet", limit: int | None, **options: Any) -> "Sheet":
-    from headwise.corpora.sheets import Sheet, load_sheet
+    from headwise.corpora.questions.sheets import Sheet, load_sheet
 
     return sheet.first(limit) if isinstance(sheet, Sheet) else load_sheet(sheet, limit=limit, **options)
 
@@ -83,7 +83,7 @@ def questions(
     """
     from headwise.answering import scores
     from headwise.runs.copies import Copies
-    from headwise.studies.questions.experiment import Experiment
+    from headwise.studies.questions.experiment import QuestionExperiment
 
     run = Run("questions", locals())
     if sum(given is not None for given in (data, treebank, sheet)) != 1:
@@ -97,7 +97,7 @@ def questions(
     if treebank is not None:
         trees = copies.once(as_treebank(treebank, limit))
         spoken = choose_language(run, language, [" ".join(words) for words in trees.texts])
-        experiment = Experiment.of(trees, spoken, heads, relations, templates, export_sheet)
+        experiment = QuestionExperiment.of(trees, spoken, heads, relations, templates, export_sheet)
     else:
         if sheet is not None:
             filled = _as_sheet(sheet, limit)
@@ -107,7 +107,7 @@ def questions(
     with run.timing("load"):
         source = run.source()
         from headwise.answering.answers import answers_table, ask, split_contexts
-        from headwise.models.task_heads import ANSWERING, trained
+        from headwise.models.loading.task_heads import ANSWERING, trained
 
         task_model = trained(source, ANSWERING)
     run.note(*task_model.model.notes)

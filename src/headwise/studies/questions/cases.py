@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from headwise.corpora.sheets import ANSWER_SEPARATOR, COLUMNS, GROUPS
-from headwise.corpora.templates import Template
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.questions.sheets import ANSWER_SEPARATOR, COLUMNS, GROUPS
+from headwise.corpora.questions.templates import Template
+from headwise.corpora.treebanks.treebank import Treebank
 from headwise.studies.questions.phrasing import Phrased, phrase_questions
 from headwise.syntax.arcs import Arcs
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from headwise.corpora import sheets
 from headwise.corpora.corpus import Corpus
-from headwise.corpora.questions import Question
-from headwise.corpora.templates import Template, built_in, load_templates
-from headwise.corpora.text import checksum
-from headwise.corpora.treebank import Treebank
+from headwise.corpora.io.text import checksum
+from headwise.corpora.questions import sheets
+from headwise.corpora.questions.load import Question
+from headwise.corpora.questions.templates import Template, built_in, load_templates
+from headwise.corpora.treebanks.treebank import Treebank
 from headwise.errors import HeadwiseError, NothingToScore
-from headwise.models.reading import Tally
+from headwise.models.tokenization.reading import Tally
 from headwise.paths import StrPath, as_path
 from headwise.results.head_layers import attention_layers
 from headwise.runs.inputs import as_heads_result
@@ -33,7 +33,7 @@ THESIS_RELATIONS = ("amod", "advmod", "nummod")
 
 
 @dataclass
-class Experiment:
+class QuestionExperiment:
     trees: Treebank
     templates: list[Template]
     relations: list[str]
@@ -50,7 +50,7 @@ class Experiment:
         relations: Sequence[str] | None,
         templates: StrPath | None,
         export: StrPath | None,
-    ) -> "Experiment":
+    ) -> "QuestionExperiment":
         if export is not None:
             sheets.check_new(as_path(export))
         try:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from headwise.corpora.templates import SLOT, Template
-from headwise.corpora.treebank import Tree, is_punctuation
+from headwise.corpora.questions.templates import SLOT, Template
+from headwise.corpora.treebanks.treebank import Tree, is_punctuation
 
 _LONGEST_PHRASE = 8
 _NAME = ("compound", "flat", "fixed")

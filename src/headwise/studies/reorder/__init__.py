@@ -13,7 +13,7 @@ from headwise.runs.run import Run
 from headwise.syntax.views import choose_direction, choose_signal
 
 if TYPE_CHECKING:
-    from headwise.studies.reorder.sampling import Trial
+    from headwise.studies.reorder.sampling import MovedArc
 
 CHANGES = (
     Metric("to_usual", "change at a usual place", higher_is_better=None, contrast=True),
@@ -89,7 +89,7 @@ def reorder(
     return run.finish(described, tables | copies.tables, {"signal": signal, "direction": direction})
 
 
-def _on_one_side(run: Run, trials: "list[Trial]", corpus: str) -> "list[Trial]":
+def _on_one_side(run: Run, trials: "list[MovedArc]", corpus: str) -> "list[MovedArc]":
     """Across the governor, a decoder's mask decides the outcome, whatever the head does."""
     kept = [trial for trial in trials if not trial.crosses_governor]
     cause = "In a decoder a word sees only earlier words, so no head can follow a phrase across its governor."

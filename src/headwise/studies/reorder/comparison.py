@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import Scored, StudyComparison, means
+from headwise.runs.study_comparison import Scored, StudyComparison, means
 from headwise.stats.bootstrap import content_key
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from headwise.studies.reorder.phrases import Family, Parse, Phrase
+from headwise.studies.reorder.phrases import Family, Phrase, PhraseStructure
 from headwise.studies.reorder.punctuation import COMMAS, can_cut, is_clause_edge, is_unbroken
 from headwise.studies.reorder.usage import CORE, Usage
 
@@ -43,7 +43,7 @@ class Move:
         return word + len(self.second) - len(self.first) if word in self.span else word
 
 
-def possible_moves(parse: Parse, usage: Usage) -> Iterator[Move]:
+def possible_moves(parse: PhraseStructure, usage: Usage) -> Iterator[Move]:
     for family in parse.families:
         for index, phrase in enumerate(family.phrases):
             if _is_movable(parse, family, phrase):
@@ -51,7 +51,7 @@ def possible_moves(parse: Parse, usage: Usage) -> Iterator[Move]:
                     yield from _moves_one_way(parse, usage, family, index, step)
 
 
-def _is_movable(parse: Parse, family: Family, phrase: Phrase) -> bool:
+def _is_movable(parse: PhraseStructure, family: Family, phrase: Phrase) -> bool:
     governor = family.phrases[family.governor]
     ends = phrase.head, governor.head
     marked = any(parse.relations[word] == "case" for word in parse.dependents[phrase.head])
@@ -71,7 +71,7 @@ def _is_movable(parse: Parse, family: Family, phrase: Phrase) -> bool:
     return phrase.relation in MOVABLE and not (may_be_clitic or is_degree or is_in_name or has_scope or is_asked_about)
 
 
-def _moves_one_way(parse: Parse, usage: Usage, family: Family, index: int, step: int) -> Iterator[Move]:
+def _moves_one_way(parse: PhraseStructure, usage: Usage, family: Family, index: int, step: int) -> Iterator[Move]:
     """Past one more neighbour at a time, to the left (−1) or to the right (+1)."""
     phrase, neighbours = family.phrases[index], list(range(index + step, len(family.phrases) if step > 0 else -1, step))
     words, comma = range(phrase.start, phrase.end), False
@@ -114,7 +114,7 @@ def _is_attested(usage: Usage, family: Family, index: int, last: int) -> bool:
     return True
 
 
-def _keeps_its_reading(parse: Parse, usage: Usage, family: Family, move: Move) -> bool:
+def _keeps_its_reading(parse: PhraseStructure, usage: Usage, family: Family, move: Move) -> bool:
     """The words in their new order must still be read as the same tree."""
     governor = move.place(family.phrases[family.governor].head)
     for old_first, old_second in combinations(family.phrases, 2):
@@ -132,7 +132,7 @@ def _keeps_its_reading(parse: Parse, usage: Usage, family: Family, move: Move) -
     return True
 
 
-def _can_be_written(parse: Parse, usage: Usage, move: Move) -> bool:
+def _can_be_written(parse: PhraseStructure, usage: Usage, move: Move) -> bool:
     first, second, words = move.first, move.second, parse.tree.words
     cuts = first.start, first.stop, second.start, second.stop
     if not all(can_cut(parse, at, usage.writes_spaces) for at in cuts):

@@ -2,14 +2,14 @@
 
 import unicodedata
 
-from headwise.studies.reorder.phrases import Parse
+from headwise.studies.reorder.phrases import PhraseStructure
 
 COMMAS = set(",،、，")
 _QUOTES = set("\"'“”„‘’‚«»‹›`")
 _JOINERS = set("-‐‑/'’")
 
 
-def can_cut(parse: Parse, at: int, writes_spaces: bool) -> bool:
+def can_cut(parse: PhraseStructure, at: int, writes_spaces: bool) -> bool:
     """Before this word. Never inside a token (`del`), nor between words that are written as one (`don't`, `e-mail`)."""
     if at not in parse.spaced:
         return False
@@ -17,7 +17,7 @@ def can_cut(parse: Parse, at: int, writes_spaces: bool) -> bool:
     return _JOINERS.isdisjoint(marks) and (parse.spaced[at] or bool(marks) or not writes_spaces)
 
 
-def is_unbroken(parse: Parse, start: int, end: int) -> bool:
+def is_unbroken(parse: PhraseStructure, start: int, end: int) -> bool:
     """Its brackets and quotes close within it, and outside them it has no comma, stop, colon or dash."""
     depth, quoted = 0, False
     for word in filter(parse.is_punctuation, range(start, end)):
@@ -35,7 +35,7 @@ def is_unbroken(parse: Parse, start: int, end: int) -> bool:
     return not depth and not quoted
 
 
-def is_clause_edge(parse: Parse, word: int) -> bool:
+def is_clause_edge(parse: PhraseStructure, word: int) -> bool:
     """Whether this neighbour of a stretch sets it off more firmly than a comma does."""
     outside = not 0 <= word < parse.tree.n_words
     return outside or (parse.is_punctuation(word) and parse.tree.words[word] not in COMMAS)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from headwise.corpora.treebank import Tree
+from headwise.corpora.treebanks.treebank import Tree
 from headwise.studies.reorder.moves import Move
-from headwise.studies.reorder.phrases import Parse
+from headwise.studies.reorder.phrases import PhraseStructure
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ T = TypeVar("T")
 class Capitals:
     """Which words have a capital wherever they stand, as the treebank shows in the middle of its sentences."""
 
-    def __init__(self, parses: Sequence[Parse]) -> None:
+    def __init__(self, parses: Sequence[PhraseStructure]) -> None:
         self._lead: Counter[tuple[str, str] | str] = Counter()
         """By how many the capitals outnumber the small letters, for a word and for a part of speech."""
         for parse in parses:
@@ -28,7 +28,7 @@ class Capitals:
         self._lower = str.maketrans("Iİ", "ıi" if dotless else "ii")
         self._upper = str.maketrans("i", "İ" if dotless else "I")
 
-    def belongs_to(self, parse: Parse, index: int) -> bool:
+    def belongs_to(self, parse: PhraseStructure, index: int) -> bool:
         """As to a name, an acronym, `I`, or a German noun."""
         word, upos = parse.tree.words[index], parse.upos[index]
         if upos == "PROPN" or word[1:] != word[1:].lower() or (word, upos) == ("I", "PRON"):
@@ -45,7 +45,7 @@ class Capitals:
         return word[0].translate(self._upper).title() + word[1:] if word.islower() else word
 
 
-def rewrite(parse: Parse, move: Move, capitals: Capitals) -> Tree:
+def rewrite(parse: PhraseStructure, move: Move, capitals: Capitals) -> Tree:
     tree, recase = parse.tree, _recasing(parse, move, capitals)
     order = sorted(range(tree.n_words), key=move.place)
 
@@ -71,7 +71,7 @@ def rewrite(parse: Parse, move: Move, capitals: Capitals) -> Tree:
     )
 
 
-def _recasing(parse: Parse, move: Move, capitals: Capitals) -> dict[int, Callable[[str], str]]:
+def _recasing(parse: PhraseStructure, move: Move, capitals: Capitals) -> dict[int, Callable[[str], str]]:
     """What to do to the word that opened the sentence, or a quoted one, and to the word that takes its place."""
     old, new = (next((w for w in part if not parse.is_punctuation(w)), part[0]) for part in (move.first, move.second))
     initial = next(token.form for token in parse.tokens if token.end > old)[0]

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from headwise.corpora.treebank import Tree, Treebank
+from headwise.corpora.treebanks.treebank import Tree, Treebank
 from headwise.errors import HeadwiseError
 from headwise.stats.bootstrap import content_key
 from headwise.studies.reorder import MOVES
 from headwise.studies.reorder.moves import MOVABLE, Move, possible_moves
-from headwise.studies.reorder.phrases import Parse
+from headwise.studies.reorder.phrases import PhraseStructure
 from headwise.studies.reorder.rewriting import Capitals, rewrite
 from headwise.studies.reorder.usage import Usage
 from headwise.syntax.arcs import Arcs
@@ -34,7 +34,7 @@ Candidates = Mapping[tuple[str, str], Sequence[Candidate]]
 
 
 @dataclass(frozen=True)
-class Trial:
+class MovedArc:
     """An arc that is scored before and after a move."""
 
     kind: str
@@ -76,7 +76,7 @@ class Offsets:
 class Mover:
     def __init__(self, trees: Treebank, seed: int) -> None:
         self._name, self._seed, self._arcs = trees.name, seed, Arcs.of(trees)
-        self._parses = [Parse(tree) for tree in trees.sentences]
+        self._parses = [PhraseStructure(tree) for tree in trees.sentences]
         if all(upos == "_" for parse in self._parses for upos in parse.upos):
             raise HeadwiseError(
                 f"{trees.name} has no parts of speech, without which its word orders cannot be told apart. "
@@ -109,9 +109,9 @@ class Mover:
             )
         return {(name, kind): cells[name, kind] for name in names for kind in MOVES if (name, kind) in cells}
 
-    def draw(self, candidates: Candidates, most_words: int) -> list[Trial]:
+    def draw(self, candidates: Candidates, most_words: int) -> list[MovedArc]:
         """As many as fit into so many words of reordered sentences. One such sentence can serve several arcs."""
-        trials: list[Trial] = []
+        trials: list[MovedArc] = []
         reordered: set[Tree] = set()
         for candidate in self._in_turn(candidates):
             parse = self._parses[candidate.sentence]
@@ -119,7 +119,7 @@ class Mover:
             if (most_words := most_words - after.n_words * (after not in reordered)) < 0:
                 break
             reordered.add(after)
-            trials.append(Trial(candidate.kind, candidate.dependent, candidate.move, parse.tree, after))
+            trials.append(MovedArc(candidate.kind, candidate.dependent, candidate.move, parse.tree, after))
         return trials
 
     def _candidates_in(self, sentence: int) -> Iterator[Candidate]:

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebank import Tree, Treebank
+from headwise.corpora.treebanks.treebank import Tree, Treebank
 from headwise.errors import HeadwiseError
-from headwise.runs.comparing import item_keys
+from headwise.runs.study_comparison import item_keys
 from headwise.stats.bootstrap import Estimate, ratio
-from headwise.stats.choosing import FOLDS, Resamples
+from headwise.stats.bootstrap_after_choice import FOLDS, Resamples
 from headwise.studies.reorder import MOVES
-from headwise.studies.reorder.sampling import CONTROL, Candidates, Offsets, Trial
+from headwise.studies.reorder.sampling import CONTROL, Candidates, MovedArc, Offsets
 from headwise.syntax.arcs import Arcs, items_of
 from headwise.syntax.views import DIRECTIONS, directions_in
 
@@ -64,7 +64,7 @@ class Choices:
         hits = self._elsewhere[self._resamples.fold[self.unit[tree.words]]]
         return int(hits.argmax()) if hits.any() else None
 
-    def totals(self, trial: Trial, heads: Heads, baseline: int) -> Estimate:
+    def totals(self, trial: MovedArc, heads: Heads, baseline: int) -> Estimate:
         """(1, the head's hit before and after, the baseline's). It counts in the resamples that leave it out."""
         hits = [heads.hits(*side) for side in trial.sides]
         at_baseline = [np.full(len(heads.names), _offset(*side) == baseline) for side in trial.sides]
@@ -74,7 +74,7 @@ class Choices:
 
 
 def score_trials(
-    trials: Sequence[Trial],
+    trials: Sequence[MovedArc],
     trees: Treebank,
     heads: Heads,
     offsets: Mapping[str, Offsets],
@@ -147,7 +147,7 @@ def _summary(rows: pd.DataFrame, totals: Estimate) -> dict[str, Any]:
     )
 
 
-def _arc_row(trial: Trial, key: str, heads: Heads, head: int) -> dict[str, Any]:
+def _arc_row(trial: MovedArc, key: str, heads: Heads, head: int) -> dict[str, Any]:
     """Positions are counted from 1."""
     before, phrase = trial.before, trial.move.phrase
     row: dict[str, Any] = {

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from headwise.studies.reorder.phrases import Family, Parse, Phrase
+from headwise.studies.reorder.phrases import Family, Phrase, PhraseStructure
 
 LEAST_SEEN = 3
 LEAST_SHARE = 0.1
@@ -14,7 +14,7 @@ CORE = ("nsubj", "csubj", "obj", "iobj", "ccomp", "xcomp")
 
 
 class Usage:
-    def __init__(self, parses: Sequence[Parse]) -> None:
+    def __init__(self, parses: Sequence[PhraseStructure]) -> None:
         self._seen: Counter[tuple[object, bool]] = Counter()
         """(a choice between two orders, which of them) → how often."""
         spaces: Counter[bool] = Counter()

@@ -62,7 +62,7 @@ def trees(
     their own.
     """
     from headwise.errors import require_at_least
-    from headwise.models.layer_choice import LayerChoice
+    from headwise.models.states.layer_choice import LayerChoice
     from headwise.runs.copies import Copies
     from headwise.studies.trees.design import Design
 
@@ -76,11 +76,11 @@ def trees(
 
     with run.timing("pass"):
         source = run.source(*design.test.values(), reads=treebanks.values())
-        from headwise.models.states import WordStates
-        from headwise.models.store import open_stores
+        from headwise.models.states.hidden_states import WordStates
+        from headwise.models.states.store import open_stores
         from headwise.studies.trees.experiment import TreeStudy
         from headwise.studies.trees.sentences import sentences_of
-        from headwise.studies.trees.training import Recipe
+        from headwise.studies.trees.training import StructuralProbeTraining
 
         sources = [source, source.untrained(seed)] if untrained else [source]
         texts = [(treebank.name, treebank.sentences) for treebank in treebanks.values()]
@@ -92,7 +92,7 @@ def trees(
 
     with run.timing("probes"):
         read = [dict(zip(treebanks, map(sentences_of, treebanks.values(), own), strict=True)) for own in stores]
-        recipe = Recipe(rank, epochs, seed, source.device)
+        recipe = StructuralProbeTraining(rank, epochs, seed, source.device)
         probing = TreeStudy(design, read, choice.numbers(described["layers"]), recipe, ranks or ())
         for label in design.train:
             probing.train_and_score(label)

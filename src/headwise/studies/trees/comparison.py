@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.comparing import Headline, Scored, StudyComparison, by_item
+from headwise.runs.study_comparison import Headline, Scored, StudyComparison, by_item
 from headwise.stats.bootstrap import Estimate
 from headwise.stats.items import Items
 from headwise.studies.trees.measures import METRICS, Sizes, bearing_on, measure

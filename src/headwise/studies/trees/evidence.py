@@ -3,11 +3,11 @@
 from headwise.results.record import Record
 from headwise.runs.evidence import (
     MARGIN,
-    Answer,
+    AtlasAnswer,
+    AtlasQuestion,
     Evidence,
     Judged,
     Measure,
-    Question,
     Score,
     Setting,
     against_controls,
@@ -41,12 +41,12 @@ def evidence(record: Record) -> Evidence:
     return Evidence(scores, curve=curve, curve_baseline=chain, layer=peak(curve, chain))
 
 
-def answer(scores: Judged) -> Answer:
+def answer(scores: Judged) -> AtlasAnswer:
     """A probe that gains on the embeddings has found something, and more sentences may take it past the chain."""
     found, embeddings = against_controls(scores, "encodes", "encodes_layer_0"), scores.get("encodes_layer_0")
     may_lack_data = embeddings is None or embeddings.by_margin == Verdict.ABOVE
     if found.verdict == Verdict.BELOW and (may_lack_data or scores["encodes"].sentences < _ENOUGH_FOR_NO):
-        return Answer(Verdict.UNCLEAR, "Not shown: the probe may lack data")
+        return AtlasAnswer(Verdict.UNCLEAR, "Not shown: the probe may lack data")
     return found
 
 
@@ -55,7 +55,7 @@ def work(setting: Setting) -> float:
     return setting.sentences * setting.sentence_work + trained_on * _PROBE_WORK * setting.words * setting.width
 
 
-QUESTION = Question(
+QUESTION = AtlasQuestion(
     "Does it encode the syntax?",
     claim="encodes the syntax",
     topic="encoding",

@@ -10,8 +10,8 @@ import torch
 
 from headwise.stats.layout import tsne
 from headwise.studies.trees.scoring import Fitted
-from headwise.studies.trees.sentences import Sentence, batches
-from headwise.studies.trees.tables import Scored
+from headwise.studies.trees.sentences import StoredSentence, batches
+from headwise.studies.trees.tables import ScoredTrees
 
 _SENTENCES, _FEWEST_SENTENCES = 60, 5
 _READABLE = range(6, 17)
@@ -19,7 +19,7 @@ _READABLE = range(6, 17)
 _ARCS, _RELATIONS, _SENTENCES_FOR_ARCS = 800, 7, 200
 
 
-def trees(scored: Scored, layers: Sequence[int], n_tests: int) -> pd.DataFrame:
+def trees(scored: ScoredTrees, layers: Sequence[int], n_tests: int) -> pd.DataFrame:
     """Positions count from 1, and 0 is none."""
     order = sorted(zip(scored.sentences, scored.parses, strict=True), key=lambda x: x[0].tree.n_words not in _READABLE)
     rows = []
@@ -31,7 +31,7 @@ def trees(scored: Scored, layers: Sequence[int], n_tests: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["sentence", "layer", "words", "gold", "recovered"])
 
 
-def layout(fitted: Fitted, tests: Mapping[str, list[Sentence]], layers: Sequence[int], seed: int) -> pd.DataFrame:
+def layout(fitted: Fitted, tests: Mapping[str, list[StoredSentence]], layers: Sequence[int], seed: int) -> pd.DataFrame:
     """Gold arcs as B(h_dependent − h_governor) at the best layer, laid out by t-SNE (Chi et al. 2020)."""
     probe = fitted.probes[fitted.best_rows["uuas"]]
     rows, vectors = [], [np.zeros((0, len(probe.weight)))]

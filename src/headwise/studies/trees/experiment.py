@@ -8,25 +8,30 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebank import Treebank, format_tree
+from headwise.corpora.treebanks.treebank import Treebank, format_tree
 from headwise.errors import HeadwiseError
 from headwise.report.wording import listing
 from headwise.stats.splitting import set_aside
 from headwise.studies.trees import examples, tables
 from headwise.studies.trees.decoding import Undirected
 from headwise.studies.trees.design import Design
-from headwise.studies.trees.scoring import Fitted, Parse, chain
-from headwise.studies.trees.sentences import Sentence
-from headwise.studies.trees.tables import Scored
-from headwise.studies.trees.training import Recipe, Training
+from headwise.studies.trees.scoring import DecodedSentence, Fitted, chain
+from headwise.studies.trees.sentences import StoredSentence
+from headwise.studies.trees.tables import ScoredTrees
+from headwise.studies.trees.training import StructuralProbeTraining, Training
 
-Read = Mapping[str, list[Sentence]]
+Read = Mapping[str, list[StoredSentence]]
 """Each treebank's sentences by its role, with one model's states."""
 
 
 class TreeStudy:
     def __init__(
-        self, design: Design, read: Sequence[Read], layers: Sequence[int], recipe: Recipe, ranks: Sequence[int]
+        self,
+        design: Design,
+        read: Sequence[Read],
+        layers: Sequence[int],
+        recipe: StructuralProbeTraining,
+        ranks: Sequence[int],
     ) -> None:
         """`read`: by the model, and then by the untrained one if there is any."""
         self._design, self._read, self._layers, self._recipe = design, read, layers, recipe
@@ -77,7 +82,7 @@ class TreeStudy:
     def _add(self, name: str, table: pd.DataFrame, **about: object) -> None:
         self._tables[name].append(table.assign(**about)[[*about, *table]])
 
-    def _in_fold(self, sentences: Sequence[Sentence], train: str, fold: int) -> list[Sentence]:
+    def _in_fold(self, sentences: Sequence[StoredSentence], train: str, fold: int) -> list[StoredSentence]:
         return [sentence for sentence in sentences if self._design.fold_of(sentence.tree, train) == fold]
 
     def _fit(self, train: str, read: Read) -> dict[int, Fitted]:
@@ -101,14 +106,14 @@ class TreeStudy:
             self._unfinished.append(train)
         return fitted
 
-    def _score(self, train: str, test: str, folds: Mapping[int, Fitted], read: Read) -> Scored:
+    def _score(self, train: str, test: str, folds: Mapping[int, Fitted], read: Read) -> ScoredTrees:
         sentences = read[self._design.role("test", test)]
-        found: dict[int, tuple[Parse, dict[str, int]]] = {}
+        found: dict[int, tuple[DecodedSentence, dict[str, int]]] = {}
         for fold, fitted in folds.items():
             own = self._in_fold(sentences, train, fold)
             found |= {s.index: (parse, fitted.best_rows) for s, parse in zip(own, fitted.parse(own), strict=True)}
         parses, best_rows = zip(*(found[sentence.index] for sentence in sentences), strict=True)
-        return Scored(sentences, parses, best_rows)
+        return ScoredTrees(sentences, parses, best_rows)
 
     def _fit_ranks(self, folds: Mapping[int, Fitted]) -> dict[int, list]:
         wanted = {
@@ -117,7 +122,7 @@ class TreeStudy:
         return {fold: folds[fold].training.fit(probes) for fold, probes in wanted.items() if probes}  # type: ignore[arg-type]
 
     def _score_ranks(
-        self, train: str, scored: Scored, folds: Mapping[int, Fitted], probes: Mapping[int, list]
+        self, train: str, scored: ScoredTrees, folds: Mapping[int, Fitted], probes: Mapping[int, list]
     ) -> list[Undirected]:
         found = {}
         for fold, fitted in folds.items():
@@ -127,7 +132,7 @@ class TreeStudy:
         return [found[sentence.index] for sentence in scored.sentences]
 
 
-def _as_conllu(scored: Scored, treebank: Treebank) -> str:
+def _as_conllu(scored: ScoredTrees, treebank: Treebank) -> str:
     """In the file's order and with its copies, by the layer with the best LAS."""
     found = {}
     for sentence, parse, rows in zip(scored.sentences, scored.parses, scored.best_rows, strict=True):

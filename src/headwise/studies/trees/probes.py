@@ -43,7 +43,7 @@ class Targets:
 
 
 @dataclass(frozen=True, eq=False)
-class Probe:
+class StructuralProbe:
     kind: Kind
     row: int
     """Its layer's place among those that are stored."""

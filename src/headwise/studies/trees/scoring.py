@@ -9,13 +9,13 @@ import torch
 
 from headwise.studies.trees.decoding import Undirected, finds_root, labelled_trees
 from headwise.studies.trees.measures import CHOSEN_BY, METRICS
-from headwise.studies.trees.probes import KINDS, Probe
-from headwise.studies.trees.sentences import Gold, Sentence, batches
+from headwise.studies.trees.probes import KINDS, StructuralProbe
+from headwise.studies.trees.sentences import Gold, StoredSentence, batches
 from headwise.studies.trees.training import Training
 
 
 @dataclass(frozen=True)
-class Parse:
+class DecodedSentence:
     """One sentence, by every layer."""
 
     undirected: Undirected
@@ -66,13 +66,15 @@ class Fitted:
         best = dict(zip(METRICS, self.dev_sums.sum(0).argmax(1).tolist(), strict=True))
         self.best_rows = {metric: best[CHOSEN_BY[metric]] for metric in METRICS}
 
-    def parse(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
+    def parse(self, sentences: Sequence[StoredSentence]) -> Iterator[DecodedSentence]:
         for sentence, predicted in zip(sentences, self.predict(self.probes, sentences), strict=True):
             of_kind = (np.stack(predicted[at : at + self._layers]) for at in range(0, len(predicted), self._layers))
             distances, depths, log_probs = of_kind
-            yield Parse.of(sentence, distances, depths, log_probs, self.training.relations)
+            yield DecodedSentence.of(sentence, distances, depths, log_probs, self.training.relations)
 
-    def predict(self, probes: Sequence[Probe], sentences: Sequence[Sentence]) -> Iterator[list[np.ndarray]]:
+    def predict(
+        self, probes: Sequence[StructuralProbe], sentences: Sequence[StoredSentence]
+    ) -> Iterator[list[np.ndarray]]:
         """For each sentence, each probe's prediction."""
         for batch in batches(sentences):
             with torch.no_grad():

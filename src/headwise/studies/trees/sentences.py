@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from headwise.corpora.treebank import Tree, Treebank, is_punctuation
-from headwise.models.store import Store
+from headwise.corpora.treebanks.treebank import Tree, Treebank, is_punctuation
+from headwise.models.states.store import Store
 from headwise.stats.bootstrap import content_key
 from headwise.stats.items import Items
 from headwise.syntax.arcs import items_of
@@ -68,7 +68,7 @@ class Gold:
 
 
 @dataclass(frozen=True)
-class Sentence(Gold):
+class StoredSentence(Gold):
     store: Store
     index: int
     item: str
@@ -79,16 +79,18 @@ class Sentence(Gold):
         return self.store.get(self.index, "states")
 
 
-def sentences_of(treebank: Treebank, store: Store) -> list[Sentence]:
+def sentences_of(treebank: Treebank, store: Store) -> list[StoredSentence]:
     """In the order of their content, so that nothing depends on the order of the file."""
     readable = treebank.without(store.refused)
     trees = readable.sentences
     items = Items.of((Gold(tree).key for tree in trees), items_of(readable).keys).keys
-    return sorted((Sentence(tree, store, at, items[at]) for at, tree in enumerate(trees)), key=lambda one: one.key)
+    return sorted(
+        (StoredSentence(tree, store, at, items[at]) for at, tree in enumerate(trees)), key=lambda one: one.key
+    )
 
 
-def batches(sentences: Sequence[Sentence]) -> Iterator[list[Sentence]]:
-    batch, words = list[Sentence](), 0
+def batches(sentences: Sequence[StoredSentence]) -> Iterator[list[StoredSentence]]:
+    batch, words = list[StoredSentence](), 0
     for sentence in sentences:
         if batch and words + sentence.tree.n_words > BATCH_WORDS:
             yield batch

@@ -11,16 +11,16 @@ from headwise.stats.bootstrap import Estimate, group_means
 from headwise.stats.items import Items
 from headwise.studies.trees.decoding import Undirected
 from headwise.studies.trees.measures import METRICS, Sizes, bearing_on, measure
-from headwise.studies.trees.scoring import Fitted, Parse
-from headwise.studies.trees.sentences import Sentence
+from headwise.studies.trees.scoring import DecodedSentence, Fitted
+from headwise.studies.trees.sentences import StoredSentence
 
 _ARC_LENGTHS = {"1": 1, "2": 2, "3": 3, "4-6": 6, "7+": np.inf}
 
 
 @dataclass(frozen=True)
-class Scored:
-    sentences: Sequence[Sentence]
-    parses: Sequence[Parse]
+class ScoredTrees:
+    sentences: Sequence[StoredSentence]
+    parses: Sequence[DecodedSentence]
     best_rows: Sequence[Mapping[str, int]]
     """For each sentence, the layer that its fold chose for each measure."""
 
@@ -32,7 +32,7 @@ class Scored:
 
 
 def scores(
-    scored: Scored, chain: Sequence[np.ndarray], untrained: Sequence[Scored], layers: Sequence[int], seed: int
+    scored: ScoredTrees, chain: Sequence[np.ndarray], untrained: Sequence[ScoredTrees], layers: Sequence[int], seed: int
 ) -> dict[str, pd.DataFrame]:
     sizes, by_layer, best, baselines = _sizes(scored.sentences), [], [], []
     for metric, by_chain in zip(METRICS, np.transpose(chain), strict=True):
@@ -54,13 +54,13 @@ def scores(
     return {name: pd.concat(parts).dropna(subset="value") for name, parts in made.items()}
 
 
-def sentence_scores(scored: Scored) -> pd.DataFrame:
+def sentence_scores(scored: ScoredTrees) -> pd.DataFrame:
     arcs, lengths, _ = _sizes(scored.sentences)
     about = {"sentence": [s.tree.id for s in scored.sentences], "key": [s.item for s in scored.sentences]}
     return pd.DataFrame(about | {"arcs": arcs, "length": lengths} | {name: scored.at_best(name) for name in METRICS})
 
 
-def arc_scores(scored: Scored, by_chain: Sequence[np.ndarray], seed: int) -> pd.DataFrame:
+def arc_scores(scored: ScoredTrees, by_chain: Sequence[np.ndarray], seed: int) -> pd.DataFrame:
     """The share of the gold arcs that the best layer's undirected tree has."""
     golds, sizes = scored.sentences, _sizes(scored.sentences)
     found = [parse.undirected.found[rows["uuas"]] for parse, rows in zip(scored.parses, scored.best_rows, strict=True)]
@@ -83,7 +83,7 @@ def arc_scores(scored: Scored, by_chain: Sequence[np.ndarray], seed: int) -> pd.
     return pd.concat(parts)
 
 
-def rank_scores(scored: Scored, trees: Sequence[Undirected], ranks: Sequence[int], seed: int) -> pd.DataFrame:
+def rank_scores(scored: ScoredTrees, trees: Sequence[Undirected], ranks: Sequence[int], seed: int) -> pd.DataFrame:
     """`difference` is from the highest rank."""
     sums = {"uuas": [tree.found.sum(1) for tree in trees], "spearman": [tree.spearman for tree in trees]}
     sizes, parts = _sizes(scored.sentences), []
@@ -107,7 +107,7 @@ def dev_scores(folds: Mapping[int, Fitted], layers: Sequence[int], seed: int) ->
     return pd.concat(parts)
 
 
-def _sizes(sentences: Sequence[Sentence]) -> Sizes:
+def _sizes(sentences: Sequence[StoredSentence]) -> Sizes:
     arcs, lengths = [len(s.dependents) for s in sentences], [s.tree.n_words for s in sentences]
     return Sizes(np.array(arcs), np.array(lengths), Items.of(s.item for s in sentences))
 

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.models.states import as_states
+from headwise.models.states.hidden_states import as_states
 from headwise.progress import progress
-from headwise.studies.trees.probes import Kind, Probe, Targets
-from headwise.studies.trees.sentences import ROOT, Sentence, batches
+from headwise.studies.trees.probes import Kind, StructuralProbe, Targets
+from headwise.studies.trees.sentences import ROOT, StoredSentence, batches
 
 RATES = {"distance": 1e-3, "depth": 1e-3, "relation": 1e-3}
 LEAST_GAIN = 0.01
@@ -26,7 +26,7 @@ _SCALED_BY = 1000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class StructuralProbeTraining:
     rank: int
     epochs: int
     seed: int
@@ -45,7 +45,7 @@ class Scaling:
     scale: Tensor
 
     @classmethod
-    def of(cls, sentences: Sequence[Sentence], device: torch.device) -> Self:
+    def of(cls, sentences: Sequence[StoredSentence], device: torch.device) -> Self:
         count, sums = 0, torch.zeros((), dtype=torch.float64, device="cpu")
         for batch in batches(sentences[:_SCALED_BY]):
             states = as_states(np.concatenate([sentence.states() for sentence in batch], axis=1)).double()
@@ -55,7 +55,7 @@ class Scaling:
         scale = torch.where(variance > 1e-9 * mean_square, variance.rsqrt(), 0)
         return cls(mean.float().to(device), scale.float().to(device))
 
-    def read(self, batch: Sequence[Sentence], rows: Iterable[int]) -> dict[int, Tensor]:
+    def read(self, batch: Sequence[StoredSentence], rows: Iterable[int]) -> dict[int, Tensor]:
         """By row: (word, width)."""
         stored = as_states(np.concatenate([sentence.states() for sentence in batch], axis=1)).to(self.mean.device)
         return {row: stored[row].float().sub_(self.mean[row]).mul_(self.scale[row]) for row in set(rows)}
@@ -65,7 +65,7 @@ class Scaling:
 class _Learner:
     """At a plateau the probe goes back to its best weights, with a tenth of its rate."""
 
-    probe: Probe
+    probe: StructuralProbe
     group: dict
     """Adam's."""
     best: list[Tensor] = field(default_factory=list)
@@ -85,7 +85,13 @@ class _Learner:
 
 
 class Training:
-    def __init__(self, train: Sequence[Sentence], dev: Sequence[Sentence], recipe: Recipe, title: str) -> None:
+    def __init__(
+        self,
+        train: Sequence[StoredSentence],
+        dev: Sequence[StoredSentence],
+        recipe: StructuralProbeTraining,
+        title: str,
+    ) -> None:
         self._train, self.dev, self._recipe, self._title = train, dev, recipe, title
         self.scaling = Scaling.of(train, recipe.device)
         met = {name for sentence in train for name in sentence.relations} - {ROOT}
@@ -94,11 +100,13 @@ class Training:
         """Whether a probe had reached no plateau when the epochs ran out."""
 
     @torch.inference_mode(False)
-    def fit(self, wanted: Sequence[tuple[Kind, int, int]]) -> list[Probe]:
+    def fit(self, wanted: Sequence[tuple[Kind, int, int]]) -> list[StructuralProbe]:
         """A probe for each (kind, row, rank)."""
         recipe, width = self._recipe, self.scaling.mean.shape[-1]
         probes = [
-            Probe.new(kind, row, len(self.relations) if kind == "relation" else rank, width, recipe.seed, recipe.device)
+            StructuralProbe.new(
+                kind, row, len(self.relations) if kind == "relation" else rank, width, recipe.seed, recipe.device
+            )
             for kind, row, rank in wanted
         ]
         adam = torch.optim.Adam([{"params": probe.parameters, "lr": RATES[probe.kind]} for probe in probes], fused=True)
@@ -121,19 +129,21 @@ class Training:
         self.unfinished |= any(not learner.plateaus for learner in learners)
         return probes
 
-    def _epoch(self, lots: np.random.Generator) -> Iterable[list[Sentence]]:
-        def shuffled() -> list[list[Sentence]]:
+    def _epoch(self, lots: np.random.Generator) -> Iterable[list[StoredSentence]]:
+        def shuffled() -> list[list[StoredSentence]]:
             return list(batches([self._train[at] for at in lots.permutation(len(self._train))]))
 
         first = shuffled()
         return islice(chain(first, chain.from_iterable(iter(shuffled, None))), max(len(first), LEAST_STEPS))
 
-    def _read(self, batch: Sequence[Sentence], probes: Sequence[Probe]) -> tuple[dict[int, Tensor], Targets]:
+    def _read(
+        self, batch: Sequence[StoredSentence], probes: Sequence[StructuralProbe]
+    ) -> tuple[dict[int, Tensor], Targets]:
         rows = (probe.row for probe in probes)
         return self.scaling.read(batch, rows), Targets.of(batch, self.relations, self._recipe.device)
 
     @torch.no_grad()
-    def _held_out_losses(self, probes: Sequence[Probe]) -> list[float]:
+    def _held_out_losses(self, probes: Sequence[StructuralProbe]) -> list[float]:
         read = (self._read(batch, probes) for batch in batches(self.dev))
         losses = [torch.stack([probe.loss(states[probe.row], targets) for probe in probes]) for states, targets in read]
         return torch.stack(losses).sum(0).tolist()

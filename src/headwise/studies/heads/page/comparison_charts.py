@@ -8,7 +8,7 @@ from headwise.report.relations import MOST_SHOWN
 from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, GREY, INK, ORANGE, RED
 from headwise.report.wording import estimate, fixed, shown_of, signed
-from headwise.runs.compared import ComparedRuns
+from headwise.runs.comparison_view import ComparedRuns
 from headwise.stats.verdicts import CLEAR
 
 MOST_MODELS = 6

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from headwise.report.page import Content
 from headwise.report.wording import between, estimate, fixed, listing
-from headwise.runs.compared import MOST_OF_A_KIND, ComparedRuns
+from headwise.runs.comparison_view import MOST_OF_A_KIND, ComparedRuns
 
 
 def content(compared: ComparedRuns) -> Content:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from headwise.report.page import Content
 from headwise.report.wording import between, fixed, listing
-from headwise.runs.compared import ComparedRuns
+from headwise.runs.comparison_view import ComparedRuns
 from headwise.stats.head_overlap import STRONGEST
 
 _MOST_PAIRS = 60

@@ -1,0 +1,1 @@
+"""Sentence pairs with their similarity."""

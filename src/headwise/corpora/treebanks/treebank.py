@@ -1,0 +1,207 @@
+"""Dependency trees from CoNLL-U and its kin."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial as bound
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from headwise.corpora.corpus import Corpus, Sentence, Skipped
+from headwise.corpora.io.frames import PARQUET, frame_records, has_suffix, read_parquet
+from headwise.corpora.io.limits import MAX_DEPTH, TOO_DEEP
+from headwise.corpora.io.origin import CorpusSource, Origin, find_origin, in_memory
+from headwise.corpora.io.text import nfc
+from headwise.corpora.treebanks import conllu
+from headwise.corpora.treebanks.plain_text import filled_lines, plain_text_file
+from headwise.corpora.treebanks.spacing import read_tokens, with_tokens
+from headwise.corpora.treebanks.spacy_parser import load_parser, parsed_lines
+from headwise.corpora.treebanks.tagger_output import parsed_only
+from headwise.corpora.treebanks.tree_tables import table_blocks
+from headwise.errors import FileError, HeadwiseError, counted, quote, require_choice
+
+UNANNOTATED = "(none)"
+"""The relation of a word that a partial annotation leaves without a governor."""
+SAMPLES = {"en": "English", "es": "Spanish"}
+_NOT_KEPT = re.compile(r"sent_id|global\..*|text|text[_\[].{2,4}|translit|english_text|meta::summary.*")
+_SAMPLE_FOLDER = Path(__file__).with_name("samples")
+
+
+@dataclass(frozen=True, slots=True)
+class Tree(Sentence):
+    governors: tuple[int, ...]
+    """Each word's governor by position, counted from 1; 0 for a root."""
+    relations: tuple[str, ...]
+    lemmas: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    """Each word's UPOS and features, joined by `|`."""
+    comments: tuple[tuple[str, str], ...] = ()
+    """Its `# key = value` lines but for its name and text, and those that describe its document."""
+    unscored: frozenset[int] = frozenset()
+    """The indices of the words whose arcs `--where` has left out."""
+
+    @property
+    def scored(self) -> list[bool]:
+        return [governor > 0 and index not in self.unscored for index, governor in enumerate(self.governors)]
+
+    @property
+    def is_partial(self) -> bool:
+        return UNANNOTATED in self.relations
+
+    def scoring(self, flags: Iterable[bool]) -> Self:
+        arcs = enumerate(zip(self.governors, flags, strict=True))
+        return replace(self, unscored=frozenset(index for index, (governor, on) in arcs if governor and not on))
+
+    def normalized(self) -> Self:
+        cleaned = Sentence.normalized(self)
+        return self if cleaned is self else replace(cleaned, lemmas=tuple(map(nfc, self.lemmas)))
+
+    def _given_texts(self) -> tuple[str, ...]:
+        return (*Sentence._given_texts(self), *self.lemmas)
+
+
+Treebank = Corpus[Tree]
+
+
+def load_treebank(
+    path: CorpusSource,
+    *,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    limit: int | None = None,
+    normalize: bool = True,
+    partial: bool = False,
+    spacy: str | None = None,
+) -> Treebank:
+    """Read and check a treebank.
+
+    Args:
+        path: a CoNLL-U or CoNLL-X file (gzipped or not), a folder, a glob pattern, a name (`ud:…`), or a list of
+            them; a list of trees, headwise's or the `conllu` library's; or a Parquet file, a pandas frame or a
+            Hugging Face dataset with the columns tokens, head and deprel.
+        encoding: needed only where the text is not UTF-8 and has no byte-order mark.
+        skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
+        limit: read only the first so many sentences.
+        normalize: clean the text: compose letters and accents and, outside annotated words, replace unusual spaces
+            and remove marks of acceptability. False keeps the text as it is.
+        partial: only some arcs are annotated, and the other words have `_` for a governor. Only `heads` takes that.
+        spacy: a spaCy pipeline's name. The path is then plain text, which it parses.
+    """
+    parse, notes = bound(parse_tree, partial=partial), []
+    if spacy is not None:
+        origin = find_origin(path, Tree, (".txt",), ())
+        trees: Iterator[Tree | Skipped] = _parsed(origin, spacy, encoding, limit)
+        notes.append(
+            f"The trees are a parser's (spaCy's {spacy}), and nobody has checked them. A score is agreement with that "
+            "parser, whose relations may not be those of Universal Dependencies."
+        )
+    elif isinstance(path, list | tuple) and path and all(hasattr(tree, "serialize") for tree in path):
+        lines = "\n\n".join(tree.serialize().strip("\n") for tree in path).split("\n")
+        origin = in_memory("list", lines)
+        trees = conllu.parse_each(conllu.split_blocks(origin.files[0], lambda: enumerate(lines, 1)), parse)
+    else:
+        origin = find_origin(path, Tree, conllu.SUFFIXES, PARQUET)
+        if origin.frame is not None:
+            trees = _from_table(origin.files[0], origin.frame)
+        else:
+            trees = iter(origin.records or (tree for file in origin.files for tree in _read(file, encoding, parse)))
+    treebank = origin.gather(trees, skip_invalid=skip_invalid, limit=limit, normalize=normalize)
+    if any(tree.is_partial for tree in treebank.sentences):
+        count = sum(sum(tree.scored) for tree in treebank.sentences)
+        return treebank.noting(
+            f"Only the {count:,} annotated arcs of {treebank.name} are scored. Where a miss lands in the tree is known "
+            "only as far as those arcs show it."
+        )
+    return parsed_only(treebank, skip_invalid=skip_invalid).noting(*notes)
+
+
+def _parsed(origin: Origin, pipeline: str, encoding: str | None, limit: int | None) -> Iterator[Tree | Skipped]:
+    parser = load_parser(pipeline, ["ner"])
+    for file in origin.files:
+        if not plain_text_file(file, encoding):
+            raise HeadwiseError(
+                f"--spacy parses a file of plain text, and {file} is none. Leave it out for a treebank."
+            )
+        lines = list(parsed_lines(parser, file, list(islice(filled_lines(file, encoding), limit))))
+        yield from conllu.parse_each(conllu.split_blocks(file, lines.copy), parse_tree)
+
+
+def _read(path: Path, encoding: str | None, parse: Callable[..., Tree]) -> Iterator[Tree | Skipped]:
+    if has_suffix(path, PARQUET):
+        return _from_table(path, read_parquet(path))
+    return conllu.parse_blocks([path], encoding, parse)
+
+
+def _from_table(path: Path, frame: Any) -> Iterator[Tree | Skipped]:
+    for block in table_blocks(path, frame_records(frame)):
+        yield from [block] if isinstance(block, Skipped) else conllu.parse_each([block], parse_tree)
+
+
+def load_sample(language: str) -> Treebank:
+    """The demo's treebank: model-labelled, and too small for conclusions."""
+    require_choice("language", language, SAMPLES)
+    sample = load_treebank(_SAMPLE_FOLDER / f"{language}.conllu")
+    return replace(sample, name=f"the {SAMPLES[language]} sample")
+
+
+def is_sample(treebank: Treebank) -> bool:
+    return treebank.sentences[0].path.parent == _SAMPLE_FOLDER
+
+
+def parse_tree(block: conllu.Block, words: list[conllu.WordLine], *, partial: bool = False) -> Tree:
+    block.require("HEAD", "DEPREL")
+    if len(words) > 1 and not partial and all(word.fields["HEAD"] == "_" for word in words):
+        raise FileError(block.path, block.line, "the sentence was never parsed: every governor is '_'")
+    governors = []
+    for word in words:
+        governor = word.fields["HEAD"]
+        if governor == "_" and partial:
+            governors.append(0)
+            continue
+        if not (governor.isascii() and governor.isdigit() and len(governor) < 10):
+            hint = " (where only some arcs are annotated, `headwise heads` takes --partial)" * (governor == "_")
+            raise FileError(block.path, word.line, f"the governor is {quote(governor)}, not a word's number{hint}")
+        if int(governor) > len(words):
+            cause = f"the governor {governor} is out of range: the sentence has {counted(len(words), 'word')}"
+            raise FileError(block.path, word.line, cause)
+        if not word.fields["DEPREL"]:
+            raise FileError(block.path, word.line, "the relation is empty")
+        governors.append(int(governor))
+    _check_depths(block, words, governors)
+    # Equal strings are kept once, to save memory.
+    forms, relations, lemmas = (
+        tuple(sys.intern(word.fields.get(name, "_")) for word in words) for name in ("FORM", "DEPREL", "LEMMA")
+    )
+    tags = tuple(sys.intern(f"{word.fields.get('UPOS', '_')}|{word.fields.get('FEATS', '_')}") for word in words)
+    relations = tuple(UNANNOTATED if word.fields["HEAD"] == "_" else relations[at] for at, word in enumerate(words))
+    comments = tuple((key, value) for key, value in block.comments.items() if value and not _NOT_KEPT.fullmatch(key))
+    annotation = tuple(governors), relations, lemmas, tags, comments
+    return Tree(block.id, block.path, block.line, forms, *annotation, tokens=read_tokens(block, words))
+
+
+def format_tree(tree: Tree) -> str:
+    arcs = enumerate(zip(tree.words, tree.governors, tree.relations, strict=True), 1)
+    rows = [{"ID": i, "FORM": word, "HEAD": to, "DEPREL": relation} for i, (word, to, relation) in arcs]
+    return conllu.format_sentence({"sent_id": tree.id, "text": tree.written[0]}, with_tokens(rows, tree.tokens))
+
+
+def _check_depths(block: conllu.Block, words: list[conllu.WordLine], governors: list[int]) -> None:
+    depths = {0: 0}
+    for position in range(1, len(governors) + 1):
+        path: dict[int, None] = {}
+        while position not in depths:
+            if position in path:
+                cause = f"word {position} is on a cycle: its governors never reach the root"
+                raise FileError(block.path, words[position - 1].line, cause)
+            path[position] = None
+            position = governors[position - 1]
+        for depth, below in enumerate(reversed(path), depths[position] + 1):
+            depths[below] = depth
+    if max(depths.values()) > MAX_DEPTH:
+        raise FileError(block.path, block.line, TOO_DEEP)
+
+
+def is_punctuation(relation: str) -> bool:
+    return relation.lower() == "punct"

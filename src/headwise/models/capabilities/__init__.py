@@ -1,0 +1,1 @@
+"""What a model can do, and at what cost."""

@@ -1,0 +1,1 @@
+"""Fine-tuning a model, and measuring one while it trains."""

@@ -1,0 +1,1 @@
+"""From inputs to batches, and one pass of the model over them."""

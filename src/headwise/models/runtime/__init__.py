@@ -1,0 +1,1 @@
+"""Threads, kernels, devices, and the cache on disk."""

@@ -1,0 +1,1 @@
+"""Hidden states and other arrays, computed once and kept in the cache."""

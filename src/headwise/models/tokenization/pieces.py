@@ -1,0 +1,102 @@
+"""A text as the model reads it: its pieces, and the words that they belong to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from headwise.models.tokenization.reading import Tally
+
+SPECIAL = -1
+MAX_PIECES = 2048
+"""Whatever positions the model has: a layer's maps grow with the square, to gigabytes past this."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pieces:
+    ids: np.ndarray
+    word: np.ndarray
+    """Each piece's word, counted from 0, or SPECIAL. Every word has at least one piece."""
+    types: np.ndarray | None = None
+    """Token types, for a pair of texts and a model that takes them."""
+    extra_words: np.ndarray | None = None
+    """How many words after `word` each piece also covers. None if no piece covers several."""
+    framing: np.ndarray | None = None
+    """Which special pieces are headwise's and not the tokenizer's: a start token, a prompt, a chat template."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def last_word(self) -> np.ndarray:
+        return self.word if self.extra_words is None else self.word + self.extra_words
+
+    @property
+    def n_words(self) -> int:
+        return int(self.last_word.max()) + 1
+
+    @property
+    def n_ordinary(self) -> int:
+        """The pieces that are not special."""
+        return int((self.word != SPECIAL).sum())
+
+    @property
+    def unframed(self) -> np.ndarray:
+        """Which pieces the text would have without its frame."""
+        return np.ones(len(self), dtype=bool) if self.framing is None else ~self.framing
+
+    def membership(self) -> np.ndarray:
+        """(word, piece): whether the piece is part of the word."""
+        words = np.arange(self.n_words)[:, None]
+        return (self.word <= words) & (words <= self.last_word)
+
+    def per_word(self, counted: np.ndarray | None = None) -> np.ndarray:
+        """How many pieces each word has, or how many of those marked in `counted`. A shared one counts for each."""
+        return self.membership()[:, slice(None) if counted is None else counted].sum(1)
+
+    def shared(self) -> list[tuple[int, int]]:
+        """The first and last word of each piece that covers several."""
+        covers = zip(self.word.tolist(), self.last_word.tolist(), strict=True)
+        return sorted({(first, last) for first, last in covers if first < last})
+
+
+@dataclass(frozen=True)
+class Alignment:
+    pieces: list[Pieces]
+    """The sentences that the model can read, in order."""
+    refused: dict[int, str]
+    """Why it cannot read each of the others, by index."""
+    unknown_id: int | None
+    pieces_if_written: int | None = None
+    """Of sentences read by words: how many pieces they would have had as they were written."""
+
+    @property
+    def unknown(self) -> np.ndarray:
+        """For each word of `pieces`, whether it holds the unknown token."""
+        by_sentence = [sentence.per_word(sentence.ids == self.unknown_id) > 0 for sentence in self.pieces]
+        return np.concatenate([np.zeros(0, dtype=bool), *by_sentence])
+
+    @property
+    def per_word(self) -> np.ndarray:
+        """For each word of `pieces`, how many it has."""
+        return np.concatenate([sentence.per_word() for sentence in self.pieces])
+
+    def tally(self) -> Tally:
+        shared = [(index, *words) for index, sentence in enumerate(self.pieces) for words in sentence.shared()]
+        n_pieces = sum(sentence.n_ordinary for sentence in self.pieces)
+        return Tally(n_pieces, int(self.unknown.sum()), shared, self.pieces_if_written)
+
+
+def tally_texts(inputs: Sequence[Pieces], unknown_id: int | None) -> Tally:
+    """Of texts that were not split into words, where each unknown token counts as one word."""
+    # GPT-2's start token is also its unknown token.
+    unknown = sum(int(((pieces.ids == unknown_id) & (pieces.word != SPECIAL)).sum()) for pieces in inputs)
+    return Tally(sum(pieces.n_ordinary for pieces in inputs), unknown)
+
+
+def too_long(pieces: Pieces, max_pieces: int | None) -> str:
+    framing = int((~pieces.unframed).sum())
+    length = f"it has {len(pieces):,} pieces" + f", {framing:,} of them put around it," * (framing > 1)
+    if max_pieces is not None and len(pieces) > max_pieces:
+        return f"{length} and the model takes {max_pieces:,}"
+    return f"{length} and headwise takes {MAX_PIECES:,}" if len(pieces) > MAX_PIECES else ""

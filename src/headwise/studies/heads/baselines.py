@@ -1,0 +1,67 @@
+"""Each relation's best head against its baselines, all chosen and scored on the same folds and resamples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from headwise.stats.bootstrap import Estimate
+from headwise.stats.bootstrap_after_choice import Choice, Resamples, mean_of
+from headwise.studies.heads.rules import rule_predictions
+from headwise.syntax.arcs import Arcs
+
+
+def sum_by_sentence(sentence: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From (arc, candidate) to the sums as (sentence, candidate), each sentence's arcs, and the sentences."""
+    order = np.argsort(sentence, kind="stable")
+    sentences, starts, counts = np.unique(sentence[order], return_index=True, return_counts=True)
+    return np.add.reduceat(values[order], starts, dtype=np.float32), counts, sentences
+
+
+def accuracy(choices: Sequence[Choice]) -> Estimate:
+    """Of each choice, in percent."""
+    means = [choice.mean for choice in choices]
+    return Estimate(
+        100 * np.array([mean.value for mean in means]), 100 * np.column_stack([mean.draws for mean in means])
+    )
+
+
+def pooled_accuracy(choices: Sequence[Choice]) -> Estimate:
+    """Over all their arcs together, in percent, as an array of one."""
+    return mean_of(reduce(add, (choice.totals for choice in choices))).map(
+        lambda share: 100 * np.asarray(share)[..., None]
+    )
+
+
+@dataclass(frozen=True)
+class AgainstBaselines:
+    arcs: Arcs
+    resamples: Resamples
+    offsets: list[Choice]
+    """For each relation, its most common offset."""
+    rules: list[Choice] | None
+    """None without parts of speech."""
+    rule_names: list[str]
+    """The rule that is best on all the sentences."""
+
+    @classmethod
+    def of(cls, arcs: Arcs, tags: Sequence[str], seed: int) -> "AgainstBaselines":
+        resamples, (names, guesses) = Resamples.of(arcs.n_items, seed), rule_predictions(arcs, tags)
+        offsets = _choose(arcs, resamples, (arcs.position + arcs.baseline_offsets[arcs.relation])[:, None])
+        if not names:
+            return cls(arcs, resamples, offsets, None, [""] * len(offsets))
+        best = [names[(guesses[rows] == arcs.governor[rows, None]).sum(0).argmax()] for rows in arcs.members]
+        return cls(arcs, resamples, offsets, _choose(arcs, resamples, guesses), best)
+
+    def choose(self, predictions: np.ndarray) -> list[Choice]:
+        """For each relation, among the columns of (word, candidate)."""
+        return _choose(self.arcs, self.resamples, predictions)
+
+
+def _choose(arcs: Arcs, resamples: Resamples, predictions: np.ndarray) -> list[Choice]:
+    return [
+        resamples.choose(*sum_by_sentence(arcs.rank[rows], predictions[rows] == arcs.governor[rows, None]))
+        for rows in arcs.members
+    ]
