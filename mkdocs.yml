@@ -23,6 +23,7 @@ markdown_extensions:
       slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } }
 
 hooks:
+  - tools/changelog.py
   - tools/tables.py
 
 plugins:
@@ -96,6 +97,6 @@ nav:
       - model_state.md
       - reading.md
       - results.md
-      - upgrading.md
+      - changelog.md
   - How is it built?:
       - architecture.md
