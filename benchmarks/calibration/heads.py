@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.corpora.corpus import Corpus
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 from headwise.stats.verdicts import CLEAR, judged, verdicts
 from headwise.studies.heads.baselines import AgainstBaselines
 from headwise.studies.heads.best_heads import BestHeadsInView

@@ -23,7 +23,7 @@ from headwise.agreement.spelling import Spelling, bound_words, has_reading_aids,
 from headwise.agreement.tags import mark_demonstratives, tag_gender_by_form
 from headwise.agreement.unimorph import read_lexicon
 from headwise.agreement.words import ParadigmCell, Values, Word, has_dotless_i, read_words
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 
 _IRREGULAR = ("Typo", "Abbr", "Foreign", "Style")
 _LEAST_SHARE_OF_MOOD = 0.02

@@ -16,7 +16,8 @@ from headwise.agreement.words import NOMINALS, Values
 from headwise.corpora.corpus import Corpus
 from headwise.corpora.io.origin import CorpusSource
 from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs, minimal_pair
-from headwise.corpora.treebanks.treebank import Tree, Treebank, load_treebank
+from headwise.corpora.treebanks.tree import Tree, Treebank
+from headwise.corpora.treebanks.treebank import load_treebank
 from headwise.errors import HeadwiseError, NotApplicable
 from headwise.paths import StrPath
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from headwise.agreement.words import NOMINALS, NOUNS, SUBJECT_LAYER, Word
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 
 SUBJECT_VERB, DETERMINER_NOUN, ADJECTIVE_NOUN = "subject-verb", "determiner-noun", "adjective-noun"
 CONSTRUCTIONS = {

@@ -8,7 +8,7 @@ from itertools import pairwise
 from headwise.agreement.sites import Site
 from headwise.agreement.words import NOUNS, Word, shows_dotless_i
 from headwise.corpora.corpus import Token
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 
 _APOSTROPHES = ("'", "’")
 _JOINERS = (*_APOSTROPHES, "-", "/")

@@ -8,7 +8,7 @@ from pathlib import Path
 from headwise.agreement.marks import respelling, without_marks
 from headwise.agreement.words import ParadigmCell, Word, fold, parse_tag
 from headwise.corpora.io.text import checksum, read_lines
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import FileError
 from headwise.paths import StrPath, as_path
 

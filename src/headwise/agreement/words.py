@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 
 FEATURES = ("Number", "Person", "Gender", "Case")
 NOUNS = ("NOUN", "PROPN")

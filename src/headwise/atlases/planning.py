@@ -20,7 +20,7 @@ from headwise.atlases.questions import QUESTIONS
 from headwise.atlases.treebanks import Wanted, objects_first
 from headwise.checking.sample import read_sample
 from headwise.checking.tokenization import tokenization
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import HeadwiseError, warn
 from headwise.models.capabilities.cost_estimate import Outline
 from headwise.models.checkpoints.checkpoint import Checkpoint

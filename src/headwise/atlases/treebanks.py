@@ -14,7 +14,7 @@ from headwise.corpora.named import ud_treebanks
 from headwise.corpora.named.catalogue import look_up
 from headwise.corpora.named.names import Name, parse_name
 from headwise.corpora.treebanks import conllu
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath, as_path
 

@@ -10,30 +10,38 @@ from headwise.corpora.blanks import are_pieces, are_token_ids, blank_fault, with
 from headwise.corpora.cleaning import clean_alternatives
 from headwise.corpora.corpus import Corpus, Invalid, Sentence, Skipped
 from headwise.corpora.io.cell_values import NESTED, spreadsheet_fault, width_fault
-from headwise.corpora.io.delimited import HEADER_WITHIN, Row
+from headwise.corpora.io.delimited import Row
 from headwise.corpora.io.first_row import are_lone_words, names_columns
 from headwise.corpora.io.frames import PARQUET, WORKBOOK
+from headwise.corpora.io.headers import ColumnFinder, Layout, columns_read, plain_title
 from headwise.corpora.io.origin import CorpusSource, find_origin
-from headwise.corpora.io.tables import Table, columns_read, header_notes, namesakes, place_of, plain_title, read_tables
+from headwise.corpora.io.tables import Table, read_tables
 from headwise.corpora.io.text import is_encodable, nfc
 from headwise.corpora.items import ITEM_TITLES, item_name, with_items_told_apart
 from headwise.corpora.likeness import shift_fault
 from headwise.corpora.marks import mark_fault
-from headwise.errors import FileError, HeadwiseError, counted, quote
+from headwise.errors import FileError, counted, quote
 from headwise.spreadsheet_escaping import unguard
 
 _ROLES = ("context", "other_context", "answer", "other_answer")
-_BLIMP = ("twoprefixprefixgood", "twoprefixprefixbad", "twoprefixword", "sentencegood", "sentencebad")
-_HEADERS = {
-    ("context", "othercontext", "answer", "otheranswer"): _ROLES,
-    ("cleanprefix", "patchprefix", "cleananswer", "patchanswer"): _ROLES,  # Marks et al. 2025
-    _BLIMP: (*_ROLES[:3], "sentence", "other_sentence"),
+_BLIMP = {
+    "context": "twoprefixprefixgood",
+    "other_context": "twoprefixprefixbad",
+    "answer": "twoprefixword",
+    "sentence": "sentencegood",
+    "other_sentence": "sentencebad",
 }
+_HEADERS = [
+    {role: plain_title(role) for role in _ROLES},
+    dict(zip(_ROLES, ("cleanprefix", "patchprefix", "cleananswer", "patchanswer"), strict=True)),  # Marks et al. 2025
+    _BLIMP,
+]
 _SAME_CONTEXTS = "its two contexts are identical"
 _SAME_ANSWERS = "its two answers are the same"
 _NAME_THEM = (
     "Call the columns context, other_context, answer and other_answer, or name them in that order with --columns."
 )
+_FINDER = ColumnFinder(_ROLES, _HEADERS, _NAME_THEM)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,24 +112,20 @@ def load_contrasts(
 
     The other arguments are those of `load_treebank`.
     """
-    chosen = None if columns is None else [str(column).strip() for column in columns]
-    if chosen is not None and (isinstance(columns, str) or not 3 <= len(set(chosen)) == len(chosen) <= 4):
-        raise HeadwiseError(f"Three or four different columns are needed, not {quote(','.join(chosen))}. {_NAME_THEM}")
+    chosen = _FINDER.checked(columns)
     origin = find_origin(path, Contrast, (".csv", ".tsv", ".jsonl", ".json"), (*PARQUET, *WORKBOOK), subfolders=True)
-    titles, notes, repeats = list[Mapping[str, str]](), list[str](), list[Contrast]()
+    layouts, notes, repeats = list[Layout](), list[str](), list[Contrast]()
     one_prefix: list[Path] = []
 
     def records() -> Iterator[Contrast | Skipped]:
-        for table in read_tables(origin, encoding, lambda row: bool(_known(row))):
+        for table in read_tables(origin, encoding, _FINDER.is_header):
             if not chosen and _is_blimp_with_one_prefix(table):
                 one_prefix.append(table.path)
                 continue
-            start, places = _find_header(table, chosen)
-            places |= _item_column(table, table.rows[start], places)
-            titles.append({role: table.rows[start].cells[place] for role, place in places.items()})
-            notes.extend([*header_notes(table, start, places.values()), *_check_answers(table, start, places)])
-            yield from _read_rows(table, start, places)
-        if one_prefix and not titles:
+            layouts.append(layout := _find_layout(table, chosen))
+            notes.extend([*layout.notes, *_check_answers(table, layout)])
+            yield from _read_rows(table, layout)
+        if one_prefix and not layouts:
             cause = "this paradigm of BLiMP does not give two prefixes for one word"
             raise FileError(one_prefix[0], None, cause, "Choose one that does, or score it with `headwise judge`.")
 
@@ -142,58 +146,40 @@ def load_contrasts(
     if one_prefix:
         notes.append(f"BLiMP gives no two prefixes in {counted(len(one_prefix), 'paradigm')}, which could not be used.")
     read = read if origin.records else with_items_told_apart(read)
-    return replace(read, columns=columns_read(titles)).noting(*notes)
-
-
-def _known(row: Row) -> list[tuple[str, ...]]:
-    return [titles for titles in _HEADERS if set(titles) <= set(map(plain_title, row.cells))]
+    return replace(read, columns=columns_read(layouts)).noting(*notes)
 
 
 def _is_blimp_with_one_prefix(table: Table) -> bool:
     top = table.rows[0] if table.rows else Row(0, [])
-    return "twoprefixmethod" in map(plain_title, top.cells) and not _known(top)
+    return "twoprefixmethod" in map(plain_title, top.cells) and not _FINDER.is_header(top)
 
 
-def _find_header(table: Table, chosen: Sequence[str] | None) -> tuple[int, dict[str, int]]:
-    """The header's index among the rows, and each role's column."""
-    if chosen and table.rows and all(name.isdecimal() for name in chosen):
-        top = table.rows[0]
-        if not all(len(number) < 10 and 1 <= int(number) <= len(top.cells) for number in chosen):
-            raise FileError(table.path, top.line, f"the table's columns are numbered 1 to {len(top.cells)}", _NAME_THEM)
-        places = {role: int(number) - 1 for role, number in zip(_ROLES, chosen, strict=False)}
-        _require_header(table, places)
-        return 0, places
-    layouts = {tuple(chosen): _ROLES} if chosen else _HEADERS
-    for index, row in enumerate(table.rows[: 1 if table.headed else HEADER_WITHIN]):
-        fitting = [titles for titles in layouts if all(namesakes(row, title) for title in titles)]
-        if len(fitting) > 1:
-            raise FileError(table.path, row.line, "two sets of its columns could hold the contrasts", _NAME_THEM)
-        for titles in fitting:
-            roles = zip(layouts[titles], titles, strict=False)
-            return index, {role: place_of(table, row, title) or 0 for role, title in roles}
-    wanted = ", ".join(map(quote, chosen or _ROLES))
-    raise FileError(table.path, None, f"it has no header with the columns {wanted}", _NAME_THEM)
+def _find_layout(table: Table, chosen: Sequence[str] | None) -> Layout:
+    layout = _FINDER.find(table, chosen)
+    if not layout and chosen and table.rows:
+        layout = _under_unknown_header(table, chosen)
+    if not layout:
+        cause = f"it has no header with the columns {', '.join(map(quote, _ROLES))}"
+        raise FileError(table.path, None, cause, _NAME_THEM)
+    return layout.with_optional(table, {"item": ITEM_TITLES}, layout.places.values()).noting_the_unread(table)
 
 
-def _require_header(table: Table, places: Mapping[str, int]) -> None:
+def _under_unknown_header(table: Table, chosen: Sequence[str]) -> Layout:
     """Columns that are given by number say nothing of the first row, and a contrast must not be lost as a header."""
     top, *rest = table.rows
+    places = _FINDER.numbered(table, top.line, chosen, len(top.cells))
     titles = [top.cells[places[role]] for role in _ROLES[:2]]
     below = [row.cells[places["context"]] for row in rest if len(row.cells) == len(top.cells)]
-    if not (table.headed or _known(top) or names_columns(titles) or are_lone_words(titles, below)):
+    if not (names_columns(titles) or are_lone_words(titles, below)):
         cause = f"{' and '.join(map(quote, titles))} could be a header or a contrast"
         raise FileError(table.path, top.line, cause, f"The table needs a header. {_NAME_THEM}")
+    return Layout(places, 1, len(top.cells), top.cells)
 
 
-def _item_column(table: Table, header: Row, places: Mapping[str, int]) -> dict[str, int]:
-    found = (place_of(table, header, title) for title in ITEM_TITLES)
-    place = next((place for place in found if place is not None and place not in places.values()), None)
-    return {} if place is None else {"item": place}
-
-
-def _check_answers(table: Table, start: int, places: Mapping[str, int]) -> list[str]:
+def _check_answers(table: Table, layout: Layout) -> list[str]:
     """Refuse a tokenizer's IDs or pieces, which would be scored as text. Returns a note where they may be meant."""
-    rows = [row for row in table.rows[start + 1 :] if len(row.cells) > max(places.values())]
+    places = layout.places
+    rows = [row for row in table.rows[layout.start :] if len(row.cells) > max(places.values())]
     contexts = [row.cells[places["context"]] for row in rows]
     answers = [cell for row in rows for role in _ROLES[2:] if role in places and (cell := row.cells[places[role]])]
     if not answers:
@@ -212,9 +198,9 @@ def _check_answers(table: Table, start: int, places: Mapping[str, int]) -> list[
     )
 
 
-def _read_rows(table: Table, start: int, places: Mapping[str, int]) -> Iterator[Contrast | Skipped]:
-    header, stem = table.rows[start].cells, Path(table.path.name.removesuffix(".gz")).stem
-    lines: list[tuple[int, list[str] | str]] = [*table.faults, *((r.line, r.cells) for r in table.rows[start + 1 :])]
+def _read_rows(table: Table, layout: Layout) -> Iterator[Contrast | Skipped]:
+    header, places, stem = layout.header, layout.places, Path(table.path.name.removesuffix(".gz")).stem
+    lines: list[tuple[int, list[str] | str]] = [*table.faults, *((r.line, r.cells) for r in table.rows[layout.start :])]
     for count, (line, cells) in enumerate(sorted(lines, key=lambda entry: entry[0]), 1):
         where = f"{stem}:{count}", table.path, line
         if isinstance(cells, str):

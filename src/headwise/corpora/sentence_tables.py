@@ -8,8 +8,9 @@ from pathlib import Path
 
 from headwise.corpora.io.delimited import HEADER_WITHIN, Row
 from headwise.corpora.io.frames import WORKBOOK, has_suffix
+from headwise.corpora.io.headers import plain_title
 from headwise.corpora.io.origin import Origin
-from headwise.corpora.io.tables import Table, plain_title, read_tables
+from headwise.corpora.io.tables import Table, read_tables
 from headwise.corpora.io.text import read_lines
 from headwise.corpora.treebanks.plain_text import plain_text_file
 from headwise.errors import FileError, quote

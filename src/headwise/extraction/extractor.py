@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 from headwise.errors import HeadwiseError, warn
 from headwise.extraction.record import Extracted
 from headwise.extraction.texts import Text

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from headwise.corpora.minimal_pairs.pair import MinimalPairs
     from headwise.corpora.questions.load import Questions
     from headwise.corpora.similarity.pairs import Pairs
-    from headwise.corpora.treebanks.treebank import Treebank
+    from headwise.corpora.treebanks.tree import Treebank
 
 TreebankLike: TypeAlias = "CorpusSource | Treebank"
 TreebanksLike: TypeAlias = "TreebankLike | Sequence[TreebankLike]"
@@ -46,7 +46,8 @@ Spacy = Annotated[
 
 
 def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "Treebank":
-    from headwise.corpora.treebanks.treebank import Tree, load_treebank
+    from headwise.corpora.treebanks.tree import Tree
+    from headwise.corpora.treebanks.treebank import load_treebank
 
     trees = _as_corpus(treebank, limit, Tree, load_treebank, options)
     if not options.get("partial") and any(tree.is_partial for tree in trees.sentences):

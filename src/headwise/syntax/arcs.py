@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebanks.treebank import Treebank, is_punctuation
+from headwise.corpora.treebanks.tree import Treebank
+from headwise.corpora.treebanks.treebank import is_punctuation
 from headwise.errors import HeadwiseError
 from headwise.stats.bootstrap import Estimate, content_key, group_means
 from headwise.stats.items import Items

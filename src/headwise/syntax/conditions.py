@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.corpora.io.text import nfc
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import HeadwiseError, quote
 from headwise.syntax.fields import Fields
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.corpora.corpus import Corpus
-from headwise.corpora.treebanks.treebank import Tree, Treebank
+from headwise.corpora.treebanks.tree import Tree, Treebank
 
 
 def word_table(treebank: Treebank) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from headwise.corpora.corpus import Corpus
 from headwise.corpora.io.files import find_files
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
 from headwise.corpora.treebanks import conllu
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 from headwise.errors import HeadwiseError
 from headwise.runs.inputs import as_minimal_pairs, as_treebank
 

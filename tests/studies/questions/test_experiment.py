@@ -14,7 +14,7 @@ from headwise.answering.scores import group_scores
 from headwise.cli import app
 from headwise.corpora.questions.sheets import load_sheet, row_question
 from headwise.corpora.questions.templates import built_in, load_templates
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 from headwise.models.loading.loader import adopt
 from headwise.studies.questions.cases import match
 from headwise.studies.questions.page import findings

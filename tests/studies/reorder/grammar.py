@@ -6,7 +6,7 @@ from pathlib import Path
 from headwise.corpora.corpus import Corpus, Token
 from headwise.corpora.treebanks import conllu
 from headwise.corpora.treebanks.spacing import with_tokens
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 
 
 def tree(text, number=1):

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from headwise.corpora.corpus import Skipped
 from headwise.corpora.io.frames import PARQUET, WORKBOOK
+from headwise.corpora.io.headers import Layout, columns_read
 from headwise.corpora.io.origin import CorpusSource, Origin, find_origin
-from headwise.corpora.io.tables import columns_read, read_tables
+from headwise.corpora.io.tables import read_tables
 from headwise.corpora.items import with_items_told_apart
-from headwise.corpora.minimal_pairs.columns import NAME_THEM, MinimalPairLayout, find_layout, is_header
+from headwise.corpora.minimal_pairs.columns import FINDER, find_layout
 from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs
 from headwise.corpora.minimal_pairs.rows import Entry, is_marked, marked_pairs, row_pairs
-from headwise.errors import FileError, HeadwiseError, counted, quote, require_at_least
+from headwise.errors import FileError, counted, require_at_least
 
 _NOTICES = ("LICENSE", "LICENCE", "README")
 
@@ -41,17 +42,15 @@ def load_minimal_pairs(
     The other arguments are those of `load_treebank`.
     """
     require_at_least("limit", limit, 1)
-    chosen = None if columns is None else [str(column).strip() for column in columns]
-    if chosen is not None and (isinstance(columns, str) or not 2 <= len(set(chosen)) == len(chosen) <= 3):
-        raise HeadwiseError(f"Two or three different columns are needed, not {quote(','.join(chosen))}. {NAME_THEM}")
+    chosen = FINDER.checked(columns)
     suffixes, otherwise = (".csv", ".tsv", ".jsonl"), (".txt", *PARQUET, *WORKBOOK)
     origin = _without_notices(find_origin(path, MinimalPair, suffixes, otherwise, subfolders=True))
     names = _file_names(origin.files)
-    layouts: list[MinimalPairLayout] = []
+    layouts: list[Layout] = []
     seen: Counter[str] = Counter()
 
     def entries() -> Iterator[Entry]:
-        for table in read_tables(origin, encoding, is_header):
+        for table in read_tables(origin, encoding, FINDER.is_header):
             if not chosen and is_marked(table):
                 yield from marked_pairs(table, names[table.path])
             elif table.rows[table.headed :]:
@@ -80,7 +79,7 @@ def load_minimal_pairs(
         if max(seen.values()) > limit:
             pairs = pairs.noting(f"Each paradigm was cut to its first {counted(limit, 'pair')}.")
     pairs = pairs if origin.records else with_items_told_apart(pairs)
-    pairs = replace(pairs, columns=columns_read(layout.columns for layout in layouts))
+    pairs = replace(pairs, columns=columns_read(layouts))
     return pairs.noting(*(note for layout in layouts for note in layout.notes))
 
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from headwise.corpora.corpus import Invalid, Skipped
 from headwise.corpora.io.cell_values import NESTED, is_missing, most, number, spreadsheet_fault, width_fault
+from headwise.corpora.io.headers import Layout
 from headwise.corpora.io.tables import Table
 from headwise.corpora.io.text import is_encodable, nfc
 from headwise.corpora.items import item_name
 from headwise.corpora.likeness import are_unrelated, shift_fault
-from headwise.corpora.minimal_pairs.columns import NAME_THEM, MinimalPairLayout
+from headwise.corpora.minimal_pairs.columns import NAME_THEM
 from headwise.corpora.minimal_pairs.pair import IDENTICAL, MinimalPair, minimal_pair
 from headwise.errors import FileError, quote
 from headwise.spreadsheet_escaping import unguard
@@ -47,7 +48,7 @@ def marked_pairs(table: Table, name: str) -> Iterator[Entry]:
             position += 1
 
 
-def row_pairs(table: Table, layout: MinimalPairLayout | None, name: str) -> Iterator[Entry]:
+def row_pairs(table: Table, layout: Layout | None, name: str) -> Iterator[Entry]:
     """`name`: the file's, which is the paradigm of a row that names none. No layout: the table has only faults."""
     if layout:
         _require_pairs(table, layout)
@@ -65,7 +66,7 @@ def row_pairs(table: Table, layout: MinimalPairLayout | None, name: str) -> Iter
             yield paradigm, _pair(fields.get("id") or pair_id, table.path, line, fields, paradigm)
 
 
-def _require_pairs(table: Table, layout: MinimalPairLayout) -> None:
+def _require_pairs(table: Table, layout: Layout) -> None:
     """Refuse a column of labels, comments or other sentences that was given as one side of the pairs."""
     good, bad = layout.places["good"], layout.places["bad"]
     sample = table.rows[layout.start :: 1 + len(table.rows) // _ROWS_CHECKED]
@@ -89,7 +90,7 @@ def _is_label(text: str, other: str) -> bool:
     return number(text) is not None or (text.lower() in _LABELS and (" " in other or other.lower() in _MARKS))
 
 
-def _misshapen(table: Table, cells: Sequence[str], layout: MinimalPairLayout) -> str:
+def _misshapen(table: Table, cells: Sequence[str], layout: Layout) -> str:
     if len(cells) <= max(layout.places.values()) or any(cells[layout.width :]):
         return width_fault(cells, layout.width)
     if cells == layout.header:

@@ -8,11 +8,12 @@ from headwise.corpora.cleaning import clean_text
 from headwise.corpora.corpus import Corpus, Invalid, Sentence
 from headwise.corpora.io.cell_values import NESTED, is_missing, number, spreadsheet_fault, width_fault
 from headwise.corpora.io.frames import PARQUET, WORKBOOK
+from headwise.corpora.io.headers import Layout, columns_read
 from headwise.corpora.io.origin import CorpusSource, find_origin
-from headwise.corpora.io.tables import Table, columns_read, read_tables
+from headwise.corpora.io.tables import Table, read_tables
 from headwise.corpora.io.text import is_encodable
-from headwise.corpora.similarity.columns import NAME_THEM, SimilarityLayout, find_layout, is_header
-from headwise.errors import FileError, HeadwiseError, quote
+from headwise.corpora.similarity.columns import FINDER, NAME_THEM, find_layout
+from headwise.errors import FileError, quote
 
 _EMPTY = "a sentence is empty or missing"
 
@@ -59,23 +60,21 @@ def load_pairs(
 
     The other arguments are those of `load_treebank`.
     """
-    chosen = None if columns is None else [str(column).strip() for column in columns]
-    if chosen is not None and (isinstance(columns, str) or not 2 <= len(set(chosen)) == len(chosen) <= 3):
-        raise HeadwiseError(f"Two or three different columns are needed, not {quote(','.join(chosen))}. {NAME_THEM}")
+    chosen = FINDER.checked(columns)
     origin = find_origin(path, Pair, (".csv", ".tsv", ".jsonl"), PARQUET + WORKBOOK)
-    layouts: list[SimilarityLayout] = []
+    layouts: list[Layout] = []
 
     def read() -> Iterator[Pair | Invalid]:
-        for table in read_tables(origin, encoding, is_header):
+        for table in read_tables(origin, encoding, FINDER.is_header):
             if table.rows[table.headed :]:
-                layouts.append(find_layout(table.path, table.rows, chosen, headed=table.headed))
+                layouts.append(find_layout(table, chosen))
                 yield from _pairs(table, layouts[-1])
             else:
                 yield from (Invalid(str(n), table.path, *fault) for n, fault in enumerate(table.faults, 1))
 
     records: Iterable[Pair | Invalid] = origin.records or read()
     pairs = origin.gather(records, skip_invalid=skip_invalid, limit=limit, unit=Pair.unit, normalize=normalize)
-    pairs = replace(pairs, columns=columns_read(layout.columns for layout in layouts))
+    pairs = replace(pairs, columns=columns_read(layouts))
     return pairs.noting(*(note for layout in layouts for note in layout.notes))
 
 
@@ -89,7 +88,7 @@ def scored(pairs: Pairs) -> Pairs:
     return pairs.without({i: "it has no score" for i, pair in enumerate(pairs.sentences) if pair.score is None})
 
 
-def _pairs(table: Table, layout: SimilarityLayout) -> Iterator[Pair | Invalid]:
+def _pairs(table: Table, layout: Layout) -> Iterator[Pair | Invalid]:
     entries: list[tuple[int, list[str] | str]] = [(row.line, row.cells) for row in table.rows[layout.start :]]
     for index, (line, cells) in enumerate(sorted([*entries, *table.faults], key=lambda entry: entry[0]), 1):
         if isinstance(cells, str):
@@ -97,18 +96,18 @@ def _pairs(table: Table, layout: SimilarityLayout) -> Iterator[Pair | Invalid]:
         elif fault := _fault(cells, layout):
             yield Invalid(str(index), table.path, line, fault)
         else:
-            first, second = cells[layout.first], cells[layout.second]
-            score = None if layout.score is None else number(cells[layout.score])
+            first, second = cells[layout.places["first"]], cells[layout.places["second"]]
+            score = number(cells[layout.places["score"]]) if "score" in layout.places else None
             yield Pair(str(index), table.path, line, _words(first, second), first, second, score)
 
 
-def _fault(cells: Sequence[str], layout: SimilarityLayout) -> str:
+def _fault(cells: Sequence[str], layout: Layout) -> str:
     if len(cells) < layout.width or (any(cells[layout.width :]) and not layout.open_ended):
         return width_fault(cells, layout.width)
     if cells == layout.header:
         return "the row repeats the header"
-    first, second = cells[layout.first], cells[layout.second]
-    score = "" if layout.score is None else cells[layout.score]
+    first, second = cells[layout.places["first"]], cells[layout.places["second"]]
+    score = cells[layout.places["score"]] if "score" in layout.places else ""
     if not first or not second:
         return _EMPTY
     if fault := spreadsheet_fault((first, second)):

@@ -10,7 +10,8 @@ from headwise.corpora.io.files import find_files
 from headwise.corpora.treebanks import conllu
 from headwise.corpora.treebanks.spacy_parser import load_parser
 from headwise.corpora.treebanks.tagger_output import parsed_only
-from headwise.corpora.treebanks.treebank import Tree, parse_tree
+from headwise.corpora.treebanks.tree import Tree
+from headwise.corpora.treebanks.treebank import parse_tree
 from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath
 from headwise.progress import progress

@@ -1,12 +1,9 @@
 """Telling a treebank from a tagger's output, whose governors only fill the column."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING
 
+from headwise.corpora.treebanks.tree import Tree, Treebank
 from headwise.errors import FileError
-
-if TYPE_CHECKING:
-    from headwise.corpora.treebanks.treebank import Tree, Treebank
 
 _LEAST_WORDS = 3
 """Every shorter tree has the shape of a filler."""
@@ -15,7 +12,7 @@ _LEAST_SENTENCES = 10
 _PARSE_IT = "Run a dependency parser on it first."
 
 
-def parsed_only(treebank: "Treebank", *, skip_invalid: bool) -> "Treebank":
+def parsed_only(treebank: Treebank, *, skip_invalid: bool) -> Treebank:
     """Refuse a file whose trees are all fillers. A filler among real trees is an invalid sentence."""
     reasons = {}
     for path, in_file in groupby(enumerate(treebank.sentences), lambda entry: entry[1].path):
@@ -39,7 +36,7 @@ def parsed_only(treebank: "Treebank", *, skip_invalid: bool) -> "Treebank":
     return treebank.without(reasons)
 
 
-def _filler(tree: "Tree") -> str | None:
+def _filler(tree: Tree) -> str | None:
     n_words = len(tree.words)
     shapes = {
         tuple(range(n_words)): "the previous word",
@@ -50,5 +47,5 @@ def _filler(tree: "Tree") -> str | None:
     return shapes.get(tree.governors)
 
 
-def _is_unlabelled(tree: "Tree") -> bool:
+def _is_unlabelled(tree: Tree) -> bool:
     return {label.lower() for label in tree.relations} - {"root"} == {"_"}

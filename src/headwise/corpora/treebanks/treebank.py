@@ -2,67 +2,29 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial as bound
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from headwise.corpora.corpus import Corpus, Sentence, Skipped
+from headwise.corpora.corpus import Skipped
 from headwise.corpora.io.frames import PARQUET, frame_records, has_suffix, read_parquet
 from headwise.corpora.io.limits import MAX_DEPTH, TOO_DEEP
 from headwise.corpora.io.origin import CorpusSource, Origin, find_origin, in_memory
-from headwise.corpora.io.text import nfc
 from headwise.corpora.treebanks import conllu
 from headwise.corpora.treebanks.plain_text import filled_lines, plain_text_file
 from headwise.corpora.treebanks.spacing import read_tokens, with_tokens
 from headwise.corpora.treebanks.spacy_parser import load_parser, parsed_lines
 from headwise.corpora.treebanks.tagger_output import parsed_only
+from headwise.corpora.treebanks.tree import UNANNOTATED, Tree, Treebank
 from headwise.corpora.treebanks.tree_tables import table_blocks
 from headwise.errors import FileError, HeadwiseError, counted, quote, require_choice
 
-UNANNOTATED = "(none)"
-"""The relation of a word that a partial annotation leaves without a governor."""
 SAMPLES = {"en": "English", "es": "Spanish"}
 _NOT_KEPT = re.compile(r"sent_id|global\..*|text|text[_\[].{2,4}|translit|english_text|meta::summary.*")
 _SAMPLE_FOLDER = Path(__file__).with_name("samples")
-
-
-@dataclass(frozen=True, slots=True)
-class Tree(Sentence):
-    governors: tuple[int, ...]
-    """Each word's governor by position, counted from 1; 0 for a root."""
-    relations: tuple[str, ...]
-    lemmas: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    """Each word's UPOS and features, joined by `|`."""
-    comments: tuple[tuple[str, str], ...] = ()
-    """Its `# key = value` lines but for its name and text, and those that describe its document."""
-    unscored: frozenset[int] = frozenset()
-    """The indices of the words whose arcs `--where` has left out."""
-
-    @property
-    def scored(self) -> list[bool]:
-        return [governor > 0 and index not in self.unscored for index, governor in enumerate(self.governors)]
-
-    @property
-    def is_partial(self) -> bool:
-        return UNANNOTATED in self.relations
-
-    def scoring(self, flags: Iterable[bool]) -> Self:
-        arcs = enumerate(zip(self.governors, flags, strict=True))
-        return replace(self, unscored=frozenset(index for index, (governor, on) in arcs if governor and not on))
-
-    def normalized(self) -> Self:
-        cleaned = Sentence.normalized(self)
-        return self if cleaned is self else replace(cleaned, lemmas=tuple(map(nfc, self.lemmas)))
-
-    def _given_texts(self) -> tuple[str, ...]:
-        return (*Sentence._given_texts(self), *self.lemmas)
-
-
-Treebank = Corpus[Tree]
 
 
 def load_treebank(

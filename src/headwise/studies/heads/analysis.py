@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.results.head_layers import attention_layers
 from headwise.studies.heads import failures, misses
 from headwise.studies.heads.baselines import AgainstBaselines

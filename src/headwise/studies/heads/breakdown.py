@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.stats.bootstrap import ratio, resampled_sums
 from headwise.stats.verdicts import judged
 from headwise.syntax.arcs import Arcs

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.models.model import Model
 from headwise.models.runtime.memory import release_freed_memory
 from headwise.models.tokenization.pieces import Alignment

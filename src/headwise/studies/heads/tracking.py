@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.models.loading.model_source import ModelSource
 from headwise.studies.heads.baselines import AgainstBaselines, pooled_accuracy
 from headwise.syntax.arcs import Arcs

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import HeadwiseError
 from headwise.models.model import Model
 from headwise.models.patching.attention import attention_in

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from headwise.corpora.treebanks.treebank import Treebank, format_tree
+from headwise.corpora.treebanks.tree import Treebank
+from headwise.corpora.treebanks.treebank import format_tree
 
 
 def best_tree(scores: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from headwise.corpora.treebanks.treebank import Tree, Treebank
+from headwise.corpora.treebanks.tree import Tree, Treebank
 from headwise.models.loading.model_source import ModelSource
 from headwise.models.model import Model
 from headwise.models.passes.batches import Batch

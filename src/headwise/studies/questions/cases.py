@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from headwise.corpora.questions.sheets import ANSWER_SEPARATOR, COLUMNS, GROUPS
 from headwise.corpora.questions.templates import Template
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.studies.questions.phrasing import Phrased, phrase_questions
 from headwise.syntax.arcs import Arcs
 

@@ -13,7 +13,7 @@ from headwise.corpora.io.text import checksum
 from headwise.corpora.questions import sheets
 from headwise.corpora.questions.load import Question
 from headwise.corpora.questions.templates import Template, built_in, load_templates
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import HeadwiseError, NothingToScore
 from headwise.models.tokenization.reading import Tally
 from headwise.paths import StrPath, as_path

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from headwise.corpora.questions.templates import SLOT, Template
-from headwise.corpora.treebanks.treebank import Tree, is_punctuation
+from headwise.corpora.treebanks.tree import Tree
+from headwise.corpora.treebanks.treebank import is_punctuation
 
 _LONGEST_PHRASE = 8
 _NAME = ("compound", "flat", "fixed")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from headwise.corpora.corpus import Token
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 
 _PART_OF_GOVERNOR = {"fixed", "flat", "goeswith", "compound", "mwe", "name"}
 _CLAUSES = {"acl", "advcl", "ccomp", "csubj", "xcomp", "parataxis"}

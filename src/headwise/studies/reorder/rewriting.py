@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from headwise.corpora.treebanks.treebank import Tree
+from headwise.corpora.treebanks.tree import Tree
 from headwise.studies.reorder.moves import Move
 from headwise.studies.reorder.phrases import PhraseStructure
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from headwise.corpora.treebanks.treebank import Tree, Treebank
+from headwise.corpora.treebanks.tree import Tree, Treebank
 from headwise.errors import HeadwiseError
 from headwise.stats.bootstrap import content_key
 from headwise.studies.reorder import MOVES

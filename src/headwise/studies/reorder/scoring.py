@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebanks.treebank import Tree, Treebank
+from headwise.corpora.treebanks.tree import Tree, Treebank
 from headwise.errors import HeadwiseError
 from headwise.runs.study_comparison import item_keys
 from headwise.stats.bootstrap import Estimate, ratio

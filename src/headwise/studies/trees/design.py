@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from headwise.corpora.corpus import refuse_overlap
-from headwise.corpora.treebanks.treebank import Tree, Treebank
+from headwise.corpora.treebanks.tree import Tree, Treebank
 from headwise.errors import HeadwiseError, NotApplicable
 from headwise.report.wording import counted, listing
 from headwise.runs.copies import Copies, text_of

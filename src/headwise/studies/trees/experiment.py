@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from headwise.corpora.treebanks.treebank import Treebank, format_tree
+from headwise.corpora.treebanks.tree import Treebank
+from headwise.corpora.treebanks.treebank import format_tree
 from headwise.errors import HeadwiseError
 from headwise.report.wording import listing
 from headwise.stats.splitting import set_aside

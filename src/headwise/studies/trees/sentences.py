@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from headwise.corpora.treebanks.treebank import Tree, Treebank, is_punctuation
+from headwise.corpora.treebanks.tree import Tree, Treebank
+from headwise.corpora.treebanks.treebank import is_punctuation
 from headwise.models.states.store import Store
 from headwise.stats.bootstrap import content_key
 from headwise.stats.items import Items
