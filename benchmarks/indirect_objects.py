@@ -20,11 +20,11 @@ FRAMES = (
 
 def contrasts(count=100):
     """The answer is the name that is not repeated. The other context repeats that one instead."""
-    lots = random.Random(0)
+    draw = random.Random(0)
     for _ in range(count):
-        names, frame = lots.sample(NAMES, 2), lots.choice(FRAMES)
-        words = {"first": names[0], "second": names[1], "place": lots.choice(PLACES), "thing": lots.choice(THINGS)}
-        giver, receiver = lots.sample(names, 2)
+        names, frame = draw.sample(NAMES, 2), draw.choice(FRAMES)
+        words = {"first": names[0], "second": names[1], "place": draw.choice(PLACES), "thing": draw.choice(THINGS)}
+        giver, receiver = draw.sample(names, 2)
         contexts = (frame.format(giver=name, **words) for name in (giver, receiver))
         yield dict(
             zip(("context", "other_context", "answer", "other_answer"), (*contexts, receiver, giver), strict=True)

@@ -30,21 +30,21 @@ def plain_effects(network, tokenizer, scored):
     )
     answers = torch.tensor([tokenizer.encode(f" {row.answer} {row.other_answer}") for row in scored])
 
-    def measure(batch):
+    def logit_difference(batch):
         states = network.transformer(**batch, use_cache=False)[0][rows, batch["attention_mask"].sum(1) - 1]
         logits = network.lm_head(states).gather(1, answers)
         return (logits[:, 0] - logits[:, 1]).mean().item()
 
     projections, outputs = [block.attn.c_proj for block in network.transformer.h], []
     hooks = [module.register_forward_pre_hook(lambda _, args: outputs.append(args[0])) for module in projections]
-    on_context = measure(inputs)
+    on_context = logit_difference(inputs)
     for hook in hooks:
         hook.remove()
-    on_other, effects = measure(other_inputs), []
+    on_other, effects = logit_difference(other_inputs), []
     for module, kept in zip(projections, outputs, strict=True):
         for own in torch.eye(network.config.n_head).bool().repeat_interleave(64, dim=1):
             with module.register_forward_pre_hook(lambda _, args, own=own, kept=kept: kept.where(own, args[0])):
-                effects.append((measure(other_inputs) - on_other) / (on_context - on_other))
+                effects.append((logit_difference(other_inputs) - on_other) / (on_context - on_other))
     return np.array(effects)
 
 

@@ -1,5 +1,6 @@
 """The manual: its commands parse, its links work, its reference is whole, and its examples that need no corpus run."""
 
+import ast
 import inspect
 import re
 import shlex
@@ -64,6 +65,16 @@ def test_links_lead_somewhere(page):
                 path,
                 anchor,
             )
+
+
+def test_the_formulas_are_where_the_architecture_says_and_name_their_source():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\|.*?\((\w[^()]+? \d{4}).*\| `(\w+)` \| `([\w/]+\.py)` \|$", page)
+    assert len(rows) == 7
+    for source, name, file in rows:
+        module = ast.parse((ROOT / "src/headwise" / file).read_text(encoding="utf-8"))
+        (function,) = [node for node in module.body if isinstance(node, ast.FunctionDef) and node.name == name]
+        assert source in ast.get_docstring(function), name
 
 
 def test_the_reference_has_every_public_name_once():

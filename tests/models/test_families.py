@@ -154,12 +154,12 @@ def check_patching(model):
     rows = RowMaker(task_model.model)(("It is a ", "."), ("It in a ", "."), ["is"])
     blocks = Blocks.of(model)
     patcher = Patcher(task_model, blocks, rows)
-    assert not torch.allclose(patcher.measure, patcher.other_measure, atol=1e-5)
+    assert not torch.allclose(patcher.logit_difference, patcher.other_logit_difference, atol=1e-5)
     family = model.network.config.model_type
     assert patcher.states_hold_all() == (not family.startswith(("gemma3n", "gemma4")) and family != "xlm")
     if model.abilities.layers == model.depth and family != "falcon_h1":  # whose layers also have a state-space part
         restored = patcher.heads(np.ones((1, model.depth, families.HEADS), dtype=bool))
-        assert restored.item() == pytest.approx(patcher.measure.item(), abs=1e-4)
+        assert restored.item() == pytest.approx(patcher.logit_difference.item(), abs=1e-4)
     assert patcher.estimates().any() and patcher.estimates().isfinite().all()
     assert all(patcher.feed_forward(layer).isfinite() for layer in blocks.feed_forward)
 

@@ -139,8 +139,8 @@ class Corpus(Generic[S]):
         """Drawn by the sentences' IDs alone, so that every model, and every translation, gets the same sentences."""
         if size is None or size >= len(self):
             return self
-        lots = {sentence.id: hashlib.sha256(f"{seed} {sentence.id!a}".encode()).digest() for sentence in self.sentences}
-        drawn = set(sorted(lots, key=lots.__getitem__)[:size])
+        hashes = {each.id: hashlib.sha256(f"{seed} {each.id!a}".encode()).digest() for each in self.sentences}
+        drawn = set(sorted(hashes, key=hashes.__getitem__)[:size])
         kept = tuple(sentence for sentence in self.sentences if sentence.id in drawn)
         note = f"A random sample of {size:,} of the {len(self):,} {self.unit}s of {self.name} was used."
         return self.only(kept).noting(note)

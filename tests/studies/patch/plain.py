@@ -45,12 +45,12 @@ class Plain:
             handle.remove()
         return log_p[list(places), pieces].sum(), seen
 
-    def lead(self, log_prob):
+    def logit_difference(self, log_prob):
         return float(log_prob(self.row.answer) - log_prob(self.row.other_answer))
 
     @torch.no_grad()
-    def measure(self, context):
-        return self.lead(lambda answer: self.run(context, answer)[0])
+    def unpatched(self, context):
+        return self.logit_difference(lambda answer: self.run(context, answer)[0])
 
     def with_heads(self, answer, heads, source):
         def edit(layer, value):
@@ -66,7 +66,7 @@ class Plain:
             found, outputs = self.with_heads(answer, heads, self.run(self.row.context, answer, "heads")[1])
             return self.with_heads(answer, [through], outputs)[0] if through else found
 
-        return self.lead(log_prob)
+        return self.logit_difference(log_prob)
 
     @torch.no_grad()
     def part(self, part, layer):
@@ -81,7 +81,7 @@ class Plain:
             edit = lambda at, value: torch.where(where, source[at - 1], value) if at == layer else value  # noqa: E731
             return self.run(self.row.other_context, answer, part, edit)[0]
 
-        return self.lead(log_prob)
+        return self.logit_difference(log_prob)
 
     def estimate(self, layer, head):
         def product(answer):
@@ -90,4 +90,4 @@ class Plain:
             (gradient,) = torch.autograd.grad(found, outputs[layer - 1])
             return ((source - outputs[layer - 1]) * gradient)[..., 6 * head - 6 : 6 * head].sum().detach()
 
-        return self.lead(product)
+        return self.logit_difference(product)

@@ -45,11 +45,11 @@ def test_every_effect_equals_the_plain_one(architecture, always_ranked):
     plains = [Plain(network, tokenizer, row) for row in scored.itertuples()]
     gap, other = scored["gap"].sum(), scored["other_measure"].sum()
 
-    def share(measure, less=other):
-        return pytest.approx((sum(map(measure, plains)) - less) / gap, abs=2e-4 / abs(gap))
+    def share(logit_difference, less=other):
+        return pytest.approx((sum(map(logit_difference, plains)) - less) / gap, abs=2e-4 / abs(gap))
 
-    assert share(lambda plain: plain.measure(plain.row.context)) == 1
-    assert share(lambda plain: plain.measure(plain.row.other_context)) == 0
+    assert share(lambda plain: plain.unpatched(plain.row.context)) == 1
+    assert share(lambda plain: plain.unpatched(plain.row.other_context)) == 0
     heads, parts = (
         found["head_effects"].set_index(["layer", "head"]),
         found["layer_effects"].set_index(["part", "layer"]),
@@ -75,8 +75,8 @@ def test_patching_a_run_with_itself_changes_nothing(architecture):
     same = replace(row, other_ids=row.context.ids)
     patcher = Patcher(task_model, Blocks.of(task_model.model), [same])
     everywhere = [np.ones(len(row.context), dtype=bool)]
-    for measure in patcher.heads(np.ones((1, 3, 4), dtype=bool)), patcher.state(1, everywhere), patcher.feed_forward(3):
-        assert torch.equal(measure, patcher.measure)
+    for patched in patcher.heads(np.ones((1, 3, 4), dtype=bool)), patcher.state(1, everywhere), patcher.feed_forward(3):
+        assert torch.equal(patched, patcher.logit_difference)
     assert not patcher.estimates().any()
 
 

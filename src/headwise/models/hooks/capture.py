@@ -217,16 +217,3 @@ def _full_attention(models: list[PreTrainedModel]) -> Iterator[None]:
         for part, modules in children:
             for name, value in (modules | {"attention_type": "block_sparse"}).items():
                 setattr(part, name, value)
-
-
-def gram_matrices(projection: Tensor, heads: int) -> Tensor:
-    """G = W W^T for each head's slice W of W_O: (head, head size, head size)."""
-    slices = projection.float().T.unflatten(0, (heads, -1))
-    return slices @ slices.mT
-
-
-def value_norms(values: Tensor, gram: Tensor) -> Tensor:
-    """‖f(x)‖ = sqrt(v G v^T), without building f(x) = v W: (batch, head, key)."""
-    by_head = values.float().transpose(0, 1).flatten(1, 2)  # so that each head's G is read once
-    squares = ((by_head @ gram.to(values.device)) * by_head).sum(-1)
-    return squares.clamp_min(0).sqrt().unflatten(1, (len(values), -1)).transpose(0, 1)

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from headwise.models.hooks.capture import Attention, Watcher, evaluating, gram_matrices, value_norms
+from headwise.models.hooks.capture import Attention, Watcher, evaluating
+from headwise.models.hooks.norms import gram_matrices, value_norms
 from headwise.models.runtime.lanes import hooked
 from headwise.models.runtime.networks import blocks_of
 

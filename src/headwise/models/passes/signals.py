@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from headwise.errors import NotFinite
-from headwise.models.hooks.capture import Attention, gram_matrices, value_norms, watch
+from headwise.models.hooks.capture import Attention, watch
+from headwise.models.hooks.norms import gram_matrices, value_norms, weighted_vector_norms
 from headwise.models.model import Model
 from headwise.models.passes.batches import Batch
 
@@ -45,8 +46,7 @@ class SignalReader:
         if attention.projection is not None:
             if attention.layer not in self._grams:
                 self._grams[attention.layer] = gram_matrices(attention.projection, weights.shape[1])
-            # α is never negative, so ‖α f(x)‖ = α ‖f(x)‖.
-            maps.append(weights * value_norms(attention.values, self._grams[attention.layer])[:, :, None])
+            maps.append(weighted_vector_norms(weights, value_norms(attention.values, self._grams[attention.layer])))
         return torch.stack(maps)
 
 

@@ -29,8 +29,17 @@ Means = Mapping[Site, Tensor]
 """For each row, one vector at each site."""
 
 
+def attribution_patching(own: Tensor, patched: Tensor, gradient: Tensor) -> Tensor:
+    """(patched − own) · ∂ logit difference / ∂ own: how far patching a head's output would move the logit difference,
+    were the rest of the model linear (Syed et al. 2023).
+
+    Each argument is (row, piece, head, head size). The result is (row, head).
+    """
+    return (gradient * (patched - own).float()).sum((1, 3))
+
+
 class Patcher:
-    """Every run gives each row's measure, and leaves it on the device. Layers below a patch are not run again.
+    """Every run gives each row's logit difference, on the device. Layers below a patch are not run again.
 
     What is patched in comes from the run on each row's context, and goes to all positions. With `means` it comes from
     those, and heads and feed-forward blocks are patched only at the answer's position.
@@ -56,13 +65,13 @@ class Patcher:
         self._feed_forward: defaultdict[int, list[Any]] = defaultdict(list)
         self._layer_outputs: list[Any] = []
         if means is not None:
-            self.other_measure = self._run(self._other_inputs, self._replaying(self._layer_outputs))
-            self.measure = -self.other_measure  # a full reversal of the model's preference
+            self.other_logit_difference = self._run(self._other_inputs, self._replaying(self._layer_outputs))
+            self.logit_difference = -self.other_logit_difference  # a full reversal of the model's preference
         elif all(np.array_equal(row.context.ids, row.other_ids) for row in rows):
-            self.measure = self.other_measure = self._run_keeping(inputs)
+            self.logit_difference = self.other_logit_difference = self._run_keeping(inputs)
         else:
-            self.other_measure = self._run(self._other_inputs, self._replaying(self._layer_outputs))
-            self.measure = self._run_keeping(inputs)
+            self.other_logit_difference = self._run(self._other_inputs, self._replaying(self._layer_outputs))
+            self.logit_difference = self._run_keeping(inputs)
         self._at_answer = self._region("answer")
 
     def activations(self, *, states: bool, feed_forward: bool) -> dict[Site, Tensor]:
@@ -82,20 +91,21 @@ class Patcher:
         return found
 
     def estimates(self) -> Tensor:
-        """(row, layer, head): each head's (patched output − own output) · the measure's gradient."""
-        nudges, differences = {}, {}
+        """(row, layer, head): the `attribution_patching` of every head, from one backward pass."""
+        nudges, own = {}, {}
 
         def nudge(layer: int, outputs: Tensor) -> Tensor:
-            nudges[layer] = torch.zeros_like(outputs, requires_grad=True)
-            own = outputs.detach()
-            differences[layer] = (self._patched_heads(layer, own, self._means) - own).float()
+            own[layer], nudges[layer] = outputs.detach(), torch.zeros_like(outputs, requires_grad=True)
             return outputs + nudges[layer]
 
         with evaluating(self._network), torch.enable_grad(), editing(self._model.network, self._sites, nudge):
             # Asked for the nudges alone, autograd leaves the weights' own gradients as they are.
-            gradients = torch.autograd.grad(self._measure(self._other_inputs).sum(), list(nudges.values()))
-        products = [(gradient * differences[at]).sum((1, 3)) for at, gradient in zip(nudges, gradients, strict=True)]
-        return torch.stack([product.to(self._model.device) for product in products], dim=1)
+            gradients = torch.autograd.grad(self._logit_difference(self._other_inputs).sum(), list(nudges.values()))
+        by_layer = []
+        for layer, gradient in zip(nudges, gradients, strict=True):
+            patched = self._patched_heads(layer, own[layer], self._means)
+            by_layer.append(attribution_patching(own[layer], patched, gradient).to(self._model.device))
+        return torch.stack(by_layer, dim=1)
 
     def heads(
         self,
@@ -107,7 +117,7 @@ class Patcher:
         """`chosen`: (row or 1, layer, head). `source`, or other `means`, stand in for what is usually patched in."""
         layers, where = np.flatnonzero(chosen.any((0, 2))).tolist(), self._on_device(chosen)
         if not layers:
-            return self.other_measure
+            return self.other_logit_difference
 
         def patch(layer: int, outputs: Tensor) -> Tensor:
             if layer not in layers:
@@ -139,11 +149,11 @@ class Patcher:
         return self.state(layer, pieces, means[name, layer, 0] if means else None)
 
     def states_hold_all(self) -> bool:
-        """Whether a layer's whole state restores the measure. It does not where later layers read the pieces again, as
-        in Gemma 3n, or where a layer's module is not given the whole state, as in XLM."""
-        everywhere, last = [np.ones(self._width)] * len(self.measure), max(0, len(self._blocks.layers) - 1)
+        """Whether a layer's whole state restores the logit difference. It does not where later layers read the pieces
+        again, as in Gemma 3n, or where a layer's module is not given the whole state, as in XLM."""
+        everywhere, last = [np.ones(self._width)] * len(self._rows), max(0, len(self._blocks.layers) - 1)
         restored = torch.stack([self.state(layer, everywhere) for layer in {0, min(1, last), last}])
-        return bool(((restored - self.measure).abs() < 1e-3).all())
+        return bool(((restored - self.logit_difference).abs() < 1e-3).all())
 
     def feed_forward(self, layer: int, means: Means | None = None) -> Tensor:
         calls, means = count(), means or self._means
@@ -198,11 +208,12 @@ class Patcher:
 
     def _in_layers(self, on_state: Callable[[int, Tensor], Tensor], on_output: Callable[[int, Any], Any]) -> ExitStack:
         """Hooks on each layer's state and each feed-forward output. A layer is known by the count of those begun."""
-        begun, stack = list[None](), ExitStack()
+        begun, stack = 0, ExitStack()
 
         def enter(_: nn.Module, args: tuple) -> tuple:
-            begun.append(None)
-            return (on_state(len(begun) - 1, args[0]), *args[1:]) if len(begun) > 1 else args
+            nonlocal begun
+            begun += 1
+            return (on_state(begun - 1, args[0]), *args[1:]) if begun > 1 else args
 
         # Layer 0 is patched at the pieces' embeddings, since some models read those again after their first layer.
         embeddings = self._model.network.get_input_embeddings()
@@ -210,16 +221,16 @@ class Patcher:
         for layer in set(self._blocks.layers):
             stack.enter_context(hooked(layer, enter))
         for part in set(self._blocks.feed_forward.values()):
-            stack.enter_context(hooked(part, lambda _, __, output: on_output(len(begun), output), after=True))
+            stack.enter_context(hooked(part, lambda _, __, output: on_output(begun, output), after=True))
         return stack
 
     def _run(self, inputs: Mapping[str, Tensor], *changes: AbstractContextManager) -> Tensor:
         with ExitStack() as stack:
             for change in (*changes, evaluating(self._network)):
                 stack.enter_context(change)
-            return self._measure(inputs)
+            return self._logit_difference(inputs)
 
-    def _measure(self, inputs: Mapping[str, Tensor]) -> Tensor:
+    def _logit_difference(self, inputs: Mapping[str, Tensor]) -> Tensor:
         narrowed = list[bool]()
 
         def at_places(values: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ class Unaligned(Exception):
 
 @dataclass(frozen=True)
 class PatchingRow:
-    """One input in both contexts. Its measure is the sum of `sign` × the log-probability of `target` at `place`."""
+    """One input in both contexts. Its logit difference is Σ `sign` × the log-probability of `target` at `place`."""
 
     context: Pieces
     other_ids: np.ndarray
@@ -97,7 +97,7 @@ class RowMaker:
     def for_means(self, around: Around, good: str, bad: str, controller: Span, cue: Sequence[Span]) -> PatchingRow:
         """A row for mean patching. The answer is the first piece in which the two forms differ.
 
-        Its measure is the bad form's logit minus the good one's, so that it rises as patching turns the model's choice.
+        Its logit difference is the bad form's less the good one's, so it rises as patching turns the model's choice.
         The spans are of the text with the good form.
         """
         right, wrong = self._fill(around, good), self._fill(around, bad)

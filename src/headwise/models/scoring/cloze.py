@@ -1,4 +1,4 @@
-"""Pseudo-log-likelihood (Salazar et al. 2020): a masked model reads a text once for each piece, with it masked."""
+"""Scoring with a masked model, which reads a text once for each piece, with that piece masked."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -7,9 +7,25 @@ import numpy as np
 
 from headwise.models.model import Model
 from headwise.models.scoring.queries import Queries, Request
+from headwise.models.tokenization.pieces import Pieces
 
 _PIECES_AT_ONCE = 2**22
 """So many pieces of masked copies exist at a time."""
+
+
+def pseudo_log_likelihood_inputs(text: Pieces, places: np.ndarray, mask_id: int, whole_words: bool) -> np.ndarray:
+    """PLL(W) = Σₜ log P(wₜ | W without wₜ), over the pieces t of a text (Salazar et al. 2020).
+
+    For each t in `places`, this gives the copy of the text from which the model must predict wₜ. With `whole_words`
+    the later pieces of the same word are masked too, since they give wₜ away (PLL-word-l2r; Kauf and Ivanova 2023).
+    """
+    copies = np.tile(text.ids, (len(places), 1))
+    for copy, t in zip(copies, places, strict=True):
+        copy[t] = mask_id
+        if whole_words:
+            same_word = np.flatnonzero(text.word == text.word[t])
+            copy[same_word[same_word > t]] = mask_id
+    return copies
 
 
 def plan(model: Model, requests: Sequence[Request], budget: int, *, whole_words: bool) -> Iterator[Queries]:
@@ -22,21 +38,18 @@ def plan(model: Model, requests: Sequence[Request], budget: int, *, whole_words:
 
 
 def _batches(model: Model, requests: Sequence[Request], rows: int, whole_words: bool) -> Iterator[Queries]:
-    ids, word = np.stack([r.text.ids for r in requests]), np.stack([r.text.word for r in requests])
+    ids, mask_id = np.stack([request.text.ids for request in requests]), model.tokenizer.mask_token_id
     text, place = np.stack([request.scored for request in requests]).nonzero()
-    position = np.arange(ids.shape[1])
-    hidden = position == place[:, None]
-    if whole_words:
-        hidden |= (position > place[:, None]) & (word[text] == word[text, place][:, None])
-    copies = np.where(hidden, model.tokenizer.mask_token_id, ids[text])
+    by_text = [pseudo_log_likelihood_inputs(r.text, np.flatnonzero(r.scored), mask_id, whole_words) for r in requests]
+    copies = np.concatenate(by_text)
     off = None if requests[0].off is None else np.stack([request.off for request in requests])  # type: ignore[misc]
     heads = np.zeros(len(ids), int) if off is None else np.unique(off, axis=0, return_inverse=True)[1].ravel()
 
     # Two texts that differ only in the masked piece give the same input, which is run once.
-    _, first, same = np.unique(
-        np.column_stack([copies, place, heads[text]]), axis=0, return_index=True, return_inverse=True
-    )
-    by_input = np.argsort(same := same.ravel(), kind="stable")
+    questions = np.column_stack([copies, place, heads[text]])
+    _, first, same = np.unique(questions, axis=0, return_index=True, return_inverse=True)
+    same = same.ravel()
+    by_input = np.argsort(same, kind="stable")
     bounds = np.searchsorted(same[by_input], np.arange(0, len(first) + rows, rows))
     slots = np.array([request.slot for request in requests])[text] + place
     for number, start in enumerate(range(0, len(first), rows)):

@@ -42,10 +42,9 @@ def read_texts(model: Model, texts: Iterable[str]) -> tuple[dict[str, ReadText],
             refused[text] = error.reason
             continue
         pieces, starts = encoded.pieces, encoded.characters[:, 0].tolist()
-        if reason := too_long(pieces, longest) or "the tokenizer leaves no piece to score" * (
-            not (pieces.word[causal:] != SPECIAL).any()
-        ):
-            refused[text] = reason
+        has_piece_to_score = (pieces.word[1 if causal else 0 :] != SPECIAL).any()
+        if (reason := too_long(pieces, longest)) or not has_piece_to_score:
+            refused[text] = reason or "the tokenizer leaves no piece to score"
             continue
         starts = np.array([start + text[start : start + 1].isspace() for start in starts], np.int32)
         if not causal:

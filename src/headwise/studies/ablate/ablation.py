@@ -86,10 +86,10 @@ def head_masks(
 
     Every sentence has its own draw.
     """
-    lots, masks = random.random((n, *shape)), []
+    draws, masks = random.random((n, *shape)), []
     for k in removed:
         best = np.isin(np.arange(shape[0] * shape[1]), order[:k]).reshape(shape)
-        masks += [torch.from_numpy(best).expand(n, -1, -1), torch.from_numpy(as_many_others(best, lots))]
+        masks += [torch.from_numpy(best).expand(n, -1, -1), torch.from_numpy(as_many_others(best, draws))]
     return masks
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from headwise.models.hooks.capture import Attention, gram_matrices, value_norms, watch
+from headwise.models.hooks.capture import Attention, watch
+from headwise.models.hooks.norms import gram_matrices, value_norms, weighted_vector_norms
 from headwise.models.model import Model
 from headwise.models.passes.batches import make_batch
 from headwise.models.passes.signals import require_finite, to_words
@@ -33,7 +34,7 @@ def inspect_text(model: Model, typed: TypedText) -> tuple[dict[str, pd.DataFrame
         if attention.projection is not None:
             norms = value_norms(attention.values, gram_matrices(attention.projection, abilities.heads))
             arrays["value_norms"][attention.layer] = norms[0].cpu().numpy()
-            maps.append(maps[0] * norms[:, :, None])
+            maps.append(weighted_vector_norms(maps[0], norms))
         require_finite(maps[-1], model)
         words = to_words(torch.stack(maps), membership)[:, 0].cpu()
         shares = 100 * words / words.sum(-1, keepdim=True).clamp_min(1e-30)

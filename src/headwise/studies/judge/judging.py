@@ -131,8 +131,8 @@ class Judge:
             named = self.compare(self.log_probs("With the heads off"))
         sentence, distinct = pd.factorize(keys, sort=True)
         layers, drawn = off.any(1), np.zeros((len(distinct), *off.shape), dtype=bool)
-        lots = np.random.default_rng(seed).random((len(distinct), *off[layers].shape))
-        drawn[:, layers] = as_many_others(off[layers], lots)
+        draws = np.random.default_rng(seed).random((len(distinct), *off[layers].shape))
+        drawn[:, layers] = as_many_others(off[layers], draws)
         others = self.compare(self.log_probs("With random heads off", [drawn[at] for at in sentence.repeat(2)]))
         columns = ["margin", "correct"]
         table = named[columns].add_prefix("masked_").join(others[columns].add_prefix("random_"))

@@ -1,7 +1,4 @@
-"""Where in the model a task is solved (Tenney et al. 2019, section 3).
-
-The last axis is the layer: 0…L, or the `layers` that were probed.
-"""
+"""Where in the model a task is solved. The last axis is the layer: 0…L, or the `layers` that were probed."""
 
 from collections.abc import Sequence
 
@@ -12,21 +9,23 @@ from headwise.stats.bootstrap import ratio
 
 
 def differential_scores(f1: np.ndarray) -> np.ndarray:
-    """Δℓ = F1(P(ℓ)) − F1(P(ℓ−1)), for ℓ = 1…L."""
+    """Δℓ = F1(P(ℓ)) − F1(P(ℓ−1)) for ℓ = 1…L, where the probe P(ℓ) sees the layers 0…ℓ (Tenney et al. 2019)."""
     return np.diff(f1)
 
 
 def expected_layer(f1: np.ndarray, layers: Sequence[int] | None = None) -> np.ndarray:
-    """Σ ℓ·Δℓ / Σ Δℓ over 1…L. Negative Δ count, so on noisy scores it can leave that range.
+    """Σ ℓ·Δℓ / Σ Δℓ over 1…L (Tenney et al. 2019). Negative Δ count, so on noisy scores it can leave that range.
 
     Where layers were left out, a gain is shared evenly among the layers since the last one that was probed.
     """
     numbers = np.array(layers or range(f1.shape[-1]))
-    return ratio(differential_scores(f1) @ ((numbers[:-1] + 1 + numbers[1:]) / 2), f1[..., -1] - f1[..., 0])
+    layer_of_gain = (numbers[:-1] + 1 + numbers[1:]) / 2  # ℓ itself, where every layer was probed
+    whole_gain = f1[..., -1] - f1[..., 0]
+    return ratio(differential_scores(f1) @ layer_of_gain, whole_gain)
 
 
 def center_of_gravity(mix_weights: np.ndarray, layers: Sequence[int] | None = None) -> np.ndarray:
-    """Σ ℓ·sℓ over 0…L."""
+    """Σ ℓ·sℓ over 0…L, where sℓ is the weight of layer ℓ in the probe that mixes all layers (Tenney et al. 2019)."""
     return mix_weights @ np.array(layers or range(mix_weights.shape[-1]))
 
 

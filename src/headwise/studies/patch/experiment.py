@@ -42,29 +42,30 @@ class PatchingExperiment:
             self._activations = self._read_activations()
 
     def estimate(self) -> Estimated:
-        def measure(patcher: Patcher, _: list[int]) -> Tensor:
-            return torch.column_stack([patcher.measure, patcher.other_measure, patcher.estimates().flatten(1)])
+        def read(patcher: Patcher, _: list[int]) -> Tensor:
+            unpatched = patcher.logit_difference, patcher.other_logit_difference
+            return torch.column_stack([*unpatched, patcher.estimates().flatten(1)])
 
-        found, abilities = self._by_item(self._sample.items, measure, "Estimating"), self._model.abilities
+        found, abilities = self._by_item(self._sample.items, read, "Estimating"), self._model.abilities
         return Estimated(found[:, 0], found[:, 1], found[:, 2:].reshape(-1, abilities.layers, abilities.heads))
 
     def patch(self, plan: PatchingPlan, seed: int, *, only_heads: bool = False) -> dict[Condition, np.ndarray]:
         """Each condition's change for each scored item. Every item has random heads of its own."""
         items, conditions = self._sample.scored, dict[Condition, None]()
         owner = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
-        lots = np.stack([np.random.default_rng([seed, int(item.key, 16)]).random(plan.shape) for item in items])
+        draws = np.stack([np.random.default_rng([seed, int(item.key, 16)]).random(plan.shape) for item in items])
 
-        def measure(patcher: Patcher, batch: list[int]) -> Tensor:
-            measures = dict(_single_heads(patcher, plan))
+        def read(patcher: Patcher, batch: list[int]) -> Tensor:
+            logit_differences = dict(_single_heads(patcher, plan))
             if not only_heads:
                 # Any mean also wipes out what the model knows of this sentence. That of the same value does only that.
                 same = self._means(owner[batch], same_value=True)
-                measures |= self._sets(patcher, plan, owner[batch], lots[owner[batch]], same)
-                measures |= self._layers(patcher, plan, owner[batch], same)
-            conditions.update(dict.fromkeys(measures))  # alike in every batch
-            return torch.stack(list(measures.values()), dim=1) - patcher.other_measure[:, None]
+                logit_differences |= self._sets(patcher, plan, owner[batch], draws[owner[batch]], same)
+                logit_differences |= self._layers(patcher, plan, owner[batch], same)
+            conditions.update(dict.fromkeys(logit_differences))  # alike in every batch
+            return torch.stack(list(logit_differences.values()), dim=1) - patcher.other_logit_difference[:, None]
 
-        changes = self._by_item(items, measure, "Patching")
+        changes = self._by_item(items, read, "Patching")
         return dict(zip(conditions, changes.T, strict=True))
 
     def caveats(self) -> Iterator[str]:
@@ -82,14 +83,14 @@ class PatchingExperiment:
             yield f"In {counted(unknown, 'layer')}, headwise finds no single feed-forward block to patch."
 
     def _sets(
-        self, patcher: Patcher, plan: PatchingPlan, items: np.ndarray, lots: np.ndarray, same: Means | None
+        self, patcher: Patcher, plan: PatchingPlan, items: np.ndarray, draws: np.ndarray, same: Means | None
     ) -> Runs:
         """`items`: each row's. `same`: the means of each item's own value."""
         for (choice, count), chosen in plan.sets.items():
             masks = chosen.masks[items]
             yield ("together", choice, count), patcher.heads(masks)
             if choice != "all":
-                yield ("random", choice, count), patcher.heads(as_many_others_nearby(masks, lots))
+                yield ("random", choice, count), patcher.heads(as_many_others_nearby(masks, draws))
             if choice == "attending":
                 yield ("also_previous", choice, count), patcher.heads(masks & plan.previous_word.masks[items])
             if same and choice in ("attending", "named"):
@@ -105,9 +106,10 @@ class PatchingExperiment:
             chosen = self._sample.having(region)[items]
             for layer in range(len(self._blocks.layers)):
                 # Before the first layer, only the cue tells the two sides apart.
-                differs = chosen.any() and (layer > 0 or region == "cue")
-                run = partial(patcher.region, layer, region, chosen) if differs else lambda **_: patcher.other_measure
-                yield from with_control(region, layer, run)
+                if chosen.any() and (layer > 0 or region == "cue"):
+                    yield from with_control(region, layer, partial(patcher.region, layer, region, chosen))
+                else:
+                    yield from with_control(region, layer, lambda **_: patcher.other_logit_difference)
         for place, layer in enumerate(self._model.abilities.layer_numbers):
             heads = range(place * plan.shape[1], (place + 1) * plan.shape[1])
             yield ("layer", "attention", layer), patcher.heads(mask_of(heads, plan.shape))
@@ -146,9 +148,7 @@ class PatchingExperiment:
             for site, values in self._activations.items()
         }
 
-    def _by_item(
-        self, items: Sequence[Item], measure: Callable[[Patcher, list[int]], Tensor], title: str
-    ) -> np.ndarray:
+    def _by_item(self, items: Sequence[Item], read: Callable[[Patcher, list[int]], Tensor], title: str) -> np.ndarray:
         """(item, …): the sum over its rows. Under mean patching each item has one."""
         rows = [row for item in items for row in item.rows]
         half = max(len(row.context) for row in rows) * math.ceil(len(rows) / 2)
@@ -157,7 +157,7 @@ class PatchingExperiment:
         def work(batch: list[int]) -> tuple[list[int], Tensor]:
             with torch.inference_mode(False):
                 patcher = Patcher(self._task_model, self._blocks, [rows[at] for at in batch], self._means(batch))
-                return batch, measure(patcher, batch).cpu()
+                return batch, read(patcher, batch).cpu()
 
         by_row: dict[int, np.ndarray] = {}
         outcomes = run_planned(self._model, plan_batches(self._model, [row.context for row in rows], budget), work)

@@ -21,14 +21,14 @@ Condition = tuple[str, Any, int]
 class Estimated:
     """For each item."""
 
-    measure: np.ndarray
-    other_measure: np.ndarray
+    logit_difference: np.ndarray
+    other_logit_difference: np.ndarray
     estimates: np.ndarray
     """(item, layer, head)"""
 
     @property
     def gap(self) -> np.ndarray:
-        return self.measure - self.other_measure
+        return self.logit_difference - self.other_logit_difference
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The patching effect: the mean change in the logit difference, as a share of the mean gap."""
+"""The patching effect, with an interval that resamples the items."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,6 +9,15 @@ from scipy import special
 from headwise.stats import LEVEL
 from headwise.stats.bootstrap import Estimate, ratio
 from headwise.stats.items import Items
+
+
+def patching_effect(change: np.ndarray, gap: np.ndarray) -> np.ndarray:
+    """Σ (LD patched − LD in the other context) / Σ (LD in the context − LD in the other context) (Wang et al. 2023).
+
+    LD is the logit difference, and `change` and `gap` are the two sums over the items. So 0 is no effect, and 1 means
+    that the patch restores all of the model's preference.
+    """
+    return ratio(change, gap)
 
 
 class Shares:
@@ -24,10 +33,12 @@ class Shares:
         return self.of_gap((with_noise_of_means(change, self._value, among) for change in changes), among)
 
     def of_gap(self, changes: Iterable[np.ndarray], among: np.ndarray | bool = True) -> Estimate:
-        return self._ratio([*changes, self._gap], among)
+        sums = self._sums([*changes, self._gap], among)
+        return sums.map(lambda totals: patching_effect(change=totals[..., :-1], gap=totals[..., -1:]))
 
     def mean_gap(self) -> Estimate:
-        return self._ratio([self._gap, np.ones(len(self._gap))], True)
+        sums = self._sums([self._gap, np.ones(len(self._gap))], True)
+        return sums.map(lambda totals: ratio(totals[..., :1], totals[..., 1:]))
 
     def sentences(self, among: np.ndarray | bool = True) -> int:
         """The independent units behind an effect."""
@@ -35,9 +46,8 @@ class Shares:
         counts = [self._items.count_among(among & (self._value == value)) for value in np.unique(self._value)]
         return min(int(effective_sentences(counts)), self._items.count_among(among))
 
-    def _ratio(self, columns: Sequence[np.ndarray], among: np.ndarray | bool) -> Estimate:
-        sums = self._items.resampled_sums(np.column_stack(columns) * (self._weight * among)[:, None], self._seed)
-        return sums.map(lambda all_sums: ratio(all_sums[..., :-1], all_sums[..., -1:]))
+    def _sums(self, columns: Sequence[np.ndarray], among: np.ndarray | bool) -> Estimate:
+        return self._items.resampled_sums(np.column_stack(columns) * (self._weight * among)[:, None], self._seed)
 
 
 def with_noise_of_means(change: np.ndarray, value: np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:

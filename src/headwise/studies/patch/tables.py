@@ -20,10 +20,10 @@ def contrasts(sample: ItemSample, estimated: Estimated) -> pd.DataFrame:
     rows = [(item.contrast.id, item.key, *(getattr(item.contrast, text) for text in texts)) for item in sample.items]
     table = pd.DataFrame(rows, columns=["contrast", "key", *texts])
     table.insert(2, "use", np.where(table.index < len(sample.scored), "scored", "choosing"))
-    # Under mean patching, the other measure is that of a model whose preference is fully reversed.
+    # Under mean patching, the other logit difference is that of a model whose preference is fully reversed.
     return table.assign(
-        measure=estimated.measure,
-        other_measure=estimated.other_measure,
+        measure=estimated.logit_difference,
+        other_measure=estimated.other_logit_difference,
         gap=estimated.gap,
         value=[item.value for item in sample.items],
         weight=sample.weights,

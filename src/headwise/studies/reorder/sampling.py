@@ -93,7 +93,7 @@ class Mover:
         """Every arc that can be moved to a usual place or away from one, in a random order."""
         cells = defaultdict(list)
         every = (candidate for sentence in range(len(self._parses)) for candidate in self._candidates_in(sentence))
-        for candidate in sorted(every, key=lambda candidate: self._lot(candidate.sentence, candidate.dependent)):
+        for candidate in sorted(every, key=lambda candidate: self._random_key(candidate.sentence, candidate.dependent)):
             relation = self._parses[candidate.sentence].tree.relations[candidate.dependent]
             cells[relation, candidate.kind].append(candidate)
         movable = [name for name in self._arcs.relations if any((name, kind) in cells for kind in MOVES)]
@@ -142,8 +142,8 @@ class Mover:
 
         def distance(move: Move) -> tuple[int, int, str]:
             gap = max(0, move.span.start - max(dependent, governor), min(dependent, governor) - move.span[-1])
-            lot = self._lot(moved.sentence, move.dependent, move.span.start, move.span.stop)
-            return gap, abs(len(move.span) - len(moved.move.span)), lot
+            tie_break = self._random_key(moved.sentence, move.dependent, move.span.start, move.span.stop)
+            return gap, abs(len(move.span) - len(moved.move.span)), tie_break
 
         moves = [
             move
@@ -164,6 +164,6 @@ class Mover:
                 if waiting:
                     yield waiting.popleft()
 
-    def _lot(self, sentence: int, *more: int) -> str:
+    def _random_key(self, sentence: int, *more: int) -> str:
         """By content, so that the order of the file does not matter."""
         return content_key(self._seed, self._arcs.keys[sentence], *more)

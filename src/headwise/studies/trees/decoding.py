@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from headwise.stats.bootstrap import ratio
+from headwise.studies.trees.measures import is_found
 from headwise.studies.trees.sentences import Gold
 
 
@@ -18,10 +19,8 @@ def spanning_trees(distances: np.ndarray, roots: np.ndarray) -> np.ndarray:
     for _ in range(distances.shape[1] - 1):
         inside[probes, newest] = True
         closer = ~inside & (distances[probes, newest] < nearest)
-        nearest, parents = (
-            np.where(closer, distances[probes, newest], nearest),
-            np.where(closer, newest[:, None], parents),
-        )
+        nearest = np.where(closer, distances[probes, newest], nearest)
+        parents = np.where(closer, newest[:, None], parents)
         newest = np.where(inside, np.inf, nearest).argmin(1)
     return parents
 
@@ -43,8 +42,7 @@ class Undirected:
         if len(content):
             parents = spanning_trees(distances[:, content][:, :, content], np.zeros(len(distances), int))
             neighbours[:, content] = np.where(parents < 0, -1, content[parents])
-        dependents, governors = gold.dependents, gold.governors[gold.dependents]
-        found = (neighbours[:, dependents] == governors) | (neighbours[:, governors] == dependents)
+        found = is_found(gold.dependents, gold.governors[gold.dependents], neighbours)
         ours, theirs = (rankdata(x, axis=-1) - (gold.tree.n_words + 1) / 2 for x in (distances, gold.distances))
         correlations = ratio((ours * theirs).sum(-1), np.sqrt((ours**2).sum(-1) * (theirs**2).sum(-1)))
         return cls(neighbours, found, np.nan_to_num(correlations).mean(-1))

@@ -22,6 +22,20 @@ class Sizes(NamedTuple):
     items: Items
 
 
+def uuas(found: np.ndarray, arcs: np.ndarray) -> np.ndarray:
+    """The undirected unlabelled attachment score: 100 × gold arcs found / gold arcs (Hewitt and Manning 2019).
+
+    Both are counted over the treebank, without punctuation. The predicted tree is the minimum spanning tree of the
+    probe's distances, and `is_found` says which arcs it has.
+    """
+    return 100 * ratio(found, arcs)
+
+
+def is_found(dependents: np.ndarray, governors: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """Whether each gold arc is an edge in either direction. Each probe's tree joins every word to its `neighbours`."""
+    return (neighbours[:, dependents] == governors) | (neighbours[:, governors] == dependents)
+
+
 def measure(metric: str, sums: np.ndarray, sizes: Sizes, seed: int) -> Estimate:
     """`sums` is (sentence, column)."""
     arcs, lengths, items = sizes
@@ -29,7 +43,9 @@ def measure(metric: str, sums: np.ndarray, sizes: Sizes, seed: int) -> Estimate:
         counts = (lengths[:, None] == LENGTHS).astype(float)
         cells = np.column_stack([sums, np.ones(len(sums))])[:, :, None] * counts[:, None]
         return items.resampled_sums(cells.reshape(len(sums), -1), seed).map(_mean_over_lengths)
-    count = {"uuas": arcs, "root": np.ones(len(sums))}.get(metric, lengths)
+    if metric == "uuas":
+        return items.resampled_sums(np.column_stack([sums, arcs]), seed).map(lambda x: uuas(x[..., :-1], x[..., -1:]))
+    count = np.ones(len(sums)) if metric == "root" else lengths
     totals = items.resampled_sums(np.column_stack([sums, count]), seed)
     return totals.map(lambda x: 100 * ratio(x[..., :-1], x[..., -1:]))
 

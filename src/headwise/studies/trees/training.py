@@ -110,11 +110,11 @@ class Training:
             for kind, row, rank in wanted
         ]
         adam = torch.optim.Adam([{"params": probe.parameters, "lr": RATES[probe.kind]} for probe in probes], fused=True)
-        learners, lots = list(map(_Learner, probes, adam.param_groups)), np.random.default_rng(recipe.seed)
+        learners, random = list(map(_Learner, probes, adam.param_groups)), np.random.default_rng(recipe.seed)
         with progress(self._title, recipe.epochs, "epochs at most") as bar:
             for _ in range(recipe.epochs):
                 active = [learner.probe for learner in learners]
-                for batch in self._epoch(lots):
+                for batch in self._epoch(random):
                     with torch.enable_grad():
                         states, targets = self._read(batch, active)
                         for probe in active:
@@ -129,9 +129,9 @@ class Training:
         self.unfinished |= any(not learner.plateaus for learner in learners)
         return probes
 
-    def _epoch(self, lots: np.random.Generator) -> Iterable[list[StoredSentence]]:
+    def _epoch(self, random: np.random.Generator) -> Iterable[list[StoredSentence]]:
         def shuffled() -> list[list[StoredSentence]]:
-            return list(batches([self._train[at] for at in lots.permutation(len(self._train))]))
+            return list(batches([self._train[at] for at in random.permutation(len(self._train))]))
 
         first = shuffled()
         return islice(chain(first, chain.from_iterable(iter(shuffled, None))), max(len(first), LEAST_STEPS))

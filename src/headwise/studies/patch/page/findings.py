@@ -32,10 +32,10 @@ _USES = {
 
 def findings(record: Record) -> list[str]:
     if not record.tables["gap"]["told_apart"].item():
-        return [f"{why_not_traced(record)} {_measured(record)}"]
+        return [f"{why_not_traced(record)} {_logit_differences(record)}"]
     results = PatchResults(record)
     topics = _attends, _named, _sufficiency, _connections, _where, _trust
-    return [_strongest(results), _measured(record), *(text for topic in topics for text in topic(results))]
+    return [_strongest(results), _logit_differences(record), *(text for topic in topics for text in topic(results))]
 
 
 def why_not_traced(record: Record) -> str:
@@ -56,7 +56,7 @@ def why_not_traced(record: Record) -> str:
     return text
 
 
-def _measured(record: Record) -> str:
+def _logit_differences(record: Record) -> str:
     gap, items = record.tables["gap"].iloc[0], record.tables["contrasts"]
     if feature := record.run["settings"].get("feature"):
         values = listing(f"{count:,} with {feature}={value}" for value, count in items.groupby("value").size().items())
@@ -65,9 +65,9 @@ def _measured(record: Record) -> str:
             f"{counted(len(items), 'item')} ({values}). The mean logit difference is "
             f"{estimate(gap['gap'] / 2, gap['low'] / 2, gap['high'] / 2, 2)}."
         )
-    measure = "logit difference" if items["other_answer"].any() else "answer's log-probability"
+    name = "logit difference" if items["other_answer"].any() else "answer's log-probability"
     text = (
-        f"The {measure} is {signed(gap['measure'], 2)} in the context and {signed(gap['other_measure'], 2)} in the "
+        f"The {name} is {signed(gap['measure'], 2)} in the context and {signed(gap['other_measure'], 2)} in the "
         f"other context: a gap of {estimate(gap['gap'], gap['low'], gap['high'], 2)} over "
         f"{counted(gap['count'], 'contrast')}."
     )
