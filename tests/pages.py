@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import altair as alt
 
 from headwise.report.head_maps import HeadMaps
-from headwise.runs.declaration import study_named
+from headwise.runs.registry import study_named
 
 _CHECKS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _HEAD = '<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">'

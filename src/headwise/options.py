@@ -6,7 +6,7 @@ Importing this module is cheap, as is all that `headwise --help` needs.
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache, wraps
 from types import UnionType
@@ -83,17 +83,25 @@ def options_of(function: Callable[..., Any]) -> dict[str, Option]:
     }
 
 
+def checked_arguments(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """All its arguments by name: those that are given, held to their choices and bounds, and the others' defaults."""
+    bound = inspect.signature(function).bind(**given)
+    for name, option in options_of(function).items():
+        if name in given:
+            option.check(given[name])
+            if option.least is not None and given[name] is not None:
+                bound.arguments[name] = int(given[name])  # torch takes no NumPy integer for a seed
+    bound.apply_defaults()
+    return bound.arguments
+
+
 def checked(function: Callable[P, T]) -> Callable[P, T]:
-    """The function, with each argument held to its choices and bounds first."""
+    """The function, with its arguments checked first."""
 
     @wraps(function)
-    def call(*positional: P.args, **named: P.kwargs) -> T:
-        bound, options = inspect.signature(function).bind(*positional, **named), options_of(function)
-        for name in [name for name in options if name in bound.arguments]:
-            options[name].check(value := bound.arguments[name])
-            if options[name].least is not None and value is not None:
-                bound.arguments[name] = int(value)  # torch takes no NumPy integer for a seed
-        return function(*bound.args, **bound.kwargs)
+    def call(*positional: Any, **named: Any) -> Any:
+        given = inspect.signature(function).bind(*positional, **named).arguments
+        return function(**checked_arguments(function, given))  # type: ignore[call-arg]
 
     return call
 

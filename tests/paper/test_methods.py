@@ -9,7 +9,7 @@ import transformers
 
 import headwise
 from headwise.paper.latex import sources
-from headwise.runs.declaration import study_named
+from headwise.runs.registry import study_named
 from tests import tiny
 from tests.agreement.spanish import spanish
 

@@ -16,6 +16,7 @@ from headwise.syntax.views import Direction, Signal
 
 @study()
 def compare(
+    run: Run,
     results: Annotated[
         Sequence[Result | StrPath] | StrPath,
         Option("Results of one study, or folders that hold them.", metavar="DIR", several="repeated"),
@@ -33,12 +34,11 @@ def compare(
     from headwise.comparison.tables import comparison_of, comparison_tables, results_in
     from headwise.results.folder import verified_run
 
-    run = Run("compare", locals())
     items = results if isinstance(results, Iterable) and not isinstance(results, str) else [results]
     compared = [result for item in items for result in results_in(item)]
     if len(compared) < 2:
         raise HeadwiseError(f"A comparison needs at least two results, and there are {len(compared)}.")
-    run.spare(*compared)
+    run.refuse_to_overwrite(*compared)
 
     runs = [result.run if isinstance(result, Result) else verified_run(as_path(result)) for result in compared]
     comparison, extracts = comparison_of(runs, seed, signal=signal, direction=direction), []

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.declaration import study_named
+from headwise.runs.registry import study_named
 from headwise.stats.verdicts import Verdict
 
 MOST_RUNS = 120

@@ -1,26 +1,24 @@
 """What a study says of itself. Its command, its keys in a plan, its comparison and its metrics follow from that."""
 
+import inspect
 import re
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, wraps
 from importlib import import_module
-from typing import Any, Literal, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec
 
-from headwise.errors import HeadwiseError
-from headwise.options import READING, Option, checked, options_of
+from headwise.options import READING, Option, checked_arguments, options_of
+from headwise.runs.result import Result
+from headwise.runs.run import Run
 
-F = TypeVar("F", bound=Callable[..., Any])
+P = ParamSpec("P")
 Need = Literal[
     "attention", "states", "editing_heads", "language_model", "answering", "regression_training", "answering_training"
 ]
 """What a study may need of a model. `models/capabilities/trials.py` has a trial for each."""
 Kind = Literal["attends", "encodes", "behaves", "uses"]
 """The four kinds of evidence, in the order of an atlas."""
-UNTIL_THE_END: ContextVar[ExitStack | None] = ContextVar("until_the_end", default=None)
-"""What is entered here is left when the running study returns or fails."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,10 @@ DEPTH = Metric("depth", "relative depth (%)", unit="%", higher_is_better=None)
 
 @dataclass(frozen=True)
 class Study:
-    function: Callable[..., Any]
+    function: Callable[..., Result]
+    """As users call it."""
+    body: Callable[..., Result]
+    """As it is written, with the `Run` first."""
     _: KW_ONLY
     metrics: tuple[Metric, ...] = ()
     """A study with metrics has a `comparison` module, and can be swept and compared."""
@@ -69,6 +70,11 @@ class Study:
     @property
     def name(self) -> str:
         return self.function.__name__
+
+    def call(self, arguments: Mapping[str, Any]) -> Result:
+        arguments = checked_arguments(self.function, arguments)
+        with Run(self, arguments) as run:
+            return self.body(run, **arguments)
 
     def module(self, name: str) -> Any:
         """One of its folder's `page`, `comparison`, `evidence`, `shards` and `tracking`, which are slow to import."""
@@ -98,29 +104,18 @@ class Study:
         return arguments
 
 
-def study(*metrics: Metric, **traits: Any) -> Callable[[F], F]:
-    """Declares a public function to be a study, with the fields of `Study`. Its arguments are then checked."""
+def study(*metrics: Metric, **traits: Any) -> Callable[[Callable[Concatenate[Run, P], Result]], Callable[P, Result]]:
+    """Declares a study, with the fields of `Study`. Its first parameter is the `Run`, which its callers do not see."""
 
-    def declare(function: F) -> F:
-        public: Any = checked(_with_exit_stack(function))
-        public.study = Study(public, metrics=metrics, **traits)
-        return public
+    def declare(body: Callable[Concatenate[Run, P], Result]) -> Callable[P, Result]:
+        @wraps(body)
+        def function(*positional: Any, **named: Any) -> Result:
+            return declared.call(signature.bind(*positional, **named).arguments)
+
+        whole = inspect.signature(body)
+        signature = whole.replace(parameters=list(whole.parameters.values())[1:])
+        declared = Study(function, body, metrics=metrics, **traits)
+        vars(function).update(__signature__=signature, study=declared)
+        return function
 
     return declare
-
-
-def _with_exit_stack(function: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(function)
-    def call(*positional: Any, **named: Any) -> Any:
-        with ExitStack() as stack:
-            stack.callback(UNTIL_THE_END.reset, UNTIL_THE_END.set(stack))
-            return function(*positional, **named)
-
-    return call
-
-
-def study_named(name: str) -> Study:
-    """A result is named after the public function that made it."""
-    if declared := getattr(getattr(import_module("headwise"), str(name), None), "study", None):
-        return declared
-    raise HeadwiseError(f"This headwise does not know the study {name!r}, which made the result. Upgrade headwise.")

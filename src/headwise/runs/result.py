@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from headwise.errors import HeadwiseError, warn
 from headwise.paths import StrPath, as_path
 from headwise.results.record import Record
-from headwise.runs.declaration import study_named
+from headwise.runs.registry import study_named
 from headwise.runs.saving import save_result
 
 if TYPE_CHECKING:

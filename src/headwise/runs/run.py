@@ -10,7 +10,7 @@ import os
 import platform
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,7 +22,6 @@ from headwise.models.tokenization.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
 from headwise.progress import announce
-from headwise.runs.declaration import UNTIL_THE_END, study_named
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading_options import counts_of, reading_of, sharing_note, spacing_note
 from headwise.runs.result import Result
@@ -32,6 +31,7 @@ from headwise.stats import ENOUGH_SENTENCES
 if TYPE_CHECKING:
     from headwise.corpora.corpus import Corpus
     from headwise.models.loading.model_source import ModelSource
+    from headwise.runs.declaration import Study
 
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
 _MANY_UNKNOWN = 0.01
@@ -62,17 +62,17 @@ def possible_leaks(splits: Mapping[str, Corpus]) -> list[tuple[str, str]]:
 
 
 class Run:
-    def __init__(self, study: str, arguments: Mapping[str, Any]) -> None:
-        """`arguments`: the function's `locals()` as it begins."""
+    def __init__(self, study: Study, arguments: Mapping[str, Any]) -> None:
         from headwise.results.destination import check_destination
 
-        self._study, self._arguments = study_named(study), dict(arguments)
+        self._study, self._arguments = study, dict(arguments)
         self.out = None if arguments["out"] is None else as_path(arguments["out"])
         if self.out:
-            check_destination(self.out, study, saves_model=self._study.saves_model)
+            check_destination(self.out, study.name, saves_model=study.saves_model)
         self._options = options_of(self._study.function)
         inputs = [arguments[name] for name, option in self._options.items() if option.reader or option.path == "file"]
-        self.spare(*inputs, *(file for value in inputs for corpus in corpora_in(value) for file in corpus.checksums))
+        files = [file for value in inputs for corpus in corpora_in(value) for file in corpus.checksums]
+        self.refuse_to_overwrite(*inputs, *files)
         self._started = datetime.now(UTC)
         self._timings: dict[str, float] = {}
         self._notes: list[str] = []
@@ -80,6 +80,13 @@ class Run:
         self._skipped: list[tuple[object, ...]] = []
         self._source: ModelSource | None = None
         self.counts: Sequence[Any] | None = None
+        self._until_the_end = ExitStack()
+
+    def __enter__(self) -> Run:
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self._until_the_end.__exit__(*failure)
 
     def read(self) -> dict[str, Any]:
         """Each corpus that was given, by its argument's name."""
@@ -111,9 +118,8 @@ class Run:
         from headwise.models.runtime.turns import turn, without_autocast
 
         # The study has a model in memory to itself, and none of its own arithmetic is under the caller's autocast.
-        if stack := UNTIL_THE_END.get():
-            network = network_of(model)
-            stack.enter_context(without_autocast() if network is None else turn(network))
+        network = network_of(model)
+        self._until_the_end.enter_context(without_autocast() if network is None else turn(network))
         self._source = source_of(model, self._arguments["tokenizer"], self._arguments["device"])
         self._source = self._source.read_as(reading) if reading else self._source
         # Fine-tuning trains an unmasked copy.
@@ -121,7 +127,7 @@ class Run:
             self.note(f"These heads were switched off with mask_heads: {', '.join(off)}.")
         return self._source
 
-    def spare(self, *inputs: object) -> None:
+    def refuse_to_overwrite(self, *inputs: object) -> None:
         """Refuse to save over a result that this run reads, or one of whose files it reads."""
         from headwise.results.destination import would_replace
 

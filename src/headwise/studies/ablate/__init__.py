@@ -23,6 +23,7 @@ SENTENCES_FOR_MEANS = 100
 
 @study(HARM, needs=("attention", "editing_heads", "language_model"))
 def ablate(
+    run: Run,
     model: shared.Model,
     treebank: shared.Treebank,
     *,
@@ -54,7 +55,6 @@ def ablate(
     from headwise.syntax.held_out_split import split_for_choice
     from headwise.syntax.scores import Scores
 
-    run = Run("ablate", locals())
     if isinstance(removed, str):
         raise HeadwiseError(f"removed takes numbers, such as [1, 4, 16], not the text {removed!r}.")
     removed = removed if isinstance(removed, Iterable) else [removed]

@@ -22,6 +22,7 @@ Algorithm = Literal["kmeans", "dbscan", "agglomerative", "spectral", "gaussian_m
     needs=("attention",),
 )
 def clusters(
+    run: Run,
     model: shared.Model,
     pairs: Annotated[
         PairsLike, shared.corpus(as_pairs, "Sentence pairs: a table or JSONL, or a name such as stsb:en/test.", "PAIRS")
@@ -53,7 +54,6 @@ def clusters(
     from headwise.studies.clusters.features import pair_features, parse_pairs
     from headwise.studies.clusters.tables import cluster_tables, idle_codes, reconstruction, without_length
 
-    run = Run("clusters", locals())
     copies = Copies()
     corpus = copies.once(as_pairs(pairs, limit), with_mean_score)
     _require_pairs(len(corpus), k, dimensions)

@@ -17,6 +17,7 @@ from headwise.runs.run import Run, possible_leaks
 
 @study(F1, EXACT_MATCH, command="finetune questions", saves_model=True, needs=("answering_training",))
 def finetune_questions(
+    run: Run,
     model: shared.Model,
     *,
     train: Annotated[QuestionsLike, shared.corpus(as_questions, "Questions to train on, in SQuAD's format.")],
@@ -51,7 +52,6 @@ def finetune_questions(
     from headwise.corpora.questions.load import shared_ids, without_shared
     from headwise.runs.copies import Copies
 
-    run = Run("finetune_questions", locals())
     recipe = FinetuningRecipe("adamw", learning_rate, epochs, batch_size, max_length, mixed_precision)
     splits, copies = run.read(), Copies()
     splits = copies.apart(splits | {"train": copies.once(splits["train"])})

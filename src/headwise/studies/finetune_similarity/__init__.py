@@ -19,6 +19,7 @@ from headwise.runs.run import Run
     needs=("regression_training",),
 )
 def finetune_similarity(
+    run: Run,
     model: shared.Model,
     *,
     train: Annotated[PairsLike, shared.corpus(as_pairs, "Sentence pairs with similarity scores, to train on.")],
@@ -45,7 +46,6 @@ def finetune_similarity(
     from headwise.corpora.similarity.pairs import scored
     from headwise.runs.copies import Copies, with_mean_score
 
-    run = Run("finetune_similarity", locals())
     recipe = FinetuningRecipe("rmsprop", learning_rate, epochs, batch_size, max_length, mixed_precision)
     splits = {role: scored(pairs) for role, pairs in run.read().items()}
     copies = Copies()

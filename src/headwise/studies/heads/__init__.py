@@ -42,6 +42,7 @@ By = Annotated[Sequence[str] | None, _BY]
     evidence="attends",
 )
 def heads(
+    run: Run,
     model: shared.Model,
     treebank: Annotated[TreebankLike, _TREEBANK],
     *,
@@ -75,7 +76,6 @@ def heads(
     from headwise.syntax.arcs import Arcs
     from headwise.syntax.conditions import chosen_part
 
-    run = Run("heads", locals())
     trees = chosen_part(as_own_stimuli(treebank, limit, partial=partial, spacy=spacy).sample(sample, seed), where)
     groupings(trees, by)
     Arcs.of(trees).frequent(min_arcs or 1)

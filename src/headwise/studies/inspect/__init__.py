@@ -15,6 +15,7 @@ from headwise.syntax.views import choose_signal
 
 @study(panel="Start here", needs=("attention",))
 def inspect(
+    run: Run,
     model: shared.Model,
     text: Annotated[
         str | Sequence[str], Option("A sentence, in quotation marks. It is read as typed.", metavar="TEXT")
@@ -56,7 +57,6 @@ def inspect(
     from headwise.corpora.cleaning import Cleaning
     from headwise.studies.inspect.choices import as_wordings, check_same_model, telling_head
 
-    run = Run("inspect", locals())
     cleaning = Cleaning(normalize)
     wordings = as_wordings([text] if other is None else [text, other], pair, cleaning)
     run.note(*cleaning.notes("this run"))

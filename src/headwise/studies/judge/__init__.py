@@ -53,6 +53,7 @@ def choose_scoring(scoring: Scoring, *, from_treebank: bool) -> Scoring:
     evidence="behaves",
 )
 def judge(
+    run: Run,
     model: shared.Model,
     pairs: Annotated["MinimalPairsLike | None", _PAIRS] = None,
     *,
@@ -84,7 +85,6 @@ def judge(
     """
     from headwise.studies.judge import items, scores
 
-    run = Run("judge", locals())
     with run.timing("pairs"):
         gathered = items.gather(pairs, treebank, lexicon, export_pairs, limit)
         wanted = items.of_paradigms(gathered.pairs, paradigms)

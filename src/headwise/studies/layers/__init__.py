@@ -23,6 +23,7 @@ CONTROLS = ("control_task", "code_length", "untrained", "single_layer")
     Metric("f1_first", "F1 at layer 0", minor=True), Metric("f1_last", "F1 at the last layer"), DEPTH, needs=("states",)
 )
 def layers(
+    run: Run,
     model: shared.Model,
     tasks: Annotated[
         "Task | Sequence[Task] | StrPath", Option("From load_task, or a TOML file that names them.", reader=read_tasks)
@@ -63,7 +64,6 @@ def layers(
     from headwise.runs.copies import Copies
     from headwise.studies.layers.estimates import judged_summary
 
-    run = Run("layers", locals())
     asked = zip(CONTROLS, (control_task, code_length, untrained, single_layer), strict=True)
     controls = [name for name, wanted in asked if wanted]
     choice, copies = LayerChoice.of(layers, layer_step), Copies()

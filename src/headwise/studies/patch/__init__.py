@@ -38,6 +38,7 @@ _HEADS = Option(
     evidence="uses",
 )
 def patch(
+    run: Run,
     model: shared.Model,
     contrasts: Annotated["ContrastsLike | None", _CONTRASTS] = None,
     *,
@@ -69,7 +70,6 @@ def patch(
     from headwise.agreement.subjects import distant_subjects
     from headwise.syntax.arcs import Arcs
 
-    run = Run("patch", locals())
     trees = None if treebank is None else as_treebank(treebank, limit)
     saved = None if heads is None else as_heads_result(heads)
     if contrasts is not None and lexicon is not None:

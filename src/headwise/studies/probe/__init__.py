@@ -14,6 +14,7 @@ from headwise.syntax.views import choose_direction, choose_signal
 
 @study(Metric("uas", "UAS", unit="%"), named_after="test", needs=("attention",))
 def probe(
+    run: Run,
     model: shared.Model,
     *,
     train: Annotated[
@@ -53,7 +54,6 @@ def probe(
     from headwise.studies.probe.decoding import as_conllu
     from headwise.syntax.arcs import Arcs
 
-    run = Run("probe", locals())
     if recipe == "published" and dev is not None:
         raise HeadwiseError("The published recipe trains for one epoch and has no use for --dev. Leave one out.")
     given, copies = run.read(), Copies()

@@ -35,6 +35,7 @@ def _as_sheet(sheet: "StrPath | Sheet", limit: int | None, **options: Any) -> "S
     needs=("answering",),
 )
 def questions(
+    run: Run,
     model: Annotated[shared.ModelLike, Option("A model that was fine-tuned to answer questions.", metavar="QA_MODEL")],
     *,
     data: Annotated[
@@ -85,7 +86,6 @@ def questions(
     from headwise.runs.copies import Copies
     from headwise.studies.questions.experiment import QuestionExperiment
 
-    run = Run("questions", locals())
     if sum(given is not None for given in (data, treebank, sheet)) != 1:
         raise HeadwiseError("Give one of --data, --treebank and --sheet.")
     if treebank is None and (heads or relations or templates or direction or export_sheet):

@@ -25,6 +25,7 @@ MOVES = tuple(metric.name for metric in CHANGES)
 
 @study(*CHANGES, needs=("attention",))
 def reorder(
+    run: Run,
     model: shared.Model,
     treebank: shared.Treebank,
     *,
@@ -50,7 +51,6 @@ def reorder(
     from headwise.studies.reorder.sampling import Mover
     from headwise.studies.reorder.scoring import Heads, score_trials
 
-    run = Run("reorder", locals())
     copies = Copies()
     trees = copies.once(as_treebank(treebank, limit))
     with run.timing("moving"):

@@ -34,6 +34,7 @@ _RANKS = Option("Also train the best layer's distance probe at these ranks.", me
     evidence="encodes",
 )
 def trees(
+    run: Run,
     model: shared.Model,
     *,
     train: Annotated["TreebanksLike | None", _TRAIN] = None,
@@ -66,7 +67,6 @@ def trees(
     from headwise.runs.copies import Copies
     from headwise.studies.trees.design import Design
 
-    run = Run("trees", locals())
     for other in ranks or ():
         require_at_least("ranks", other, 1)
     choice, copies = LayerChoice.of(layers, layer_step), Copies()
