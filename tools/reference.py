@@ -41,7 +41,7 @@ class Arguments(griffe.Extension):
             documented, value = pkg[name].final_target, getattr(headwise, name)
             if documented.is_function or name == "Checkpoint":
                 _add_table(documented, value)
-            if hasattr(value, "study"):
+            if documented.is_function and hasattr(value, "study"):
                 del documented.parameters["run"]  # which the decorator supplies
             for member in _INTERNAL.get(name, ()):
                 documented[member].docstring = None  # which hides it
