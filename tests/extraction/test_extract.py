@@ -4,6 +4,7 @@ import sys
 from itertools import count
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import torch
@@ -66,7 +67,7 @@ def test_only_the_layers_and_heads_asked_for_come_in_that_order():
 
 
 def test_an_endless_input_is_streamed_in_order(monkeypatch):
-    monkeypatch.setattr(extractor, "WINDOW_BYTES", 20_000)
+    monkeypatch.setattr(extractor, "CHUNK_BYTES", 20_000)
     numbers = count()
     records = headwise.extract(tiny.model("bert"), (["a"] * (1 + 7 * n % 5) for n in numbers))
     assert [len(next(records).words) for _ in range(30)] == [1 + 7 * n % 5 for n in range(30)]
@@ -89,14 +90,16 @@ def test_a_sentence_that_cannot_be_read_keeps_its_place():
         (["a"], {"signals": ["surprisal"]}, "language"),
         ([["a", " "]], {}, "empty word"),
         ([3], {}, "not valid text"),
-        (pd.DataFrame({"text": ["a"]}), {}, "give the column"),
+        (pd.DataFrame({"Satz": ["a"]}), {}, "no column is called"),
+        (pd.DataFrame({"text": [["a", "b"]]}), {}, "its sentence is a list"),
+        (pd.DataFrame({"text": ["a", "#NAME?"]}), {}, "line 2: a cell holds the spreadsheet error"),
         ("stimuli.txt", {}, "no such file"),
         ("Lab Notes/pilot study.TXT", {}, "no such file"),
         ("pilot study.csv", {}, "no such file"),
         ("Lab Notes/pilot study", {}, "no such file"),
         (r"C:\Lab Notes\pilot", {}, "no such file"),
         (["dev.conllu", "test.conllu"], {}, "Sentence 1 is a path"),
-        ([{"item": "1", "sentence": "a"}], {}, "not valid text"),
+        (iter([{"item": "1", "sentence": "a"}]), {}, "not valid text"),
         (iter([]), {}, "only once"),
     ],
 )
@@ -195,6 +198,45 @@ def test_a_table_is_read_as_a_table_and_keeps_its_other_columns(tmp_path, name, 
         ]
 
 
+@pytest.mark.parametrize("form", ["csv", "xlsx", "frame", "indexed frame", "dictionaries"])
+def test_a_tables_cells_reach_each_record_and_each_word_as_they_were(tmp_path, form):
+    rows = [
+        {"item": "007", "sentence": "it is", "code": "-0.5", "note": "=1+1", "word": "NA", "input_word": "a"},
+        {"item": "008", "sentence": "so", "code": "0.5", "note": "", "word": "null", "input_word": "b"},
+    ]
+    frame, file = pd.DataFrame(rows), tmp_path / f"s.{form}"
+    if form == "csv":
+        frame.to_csv(file, index=False)
+    elif form == "xlsx":
+        book = openpyxl.Workbook()
+        for at, cells in enumerate([rows[0], *(row.values() for row in rows)], 1):
+            for place, text in enumerate(cells, 1):
+                book.active.cell(at, place, text).data_type = "s"
+        book.save(file)
+    texts = {"frame": frame, "indexed frame": frame.set_index("item"), "dictionaries": rows}.get(form, file)
+    records = list(headwise.extract(tiny.model("bert"), texts, signals="states"))
+    assert [record.columns | {"sentence": " ".join(record.words)} for record in records] == rows
+    table = pd.read_csv(headwise.write_extracted(records, tmp_path / "out"), dtype=str, keep_default_na=False)
+    assert table[["word", "item", "code", "note", "input_input_word", "input_word"]].to_numpy().tolist() == [
+        ["it", "007", "-0.5", "'=1+1", "NA", "a"],
+        ["is", "007", "-0.5", "'=1+1", "NA", "a"],
+        ["so", "008", "0.5", "", "null", "b"],
+    ]
+
+
+def test_no_column_is_lost_for_its_name(tmp_path):
+    (tmp_path / "s.csv").write_text(",sentence,cond,cond,removed_mark,\n1,*it are,a,b,c,\n")
+    with pytest.warns(HeadwiseWarning, match="marks"):
+        (record,) = headwise.extract(tiny.model("bert"), tmp_path / "s.csv", signals="states")
+    assert record.columns == {
+        "removed_mark": "*",
+        "column_1": "1",
+        "cond": "a",
+        "cond_4": "b",
+        "input_removed_mark": "c",
+    }
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -244,7 +286,7 @@ def test_it_gives_the_model_as_it_was_at_the_call_or_refuses(decoder, monkeypatc
     assert masked.surprisal.sum() != total(decoder, "it is here")
     with pytest.raises(HeadwiseError, match="other heads are switched off"):
         next(inside)
-    monkeypatch.setattr(extractor, "_WINDOW_WORDS", 1)
+    monkeypatch.setattr(extractor, "_CHUNK_WORDS", 1)
     next(halfway := begin())
     with torch.no_grad():
         decoder["model"].lm_head.weight.mul_(2)

@@ -52,8 +52,9 @@ def extract(
     """Attention, norms, hidden states and surprisal for every word, to analyse yourself.
 
     It yields an `Extracted` for each sentence, in their order, and holds only a few at a time. `texts` is a treebank,
-    a text file, a table's file, or any iterable of sentences, each a string or a list of words. A string is cut into
-    words at its spaces, and a list's words stay apart. A mark of acceptability, such as `*`, is removed.
+    a text file, a table (a file, a frame or a list of dictionaries), or any iterable of sentences, each a string or a
+    list of words. A string is cut into words at its spaces, and a list's words stay apart. A mark of acceptability,
+    such as `*`, is removed. A text that is too long for the model gets its surprisal through overlapping windows.
     The model must not change until the last one is read.
     """
     from headwise.extraction.texts import read_texts

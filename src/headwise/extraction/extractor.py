@@ -1,6 +1,6 @@
-"""The model's passes, over a window of sentences at a time."""
+"""The model's passes, over a chunk of sentences at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
@@ -27,12 +27,12 @@ from headwise.models.runtime.memory import release_freed_memory
 from headwise.models.runtime.turns import turn
 from headwise.models.scoring import Scorer
 from headwise.models.scoring.language_model import language_model
-from headwise.models.tokenization.pieces import Pieces
+from headwise.models.tokenization.pieces import Pieces, too_long, window_size
 from headwise.progress import progress
 
-WINDOW_BYTES = 150 * 10**6
-"""Of results. Within a window, sentences are batched by length."""
-_WINDOW_WORDS = 20_000
+CHUNK_BYTES = 150 * 10**6
+"""Of results. Within a chunk, sentences are batched by length."""
+_CHUNK_WORDS = 20_000
 _READ_AT_ONCE = "extract computes as you read. Put list(…) around it, and call it where the model is as you want it."
 
 
@@ -82,59 +82,61 @@ class Extractor:
         with turn(model.network):
             self._snapshot = Snapshot.of(model) if source.in_memory else None
             described = self._model.describe()
-        surprisal = asdict(scoring) if self._score else None
+        surprisal = asdict(scoring) | {"window": window_size(model.max_pieces)} if self._score else None
         self._about = axes | {"surprisal": surprisal, "model": described, "notes": notes}
         self._has_said_unknown = False
         for note in notes:
             warn(note)
 
     def stream(self, texts: Iterable[Text], n_words: int | None) -> Iterator[Extracted]:
-        window, n_bytes, words = list[Text](), 0, 0
+        chunk, n_bytes, words = list[Text](), 0, 0
         with progress("Extracting", n_words, "words") as bar:
             for text in chain(texts, [None]):
-                if text is None or n_bytes >= WINDOW_BYTES or words >= _WINDOW_WORDS:
-                    yield from self._extract(window)
+                if text is None or n_bytes >= CHUNK_BYTES or words >= _CHUNK_WORDS:
+                    yield from self._extract(chunk)
                     bar.update(words)
                     release_freed_memory()
-                    window, n_bytes, words = [], 0, 0
+                    chunk, n_bytes, words = [], 0, 0
                 if text is not None:
-                    window.append(text)
+                    chunk.append(text)
                     n_bytes, words = n_bytes + self._bytes(text.sentence.n_words), words + text.sentence.n_words
 
     def _bytes(self, n: int) -> int:
         maps = len(self._maps) * len(self._layers) * len(self._heads)
         return 4 * n * (n * maps + len(self._state_layers) * self._model.width)
 
-    def _extract(self, window: Sequence[Text]) -> Iterator[Extracted]:
-        read, scored, refused = self._align(window)
-        arrays = dict[int, dict[str, Any]]()
+    def _extract(self, chunk: Sequence[Text]) -> Iterator[Extracted]:
+        read, scored, refused = self._align(chunk)
+        longest = self._model.max_pieces
+        why_windowed = {index: too_long(scored[index], longest) or too_long(read[index], longest) for index in read}
+        whole = {index: pieces for index, pieces in read.items() if not why_windowed[index]}
         with turn(self._model.network):
             if self._snapshot:
                 self._snapshot.require_unchanged(_READ_AT_ONCE)
-            batches = plan_batches(self._model, read) if self._maps or self._state_layers else []
-            with closing(run_planned(self._model, batches, lambda batch: self._read(read, batch))) as outcomes:
-                for part in chain.from_iterable(outcomes):
-                    arrays |= part
-            log_probs = self._score(scored) if self._score else []
+            arrays = self._arrays(whole)
+            log_probs = dict(zip(scored, self._score(list(scored.values())), strict=True)) if self._score else {}
             self._source.require_unchanged()
-        places = iter(range(len(read)))
-        for index, text in enumerate(window):
-            known = text.sentence.id, text.sentence.words, self._about, _annotation(text)
+        for index, text in enumerate(chunk):
+            record = Extracted(
+                text.sentence.id, text.sentence.words, self._about, _annotation(text), columns=text.cells
+            )
             if reason := refused.get(index):
-                warn(f"Sentence {text.sentence.id} is skipped, because {reason}.")
-                yield Extracted(*known, skipped=reason)
-            else:
-                at = next(places)
-                surprisal = self._surprisal(log_probs[at], scored[at]) if log_probs else None
-                yield Extracted(*known, **arrays.pop(at, {}), surprisal=surprisal, pieces=scored[at].per_word())
+                warn(f"Sentence {record.id} is skipped, because {reason}.")
+                yield replace(record, skipped=reason)
+                continue
+            if why_windowed[index]:
+                self._say_windowed(record.id, why_windowed[index])
+            surprisal = self._surprisal(log_probs[index], scored[index]) if log_probs else None
+            record = replace(record, surprisal=surprisal, pieces=scored[index].per_word(), windowed=index not in whole)
+            yield replace(record, **arrays.pop(index, {}))
 
-    def _align(self, window: Sequence[Text]) -> tuple[list[Pieces], list[Pieces], dict[int, str]]:
-        """The pieces for the arrays, those for surprisal, and why the window's other sentences cannot be read."""
-        filled = {index: text.sentence for index, text in enumerate(window) if text.sentence.words}
-        refused = {index: "it is empty" for index in range(len(window)) if index not in filled}
+    def _align(self, chunk: Sequence[Text]) -> tuple[dict[int, Pieces], dict[int, Pieces], dict[int, str]]:
+        """By index: the pieces for the arrays, those for surprisal, and why the other sentences cannot be read."""
+        filled = {index: text.sentence for index, text in enumerate(chunk) if text.sentence.words}
+        refused = {index: "it is empty" for index in range(len(chunk)) if index not in filled}
 
         def pieces_for(model: Model) -> dict[int, Pieces]:
-            alignment, indices = model.align(list(filled.values())), list(filled)
+            alignment, indices = model.align(list(filled.values()), windows=bool(self._score)), list(filled)
             refused.update({indices[at]: reason for at, reason in alignment.refused.items()})
             kept = (index for at, index in enumerate(indices) if at not in alignment.refused)
             return dict(zip(kept, alignment.pieces, strict=True))
@@ -142,15 +144,28 @@ class Extractor:
         read = pieces_for(self._model)
         scored = pieces_for(self._scored) if self._score and self._scored.reading != self._model.reading else read
         usable = [index for index in filled if index not in refused]
-        return [read[index] for index in usable], [scored[index] for index in usable], refused
+        return {index: read[index] for index in usable}, {index: scored[index] for index in usable}, refused
+
+    def _say_windowed(self, name: str, reason: str) -> None:
+        """Two windows give a word two states, and no attention from one to the other. So only surprisal is given."""
+        text = f"The surprisal of sentence {name} comes from overlapping windows, because {reason}."
+        if self._maps or self._state_layers:
+            text += " It gets no other signal."
+        warn(text)
 
     def _surprisal(self, log_probs: np.ndarray, pieces: Pieces) -> np.ndarray:
         """The probability of the unknown token is not that of the word which it stands for."""
-        unknown = pieces.membership()[:, pieces.ids == self._model.tokenizer.unk_token_id].any(1)
+        unknown = pieces.per_word(pieces.ids == self._model.tokenizer.unk_token_id) > 0
         if unknown.any() and not self._has_said_unknown:
             self._has_said_unknown = True
             warn("Some words hold the tokenizer's unknown token. They have no surprisal.")
-        return np.where(unknown, np.nan, _by_word(-log_probs, pieces))
+        return np.where(unknown, np.nan, pieces.sum_by_word(-log_probs))
+
+    def _arrays(self, by_index: Mapping[int, Pieces]) -> dict[int, dict[str, Any]]:
+        indices, pieces = list(by_index), list(by_index.values())
+        batches = plan_batches(self._model, pieces) if self._maps or self._state_layers else []
+        with closing(run_planned(self._model, batches, lambda batch: self._read(pieces, batch))) as outcomes:
+            return {indices[at]: found for part in chain.from_iterable(outcomes) for at, found in part.items()}
 
     def _read(self, pieces: Sequence[Pieces], indices: list[int]) -> dict[int, dict[str, np.ndarray]]:
         model, batch = self._model, make_batch(self._model, pieces, indices)
@@ -198,12 +213,6 @@ def _chosen(name: str, asked: Sequence[int] | None, numbers: range) -> list[int]
             f"The {name}s are numbered {numbers.start} to {numbers.stop - 1}, so {asked} cannot be had."
         )
     return list(dict.fromkeys(map(int, chosen)))
-
-
-def _by_word(values: np.ndarray, pieces: Pieces) -> np.ndarray:
-    """Words that share a piece split its value equally."""
-    member = pieces.membership()
-    return np.where(member, values / member.sum(0).clip(1), 0).sum(1)
 
 
 def _annotation(text: Text) -> dict[str, list[Any]]:

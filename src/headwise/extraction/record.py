@@ -21,8 +21,11 @@ class Extracted:
             word if nothing comes before it.
         pieces: how many each word has; with surprisal, how many were scored.
         skipped: why the model could not read it. Empty if it could.
-        annotation: of a treebank's words: lemma, tag, features, governor and relation. From a table, the row's other
-            cells, once for each word.
+        windowed: whether it is too long for one input. Its surprisal then comes from overlapping windows, and it has
+            no other signal.
+        columns: from a table, the other cells of its row, as text, by their headers.
+        annotation: of a treebank's words: lemma, tag, features, governor and relation. From a table, its `columns`,
+            once for each word.
         about: the numbers of the `layers`, `heads` and `state_layers` along those axes, the `model` with its
             `masks`, how `surprisal` was scored, and the `notes`.
     """
@@ -37,7 +40,11 @@ class Extracted:
     surprisal: np.ndarray | None = None
     pieces: np.ndarray | None = None
     skipped: str = ""
+    windowed: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         shapes = [f"{name} {array.shape}" for name, array in vars(self).items() if isinstance(array, np.ndarray)]
+        if self.windowed:
+            shapes.append("in windows")
         return f"<sentence {self.id}: {self.skipped or ', '.join(shapes)}>"

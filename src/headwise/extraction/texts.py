@@ -1,18 +1,21 @@
 """Whatever was given as texts, as a stream of sentences."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
 from headwise.corpora.cleaning import Cleaning
 from headwise.corpora.corpus import Corpus, Sentence
+from headwise.corpora.io.frames import as_frame
+from headwise.corpora.io.origin import Origin
 from headwise.corpora.io.text import is_encodable
 from headwise.corpora.marks import starred_choice
 from headwise.corpora.named.names import parse_name
-from headwise.corpora.sentence_tables import SentenceRow, read_sentence_rows, table_file
+from headwise.corpora.sentence_tables import SentenceRow, read_sentence_rows, renamed, table_file
 from headwise.corpora.treebanks.plain_text import (
     filled_lines,
     has_a_files_ending,
@@ -26,6 +29,7 @@ from headwise.models.tokenization.words import spaced_words
 from headwise.runs.inputs import as_treebank
 from headwise.runs.reading_options import choose_spacing
 
+_MARK = "removed_mark"
 _WRITE_IT_OUT = "Write each sentence out, or pass --no-normalize if the sign is part of it."
 
 
@@ -54,33 +58,60 @@ def read_texts(
     as_given: Literal["words", "written"] = "words" if spacing == "words" else "written"
     if isinstance(texts, str) and not (parse_name(texts) or names_a_file(texts)):
         texts = [texts]
+    if table := _table_in_memory(texts):
+        rows = partial(read_sentence_rows, table, None, column)
+        return _of_rows(rows, table.files[0], as_given, limit, normalize=normalize)
     if file := table_file(texts, encoding) or plain_text_file(texts, encoding):
-        # The file is read twice, so that its faults show before the model loads, and it need not fit in memory.
-        cleaning = Cleaning(normalize)
-        first = islice(_of_file(file, encoding, column, cleaning), limit)
-        again: Iterator[Text] = islice(_of_file(file, encoding, column, Cleaning(normalize)), limit)
-        if not (n_words := sum(text.sentence.n_words for text in first)):
-            raise FileError(file, None, "it is empty: there is no sentence in it", "Check the path.")
-        if cleaning.counts["marks"]:  # it may be all that tells the file's conditions apart
-            again = (replace(text, cells={"removed_mark": text.mark, **text.cells}) for text in again)
-        return Texts(again, as_given, n_words, tuple(cleaning.notes(file.name)))
+        return _of_rows(partial(_rows_in, file, encoding, column), file, as_given, limit, normalize=normalize)
     if column is not None:
-        raise HeadwiseError("--column goes with a table in a file. Check the path.")
+        raise HeadwiseError("--column goes with a table. Check the path.")
     if isinstance(texts, str | os.PathLike | Corpus):
         return _of_treebank(as_treebank(texts, limit, encoding=encoding, normalize=normalize, partial=True), spacing)
-    if not isinstance(texts, Iterable) or isinstance(texts, Mapping) or hasattr(texts, "itertuples"):
-        raise HeadwiseError(f"Expected sentences, not a {type(texts).__name__}. Of a table, give the column of text.")
+    if not isinstance(texts, Iterable):
+        raise HeadwiseError(f"Expected sentences or a table of them, not a {type(texts).__name__}.")
     given = _of_iterable(islice(texts, limit), Cleaning(normalize))
     if not (opening := list(islice(given, 1))):
         raise HeadwiseError("There is no sentence to extract from. An iterator gives its sentences only once.")
     return Texts(chain(opening, given), as_given)
 
 
-def _of_file(file: Path, encoding: str | None, column: str | None, cleaning: Cleaning) -> Iterator[Text]:
+def _table_in_memory(texts: Any) -> Origin | None:
+    """A frame's index is one of its columns if it has a name."""
+    frame = as_frame(texts)
+    if frame is None or frame.ndim != 2:
+        return None
+    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    # It is read as the records are, so later changes to the user's frame must not reach it.
+    return Origin([Path("the table")], None, frame=frame.copy())
+
+
+def _rows_in(file: Path, encoding: str | None, column: str | None) -> Iterator[SentenceRow]:
     if column is not None or table_file(file, encoding):
-        rows = read_sentence_rows(file, encoding, column)
-    else:
-        rows = (SentenceRow(number, line, {}) for number, line in filled_lines(file, encoding))
+        return read_sentence_rows(file, encoding, column)
+    return (SentenceRow(number, line, {}) for number, line in filled_lines(file, encoding))
+
+
+def _of_rows(
+    rows: Callable[[], Iterator[SentenceRow]],
+    file: Path,
+    spacing: Literal["words", "written"],
+    limit: int | None,
+    *,
+    normalize: bool,
+) -> Texts:
+    """They are read twice, so that their faults show before the model loads, and a text need not fit in memory."""
+    cleaning = Cleaning(normalize)
+    first = islice(_cleaned(rows(), file, cleaning), limit)
+    again: Iterator[Text] = islice(_cleaned(rows(), file, Cleaning(normalize)), limit)
+    if not (n_words := sum(text.sentence.n_words for text in first)):
+        raise FileError(file, None, "it is empty: there is no sentence in it", "Check that it is the one you meant.")
+    if cleaning.counts["marks"]:  # it may be all that tells the table's conditions apart
+        again = (replace(text, cells={_MARK: text.mark, **renamed(text.cells, [_MARK])}) for text in again)
+    return Texts(again, spacing, n_words, tuple(cleaning.notes(file.name)))
+
+
+def _cleaned(rows: Iterable[SentenceRow], file: Path, cleaning: Cleaning) -> Iterator[Text]:
     for row in rows:
         if cleaning.enabled and (choice := starred_choice(row.text)):
             raise FileError(file, row.line, f"{quote(choice)} stands for two sentences", _WRITE_IT_OUT)

@@ -13,6 +13,8 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
+from headwise.corpora.io.cell_values import number as as_number
+from headwise.corpora.sentence_tables import renamed
 from headwise.errors import FileError, HeadwiseError
 from headwise.extraction.record import Extracted
 from headwise.paths import StrPath, as_path, is_occupied
@@ -20,7 +22,10 @@ from headwise.results import swap
 from headwise.spreadsheet_escaping import guard
 
 FILE_BYTES = 100 * 10**6
-_OWN_COLUMNS = ("number", "sentence", "position", "word", "pieces", "surprisal", "surprisal_bits", "file", "skipped")
+_OWN_COLUMNS = (
+    *("number", "sentence", "position", "word", "pieces", "surprisal", "surprisal_bits"),
+    *("file", "skipped", "windowed"),
+)
 
 
 def require_empty(folder: Path) -> None:
@@ -52,7 +57,7 @@ def write_extracted(records: Iterable[Extracted], folder: StrPath) -> Path:
 
 def _rows(records: Iterable[Extracted], draft: Path) -> Iterator[Iterable[Any]]:
     """The arrays are written on the way."""
-    arrays, n_files, columns = dict[str, np.ndarray](), 1, list[str]()
+    arrays, n_files, titles = dict[str, np.ndarray](), 1, list[str]()
 
     def flush() -> None:
         save_file(arrays, file := draft / f"arrays-{n_files:05}.safetensors")
@@ -60,20 +65,16 @@ def _rows(records: Iterable[Extracted], draft: Path) -> Iterator[Iterable[Any]]:
         arrays.clear()
 
     for number, record in enumerate(records, 1):
+        own = {name: array for name in ("attention", "norm", "states") if (array := getattr(record, name)) is not None}
+        arrays |= {f"{number}/{name}": array for name, array in own.items()}
+        columns = _columns(record, number, f"arrays-{n_files:05}.safetensors" if own else "")
         if number == 1:
             about = {"format": "headwise-extract", "format_version": 1, "headwise": version("headwise"), **record.about}
             (draft / "about.json").write_text(json.dumps(about, indent=1) + "\n", encoding="utf-8")
-            columns = [*_annotation(record), "pieces"]
-            columns += ["surprisal", "surprisal_bits"] * bool(record.about["surprisal"])
-            yield map(guard, ("number", "sentence", "position", "word", *columns, "file", "skipped"))
-        own = {name: array for name in ("attention", "norm", "states") if (array := getattr(record, name)) is not None}
-        arrays |= {f"{number}/{name}": array for name, array in own.items()}
-        values: dict[str, Any] = {**_annotation(record), "pieces": record.pieces, "surprisal": record.surprisal}
-        values["surprisal_bits"] = None if record.surprisal is None else record.surprisal / math.log(2)
-        for at, word in enumerate(record.words):
-            cells = [None if values.get(name) is None else values[name][at] for name in columns]
-            file = f"arrays-{n_files:05}.safetensors" * bool(own)
-            yield map(_cell, (number, record.id, at + 1, word, *cells, file, record.skipped))
+            titles = list(columns)
+            yield map(guard, titles)
+        empty = [None] * len(record.words)
+        yield from zip(*(columns.get(title, empty) for title in titles), strict=True)
         if sum(array.nbytes for array in arrays.values()) >= FILE_BYTES:
             flush()
             n_files += 1
@@ -81,9 +82,29 @@ def _rows(records: Iterable[Extracted], draft: Path) -> Iterator[Iterable[Any]]:
         flush()
 
 
-def _annotation(record: Extracted) -> dict[str, list[Any]]:
-    """The user's table may have a column with the name of one of ours."""
-    return {f"input_{name}" if name in _OWN_COLUMNS else name: cells for name, cells in record.annotation.items()}
+def _columns(record: Extracted, number: int, file: str) -> dict[str, list[Any]]:
+    """One sentence's part of the table, as it is written."""
+
+    def each(values: Iterable[Any] | None) -> list[Any]:
+        return for_all(None) if values is None else list(map(_cell, values))
+
+    def for_all(value: Any) -> list[Any]:
+        return [_cell(value)] * len(record.words)
+
+    columns = {"number": for_all(number), "sentence": for_all(record.id)}
+    columns |= {"position": each(range(1, len(record.words) + 1)), "word": each(record.words)}
+    for title, cells in renamed(record.annotation, _OWN_COLUMNS).items():
+        # A contrast code such as -0.5 is no formula, and must reach R as a number.
+        are_numbers = bool(record.columns) and all(as_number(cell) is not None for cell in set(cells))
+        columns[title] = cells if are_numbers else each(cells)
+    columns["pieces"] = each(record.pieces)
+    if record.about["surprisal"]:
+        bits = None if record.surprisal is None else record.surprisal / math.log(2)
+        columns |= {"surprisal": each(record.surprisal), "surprisal_bits": each(bits)}
+    columns |= {"file": for_all(file), "skipped": for_all(record.skipped)}
+    if record.about["surprisal"]:
+        columns["windowed"] = for_all(record.windowed)
+    return columns
 
 
 def _cell(value: Any) -> Any:

@@ -86,8 +86,9 @@ class Model:
         notes = reading_notes(self.tokenizer, reading, frame, self.network, causal=causal)
         return replace(self, reading=reading, frame=frame, notes=(*self.notes, *notes))
 
-    def align(self, texts: Sequence[Text]) -> Alignment:
-        alignment = align(self.tokenizer, texts, self.max_pieces, self.frame, self.reading.spacing)
+    def align(self, texts: Sequence[Text], *, windows: bool = False) -> Alignment:
+        """`windows`: keep a text that is too long for one input, since it will only be scored."""
+        alignment = align(self.tokenizer, texts, self.max_pieces, self.frame, self.reading.spacing, windows=windows)
         self.require_known(alignment.pieces)
         return alignment
 

@@ -13,6 +13,7 @@ from headwise.errors import NotApplicable
 from headwise.models.passes.batch_loop import run_planned
 from headwise.models.passes.signals import require_finite
 from headwise.models.scoring import cloze, prefixes
+from headwise.models.scoring.long_texts import ScoringWindow, windows_of
 from headwise.models.scoring.queries import Request
 from headwise.models.scoring.readout import Readout
 from headwise.models.scoring.spaces import spaced_pieces, with_trailing_spaces
@@ -51,7 +52,8 @@ class Scorer:
         """For each text, each piece's log-probability in nats. Texts with the same pieces get the very same numbers.
 
         It is NaN for special pieces, for a decoder's first piece, and for those that are not `wanted`.
-        `off`: for each text, (layer, head), true for the heads to switch off.
+        `off`: for each text, (layer, head), true for the heads to switch off. A text that is too long for one input
+        is read in overlapping windows.
         """
         return self.by_layer(texts, (), wanted=wanted, off=off, description=description)[0]
 
@@ -65,26 +67,32 @@ class Scorer:
         description: str = "Scoring",
     ) -> list[list[np.ndarray]]:
         """The same as if the model ended at each of these layers, in one pass. With none, for the whole model."""
-        keys, requests = [], dict[tuple[bytes, ...], Request]()
+        requests, asked = dict[tuple[bytes, ...], Request](), list[tuple[int, ScoringWindow, Request]]()
         n_slots = 0
         for index, text in enumerate(texts):
             scored = (text.word != SPECIAL) & (True if wanted is None else wanted[index])
             scored[0] &= not self._causal
             heads = None if off is None else off[index]
-            parts = text.ids, text.word, scored, *([] if heads is None else [np.packbits(heads)])
-            keys.append(key := tuple(part.tobytes() for part in parts))
-            if key not in requests:
-                requests[key] = Request(text, scored, n_slots, heads)
-                n_slots += len(text) + 1
+            for window in windows_of(text, self._model.max_pieces, causal=self._causal):
+                shown, scored_here = window.pieces, scored[window.places] & window.scored
+                parts = shown.ids, shown.word, scored_here, *([] if heads is None else [np.packbits(heads)])
+                if (key := tuple(part.tobytes() for part in parts)) not in requests:
+                    requests[key] = Request(shown, scored_here, n_slots, heads)
+                    n_slots += len(shown) + 1
+                asked.append((index, window, requests[key]))
         answers = self._answer([r for r in requests.values() if r.scored.any()], n_slots, layers, description)
 
         def of(request: Request, log_probs: np.ndarray, of_space: np.ndarray) -> np.ndarray:
             own = log_probs[request.slot : request.slot + len(request.text)]
             if self._spaced is not None:
                 own = with_trailing_spaces(own, of_space[request.slot :], self._spaced, request.text)
-            return np.where(request.scored, own, np.nan)
+            return own[request.scored]
 
-        return [[of(requests[key], *of_layer) for key in keys] for of_layer in answers]
+        found = [[np.full(len(text), np.nan) for text in texts] for _ in answers]
+        for of_texts, of_layer in zip(found, answers, strict=True):
+            for index, window, request in asked:
+                of_texts[index][window.places[request.scored]] = of(request, *of_layer)
+        return found
 
     def _answer(self, requests: list[Request], n_slots: int, layers: Sequence[int], description: str) -> np.ndarray:
         """(layer, 2, slot): the log-probability of the piece, and that of any piece with a leading space."""

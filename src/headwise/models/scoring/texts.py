@@ -31,8 +31,13 @@ class ReadText:
         return [(self.text[bounds[index] : bounds[index + 1]].strip(), total) for index, total in enumerate(sums)]
 
 
-def read_texts(model: Model, texts: Iterable[str]) -> tuple[dict[str, ReadText], dict[str, str]]:
-    """The texts that the model can read, and why it cannot read each of the others."""
+def read_texts(
+    model: Model, texts: Iterable[str], *, windows: bool = False
+) -> tuple[dict[str, ReadText], dict[str, str]]:
+    """The texts that the model can read, and why it cannot read each of the others.
+
+    `windows`: keep a text that is too long for one input. `Scorer` reads it in overlapping windows.
+    """
     encode, read, refused = Encoder(model.tokenizer, model.frame), {}, {}
     is_fast, causal, longest = model.tokenizer.is_fast, model.abilities.causal, model.max_pieces
     for text in dict.fromkeys(texts):
@@ -43,7 +48,7 @@ def read_texts(model: Model, texts: Iterable[str]) -> tuple[dict[str, ReadText],
             continue
         pieces, starts = encoded.pieces, encoded.characters[:, 0].tolist()
         has_piece_to_score = (pieces.word[1 if causal else 0 :] != SPECIAL).any()
-        if (reason := too_long(pieces, longest)) or not has_piece_to_score:
+        if (reason := too_long(pieces, longest, windows=windows)) or not has_piece_to_score:
             refused[text] = reason or "the tokenizer leaves no piece to score"
             continue
         starts = np.array([start + text[start : start + 1].isspace() for start in starts], np.int32)

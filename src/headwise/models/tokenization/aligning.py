@@ -20,6 +20,8 @@ def align(
     max_pieces: int | None,
     frame: Frame | None = None,
     spacing: str | None = None,
+    *,
+    windows: bool = False,
 ) -> Alignment:
     aligner = _Aligner(tokenizer, frame or Frame())
     alignment, if_written = Alignment([], {}, tokenizer.unk_token_id), 0
@@ -29,7 +31,7 @@ def align(
         except UnreadableError as error:
             alignment.refused[index] = error.reason
             continue
-        if reason := too_long(pieces, max_pieces):
+        if reason := too_long(pieces, max_pieces, windows=windows):
             alignment.refused[index] = reason
             continue
         alignment.pieces.append(pieces)

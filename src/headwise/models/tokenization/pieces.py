@@ -52,7 +52,20 @@ class Pieces:
 
     def per_word(self, counted: np.ndarray | None = None) -> np.ndarray:
         """How many pieces each word has, or how many of those marked in `counted`. A shared one counts for each."""
-        return self.membership()[:, slice(None) if counted is None else counted].sum(1)
+        word, piece = self._links()
+        return np.bincount(word if counted is None else word[counted[piece]], minlength=self.n_words)
+
+    def sum_by_word(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each piece. Words that share a piece split its value equally."""
+        word, piece = self._links()
+        return np.bincount(word, values[piece] / np.bincount(piece)[piece], minlength=self.n_words)
+
+    def _links(self) -> tuple[np.ndarray, np.ndarray]:
+        """The words and pieces that belong together. A whole book's `membership` would not fit in memory."""
+        n_words = np.where(self.word == SPECIAL, 0, self.last_word - self.word + 1)
+        piece = np.repeat(np.arange(len(self)), n_words)
+        after_first = np.arange(len(piece)) - np.repeat(n_words.cumsum() - n_words, n_words)
+        return self.word[piece] + after_first, piece
 
     def shared(self) -> list[tuple[int, int]]:
         """The first and last word of each piece that covers several."""
@@ -94,7 +107,14 @@ def tally_texts(inputs: Sequence[Pieces], unknown_id: int | None) -> Tally:
     return Tally(sum(pieces.n_ordinary for pieces in inputs), unknown)
 
 
-def too_long(pieces: Pieces, max_pieces: int | None) -> str:
+def window_size(max_pieces: int | None) -> int:
+    return min(max_pieces or MAX_PIECES, MAX_PIECES)
+
+
+def too_long(pieces: Pieces, max_pieces: int | None, *, windows: bool = False) -> str:
+    """Why the text cannot be read, or nothing. In `windows` any length can, if the frame leaves half of each free."""
+    if windows and 2 * (len(pieces) - pieces.n_ordinary) <= window_size(max_pieces):
+        return ""
     framing = int((~pieces.unframed).sum())
     length = f"it has {len(pieces):,} pieces" + f", {framing:,} of them put around it," * (framing > 1)
     if max_pieces is not None and len(pieces) > max_pieces:
