@@ -1,4 +1,4 @@
-"""Intervals and tests for a dozen numbers, such as one for each language, where resampling would be too narrow."""
+"""Intervals and tests for a dozen numbers, one for each language or item, where resampling would be too narrow."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from headwise.stats import LEVEL
+from headwise.stats import ENOUGH_ITEMS, LEVEL
 from headwise.stats.verdicts import Verdict, verdicts_of_tests
 
 
@@ -26,6 +26,25 @@ def mean(values: ArrayLike, chosen_from: int = 1) -> Tested:
     test = stats.ttest_1samp(numbers, 0)
     low, high = test.confidence_interval(1 - LEVEL / chosen_from)
     return Tested(numbers.mean(), low, high, min(1, chosen_from * test.pvalue))
+
+
+def ratio_of_means(numerators: ArrayLike, denominators: ArrayLike) -> Tested:
+    """Of paired numbers, with Fieller's (1954) interval: the ratios r for which `numerator − r × denominator` passes
+    the t-test against 0. It has no bounds unless the denominator is clearly different from 0, and is then left out."""
+    top, bottom = np.asarray(numerators, float), np.asarray(denominators, float)
+    if not bottom.sum():
+        return Tested()
+    value, n = top.sum() / bottom.sum(), len(top)
+    if n < 3:
+        return Tested(value)
+    spread = np.cov(top, bottom) / n * stats.t.ppf(1 - LEVEL / 2, n - 1) ** 2
+    a = bottom.mean() ** 2 - spread[1, 1]
+    b = top.mean() * bottom.mean() - spread[0, 1]
+    c = top.mean() ** 2 - spread[0, 0]
+    if a <= 0:
+        return Tested(value)
+    reach = np.sqrt(max(b**2 - a * c, 0))
+    return Tested(value, min((b - reach) / a, value), max((b + reach) / a, value), mean(top).p)
 
 
 def difference(first: ArrayLike, second: ArrayLike) -> Tested:
@@ -54,3 +73,16 @@ def judged_tests(table: pd.DataFrame, units: ArrayLike, enough: int) -> pd.DataF
     verdict = verdicts_of_tests(np.log10(table["p"].to_numpy(float).clip(1e-300)), units, enough=enough)
     is_below = (verdict == Verdict.ABOVE) & (table["value"] < 0)
     return table.assign(verdict=np.where(is_below, Verdict.BELOW.value, verdict))
+
+
+def verdicts_over_items(
+    low: ArrayLike, high: ArrayLike, p: ArrayLike, items: ArrayLike, *, digits: int = 2
+) -> np.ndarray:
+    """The rule for an experiment's few items. The tests that are given together are one family, each against 0.
+
+    `digits` are those that the intervals are printed with: a bound that prints as 0 supports no verdict.
+    """
+    verdict = verdicts_of_tests(np.log10(np.asarray(p, float).clip(1e-300)), items, enough=ENOUGH_ITEMS)
+    above, below = np.asarray(low, float).round(digits) > 0, np.asarray(high, float).round(digits) < 0
+    sign = np.select([above, below], [Verdict.ABOVE.value, Verdict.BELOW.value], Verdict.UNCLEAR.value)
+    return np.where(verdict == Verdict.ABOVE, sign, verdict)
