@@ -62,11 +62,6 @@ BAR = "M-0.2,-1.4H0.2V1.4H-0.2Z"
 """The shape of a baseline."""
 
 
-def whiskers(table: pd.DataFrame, y: alt.Y, colour: str = BLUE, low: str = "low", high: str = "high") -> alt.Chart:
-    rule = alt.Chart(table).mark_rule(color=colour, strokeWidth=3, opacity=0.35, clip=True, aria=False)
-    return rule.encode(x=f"{low}:Q", x2=f"{high}:Q", y=y)
-
-
 def common_scale(tables: Iterable[pd.DataFrame]) -> alt.Scale:
     """One that holds 0 and all the tables' numbers, for panels that are read against each other."""
     numbers = pd.Series([0.0, *(number for table in tables for number in table.to_numpy(float).flat)])
@@ -78,13 +73,6 @@ def reference(**at: float) -> alt.Chart:
     ((channel, value),) = at.items()
     line = alt.Chart(pd.DataFrame({"at": [value]})).mark_rule(color=GREY, strokeDash=[4, 3], aria=False)
     return line.encode(**{channel: "at:Q"})
-
-
-def columns_as_dots(table: pd.DataFrame, title: str, y: alt.Y, series: Mapping[str, tuple[str, str, str]]) -> alt.Chart:
-    """Columns of percentages side by side. Each series is (column, colour, shape); the last is drawn on top."""
-    points = pd.concat(table.assign(series=name, value=table[style[0]]) for name, style in series.items())
-    styles = {name: style[1:] for name, style in reversed(list(series.items()))}
-    return dots(points, percent("value", title), y, styles, columns=2 if len(series) > 3 else 3)
 
 
 def columns_as_lines(

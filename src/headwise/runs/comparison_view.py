@@ -6,6 +6,7 @@ from headwise.results.record import Record
 from headwise.runs.registry import study_named
 from headwise.stats.verdicts import Verdict
 
+PAIR = ["first_run", "second_run"]
 MOST_RUNS = 120
 MOST_PANELS = 12
 MOST_OF_A_KIND = 3

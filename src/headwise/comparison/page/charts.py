@@ -1,16 +1,15 @@
 """What every comparison draws: headlines, paired differences and curves over training."""
 
 import altair as alt
-import numpy as np
 import pandas as pd
 
 from headwise.report import marks
+from headwise.report.intervals import Series, clear_or_not, interval_chart
 from headwise.report.relations import MOST_SHOWN
 from headwise.report.svg import Figure, Panel
-from headwise.report.theme import BLUE, SERIES
+from headwise.report.theme import SERIES
 from headwise.report.wording import estimate, shown_of
 from headwise.runs.comparison_view import MOST_PANELS, MOST_RUNS, ComparedRuns
-from headwise.stats.verdicts import CLEAR
 
 _WIDE_LABELS = 260
 _MOST_PAIRS = 6
@@ -78,15 +77,10 @@ def _interval_rows(
             "labelLimit": _WIDE_LABELS,
         }
         y = y.axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, **axis)
-    x = alt.X(f"{value}:Q", title=axis_title, scale=scale or alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
-    if value == "difference":
-        dots = marks.dots(
-            table.assign(series=np.where(table["verdict"].isin(CLEAR), "Clear", "Not clear")), x, y, marks.CLEAR_OR_NOT
-        )
-    else:
-        dots = marks.dots(table.assign(series="value"), x, y, {"value": (BLUE, "circle")})
-    layers = [*[marks.reference(x=0)] * zero, marks.whiskers(table.dropna(subset="low"), y), dots]
-    return alt.layer(*layers, title=name).properties(width=220, height=alt.Step(marks.ROW * lines))
+    x = alt.X("value:Q", title=axis_title, scale=scale or alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
+    series = clear_or_not(value, table["verdict"]) if value == "difference" else [Series("value", value)]
+    chart = interval_chart(table, x, y, series, reference=0 if zero else None)
+    return chart.properties(title=name, width=220, height=alt.Step(marks.ROW * lines))
 
 
 def _tips(table: pd.DataFrame, label: str, value: str, digits: int) -> list[str]:

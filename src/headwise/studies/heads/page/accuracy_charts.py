@@ -4,14 +4,13 @@ from itertools import product
 from typing import Any
 
 import altair as alt
-import numpy as np
 
 from headwise.report import marks
 from headwise.report.head_maps import HeadMaps
+from headwise.report.intervals import Series, baseline, clear_or_not, interval_chart
 from headwise.report.svg import Figure
-from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, RED
+from headwise.report.theme import GREEN, GREY, INK, ORANGE, RED
 from headwise.report.wording import between, estimate, signed
-from headwise.stats.verdicts import CLEAR
 from headwise.studies.heads.page.results import HeadsResults
 
 
@@ -36,41 +35,42 @@ def best_heads(results: HeadsResults, signal: str, direction: str) -> Any:
         + (f" The word-blind model finds {row.blind_accuracy:.1f}%." if results.has_blind else "")
         for row in best.itertuples()
     ]
-    series = {
-        **({"Untrained model": ("untrained_accuracy", GREY, "cross")} if results.has_untrained else {}),
-        **({"Word-blind model": ("blind_accuracy", INK, "triangle-up")} if results.has_blind else {}),
-        "Most common offset": ("offset_accuracy", INK, marks.BAR),
-        **({"Part-of-speech rule": ("rule_accuracy", GREEN, "square")} if results.has_rule else {}),
-        "Held out": ("held_out_accuracy", ORANGE, "diamond"),
-        "Best head": ("accuracy", BLUE, "circle"),
-    }
+    series = [
+        Series("Best head", "accuracy", interval=None),
+        Series("Held out", "held_out_accuracy", ORANGE, "diamond"),
+    ]
+    if results.has_rule:
+        series.append(baseline("Part-of-speech rule", "rule_accuracy", GREEN, "square"))
+    series.append(baseline("Most common offset", "offset_accuracy"))
+    if results.has_blind:
+        series.append(baseline("Word-blind model", "blind_accuracy", INK, "triangle-up"))
+    if results.has_untrained:
+        series.append(baseline("Untrained model", "untrained_accuracy", GREY, "cross"))
     if results.model["causal"]:
-        series = {"Decoder's ceiling": ("ceiling", RED, "triangle-left"), **series}
+        series.append(baseline("Decoder's ceiling", "ceiling", RED, "triangle-left"))
     y = marks.rows("relation", results.relations)
     names = alt.Chart(best).mark_text(align="left", dx=10, color=GREY, aria=False)
     return alt.layer(
-        marks.whiskers(best.dropna(subset="low"), y),
-        marks.columns_as_dots(best, "Governors found (%)", y, series),
+        interval_chart(best, marks.percent("value", "Governors found (%)"), y, series),
         names.encode(x=alt.datum(100), y=y, text="name:N"),
     ).properties(width=370, height=alt.Step(marks.ROW + 3))
 
 
 def norm_against_attention(results: HeadsResults, direction: str) -> Any:
     gaps = results.judged("signal_differences", "difference", direction=direction)
-    gaps["series"] = np.where(gaps["verdict"].isin(CLEAR), "Clear", "Not clear")
     gaps["tip"] = [
         f"{row.relation}: {signed(row.difference)} points ({between(row.low, row.high)})" for row in gaps.itertuples()
     ]
     reach = max(1, gaps[["low", "high"]].abs().max().max())
     x = alt.X(
-        "difference:Q",
+        "value:Q",
         scale=alt.Scale(domain=[-reach, reach]),
         axis=alt.Axis(tickCount=6),
         title="← attention is better · points · norm is better →",
     )
     y = marks.rows("relation", results.relations)
-    layers = (marks.reference(x=0), marks.whiskers(gaps, y), marks.dots(gaps, x, y, marks.CLEAR_OR_NOT))
-    return alt.layer(*layers).properties(width=370, height=alt.Step(marks.ROW - 2))
+    chart = interval_chart(gaps, x, y, clear_or_not("difference", gaps["verdict"]), reference=0)
+    return chart.properties(width=370, height=alt.Step(marks.ROW - 2))
 
 
 def knowledge_maps(results: HeadsResults, signal: str, direction: str) -> Any:

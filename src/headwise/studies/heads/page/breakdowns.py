@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from headwise.report.svg import Figure, Panel
-from headwise.report.theme import BLUE, INK
 from headwise.report.wording import counted, estimate, fixed, signed
 from headwise.results.record import Record
 from headwise.stats.verdicts import CLEAR, Verdict
@@ -52,13 +51,14 @@ def _panel(name: str, relation: str, rows: pd.DataFrame) -> Panel:
     import altair as alt
 
     from headwise.report import marks
+    from headwise.report.intervals import Series, baseline, interval_chart
 
     tips = [
         f"{relation}, {name} {row.group}: {estimate(row.accuracy, row.low, row.high)}% of {counted(row.count, 'arc')}"
         for row in rows.itertuples()
     ]
     rows, y = rows.assign(tip=tips), marks.rows("group", list(rows["group"]), longest=110)
-    series = {"offset": ("offset_accuracy", INK, marks.BAR), "best head": ("accuracy", BLUE, "circle")}
-    intervals = marks.whiskers(rows[rows["difference_verdict"] != Verdict.NONE], y)
-    dots = marks.columns_as_dots(rows, "Governors found (%)", y, series)
-    return alt.layer(intervals, dots, width=230, height=alt.Step(marks.ROW), title=relation[:30])
+    series = Series("best head", "accuracy"), baseline("offset", "offset_accuracy")
+    x = marks.percent("value", "Governors found (%)")
+    chart = interval_chart(rows, x, y, series, verdicts=rows["difference_verdict"])
+    return chart.properties(width=230, height=alt.Step(marks.ROW), title=relation[:30])

@@ -8,9 +8,8 @@ from headwise.report import marks
 from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, INK, RED
 from headwise.report.wording import estimate, listing, signed
-from headwise.runs.comparison_view import ComparedRuns
+from headwise.runs.comparison_view import PAIR, ComparedRuns
 from headwise.stats.verdicts import CLEAR
-from headwise.studies.heads.page.comparison import PAIR
 
 MOST_PAIRS = 3
 _SIZE = 260

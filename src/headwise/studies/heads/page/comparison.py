@@ -5,10 +5,8 @@ from pathlib import Path
 
 from headwise.report.page import Content
 from headwise.report.wording import between, counted, estimate, fixed, listing, signed
-from headwise.runs.comparison_view import MOST_OF_A_KIND, ComparedRuns
+from headwise.runs.comparison_view import MOST_OF_A_KIND, PAIR, ComparedRuns
 from headwise.stats.verdicts import CLEAR, Verdict
-
-PAIR = ["first_run", "second_run"]
 
 
 def content(compared: ComparedRuns) -> Content:

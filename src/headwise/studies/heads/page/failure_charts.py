@@ -6,6 +6,7 @@ import altair as alt
 import pandas as pd
 
 from headwise.report import marks
+from headwise.report.intervals import Series, interval_chart
 from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, RED, SKY
 from headwise.report.wording import between, signed
@@ -34,36 +35,37 @@ def odds(results: HeadsResults, factor: str) -> Any:
             f"{r.relation}: odds of a miss × {r.odds_ratio:.2f} ({between(r.low, r.high, 2)})"
             for r in rows.itertuples()
         ],
-        series=[{"above": "More misses", "below": "Fewer"}.get(verdict, "Unclear") for verdict in rows["verdict"]],
     )
     scale = alt.Scale(type="log", domain=_ODDS, clamp=True, nice=False)
-    x = alt.X(
-        "odds_ratio:Q", scale=scale, axis=alt.Axis(title="Odds of a miss, ×", values=[0.25, 1, 4, 16], format="~g")
-    )
+    x = alt.X("value:Q", scale=scale, axis=alt.Axis(title="Odds of a miss, ×", values=[0.25, 1, 4, 16], format="~g"))
     y = marks.rows("relation", list(results.table("failure_model")["relation"].unique()))
-    styles = {"More misses": (RED, "triangle-right"), "Fewer": (BLUE, "triangle-left"), "Unclear": (GREY, "circle")}
-    layers = marks.reference(x=1), marks.whiskers(rows, y, GREY), marks.dots(rows, x, y, styles, columns=3)
-    return alt.layer(*layers).properties(width=230, height=alt.Step(marks.ROW), title=FACTORS[factor].capitalize())
+    more, fewer = rows["verdict"] == "above", rows["verdict"] == "below"
+    series = [
+        Series("More misses", "odds_ratio", RED, "triangle-right", only=more),
+        Series("Fewer", "odds_ratio", BLUE, "triangle-left", only=fewer),
+        Series("Unclear", "odds_ratio", GREY, only=~(more | fewer)),
+    ]
+    chart = interval_chart(rows, x, y, series, reference=1, legend_columns=3)
+    return chart.properties(width=230, height=alt.Step(marks.ROW), title=FACTORS[factor].capitalize())
 
 
 def common_offsets(results: HeadsResults) -> Any:
     table, y = results.table("distance_scores"), marks.rows("relation", results.relations)
-    styles = {"Five most common offsets": ("common", BLUE, "circle"), "The rest": ("uncommon", ORANGE, "diamond")}
-    parts, layers = [], []
-    for name, (kind, colour, _) in styles.items():
-        part = table.rename(
-            columns={f"{kind}_{column}": f"own_{column}" for column in ("accuracy", "count", "low", "high")}
-        )
-        part = part[part["own_count"] > 0]
-        tips = [
-            f"{r.relation}: {r.own_accuracy:.1f}% ({between(r.own_low, r.own_high)}) of {r.own_count:,} arcs"
-            for r in part.itertuples()
-        ]
-        parts.append(part[["relation", "own_accuracy"]].assign(series=name, tip=tips))
-        layers.append(marks.whiskers(part, y, colour, "own_low", "own_high"))
-    x = marks.percent("own_accuracy", "Governors found by the best head (%)")
-    points = marks.dots(pd.concat(parts), x, y, {name: style[1:] for name, style in styles.items()})
-    return alt.layer(*layers, points).properties(width=320, height=alt.Step(marks.ROW))
+    columns = ["accuracy", "count", "low", "high"]
+    parts = [
+        table[["relation"]].assign(kind=kind, **{column: table[f"{kind}_{column}"] for column in columns})
+        for kind in ("common", "uncommon")
+    ]
+    rows = pd.concat(parts, ignore_index=True).query("count > 0")
+    tips = [
+        f"{r.relation}: {r.accuracy:.1f}% ({between(r.low, r.high)}) of {r.count:,} arcs" for r in rows.itertuples()
+    ]
+    series = [
+        Series("Five most common offsets", "accuracy", only=rows["kind"] == "common"),
+        Series("The rest", "accuracy", ORANGE, "diamond", only=rows["kind"] == "uncommon"),
+    ]
+    x = marks.percent("value", "Governors found by the best head (%)")
+    return interval_chart(rows.assign(tip=tips), x, y, series).properties(width=320, height=alt.Step(marks.ROW))
 
 
 def histogram(results: HeadsResults, relation: str) -> Any:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from headwise.report import marks
+from headwise.report.intervals import Series, baseline, interval_chart
 from headwise.report.svg import Panel
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE
 from headwise.report.wording import counted, estimate, fixed, signed
-from headwise.stats.verdicts import Verdict
 from headwise.studies.judge.claims import CHANCE
 
 _CONDITIONS = {"distance": "Distance in words", "attractors": "Attractors", "length": "Length in pieces"}
@@ -58,12 +58,11 @@ def _accuracies(rows: pd.DataFrame, width: int) -> Panel:
         + ", ".join(f"{name} {fixed(row[column])}%" for name, (column, _, _) in baselines.items())
         for _, row in rows.iterrows()
     ]
-    series = baselines | {"model": ("accuracy", BLUE, "circle")}
-    rows = rows[["name", "low", "high", "verdict", *(column for column, _, _ in series.values())]].assign(tip=tips)
-    y = marks.rows("name", list(rows["name"]), longest=290)
-    intervals = marks.whiskers(rows[rows["verdict"] != Verdict.NONE], y)
-    dots = marks.columns_as_dots(rows, "Pairs judged rightly (%)", y, series)
-    return alt.layer(marks.reference(x=CHANCE), intervals, dots, width=width, height=marks.ROW * len(rows))
+    series = [Series("model", "accuracy"), *(baseline(name, *look) for name, look in reversed(baselines.items()))]
+    rows = rows[["name", "low", "high", "verdict", *(kind.column for kind in series)]].assign(tip=tips)
+    x, y = marks.percent("value", "Pairs judged rightly (%)"), marks.rows("name", list(rows["name"]), longest=290)
+    chart = interval_chart(rows, x, y, series, reference=CHANCE, verdicts=rows["verdict"])
+    return chart.properties(width=width, height=marks.ROW * len(rows))
 
 
 def _margins(margins: pd.Series, mean: bool) -> Panel:
@@ -98,10 +97,6 @@ def _changes(rows: pd.DataFrame) -> Panel:
     rows = rows.assign(tip=tips, name=rows["name"].where(rows["group"] != "all", "all pairs"))
     y = marks.rows("name", list(rows["name"]), longest=290)
     x = alt.X("value:Q", axis=alt.Axis(title="Change in accuracy (points)", tickCount=5))
-    named, random = "the named heads", "random heads"
-    points = pd.concat(
-        [rows.assign(series=random, value=rows["random_change"]), rows.assign(series=named, value=rows["change"])]
-    )
-    dots = marks.dots(points, x, y, {named: (ORANGE, "circle"), random: (GREY, "diamond")})
-    intervals = marks.whiskers(rows[rows["verdict"] != Verdict.NONE], y, ORANGE)
-    return alt.layer(marks.reference(x=0), intervals, dots, width=380, height=marks.ROW * len(rows))
+    series = Series("the named heads", "change", ORANGE), baseline("random heads", "random_change", GREY, "diamond")
+    chart = interval_chart(rows, x, y, series, reference=0, verdicts=rows["verdict"])
+    return chart.properties(width=380, height=marks.ROW * len(rows))

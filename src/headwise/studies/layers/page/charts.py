@@ -8,10 +8,11 @@ import altair as alt
 import pandas as pd
 
 from headwise.report import marks
+from headwise.report.intervals import Series, baseline, interval_chart
 from headwise.report.relations import select
 from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE
-from headwise.report.wording import between, fixed, signed
+from headwise.report.wording import between, estimate, fixed, signed
 from headwise.results.record import Record
 from headwise.studies.layers.estimates import probed_layers
 from headwise.studies.layers.page.findings import by_depth
@@ -61,33 +62,21 @@ def _layer_axis(rows: pd.DataFrame) -> alt.X:
 def summary(record: Record) -> Any:
     rows, last = by_depth(record), record.run["model"]["layers"]
     y = marks.rows("task", list(rows["task"]))
-    measures = {
-        "Expected layer": (rows[rows["reliable"]], "expected_layer", "expected", PURPLE, "diamond", -5),
-        "Centre of gravity": (rows, "center_of_gravity", "center", BLUE, "circle", 5),
-    }
-    x = (
-        marks.layer_axis(0, last)
-        .scale(domain=[0, last], nice=False, clamp=True)
-        .axis(title="Layer", format="d", tickCount=min(last, 12))
+    expected = rows[rows["reliable"]].rename(
+        columns={"expected_layer": "layer", "expected_low": "low", "expected_high": "high"}
     )
-    middle = (
-        alt.Chart(pd.DataFrame({"layer": [fmean(probed_layers(record.tables))]}))
-        .mark_rule(color=GREY, strokeDash=[4, 3], aria=False)
-        .encode(x=x)
-    )
-    layers = [middle]
-    styles = {name: (colour, shape) for name, (_, _, _, colour, shape, _) in measures.items()}
-    for name, (tasks, column, prefix, colour, _, shift) in measures.items():
-        points = tasks[["task"]].assign(
-            series=name, layer=tasks[column], low=tasks[f"{prefix}_low"], high=tasks[f"{prefix}_high"]
-        )
-        points["tip"] = [
-            f"{r.task}, {name.lower()}: {r.layer:.2f}" + f" ({between(r.low, r.high, 2)})" * pd.notna(r.low)
-            for r in points.itertuples()
-        ]
-        for chart in marks.whiskers(points.dropna(), y, colour), marks.dots(points, x, y, styles):
-            layers.append(chart.encode(yOffset=alt.value(17 + shift)))
-    return alt.layer(*layers).properties(width=370, height=34 * len(rows))
+    centres = rows.rename(columns={"center_of_gravity": "layer", "center_low": "low", "center_high": "high"})
+    parts = expected.assign(measure="expected layer"), centres.assign(measure="centre of gravity")
+    points = pd.concat(parts, ignore_index=True)[["task", "measure", "layer", "low", "high"]]
+    points["tip"] = [f"{r.task}, {r.measure}: {estimate(r.layer, r.low, r.high, 2)}" for r in points.itertuples()]
+    series = [
+        Series("Expected layer", "layer", PURPLE, "diamond", only=points["measure"] == "expected layer"),
+        Series("Centre of gravity", "layer", only=points["measure"] == "centre of gravity"),
+    ]
+    axis = alt.Axis(title="Layer", format="d", tickCount=min(last, 12))
+    x = alt.X("value:Q", scale=alt.Scale(domain=[0, last], nice=False, clamp=True), axis=axis)
+    chart = interval_chart(points, x, y, series, reference=fmean(probed_layers(record.tables)), apart=True)
+    return chart.properties(width=370, height=34 * len(rows))
 
 
 def weights_and_gains(record: Record, task: str, legend: bool) -> Any:
@@ -150,9 +139,9 @@ def f1_by_label(record: Record, task: str, legend: bool) -> Any:
     table = last.assign(first=first["f1"]).nlargest(MOST_LABELS, "count").reset_index()
     table["tip"] = [f"{r.label}, {r.count:,} targets: F1 {r.first:.1f} → {r.f1:.1f}" for r in table.itertuples()]
     y = marks.rows("label", list(table["label"]))
-    series = {"Embeddings": ("first", INK, marks.BAR), "All layers": ("f1", BLUE, "circle")}
-    layers = marks.whiskers(table, y, BLUE, "first", "f1"), marks.columns_as_dots(table, "F1", y, series)
-    return alt.layer(*layers).properties(width=_size(record)["width"] - 70, height=alt.Step(marks.ROW), title=task[:40])
+    series = Series("All layers", "f1", interval=("first", "f1")), baseline("Embeddings", "first")
+    chart = interval_chart(table, marks.percent("value", "F1"), y, series)
+    return chart.properties(width=_size(record)["width"] - 70, height=alt.Step(marks.ROW), title=task[:40])
 
 
 def code_length(record: Record, task: str, legend: bool) -> Any:

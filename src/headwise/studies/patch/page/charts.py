@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.report import marks
+from headwise.report.intervals import Series, baseline, interval_chart
 from headwise.report.svg import Panel
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED
 from headwise.report.wording import counted, estimate, fixed
@@ -78,9 +79,8 @@ def _tip(row: Any) -> str:
 
 def _strongest(heads: pd.DataFrame) -> Panel:
     x, y = alt.X("value:Q", axis=alt.Axis(title=_SHARE, tickCount=6)), marks.rows("name", list(heads["name"]))
-    points = pd.concat([heads.assign(series="estimate", value=heads["estimate"]), heads.assign(series="exact")])
-    dots = marks.dots(points, x, y, {"exact": (BLUE, "circle"), "estimate": (INK, marks.BAR)})
-    return alt.layer(marks.reference(x=0), marks.whiskers(heads, y), dots, width=360, height=marks.ROW * len(heads))
+    series = Series("exact", "value"), baseline("estimate", "estimate")
+    return interval_chart(heads, x, y, series, reference=0).properties(width=360, height=marks.ROW * len(heads))
 
 
 def _estimates(heads: pd.DataFrame) -> Panel:
@@ -155,17 +155,10 @@ def _sufficiency(sets: pd.DataFrame) -> Panel:
         for row in sets.itertuples()
     ]
     sets = sets.assign(name=names, tip=tips)
-    controlled = sets.dropna(subset="random")
     x, y = alt.X("value:Q", axis=alt.Axis(title=_SHARE, tickCount=5)), marks.rows("name", names)
-    points = pd.concat(
-        [
-            controlled.assign(series="random heads", value=controlled["random"]),
-            sets.assign(series="these heads", value=sets["effect"]),
-        ]
-    )
-    dots = marks.dots(points, x, y, {"these heads": (BLUE, "circle"), "random heads": (GREY, "diamond")})
-    intervals = marks.whiskers(sets, y), marks.whiskers(controlled, y, GREY, "random_low", "random_high")
-    return alt.layer(marks.reference(x=1), *intervals, dots, width=340, height=1.4 * marks.ROW * len(sets))
+    random = Series("random heads", "random", GREY, "diamond", ("random_low", "random_high"), sets["random"].notna())
+    chart = interval_chart(sets, x, y, [Series("these heads", "effect"), random], reference=1)
+    return chart.properties(width=340, height=1.4 * marks.ROW * len(sets))
 
 
 def _by_layer(rows: pd.DataFrame, parts: Mapping[str, tuple[str, str]], depth: int) -> Panel:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.report import marks, scatter
+from headwise.report.intervals import Series, baseline, interval_chart
 from headwise.report.svg import Figure
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALE, SIGNALS
 from headwise.report.wording import between, counted, fixed, signed
@@ -46,15 +47,16 @@ def uas(results: ProbeResults) -> Any:
         name=results.overall["probe"].map(PROBES), series=results.overall["signal"].replace("", "no signal")
     )
     rows["tip"] = [f"{r.name}, {r.series}: {r.accuracy:.1f}% ({between(r.low, r.high)})" for r in rows.itertuples()]
-    rows["shift"] = rows["series"].map({"attention": -1, "norm": 1}).fillna(0)
     y = marks.rows("name", [name for name in PROBES.values() if name in set(rows["name"])])
-    styles = {
-        name: style for name, style in {**SIGNALS, "no signal": (GREY, "square")}.items() if name in set(rows["series"])
-    }
-    points = marks.dots(rows, marks.percent("accuracy", "UAS: governors found (%)"), y, styles, columns=3)
-    apart = alt.YOffset("shift:Q", scale=alt.Scale(domain=[-3, 3]))
-    layers = (chart.encode(yOffset=apart) for chart in (marks.whiskers(rows, y, GREY), points))
-    return alt.layer(*layers).properties(width=320, height=34 * rows["name"].nunique())
+    styles = {**SIGNALS, "no signal": (GREY, "square")}
+    series = [
+        Series(name, "accuracy", *style, only=rows["series"] == name)
+        for name, style in styles.items()
+        if name in set(rows["series"])
+    ]
+    x = marks.percent("value", "UAS: governors found (%)")
+    chart = interval_chart(rows, x, y, series, apart=True, legend_columns=3)
+    return chart.properties(width=320, height=34 * rows["name"].nunique())
 
 
 def by_relation(results: ProbeResults) -> Any:
@@ -65,14 +67,15 @@ def by_relation(results: ProbeResults) -> Any:
         + f", offset {signed(r.offset, 0)} {r.offset_accuracy:.1f}%"
         for r in heads.itertuples()
     ]
-    series = {
-        "Most common offset": ("offset_accuracy", INK, marks.BAR),
-        "Best head": ("head_accuracy", ORANGE, "diamond"),
-        "Probe": ("probe_accuracy", BLUE, "circle"),
-    }
-    y = marks.rows("relation", results.relations)
-    points = marks.columns_as_dots(heads.assign(tip=tips), "Governors found (%)", y, series)
-    return alt.layer(marks.whiskers(scores, y), points).properties(width=370, height=alt.Step(marks.ROW))
+    rows = heads.assign(tip=tips).drop(columns=["low", "high"], errors="ignore")
+    rows = rows.merge(scores[["relation", "low", "high"]], on="relation", how="left")
+    series = [
+        Series("Probe", "probe_accuracy"),
+        baseline("Best head", "head_accuracy", ORANGE, "diamond"),
+        baseline("Most common offset", "offset_accuracy"),
+    ]
+    x, y = marks.percent("value", "Governors found (%)"), marks.rows("relation", results.relations)
+    return interval_chart(rows, x, y, series, legend_columns=3).properties(width=370, height=alt.Step(marks.ROW))
 
 
 def against_heads(results: ProbeResults) -> Any:

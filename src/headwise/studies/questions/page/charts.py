@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from headwise.report import marks
+from headwise.report.intervals import Series, interval_chart
 from headwise.report.relations import MOST_SHOWN
 from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, INK, ORANGE
@@ -43,17 +44,14 @@ def _labelled(rows: pd.DataFrame) -> tuple[pd.DataFrame, alt.Y]:
 def _dots(rows: pd.DataFrame, metric: str, *, grouped: bool) -> Panel:
     rows, y = _labelled(rows.assign(series=rows["group"] if grouped else "all"))
     styles = {"grandparent": (ORANGE, "diamond"), "control": (BLUE, "circle")} if grouped else {"all": (BLUE, "circle")}
-    lines = [marks.whiskers(rows[rows["series"] == name], y, colour) for name, (colour, _) in styles.items()]
-    dots = marks.dots(rows, marks.percent("value", METRICS[metric]), y, styles)
-    offset = alt.YOffset("series:N", scale=alt.Scale(domain=list(styles), paddingOuter=0.6))
-    return alt.layer(*lines, dots, width=300, height=2 * marks.ROW * rows["row"].nunique()).encode(yOffset=offset)
+    series = [Series(name, "value", *style, only=rows["series"] == name) for name, style in styles.items()]
+    chart = interval_chart(rows, marks.percent("value", METRICS[metric]), y, series, apart=True)
+    return chart.properties(width=300, height=2 * marks.ROW * rows["row"].nunique())
 
 
 def _difference(rows: pd.DataFrame, metric: str) -> Panel:
     rows, y = _labelled(rows.assign(series="difference"))
-    dots = marks.dots(
-        rows, alt.X("value:Q", title=f"{METRICS[metric]}: grandparent − control"), y, {"difference": (INK, "circle")}
-    )
-    return alt.layer(
-        marks.reference(x=0), marks.whiskers(rows, y, INK), dots, width=300, height=1.5 * marks.ROW * len(rows)
+    x = alt.X("value:Q", title=f"{METRICS[metric]}: grandparent − control")
+    return interval_chart(rows, x, y, [Series("difference", "value", INK)], reference=0).properties(
+        width=300, height=1.5 * marks.ROW * len(rows)
     )

@@ -6,10 +6,10 @@ import altair as alt
 import pandas as pd
 
 from headwise.report import marks
+from headwise.report.intervals import Series, baseline, clear_or_not, interval_chart
 from headwise.report.svg import Panel
-from headwise.report.theme import BLUE, GREY, INK, ORANGE
+from headwise.report.theme import ORANGE
 from headwise.report.wording import counted, estimate, fixed, signed
-from headwise.stats.verdicts import CLEAR, Verdict
 
 
 def figures(scores: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, list[Panel]]:
@@ -30,19 +30,13 @@ def figures(scores: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, list[P
 def _changes(rows: pd.DataFrame, order: list[str], title: str) -> Panel:
     y = marks.rows("relation", order)
     x = alt.X("value:Q", scale=alt.Scale(domain=[-100, 100]), axis=alt.Axis(title="Change (points)", tickCount=5))
-    series = {"clear change": (BLUE, "circle"), "not clear": (GREY, "diamond"), "offset baseline": (INK, marks.BAR)}
-    head = rows.assign(series=["clear change" if verdict in CLEAR else "not clear" for verdict in rows["verdict"]])
-    points = pd.concat(
-        [rows.assign(series="offset baseline", value=rows["baseline_change"]), head.assign(value=rows["change"])]
-    )
-    intervals = marks.whiskers(rows[rows["verdict"] != Verdict.NONE], y, GREY)
-    layers = marks.reference(x=0), intervals, marks.dots(points, x, y, series, columns=2)
-    return alt.layer(*layers, title=title, width=220, height=marks.ROW * len(order))
+    series = [*clear_or_not("change", rows["verdict"]), baseline("Offset baseline", "baseline_change")]
+    chart = interval_chart(rows, x, y, series, reference=0, verdicts=rows["verdict"])
+    return chart.properties(title=title, width=220, height=marks.ROW * len(order))
 
 
 def _levels(rows: pd.DataFrame, order: list[str], title: str) -> Panel:
     y = marks.rows("relation", order)
-    span = marks.whiskers(rows, y, GREY, "before", "after").mark_rule(color=GREY, aria=False)
-    series = {"before": ("before", ORANGE, "diamond"), "after": ("after", BLUE, "circle")}
-    dots = marks.columns_as_dots(rows, "Arcs found (%)", y, series)
-    return alt.layer(span, dots, title=title, width=220, height=marks.ROW * len(order))
+    series = Series("after", "after", interval=("before", "after")), baseline("before", "before", ORANGE, "diamond")
+    chart = interval_chart(rows, marks.percent("value", "Arcs found (%)"), y, series)
+    return chart.properties(title=title, width=220, height=marks.ROW * len(order))

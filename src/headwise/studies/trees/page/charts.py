@@ -7,6 +7,7 @@ import altair as alt
 import pandas as pd
 
 from headwise.report import marks, scatter
+from headwise.report.intervals import Series, baseline, interval_chart
 from headwise.report.theme import BLUE, GREY, INK, ORANGE, PURPLE, SERIES, category_colours
 from headwise.report.wording import estimate, fixed
 from headwise.studies.trees.page.results import LABELS, TreeResults
@@ -71,8 +72,8 @@ def _groups(rows: pd.DataFrame, by: str) -> Any:
         rows = rows.nlargest(MOST_RELATIONS, "count").sort_values("value", ascending=False, kind="stable")
     rows, y = _tips(rows, rows["group"]), marks.rows("group", list(rows["group"]))
     rows["tip"] += [f" of {row.count:,} arcs; the chain has {fixed(row.chain)}" for row in rows.itertuples()]
-    series = {"Chain": ("chain", GREY, marks.BAR), "Probe": ("value", BLUE, "circle")}
-    return alt.layer(marks.whiskers(rows, y), marks.columns_as_dots(rows, "Arcs recovered (%)", y, series)).properties(
+    series = Series("Probe", "value"), baseline("Chain", "chain", GREY)
+    return interval_chart(rows, marks.percent("value", "Arcs recovered (%)"), y, series).properties(
         width=240, height=marks.ROW * len(rows), title=_title(rows["test"].iloc[0])
     )
 
