@@ -29,8 +29,6 @@ _OUT = Option(
 _SAMPLE = Option("Sentences of each treebank. The number of minimal pairs grows with it.", least=20)
 _LIMIT = Option("Read only the first N sentences of each treebank.", unset="ten times --sample", least=1, panel="Input")
 PUBLISH = Option("Also write the pages to this folder, without any text of the corpora.", metavar="DIR")
-READ_PER_SAMPLED = 10
-"""Pairs need the word forms of many more sentences than are scored, but not of millions."""
 
 
 @checked
@@ -57,7 +55,7 @@ def atlas(
     It runs the tokenizer's check, `heads`, `trees`, `judge` and `patch` for each model and treebank. A study that does
     not apply, or fails, leaves a gap with its reason and does not raise. A dry run saves nothing.
     """
-    from headwise.atlases.running import run_atlas
+    from headwise.atlases.running import READ_PER_SAMPLED, run_atlas
 
     on_ray = ray_settings(engine, address, workers, device)
     reading = {"encoding": encoding, "skip_invalid": skip_invalid, "normalize": normalize}

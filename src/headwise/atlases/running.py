@@ -5,7 +5,6 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from headwise.atlases import READ_PER_SAMPLED
 from headwise.atlases.ledger import NAME, RUNS, Ledger, read_json, require_distinct
 from headwise.atlases.planning import AtlasPlan, labelled_models, make_plan
 from headwise.atlases.questions import QUESTIONS
@@ -28,6 +27,9 @@ from headwise.sweeps.running import check_device, holding, run_cells
 
 _SECONDS_BESIDES = 7
 """For each run: reading its treebank, and drawing its report."""
+
+READ_PER_SAMPLED = 10
+"""Pairs need the word forms of many more sentences than are scored, but not of millions."""
 
 
 def run_atlas(

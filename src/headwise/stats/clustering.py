@@ -1,4 +1,4 @@
-"""Five clustering algorithms, three quality indices, and the number of clusters on which the indices agree."""
+"""Five clustering algorithms, three quality indices, the choice of k, and how far two clusterings agree."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.cluster import hierarchy
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
@@ -18,6 +19,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import kneighbors_graph
 from threadpoolctl import threadpool_limits
 
+SHUFFLES = 9999
 NOISE = 0
 """The label of a point that DBSCAN leaves out. Clusters count from 1."""
 CANDIDATES = range(2, 9)
@@ -132,3 +134,24 @@ _ALGORITHMS: dict[str, Callable[[np.ndarray, Sequence[int], int], list[np.ndarra
     "spectral": _spectral,
     "gaussian_mixture": _gaussian_mixture,
 }
+
+
+def match_labels(labels: np.ndarray, reference: np.ndarray, k: int) -> np.ndarray:
+    """`labels`, renamed one to one so that as many as possible equal `reference`."""
+    overlap = np.bincount(labels * k + reference, minlength=k * k).reshape(k, k)
+    return linear_sum_assignment(overlap, maximize=True)[1][labels]
+
+
+def agreement(labels: np.ndarray, reference: np.ndarray, k: int) -> int:
+    return int((match_labels(labels, reference, k) == reference).sum())
+
+
+def chance_agreement(labels: np.ndarray, reference: np.ndarray, k: int, seed: int) -> tuple[float, float]:
+    """The mean agreement of shuffled labels, and how often they agree as well as the real ones."""
+    orders = np.random.default_rng(seed).permuted(np.tile(labels, (SHUFFLES, 1)), axis=1)
+    cells = orders * k + reference + k * k * np.arange(SHUFFLES)[:, None]
+    overlaps = np.bincount(cells.ravel(), minlength=SHUFFLES * k * k).reshape(SHUFFLES, k, k)
+    matched = np.array([linear_sum_assignment(overlap, maximize=True)[1] for overlap in overlaps])
+    shuffled = np.take_along_axis(overlaps, matched[..., None], axis=2).sum((1, 2))
+    as_well = int((shuffled >= agreement(labels, reference, k)).sum())
+    return float(shuffled.mean()), (as_well + 1) / (SHUFFLES + 1)

@@ -11,7 +11,7 @@ import headwise
 from headwise import Checkpoint, HeadwiseError, HeadwiseWarning, load_model
 from headwise.errors import is_out_of_memory
 from headwise.models import model as model_module
-from headwise.models.checkpoints.placement import placement
+from headwise.models.checkpoints.weights import placement
 from headwise.models.loading.model_source import source_of
 from headwise.models.runtime.cache import entries
 from headwise.models.runtime.devices import pick_device

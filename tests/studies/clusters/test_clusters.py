@@ -8,7 +8,7 @@ from headwise.corpora.similarity.pairs import Pair
 from headwise.corpora.treebanks.dependency_labels import read_parses, spacy_parses
 from headwise.models.loading import loader
 from headwise.studies.clusters import reducers
-from headwise.studies.clusters.structure import structure
+from headwise.studies.clusters.features import structure
 from headwise.studies.clusters.tables import cluster_tables, idle_codes, reconstruction, without_length
 from tests import pairs, tiny
 

@@ -7,8 +7,7 @@ import headwise
 from benchmarks.calibration import heads as simulation
 from benchmarks.calibration import random_weights, relation_clusters
 from headwise.models.loading.loader import untrained
-from headwise.studies.heads.baselines import AgainstBaselines
-from headwise.studies.heads.rules import rule_predictions
+from headwise.studies.heads.baselines import AgainstBaselines, rule_predictions
 from headwise.syntax.arcs import Arcs
 from tests import tiny
 from tests.trees import treebank

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 
-from headwise.stats.cluster_matching import agreement, chance_agreement, match_labels
+from headwise.stats.clustering import agreement, chance_agreement, match_labels
 from headwise.stats.layout import lay_out, place
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import count_hits

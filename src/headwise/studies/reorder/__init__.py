@@ -20,7 +20,6 @@ CHANGES = (
     Metric("to_unusual", "change at an unusual place", higher_is_better=None, contrast=True),
     Metric("control", "change when another phrase moves", higher_is_better=None, contrast=True, minor=True),
 )
-MOVES = tuple(metric.name for metric in CHANGES)
 
 
 @study(*CHANGES, needs=("attention",))

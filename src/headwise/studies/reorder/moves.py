@@ -3,14 +3,17 @@
 So it is always an exchange of two neighbouring stretches: the phrase, and what it passes.
 """
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
 from headwise.studies.reorder.phrases import Family, Phrase, PhraseStructure
-from headwise.studies.reorder.punctuation import COMMAS, can_cut, is_clause_edge, is_unbroken
 from headwise.studies.reorder.usage import CORE, Usage
 
+COMMAS = set(",،、，")
+_QUOTES = set("\"'“”„‘’‚«»‹›`")
+_JOINERS = set("-‐‑/'’")
 _ADVERBIALS = ("obl", "advmod", "advcl")
 MOVABLE = (*_ADVERBIALS, *CORE, "nmod", "amod", "acl")
 """Relations of Universal Dependencies. Function words, numerals, conjuncts and parts of names keep their places."""
@@ -147,3 +150,35 @@ def _can_be_written(parse: PhraseStructure, usage: Usage, move: Move) -> bool:
         return False
     follows_determiner = first.start > 0 and parse.upos[first.start - 1] == "DET"
     return not follows_determiner or usage.allows_next(words[first.start - 1], words[first.start], words[second.start])
+
+
+def can_cut(parse: PhraseStructure, at: int, writes_spaces: bool) -> bool:
+    """Before this word. Never inside a token (`del`), nor between words that are written as one (`don't`, `e-mail`)."""
+    if at not in parse.spaced:
+        return False
+    marks = [parse.tree.words[word] for word in (at - 1, at) if not parse.spaced[at] and parse.is_punctuation(word)]
+    return _JOINERS.isdisjoint(marks) and (parse.spaced[at] or bool(marks) or not writes_spaces)
+
+
+def is_unbroken(parse: PhraseStructure, start: int, end: int) -> bool:
+    """Its brackets and quotes close within it, and outside them it has no comma, stop, colon or dash."""
+    depth, quoted = 0, False
+    for word in filter(parse.is_punctuation, range(start, end)):
+        mark = parse.tree.words[word]
+        category = unicodedata.category(mark[0])
+        if _QUOTES.issuperset(mark):
+            quoted = not quoted
+        elif category in ("Ps", "Pe"):
+            depth += 1 if category == "Ps" else -1
+            # An aside in brackets belongs to the words before it.
+            if depth < 0 or (word == start and mark in "([（"):
+                return False
+        elif not (depth or quoted or (mark in _JOINERS and start < word < end - 1 and not parse.spaced.get(word))):
+            return False
+    return not depth and not quoted
+
+
+def is_clause_edge(parse: PhraseStructure, word: int) -> bool:
+    """Whether this neighbour of a stretch sets it off more firmly than a comma does."""
+    outside = not 0 <= word < parse.tree.n_words
+    return outside or (parse.is_punctuation(word) and parse.tree.words[word] not in COMMAS)

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from headwise.corpora.treebanks.tree import Tree, Treebank
 from headwise.errors import HeadwiseError
 from headwise.stats.bootstrap import content_key
-from headwise.studies.reorder import MOVES
 from headwise.studies.reorder.moves import MOVABLE, Move, possible_moves
 from headwise.studies.reorder.phrases import PhraseStructure
 from headwise.studies.reorder.rewriting import Capitals, rewrite
 from headwise.studies.reorder.usage import Usage
 from headwise.syntax.arcs import Arcs
 
-TO_USUAL, TO_UNUSUAL, CONTROL = MOVES
+MOVES = TO_USUAL, TO_UNUSUAL, CONTROL = "to_usual", "to_unusual", "control"
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,7 @@ from headwise.errors import HeadwiseError
 from headwise.runs.study_comparison import item_keys
 from headwise.stats.bootstrap import Estimate, ratio
 from headwise.stats.bootstrap_after_choice import FOLDS, Resamples
-from headwise.studies.reorder import MOVES
-from headwise.studies.reorder.sampling import CONTROL, Candidates, MovedArc, Offsets
+from headwise.studies.reorder.sampling import CONTROL, MOVES, Candidates, MovedArc, Offsets
 from headwise.syntax.arcs import Arcs, items_of
 from headwise.syntax.views import DIRECTIONS, directions_in
 
