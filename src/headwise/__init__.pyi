@@ -10,6 +10,7 @@ from .corpora.minimal_pairs.load import load_minimal_pairs as load_minimal_pairs
 from .corpora.questions.load import load_questions as load_questions
 from .corpora.questions.sheets import load_sheet as load_sheet
 from .corpora.similarity.pairs import load_pairs as load_pairs
+from .corpora.stimuli.load import load_stimuli as load_stimuli
 from .corpora.tasks import load_task as load_task
 from .corpora.tasks import load_tasks as load_tasks
 from .corpora.treebanks.treebank import load_treebank as load_treebank

@@ -19,6 +19,7 @@ from headwise.corpora.split_list import read_documents
 from headwise.corpora.treebanks.dependency_labels import read_parses
 from headwise.sweeps.plan import read_plan
 from tests import squad
+from tests.corpora.stimuli.samples import suite
 from tests.corpora.tasks import samples
 from tests.corpora.tasks.samples import SAMPLES, TREEBANK, conllu, write
 
@@ -34,6 +35,12 @@ SHEET = [
     ("match", "group", "relation", "text", "question", "answer"),
     ("1", "grandparent", "amod", "Zoë , an old owl", "What owl?", "old"),
     ("1", "control", "amod", "a red cat", "What cat?", "red"),
+]
+
+STIMULI = [
+    ("Item", "Condition", "Subject", "Verb"),
+    ("1", "good", 'Zoë, "at last",', "sits."),
+    ("1", "bad", 'Zoë, "at last",', "sit."),
 ]
 
 
@@ -85,6 +92,10 @@ def contrasts(path, **options):
     return fields(headwise.load_contrasts(path, **options), "context", "other_context", "answer", "other_answer")
 
 
+def stimuli(path, **options):
+    return fields(headwise.load_stimuli(path, **options), "item", "condition", "text", "regions")
+
+
 def questions(path, **options):
     return fields(headwise.load_questions(path, **options), "question", "context", "answers")
 
@@ -103,6 +114,11 @@ WITH_OPTIONS = {
     "BLiMP": (samples.jsonl(*2 * [{"sentence_good": "Zoë is", "sentence_bad": "Zoë are"}]), minimal_pairs),
     "CLAMS": ("True\tZoë is\nFalse\tZoë are\nTrue\tit is\nFalse\tit are\n", minimal_pairs),
     "contrasts": (table(CONTRASTS), contrasts),
+    "stimuli": (table(STIMULI), stimuli),
+    "SyntaxGym": (
+        json.dumps(suite({"good": ["Zoë", "is"], "bad": ["Zoë", "are"]}), indent=1, ensure_ascii=False),
+        stimuli,
+    ),
     "questions": (squad_json("It was Zoë"), questions),
     "flat questions": (samples.jsonl(*2 * [FLAT]), questions),
     "sheet": (table(SHEET), sheet),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations, product
 
 from headwise.corpora.io.text import nfc
 from headwise.corpora.marks import split_mark, without_mark
@@ -46,14 +47,20 @@ def clean_alternatives(first: str, second: str) -> tuple[str, str]:
     first, second = clean_text(first), clean_text(second)
     if first.count("\n") != second.count("\n"):
         first, second = " ".join(first.split()), " ".join(second.split())
-    for straight, curly in _QUOTES:
-        # A word processor may have curled those of one text only.
+    straighten = matching_quotes([first, second])
+    first, second = first.translate(straighten), second.translate(straighten)
+    return without_mark(first, second), without_mark(second, first)
+
+
+def matching_quotes(texts: Sequence[str]) -> dict[int, str]:
+    """For `str.translate`: straightens the quotation marks that a word processor has curled in only some versions."""
+    table: dict[int, str] = {}
+    for (straight, curly), (first, second) in product(_QUOTES, combinations(texts, 2)):
         more_curly = sum(first.count(sign) - second.count(sign) for sign in curly)
         more_straight = first.count(straight) - second.count(straight)
         if more_curly * more_straight < 0:
-            table = dict.fromkeys(map(ord, curly), straight)
-            first, second = first.translate(table), second.translate(table)
-    return without_mark(first, second), without_mark(second, first)
+            table |= dict.fromkeys(map(ord, curly), straight)
+    return table
 
 
 @dataclass

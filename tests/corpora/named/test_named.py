@@ -16,6 +16,7 @@ from headwise import HeadwiseError
 from headwise.corpora.minimal_pairs.load import load_minimal_pairs
 from headwise.corpora.named import archives, downloading
 from tests import squad
+from tests.corpora.stimuli.samples import suite
 from tests.corpora.tasks.samples import DOCUMENT, EWT, IOB, PROPOSITIONS, TREEBANK, conllu, write
 
 UD = "github.com/UniversalDependencies/UD_{}/archive/refs/tags/r{}.tar.gz"
@@ -185,6 +186,10 @@ def test_minimal_pairs_by_name(publish):
         "multiblimp:spa": ["yo soy"],
     }.items():
         assert [pair.good for pair in load_minimal_pairs(name).sentences] == sentences, name
+    syntaxgym = archive.format("cpllab/syntactic-generalization", "43f1f86b746254406dafc89bd17b9d4976607ef6")
+    publish(syntaxgym, tarred({"test_suites/json/a-b.json": json.dumps(suite({"x": ["It", "is"]})), "data/c.json": ""}))
+    for name in "syntaxgym:", "syntaxgym:a-b":
+        assert [stimulus.text for stimulus in headwise.load_stimuli(name).sentences] == ["It is"]
     for name, message in {"clams:de": "differs from", "multiblimp:es": "three letters", "blimp:e": "c.jsonl"}.items():
         with pytest.raises(HeadwiseError, match=message):
             load_minimal_pairs(name)

@@ -148,6 +148,13 @@ def _turblimp(name: Name) -> Listing:
     return Listing(name, download, f"augmented_{name.variant or '*'}.csv")
 
 
+def _syntaxgym(name: Name) -> Listing:
+    _choose(name, "split", ("",))
+    url = "https://github.com/cpllab/syntactic-generalization/archive/43f1f86b746254406dafc89bd17b9d4976607ef6.tar.gz"
+    download = Download(url, "syntaxgym", "MIT", r"test_suites/json/[^/]*\.json")
+    return Listing(name, download, f"{name.variant or '*'}.json")
+
+
 def _file(name: Name, commit: str, path: str, licence: str) -> Listing:
     return Listing(name, Download(f"https://raw.githubusercontent.com/{commit}/{path}", name.set, licence))
 
@@ -174,4 +181,5 @@ _SETS: dict[str, Callable[[Name], Listing]] = {
     "multiblimp": _multiblimp,
     "clams": _clams,
     "turblimp": _turblimp,
+    "syntaxgym": _syntaxgym,
 }

@@ -20,6 +20,7 @@ SETS = (
     "multiblimp",
     "clams",
     "turblimp",
+    "syntaxgym",
 )
 _PARTS = re.compile(r"(\w[\w.-]*)?(?:@r?(\d+(?:\.\d+)*))?(?:/(\w+))?", re.ASCII)
 

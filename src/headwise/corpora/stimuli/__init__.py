@@ -1,0 +1,1 @@
+"""The stimuli of an experiment: items in conditions, cut into regions."""
