@@ -94,7 +94,9 @@ def find_layout(table: Table, choices: Choices) -> StimulusLayout:
     finder.find("suite")
     if finder.find("condition") is None and (choices.split_condition or not factors):
         finder.ask_for_factors()
-    kind, regions = ("columns", regions) if regions else finder.find_kind(list(factors.values()))
+    kind: Kind = "columns"
+    if not regions:
+        kind, regions = finder.find_kind(list(factors.values()))
     names = [finder.header.cells[place] for place in regions] or choices.regions
     if kind == "position":
         names = names or _CRITICAL_REGIONS
