@@ -51,11 +51,8 @@ def _numbered(contexts: pd.Series) -> np.ndarray:
 
 
 def _means(table: pd.DataFrame, by: str, unit: np.ndarray, seed: int) -> pd.DataFrame:
-    group, names = pd.factorize(table[by])
-    return pd.concat(
-        pd.DataFrame(
-            {by: names, "metric": metric, "count": np.bincount(group)}
-            | group_means(table[metric].to_numpy(), group, len(names), unit, seed).columns("value")
-        )
-        for metric in METRICS
-    )
+    (group, names), tables = pd.factorize(table[by]), []
+    for metric in METRICS:
+        means = group_means(table[metric].to_numpy(), group, len(names), unit, seed).columns("value")
+        tables.append(pd.DataFrame({by: names, "metric": metric, "count": np.bincount(group), **means}))
+    return pd.concat(tables)

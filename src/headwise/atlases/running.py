@@ -138,12 +138,9 @@ def _forecast(plan: AtlasPlan, kept: Container[str], device: str | None) -> Iter
     for study, question in QUESTIONS.items():
         runs = [(pair.treebank, pair.runs[study]) for pair in ledger.pairs]
         done, gaps = sum(run.folder in kept for _, run in runs), dict.fromkeys(n for n, run in runs if not run.folder)
-        yield (
-            f"  {question.text} {study}: {counted(to_run[study], 'run')}"
-            + f", and {done:,} finished earlier" * bool(done)
-            + f". It cannot run on {listing(gaps)}" * bool(gaps)
-            + "."
-        )
+        earlier = f", and {done:,} finished earlier" if done else ""
+        cannot = f" It cannot run on {listing(gaps)}." if gaps else ""
+        yield f"  {question.text} {study}: {counted(to_run[study], 'run')}{earlier}.{cannot}"
     if todo:
         seconds = sum(plan.work[cell.folder] for cell in todo) / operations_per_second(device)
         yield f"That will take {_duration(seconds + _SECONDS_BESIDES * len(todo))} in one process on this machine."

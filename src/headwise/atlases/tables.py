@@ -114,7 +114,7 @@ def _outcome(run: ListedRun, folder: Path) -> _Outcome:
     if not manifest.is_untouched(home, evidence.FILE, saved):
         return _Outcome("failed", "Its saved result is damaged. The same command makes it again.")
     found = Evidence.from_text((home / evidence.FILE).read_text(encoding="utf-8"))
-    report = f"{RUNS}/{run.folder}/report.html" * (home / "report.html").is_file()
+    report = f"{RUNS}/{run.folder}/report.html" if (home / "report.html").is_file() else ""
     return _Outcome(NOT_APPLICABLE, found.gap, found, report, tuple(saved["notes"]))
 
 

@@ -77,7 +77,7 @@ def _named(name: Name) -> Wanted:
     full = look_up(name).name
     if full.set != "ud":
         return Wanted(str(full), str(full), str(full), str(full))
-    split, known = f"/{full.split}" * bool(full.split), ud_treebanks.language_named(full.variant)
+    split, known = f"/{full.split}" if full.split else "", ud_treebanks.language_named(full.variant)
     language, family = (known.language, known.family) if known else (full.variant.partition("-")[0], "")
     return Wanted(str(full), full.variant + split, f"{full.variant}@{full.release}{split}", language, family)
 

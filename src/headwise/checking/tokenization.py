@@ -49,16 +49,10 @@ def tokenization(
     elif alignment.refused:
         findings.append(f"The counts leave out {counted(len(alignment.refused), 'passage')} that cannot be read.")
     findings += spacing_note(sample.name, tally)
-    rows = [
-        (
-            word,
-            count,
-            len(pieces),
-            tokenizer.unk_token_id in pieces,
-            " ".join(tokenizer.convert_ids_to_tokens(list(pieces))),
-        )
-        for (word, pieces), count in words.most_common()
-    ]
+    rows = []
+    for (word, pieces), count in words.most_common():
+        read_as = " ".join(tokenizer.convert_ids_to_tokens(list(pieces)))
+        rows.append((word, count, len(pieces), tokenizer.unk_token_id in pieces, read_as))
     table = pd.DataFrame(rows, columns=["word", "count", "pieces", "unknown", "read_as"]).drop_duplicates("word")
     most_split = table[~table["unknown"] & (table["pieces"] > 1)].nlargest(2 * _WORST, "pieces")
     worst = pd.concat([table[table["unknown"]].head(_WORST), most_split], ignore_index=True)

@@ -27,17 +27,12 @@ def corpus_groups(extracts: Sequence[Extract], *, overlapping: bool = False) -> 
     for index, extract in enumerate(extracts):
         for scored in extract.scored:
             known = groups.setdefault(scored.name, [])
-            group = next(
-                (
-                    group
-                    for group in known
-                    if any(alike(scored, other) for other in islice(group.values(), _MEMBERS_TRIED))
-                ),
-                None,
-            )
-            if group is None:
-                known.append(group := {})
-            group[index] = scored
+            for group in known:
+                if any(alike(scored, other) for other in islice(group.values(), _MEMBERS_TRIED)):
+                    group[index] = scored
+                    break
+            else:
+                known.append({index: scored})
     return groups
 
 
@@ -55,7 +50,8 @@ def corpus_numbers(groups: Mapping[str, list[dict[int, Scored]]], n_runs: int) -
             place.pop("dev", None)
         agree = ([other[name] == at for name, at in place.items() if name in other] for other in known)
         numbers.append(next((number for number, agrees in enumerate(agree) if agrees and all(agrees)), len(known)))
-        known += [place] * (numbers[-1] == len(known))
+        if numbers[-1] == len(known):
+            known.append(place)
     return numbers
 
 

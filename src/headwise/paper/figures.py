@@ -138,7 +138,7 @@ def _without(panel: Any, hidden: set[str]) -> list[Any]:
     """The panel without those relations, or nothing if it showed only them."""
     if isinstance(panel, HeadMaps):
         names = [name for name in panel.names if name not in hidden]
-        return [replace(panel, names=names)] * bool(names)
+        return [replace(panel, names=names)] if names else []
     chart = svg.specification(panel)
     title = chart.get("title")
     if isinstance(title := title.get("text") if isinstance(title, dict) else title, str) and title in hidden:
@@ -151,7 +151,7 @@ def _without(panel: Any, hidden: set[str]) -> list[Any]:
     chart = _pruned(chart, hidden) | {"datasets": chart["datasets"] | kept}
     if isinstance(chart.get("height"), int | float) and _has_a_row_for_each(chart):
         chart["height"] *= len(after) / len(before)
-    return [chart] * bool(after)
+    return [chart] if after else []
 
 
 def _has_a_row_for_each(chart: dict[str, Any]) -> bool:

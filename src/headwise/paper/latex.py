@@ -117,7 +117,7 @@ def _table(record: Record, declared: Mapping[str, Any], fill: Callable[[str], st
     sides = "".join("r" if pd.api.types.is_numeric_dtype(table[names[0]]) else "l" for names in columns.values())
     lines = (" & ".join(map(escape, row)) + r" \\" for row in (columns, *cells))
     # After the end of a row or a rule, LaTeX would read these as its options.
-    header, *rows = ("{}" * line.lstrip().startswith(("[", "*")) + line for line in lines)
+    header, *rows = ("{}" + line if line.lstrip().startswith(("[", "*")) else line for line in lines)
     body = [
         r"\footnotesize",
         rf"\begin{{tabular}}{{{sides}}}",

@@ -104,7 +104,7 @@ class _Process:
         lines = [line.strip("# ") for line in messages.splitlines() if line.strip("# ")]
         said = next((line for line in lines if "Fatal" in line or "panicked" in line), lines[-1] if lines else "")
         ending = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-        return f"the chart renderer {ending}" + f" ({said[:200]})" * bool(said)
+        return f"the chart renderer {ending} ({said[:200]})" if said else f"the chart renderer {ending}"
 
 
 class _Pool:

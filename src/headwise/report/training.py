@@ -20,14 +20,11 @@ def training_findings(record: Record, metric: str) -> Iterator[str]:
     dev = curve[curve["metric"] == metric].dropna()
     if len(dev) > 1:
         best, last = dev.loc[dev["value"].idxmax()], dev.iloc[-1]
+        peak = f" It peaked at {fixed(best['value'])} in epoch {best['epoch']:.0f}."
         yield (
             f"On the dev set, {METRICS[metric]} went from {fixed(dev['value'].iloc[0])} after the first epoch to "
             f"{fixed(last['value'])} after the last, which is the model that was saved."
-            + (
-                f" It peaked at {fixed(best['value'])} in epoch {best['epoch']:.0f}."
-                if best["value"] > last["value"] + 0.5
-                else ""
-            )
+            + (peak if best["value"] > last["value"] + 0.5 else "")
         )
     if "trials" in record.tables:
         trials = record.tables["trials"]

@@ -62,12 +62,13 @@ def short_name(name: str) -> str:
 
 def layer_list(numbers: Iterable[int]) -> str:
     """`layers 1 to 4, 7 and 8`."""
-    runs: list[list[int]] = []
-    for number in sorted(numbers):
-        runs += [] if runs and runs[-1][-1] == number - 1 else [[]]
+    ordered, runs = sorted(numbers), list[list[int]]()
+    for number in ordered:
+        if not runs or runs[-1][-1] != number - 1:
+            runs.append([])
         runs[-1].append(number)
     parts = [text for run in runs for text in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run))]
-    return f"layer{'s' * (sum(map(len, runs)) > 1)} {listing(parts, most=len(parts))}"
+    return f"{'layers' if len(ordered) > 1 else 'layer'} {listing(parts, most=len(parts))}"
 
 
 def shown_of(shown: int, total: int, plural: str, table: str) -> str:

@@ -193,8 +193,9 @@ def _saved_beside(folder: Path, beside: Path, error: OSError | FileError) -> Sav
     if isinstance(error, FileError):
         cause = error.cause
     else:
-        hint = ", perhaps because another program has one of its files open" * isinstance(error, PermissionError)
-        cause = f"it cannot be replaced ({error.strerror or error}){hint}"
+        cause = f"it cannot be replaced ({error.strerror or error})"
+        if isinstance(error, PermissionError):
+            cause += ", perhaps because another program has one of its files open"
     saved = SavedBeside(folder, None, cause, f"The new result is saved beside it, in {beside}.")
     saved.folder = beside
     return saved

@@ -50,9 +50,10 @@ def draw_index(tables: Tables, settings: Mapping[str, Any]) -> str:
 def _findings(view: AtlasView) -> list[str]:
     if view.is_single:
         return [f"{answer.question.text} {answer.text}" for answer in answers.of_pair(view, *view.pairs[0])]
-    found = repeats.in_brief(view, view.models[:_MOST_MODELS])
-    more = len(view.models) - _MOST_MODELS
-    return [*found, *[f"The other {more:,} model(s) have their findings on their own pages."] * (more > 0)]
+    found = list(repeats.in_brief(view, view.models[:_MOST_MODELS]))
+    if others := view.models[_MOST_MODELS:]:
+        found.append(f"The other {len(others):,} model(s) have their findings on their own pages.")
+    return found
 
 
 class _Site:

@@ -32,11 +32,12 @@ def in_brief(view: AtlasView, models: Sequence[str]) -> Iterator[str]:
         yield from (f"In {model}, {text}" for text in (*shared_heads(view, model), *factors(view, model)))
         layers = [
             f"{' or '.join([str(row.layer), *row.as_often.split()])} for {MAIN[row.measure].topic} "
-            f"({row.in_layer} of {row.languages} languages{' each' * bool(row.as_often)})"
+            f"({row.in_layer} of {row.languages} languages{' each' if row.as_often else ''})"
             for row in _layers(view, model)
             if row.in_layer > 1
         ]
-        yield from [f"In {model}, the layer that stands out most often is {listing(layers)}."] * bool(layers)
+        if layers:
+            yield f"In {model}, the layer that stands out most often is {listing(layers)}."
     yield from dict.fromkeys(caution(view, model) for model in broad)
 
 
@@ -70,8 +71,7 @@ def caution(view: AtlasView, model: str) -> str:
         f"These are only {len(languages)} languages{related}, and no random sample of the world's. Related languages "
         "and translated texts are alike, so the intervals across languages are too narrow. Treebanks also differ in "
         "genre and annotation, and languages in how much of them the model was trained on."
-        + f" {counted(unknown, 'treebank')} of unknown language count as one language each."
-        * bool(unknown)
+        + (f" {counted(unknown, 'treebank')} of unknown language count as one language each." if unknown else "")
     )
 
 
@@ -121,9 +121,10 @@ def shared_layers(view: AtlasView, model: str) -> Iterator[str]:
             ties = f", and as often for {layer_list(map(int, row.as_often.split()))}" if row.as_often else ""
             said = f"{MAIN[row.measure].layer.format(row.layer)} That holds in {row.in_layer} of {row.languages} "
             said += f"languages{ties}."
-        spread = f" Over all of them it runs from layer {row.lowest} to {row.highest}." * (row.lowest < row.highest)
+        if row.lowest < row.highest:
+            said += f" Over all of them it runs from layer {row.lowest} to {row.highest}."
         depth = estimate(row.depth, row.low, row.high, 0, percent)
-        yield f"{MEASURES[row.measure].label}: {said}{spread} On average it is at {depth} of the model's depth."
+        yield f"{MEASURES[row.measure].label}: {said} On average it is at {depth} of the model's depth."
 
 
 def factors(view: AtlasView, model: str) -> Iterator[str]:

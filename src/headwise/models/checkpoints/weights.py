@@ -124,7 +124,7 @@ def _refuse_mostly_random(checkpoint: Checkpoint, core: PreTrainedModel, missing
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Random weights come out the same each time, and the caller's random numbers are not disturbed."""
-    gpus = range(torch.cuda.device_count()) if device.type == "cuda" else [0] * (device.type == "mps")
+    gpus = range(torch.cuda.device_count() if device.type == "cuda" else 1 if device.type == "mps" else 0)
     with torch.random.fork_rng(devices=gpus, device_type=device.type if gpus else "cuda"):
         (torch.manual_seed if gpus else torch.default_generator.manual_seed)(seed)
         yield

@@ -42,7 +42,7 @@ def load(checkpoint: Checkpoint) -> Model:
         model.network.set_attention_type("original_full")
     # An encoder-decoder's decoder is let go.
     keeps_head = not (weights.random_head or weights.network.config.is_encoder_decoder)
-    return replace(model, origin=checkpoint, with_heads=[weights.network] * keeps_head)
+    return replace(model, origin=checkpoint, with_heads=[weights.network] if keeps_head else [])
 
 
 @no_hub_kernels()

@@ -87,9 +87,8 @@ class RowMaker:
         if np.array_equal(short.target, long.target):
             raise Unaligned("the tokenizer gives its two answers the same pieces")
         n = len(short.context) if self._causal else len(long.context)
-        if np.array_equal(short.context.ids, long.context.ids[:n]) and np.array_equal(
-            short.other_ids, long.other_ids[:n]
-        ):
+        shares_context = np.array_equal(short.context.ids, long.context.ids[:n])
+        if shares_context and np.array_equal(short.other_ids, long.other_ids[:n]):
             both = {name: np.concatenate([getattr(row, name) for row in rows]) for name in ("place", "target", "sign")}
             return [replace(long, **both)]  # type: ignore[arg-type]
         return rows

@@ -37,7 +37,7 @@ class HiddenStates:
     @property
     def name(self) -> str:
         chosen = "" if self.layers == EVERY_LAYER else f" ({self.layers})"
-        return f"hidden states{chosen}{' with a lexical layer 0' * self.lexical}"
+        return f"hidden states{chosen}{' with a lexical layer 0' if self.lexical else ''}"
 
     def size(self, model: Model, pieces: Pieces) -> int:
         return 2 * len(self.layers.numbers(model.depth)) * pieces.n_ordinary * model.width

@@ -52,11 +52,8 @@ class Tally:
 
     def arcs_within(self, governors: Sequence[Sequence[int]]) -> int:
         """How many arcs have both ends in one piece. `governors`: each sentence's, counted from 1."""
-        return len(
-            {
-                (sentence, word)
-                for sentence, first, last in self.shared
-                for word in range(first, last + 1)
-                if first <= governors[sentence][word] - 1 <= last
-            }
-        )
+        dependents = set()
+        for sentence, first, last in self.shared:
+            words = range(first, last + 1)
+            dependents |= {(sentence, word) for word in words if governors[sentence][word] - 1 in words}
+        return len(dependents)

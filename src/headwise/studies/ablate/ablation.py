@@ -113,19 +113,13 @@ class Ablation:
             name: sample_words(self.arcs, bounds, name, most, abilities.causal, random[name]) for name in rankings
         }
         total = sum(len(self.pieces[s]) for chosen, _ in samples.values() for s in self.arcs.sentence[chosen])
-        model, losses = self.task_model.model, {}
+        model, shape, losses = self.task_model.model, (abilities.layers, abilities.heads), {}
         budget = _CPU_BATCH_PIECES if model.device.type == "cpu" else None
         find_sites(model.network)
         with progress("Switching heads off", total, "pieces") as bar:
             for name, (chosen, words) in samples.items():
                 pieces = [self.pieces[sentence] for sentence in self.arcs.sentence[chosen]]
-                masks = head_masks(
-                    finders(rankings[name]),
-                    self.removed,
-                    (abilities.layers, abilities.heads),
-                    len(chosen),
-                    random[name],
-                )
+                masks = head_masks(finders(rankings[name]), self.removed, shape, len(chosen), random[name])
                 losses[name] = np.zeros((1 + len(masks), *words.shape))
                 batches = plan_batches(model, pieces, budget)
                 outcomes = run_planned(model, batches, partial(self._losses, pieces, words, masks))

@@ -33,16 +33,11 @@ def summarise(
         return group_means(values.ravel(), group.ravel(), len(ks), np.tile(unit, len(ks)), seed)
 
     about = {"relation": relation, "removed": ks}
-    curves = [
-        pd.DataFrame(
-            about
-            | {"choice": choice}
-            | mean(changes[:, index, :, 0]).columns("loss_change")
-            | mean(changes[:, index, :, 1]).columns("other_loss_change", "other_")
-            | {"count": losses.shape[1], "loss": losses[0, :, 0].mean()}
-        )
-        for index, choice in enumerate(("best", "random"))
-    ]
+    unmasked, curves = {"count": losses.shape[1], "loss": losses[0, :, 0].mean()}, []
+    for index, choice in enumerate(("best", "random")):
+        own = mean(changes[:, index, :, 0]).columns("loss_change")
+        other = mean(changes[:, index, :, 1]).columns("other_loss_change", "other_")
+        curves.append(pd.DataFrame(about | {"choice": choice} | own | other | unmasked))
     excess = changes[:, 0] - changes[:, 1]
     contrasts = (
         about

@@ -33,9 +33,8 @@ def accuracy(choices: Sequence[Choice]) -> Estimate:
 
 def pooled_accuracy(choices: Sequence[Choice]) -> Estimate:
     """Over all their arcs together, in percent, as an array of one."""
-    return mean_of(reduce(add, (choice.totals for choice in choices))).map(
-        lambda share: 100 * np.asarray(share)[..., None]
-    )
+    totals = reduce(add, (choice.totals for choice in choices))
+    return mean_of(totals).map(lambda share: 100 * np.asarray(share)[..., None])
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def evidence(record: Record) -> Evidence:
     }
     return Evidence(
         [score for score in against if not np.isnan(score.baseline)],
-        gap="The treebank has no parts of speech, which the rule needs." * bool(np.isnan(total["rule_accuracy"])),
+        gap="The treebank has no parts of speech, which the rule needs." if np.isnan(total["rule_accuracy"]) else "",
         curve=curve,
         curve_baseline=total["offset_accuracy"],
         layer=peak(curve, total["offset_accuracy"]),

@@ -21,7 +21,8 @@ def by_model(
     models: dict[str, dict[str, Extract]] = {}
     for (weights, _), runs in described.groupby(["weights", "masks"], sort=False):
         name = " · ".join(filter(None, runs[["model", "revision", "masks"]].iloc[0]))
-        name += f" · {weights[:6]}" * (name in models)
+        if name in models:
+            name += f" · {weights[:6]}"
         models[name], seen = {}, set[str]()
         for run in runs.drop_duplicates("corpus_number")["run"]:
             sentences = extracts[run].scored[0].rows.keys()
@@ -57,20 +58,8 @@ def shared_heads(models: Mapping[str, Mapping[str, Extract]]) -> pd.DataFrame:
                 scores = cells[chosen], cells[chosen] - row.offset_accuracy, row.gain
                 maps = alike.pop(row.relation), pd.Series(alike, dtype=float).mean()
                 others = len(totals[row.relation]) - 1
-                rows.append(
-                    (
-                        model,
-                        run,
-                        row.relation,
-                        others,
-                        layer,
-                        head,
-                        rank == 1 and cells[chosen] > 0,
-                        rank,
-                        *scores,
-                        *maps,
-                    )
-                )
+                is_best = rank == 1 and cells[chosen] > 0
+                rows.append((model, run, row.relation, others, layer, head, is_best, rank, *scores, *maps))
     return pd.DataFrame(rows, columns=_SHARED)
 
 

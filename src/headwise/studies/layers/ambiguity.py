@@ -36,9 +36,9 @@ class Ambiguities:
         for row in torch.nonzero(ambiguous).flatten().tolist():
             pair = [int(best_gold[row]), int(rival[row])]
             curves = scores[:, row, pair]
-            lead = curves[:, 0] - curves[:, 1]
+            gold_ahead = curves[:, 0] - curves[:, 1]
             self.count += 1
-            swing = float(min(lead.max(), -lead.min()))
+            swing = float(min(gold_ahead.max(), -gold_ahead.min()))
             heapq.heappush(self._kept, (swing, -self.count, *batch.targets[row], pair, curves.tolist()))
             if len(self._kept) > KEPT:
                 heapq.heappop(self._kept)

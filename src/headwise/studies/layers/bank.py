@@ -41,9 +41,8 @@ class Bank:
     def new_probes(self, train: StoredStates) -> EdgeProbes:
         size = train.store.get(train.sentences[0], "states").shape[-1]
         n_spans = len(next(train.targets()).spans)
-        return EdgeProbes(self.sees, self.layer_scale, size, n_spans, self.labels.prior(train), self.seed).to(
-            self.device
-        )
+        probes = EdgeProbes(self.sees, self.layer_scale, size, n_spans, self.labels.prior(train), self.seed)
+        return probes.to(self.device)
 
     def gold(self, split: StoredStates, batch: SpanBatch) -> Tensor:
         """(probe, target, label)"""

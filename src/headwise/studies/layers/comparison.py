@@ -65,12 +65,9 @@ def _task(task: str, table: pd.DataFrame, layers: list[int], reliable: bool) -> 
 
     def estimate(rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
         scores = f1_over_seeds(counts[rows], seed)
-        ends = {
-            (task, "f1_first"): scores.map(lambda f: f[..., 0]),
-            (task, "f1_last"): scores.map(lambda f: f[..., -1]),
-        }
-        return ends | (
-            {(task, "depth"): scores.map(lambda f: 100 * expected_layer(f, layers) / layers[-1])} if reliable else {}
-        )
+        found = {"f1_first": scores.map(lambda f: f[..., 0]), "f1_last": scores.map(lambda f: f[..., -1])}
+        if reliable:
+            found["depth"] = scores.map(lambda f: 100 * expected_layer(f, layers) / layers[-1])
+        return {(task, metric): value for metric, value in found.items()}
 
     return Scored(task, rows_by_key(seeds[0]["key"]), estimate)

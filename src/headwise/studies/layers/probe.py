@@ -101,9 +101,8 @@ def _rows(values: Tensor, index: Tensor) -> Tensor:
 def _sums(values: Tensor, index: Tensor, n_rows: int) -> Tensor:
     """(probe, member, …) → (probe, row, …)"""
     n_probes = len(values)
-    return add_rows(values.flatten(0, 1), _flat(index, n_probes, n_rows), n_probes * n_rows).unflatten(
-        0, (n_probes, -1)
-    )
+    sums = add_rows(values.flatten(0, 1), _flat(index, n_probes, n_rows), n_probes * n_rows)
+    return sums.unflatten(0, (n_probes, -1))
 
 
 def _flat(index: Tensor, n_probes: int, n_rows: int) -> Tensor:

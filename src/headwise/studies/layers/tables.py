@@ -80,33 +80,21 @@ def sentence_scores(
 ) -> pd.DataFrame:
     examples = [test.examples[sentence] for sentence in test.sentences]
     keys = [content_key(example.words, [(t.spans, t.labels) for t in example.targets]) for example in examples]
-    return pd.concat(
-        (
-            pd.DataFrame(
-                {"seed": seed, "key": keys, "count": tally.by_sentence[:, 0, 2]}
-                | {f"correct_{layer}": tally.by_sentence[:, layer, 0] for layer in range(n_layers)}
-                | {f"predicted_{layer}": tally.by_sentence[:, layer, 1] for layer in range(n_layers)}
-            )
-            for seed, tally in zip(seeds, tallies, strict=True)
-        ),
-        ignore_index=True,
-    )
+    tables = []
+    for seed, tally in zip(seeds, tallies, strict=True):
+        right, predicted, gold = tally.by_sentence.T
+        columns = {f"correct_{layer}": right[layer] for layer in range(n_layers)}
+        columns |= {f"predicted_{layer}": predicted[layer] for layer in range(n_layers)}
+        tables.append(pd.DataFrame({"seed": seed, "key": keys, "count": gold[0], **columns}))
+    return pd.concat(tables, ignore_index=True)
 
 
 def control_scores(real: Estimate, controls: Mapping[str, Estimate]) -> pd.DataFrame:
     """`difference` is the cumulative probe's F1 less the control's; for the control task, that is the selectivity."""
-    layers = range(len(real.value))
-    tables = [
-        pd.DataFrame(
-            {
-                "control": name,
-                "layer": layers,
-                **scores.columns("f1"),
-                **(real - scores).columns("difference", "difference_"),
-            }
-        )
-        for name, scores in controls.items()
-    ]
+    layers, tables = range(len(real.value)), []
+    for name, scores in controls.items():
+        difference = (real - scores).columns("difference", "difference_")
+        tables.append(pd.DataFrame({"control": name, "layer": layers, **scores.columns("f1"), **difference}))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -119,11 +107,5 @@ def with_layer_numbers(table: pd.DataFrame, layers: Sequence[int]) -> pd.DataFra
 
 
 def code_length(bits: np.ndarray, uniform: float) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "layer": range(len(bits)),
-            "bits": bits,
-            "uniform_bits": uniform,
-            "compression": ratio(np.asarray(uniform), bits),
-        }
-    )
+    compression = ratio(np.asarray(uniform), bits)
+    return pd.DataFrame({"layer": range(len(bits)), "bits": bits, "uniform_bits": uniform, "compression": compression})

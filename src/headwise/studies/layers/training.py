@@ -126,13 +126,10 @@ class _Trainer:
 
 
 def _key(bank: Bank, split: StoredStates, dev: StoredStates, recipe: EdgeProbeTraining) -> str:
-    data = [
-        (
-            part.store.key,
-            [digest(int(s), [(t.spans, t.labels) for t in part.examples[s].targets]) for s in part.sentences],
-        )
-        for part in (split, dev)
-    ]
+    data = []
+    for part in split, dev:
+        by_sentence = [digest(int(s), [(t.spans, t.labels) for t in part.examples[s].targets]) for s in part.sentences]
+        data.append((part.store.key, by_sentence))
     labels = bank.labels.frequencies, sorted(bank.labels.unscored)
     setting = (bank.kinds, bank.layer_scale.tolist(), bank.seed, bank.device.type, str(bank.dtype), asdict(recipe))
     return digest("edge probes", version("headwise"), version("torch"), data, labels, setting)

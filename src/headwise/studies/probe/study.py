@@ -149,19 +149,11 @@ class ProbeStudy:
         scores = {"count": arcs.counts, "probe_accuracy": probe.value, "head_accuracy": head.value}
         on_test = pd.DataFrame({"relation": arcs.relations, **scores, **(probe - head).columns("difference")})
         layers, heads = attention_layers(self.train.store.model), self.train.store.model["heads"]
-        chosen = pd.DataFrame(
-            [
-                (
-                    ranking.relation,
-                    ranking.train_count,
-                    *(layer_and_head(ranking.order[0], layers, heads) if ranking.has_best else (0, 0)),
-                    ranking.offset,
-                    ranking.offset_accuracy,
-                )
-                for ranking in rankings
-            ],
-            columns=["relation", "train_count", "layer", "head", "offset", "offset_accuracy"],
-        )
+        rows = []
+        for ranking in rankings:
+            best_head = layer_and_head(ranking.order[0], layers, heads) if ranking.has_best else (0, 0)
+            rows.append((ranking.relation, ranking.train_count, *best_head, ranking.offset, ranking.offset_accuracy))
+        chosen = pd.DataFrame(rows, columns=["relation", "train_count", "layer", "head", "offset", "offset_accuracy"])
         table = chosen.merge(on_test, on="relation").assign(
             direction=[ranking.direction for ranking in rankings], sentences=[ranking.sentences for ranking in rankings]
         )

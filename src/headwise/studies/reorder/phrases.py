@@ -126,7 +126,7 @@ class PhraseStructure:
     def _phrase(self, head: int) -> Phrase:
         words, upos = self.subtrees[head], self.upos[head]
         markers = [word for word in self.dependents[head] if self.relations[word] in ("case", "mark")]
-        naming = markers or [head] * (upos in _PLACED_BY_WORD)
+        naming = markers or ([head] if upos in _PLACED_BY_WORD else [])
         word = " ".join(self.tree.words[index].lower() for index in naming)
         # `proud` goes before its noun and `proud of it` after.
         trailed = upos in ("ADJ", "ADV") and any(i > head and not self.is_punctuation(i) for i in words)

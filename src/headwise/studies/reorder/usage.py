@@ -33,7 +33,9 @@ class Usage:
         by_kind, by_word, by_governor = _sides(family, phrase)
         # `said` may precede its subject and `tried` may not. A marker that recurs with a verb is one that it selects.
         selected = phrase.relation in CORE or (phrase.relation == "obl" and self._seen[by_governor, not after] > 1)
-        needed = [(by_kind, LEAST_SEEN), (by_word, 1)] + [(by_governor, 1)] * selected
+        needed = [(by_kind, LEAST_SEEN), (by_word, 1)]
+        if selected:
+            needed.append((by_governor, 1))
         return all(self._attested(choice, after, least) for choice, least in needed)
 
     def allows_opening(self, family: Family, more: int) -> bool:

@@ -50,8 +50,8 @@ class Design:
         dev = _keep_apart(train, test, dev, parallel, copies)
         folds = {}
         for label, treebank in train.items():
-            if (count := items_of(treebank).count) < (least := 4 * FOLDS if parallel[label] else 2):
-                work = "cross-validation" if parallel[label] else "training"
+            work, least = ("cross-validation", 4 * FOLDS) if parallel[label] else ("training", 2)
+            if (count := items_of(treebank).count) < least:
                 size = counted(count, "different sentence" if count == len(treebank) else "item")
                 raise NotApplicable(f"{label} has {size}, and {work} needs at least {least}.")
             if parallel[label]:

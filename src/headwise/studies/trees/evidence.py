@@ -28,15 +28,10 @@ def evidence(record: Record) -> Evidence:
         record.tables[name].query("metric == 'uuas'") for name in ("best_scores", "tree_scores", "baselines")
     )
     found, rivals = best.iloc[0], baselines.set_index("baseline")
-    scores = [
-        Score(
-            measure,
-            *found[["value", "low", "high"]],
-            *rival[["value", "gain_low", "gain_high"]],
-            sentences=rival["sentences"],
-        )
-        for measure, rival in (("encodes", rivals.loc["chain"]), ("encodes_layer_0", rivals.loc["layer_0"]))
-    ]
+    scores = []
+    for measure, rival in ("encodes", rivals.loc["chain"]), ("encodes_layer_0", rivals.loc["layer_0"]):
+        own, against = found[["value", "low", "high"]], rival[["value", "gain_low", "gain_high"]]
+        scores.append(Score(measure, *own, *against, sentences=rival["sentences"]))
     curve, chain = by_layer[["layer", "value", "low", "high"]].to_numpy().tolist(), rivals.at["chain", "value"]
     return Evidence(scores, curve=curve, curve_baseline=chain, layer=peak(curve, chain))
 

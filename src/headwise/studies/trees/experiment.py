@@ -101,7 +101,7 @@ class TreeStudy:
                 )
             if not sentences:
                 raise HeadwiseError(f"No sentence of {train} is left to train on.")
-            title = f"Training on {train}" + f", fold {fold + 1}" * (design.n_folds(train) > 1)
+            title = f"Training on {train}, fold {fold + 1}" if design.n_folds(train) > 1 else f"Training on {train}"
             fitted[fold] = Fitted(Training(sentences, dev, self._recipe, title), self._recipe.rank)
         if train not in self._unfinished and any(one.training.unfinished for one in fitted.values()):
             self._unfinished.append(train)

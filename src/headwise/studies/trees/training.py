@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
 from typing import Self
 
 import numpy as np
@@ -103,12 +102,10 @@ class Training:
     def fit(self, wanted: Sequence[tuple[Kind, int, int]]) -> list[StructuralProbe]:
         """A probe for each (kind, row, rank)."""
         recipe, width = self._recipe, self.scaling.mean.shape[-1]
-        probes = [
-            StructuralProbe.new(
-                kind, row, len(self.relations) if kind == "relation" else rank, width, recipe.seed, recipe.device
-            )
-            for kind, row, rank in wanted
-        ]
+        probes = []
+        for kind, row, rank in wanted:
+            outputs = len(self.relations) if kind == "relation" else rank
+            probes.append(StructuralProbe.new(kind, row, outputs, width, recipe.seed, recipe.device))
         adam = torch.optim.Adam([{"params": probe.parameters, "lr": RATES[probe.kind]} for probe in probes], fused=True)
         learners, random = list(map(_Learner, probes, adam.param_groups)), np.random.default_rng(recipe.seed)
         with progress(self._title, recipe.epochs, "epochs at most") as bar:
@@ -130,11 +127,12 @@ class Training:
         return probes
 
     def _epoch(self, random: np.random.Generator) -> Iterable[list[StoredSentence]]:
-        def shuffled() -> list[list[StoredSentence]]:
-            return list(batches([self._train[at] for at in random.permutation(len(self._train))]))
-
-        first = shuffled()
-        return islice(chain(first, chain.from_iterable(iter(shuffled, None))), max(len(first), LEAST_STEPS))
+        """Every sentence once. A small treebank is shuffled and read again, up to `LEAST_STEPS` batches."""
+        steps: list[list[StoredSentence]] = []
+        while len(steps) < LEAST_STEPS:
+            shuffled = list(batches([self._train[at] for at in random.permutation(len(self._train))]))
+            steps += shuffled[: LEAST_STEPS - len(steps)] if steps else shuffled
+        return steps
 
     def _read(
         self, batch: Sequence[StoredSentence], probes: Sequence[StructuralProbe]

@@ -26,7 +26,7 @@ def findings(record: Record) -> list[str]:
         found.append(text)
     if "labels" in record.tables:
         relations = [
-            row.relation + " (from its governor)" * (row.direction == "from_governor")
+            f"{row.relation} (from its governor)" if row.direction == "from_governor" else row.relation
             for row in select(record.tables["labels"], **view).itertuples()
         ]
         found.append(

@@ -149,7 +149,7 @@ def _controls(record: Record, sentences: pd.Series) -> Iterator[str]:
             for r in rows.itertuples()
         )
         clear = rows.loc[rows["difference_verdict"].isin(CLEAR), "task"]
-        unclear = " That may be chance." * bool((rows["difference_verdict"] == Verdict.UNCLEAR).any())
+        unclear = " That may be chance." if (rows["difference_verdict"] == Verdict.UNCLEAR).any() else ""
         yield (
             f"With all layers, the probe's F1 differs from that of {rivals[control]} by {listing(gaps, _MOST_TASKS)}."
             + (f" That is clearly not 0 for {listing(clear, _MOST_TASKS)}." if len(clear) else unclear)
@@ -163,7 +163,8 @@ def _single_layers(record: Record, sentences: pd.Series) -> Iterator[str]:
     narrowed = {task: layers for task, layers in best.items() if len(layers) < len(_layers_probed_alone(record))}
     if narrowed:
         places = (
-            f"for {task}, {'one of ' * (len(layers) > 1)}{layer_list(layers)}" for task, layers in narrowed.items()
+            f"for {task}, {'one of ' if len(layers) > 1 else ''}{layer_list(layers)}"
+            for task, layers in narrowed.items()
         )
         yield f"The best layer to probe alone is: {'; '.join(places)}. Every other is clearly worse than some layer."
     if rest := [task for task in best if task not in narrowed]:

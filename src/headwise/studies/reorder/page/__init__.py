@@ -44,6 +44,6 @@ def _example(arc: dict[str, Any]) -> dict[str, Any]:
             "phrase": [arc[f"phrase_{when}"], arc["phrase_length"]],
         }
 
-    head = f"{arc['layer']}-{arc['head']}" + " (from the governor)" * (arc["direction"] == "from_governor")
+    head = f"{arc['layer']}-{arc['head']}" + (" (from the governor)" if arc["direction"] == "from_governor" else "")
     about = {"id": arc["sentence"], "relation": arc["relation"], "move": arc["move"], "head": head}
     return about | {"before": side("before"), "after": side("after")}

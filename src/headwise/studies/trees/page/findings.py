@@ -50,7 +50,7 @@ def _recovered(results: TreeResults, test: str) -> str:
     best, baselines = results.of(results.best, test, "uuas").iloc[0], results.of(results.baselines, test, "uuas")
     names = baselines["baseline"].map(BASELINES) + " (" + baselines["value"].map(fixed) + "%)"
     against = ", and ".join(f"{_AGAINST[key]} {listing(of)}" for key, of in names.groupby(baselines["gain_verdict"]))
-    trained = f", with a probe trained on {best['train']}" * (best["train"] != test)
+    trained = f", with a probe trained on {best['train']}" if best["train"] != test else ""
     return (
         f"On {test}{trained}, the distances between words' states in {_layer(best)} recover {_percent(best)} of the "
         f"arcs (UUAS). That is {against}."
