@@ -18,8 +18,13 @@ from .errors import HeadwiseError as HeadwiseError
 from .errors import HeadwiseWarning as HeadwiseWarning
 from .extraction import extract as extract
 from .extraction.record import Extracted as Extracted
+from .extraction.scores import Scored as Scored
+from .extraction.scores import score as score
 from .extraction.writing import write_extracted as write_extracted
 from .models.checkpoints.checkpoint import Checkpoint as Checkpoint
+from .models.hooks.where import Where as Where
+from .runs.in_memory import edit_heads as edit_heads
+from .runs.in_memory import edit_states as edit_states
 from .runs.in_memory import load_model as load_model
 from .runs.in_memory import mask_heads as mask_heads
 from .runs.result import Result as Result

@@ -24,8 +24,8 @@ _LAYERS = Option(
     "Only these layers. 0 is the embeddings, for the states.", unset="all", metavar="L,L", several="commas"
 )
 _HEADS = Option("Only these heads of each layer.", unset="all", metavar="H,H", several="commas")
-_TRAILING = Option("A decoder's word ends with the space after it (Oh and Schuler 2024).", panel="Surprisal")
-_SCORING = Option("For a masked model: mask each piece with the rest of its word, or alone.", panel="Surprisal")
+TRAILING_SPACES = Option("A decoder's word ends with the space after it (Oh and Schuler 2024).", panel="Surprisal")
+SCORING = Option("For a masked model: mask each piece with the rest of its word, or alone.", panel="Surprisal")
 
 
 @checked
@@ -36,8 +36,8 @@ def extract(
     signals: Annotated[Sequence[str] | None, _SIGNALS] = None,
     layers: Annotated[Sequence[int] | None, _LAYERS] = None,
     heads: Annotated[Sequence[int] | None, _HEADS] = None,
-    trailing_spaces: Annotated[bool, _TRAILING] = False,
-    scoring: Annotated[Literal["pll-word", "pll"], _SCORING] = "pll-word",
+    trailing_spaces: Annotated[bool, TRAILING_SPACES] = False,
+    scoring: Annotated[Literal["pll-word", "pll"], SCORING] = "pll-word",
     start_token: shared.StartToken = "auto",
     prompt: shared.Prompt = None,
     chat: shared.Chat = False,

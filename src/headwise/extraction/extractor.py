@@ -27,6 +27,7 @@ from headwise.models.runtime.memory import release_freed_memory
 from headwise.models.runtime.turns import turn
 from headwise.models.scoring import Scorer
 from headwise.models.scoring.language_model import language_model
+from headwise.models.scoring.texts import with_masking_words, word_log_probs
 from headwise.models.tokenization.pieces import Pieces, too_long, window_size
 from headwise.progress import progress
 
@@ -114,7 +115,10 @@ class Extractor:
             if self._snapshot:
                 self._snapshot.require_unchanged(_READ_AT_ONCE)
             arrays = self._arrays(whole)
-            log_probs = dict(zip(scored, self._score(list(scored.values())), strict=True)) if self._score else {}
+            log_probs = {}
+            if self._score:
+                inputs = with_masking_words(self._model, list(scored.values()), [chunk[at].sentence for at in scored])
+                log_probs = dict(zip(scored, self._score(inputs), strict=True))
             self._source.require_unchanged()
         for index, text in enumerate(chunk):
             record = Extracted(
@@ -154,12 +158,10 @@ class Extractor:
         warn(text)
 
     def _surprisal(self, log_probs: np.ndarray, pieces: Pieces) -> np.ndarray:
-        """The probability of the unknown token is not that of the word which it stands for."""
-        unknown = pieces.per_word(pieces.ids == self._model.tokenizer.unk_token_id) > 0
-        if unknown.any() and not self._has_said_unknown:
+        if self._model.tally([pieces]).unknown_words and not self._has_said_unknown:
             self._has_said_unknown = True
             warn("Some words hold the tokenizer's unknown token. They have no surprisal.")
-        return np.where(unknown, np.nan, pieces.sum_by_word(-log_probs))
+        return word_log_probs(-log_probs, pieces, self._model.tokenizer.unk_token_id)
 
     def _arrays(self, by_index: Mapping[int, Pieces]) -> dict[int, dict[str, Any]]:
         indices, pieces = list(by_index), list(by_index.values())

@@ -13,7 +13,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from headwise.errors import HeadwiseError, NotApplicable, is_out_of_memory
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.hooks.self_check import Abilities, self_check
-from headwise.models.runtime.active_masks import present_masks
+from headwise.models.runtime.active_masks import present_edits, present_masks
 from headwise.models.runtime.networks import core_of, device_of, sample_of, with_values
 from headwise.models.tokenization.aligning import align
 from headwise.models.tokenization.encoding import Frame
@@ -80,6 +80,11 @@ class Model:
         padding_index = getattr(table, "padding_idx", None)
         return positions if padding_index is None else positions - padding_index - 1
 
+    @property
+    def is_edited(self) -> bool:
+        """Whether it is inside a block of `edit_heads` or `edit_states`."""
+        return bool(present_edits(self.network))
+
     def read_as(self, reading: Reading) -> "Model":
         causal = self.abilities.causal
         frame = frame_for(self.tokenizer, reading, self.network, self.name, causal=causal)
@@ -90,6 +95,9 @@ class Model:
         """`windows`: keep a text that is too long for one input, since it will only be scored."""
         alignment = align(self.tokenizer, texts, self.max_pieces, self.frame, self.reading.spacing, windows=windows)
         self.require_known(alignment.pieces)
+        if self.is_edited:
+            read = [text for index, text in enumerate(texts) if index not in alignment.refused]
+            return replace(alignment, pieces=list(map(Pieces.with_label, alignment.pieces, read)))
         return alignment
 
     def require_known(self, inputs: Sequence[Pieces]) -> None:
@@ -118,6 +126,7 @@ class Model:
             "commit": self.commit,
             "weights": self._weights_digest,
             "masks": present_masks(self.network),
+            "edits": [edit.describe() for edit in present_edits(self.network)],
             "architecture": self.network.config.model_type,
             "layers": self.depth,
             "attention_layers": list(self.abilities.layer_numbers),

@@ -1,6 +1,7 @@
-"""A model in the user's own code: loaded once for several studies, or with heads switched off."""
+"""A model in the user's own code: loaded once for several studies, with heads switched off, or edited."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,10 @@ from headwise.runs.arguments import ModelLike
 from headwise.runs.inputs import parse_head
 
 if TYPE_CHECKING:
+    from torch import Tensor
+    from transformers import PreTrainedModel
+
+    from headwise.models.hooks.where import Where
     from headwise.models.model import Model
 
 
@@ -43,11 +48,10 @@ def mask_heads(
     from headwise.corpora.cleaning import clean_text
     from headwise.models.hooks.hook_points import find_sites
     from headwise.models.loading.model_source import source_of
-    from headwise.models.passes.masking import masked, mean_outputs, network_of
+    from headwise.models.passes.masking import masked, mean_outputs
     from headwise.models.runtime.turns import held
 
-    if (network := network_of(model)) is None:
-        raise HeadwiseError("mask_heads takes a model in memory: a transformers model, or what load_model returns.")
+    network = _network_in_memory(model, "mask_heads")
     sites = find_sites(network)
     off = torch.zeros(1, len(sites.projections), sites.heads, dtype=torch.bool)
     is_one = isinstance(heads, str) or (isinstance(heads, tuple) and any(isinstance(x, Integral) for x in heads))
@@ -64,3 +68,77 @@ def mask_heads(
         means = mean_outputs(loaded, pieces)
     with masked(network, off, means), held(network, by_user=True):
         yield
+
+
+@contextmanager
+def edit_heads(
+    model: Any, edit: "Callable[[Tensor, Where], Tensor | None]", *, layers: int | Iterable[int] | None = None
+) -> Iterator[None]:
+    """Inside a `with` block, a function sees the heads' outputs in every pass of the model, and may replace them.
+
+    Args:
+        model: a transformers model in memory, with or without a task head, or what `load_model` returns.
+        edit: it is called as `edit(outputs, where)` for each batch and layer. `outputs` has the shape (row, piece,
+            head, head size), so head 5 is `outputs[:, :, 4]`, and `where` is a `Where`. It returns a tensor of the same
+            shape and type, or None to go on with `outputs`, to which it may write.
+        layers: the layer or layers in which it is called, counted from 1. By default all that have heads.
+    """
+    from headwise.models.hooks.edits import editing_heads
+    from headwise.models.hooks.hook_points import find_sites
+    from headwise.models.runtime.turns import held
+
+    network = _network_in_memory(model, "edit_heads")
+    _require_function(edit)
+    chosen = _chosen_layers(layers, find_sites(network).layer_numbers, "heads")
+    with editing_heads(network, edit, chosen), held(network, by_user=True):
+        yield
+
+
+@contextmanager
+def edit_states(
+    model: Any, edit: "Callable[[Tensor, Where], Tensor | None]", *, layers: int | Iterable[int] | None = None
+) -> Iterator[None]:
+    """Inside a `with` block, a function sees the layers' states in every pass of the model, and may replace them.
+
+    They are the states that `extract` gives, piece by piece. So the last layer's is taken after any final norm.
+
+    Args:
+        model: a transformers model in memory, with or without a task head, or what `load_model` returns.
+        edit: it is called as `edit(states, where)` for each batch and layer. `states` has the shape (row, piece,
+            width), and `where` is a `Where`. It returns a tensor of the same shape and type, or None to go on with
+            `states`, to which it may write.
+        layers: the layer or layers in which it is called. 0 is the embeddings. By default all.
+    """
+    from headwise.models.hooks.edits import editing_states, find_state_sites
+    from headwise.models.runtime.turns import held
+
+    network = _network_in_memory(model, "edit_states")
+    _require_function(edit)
+    chosen = _chosen_layers(layers, range(len(find_state_sites(network).blocks) + 1), "states")
+    with editing_states(network, edit, chosen), held(network, by_user=True):
+        yield
+
+
+def _network_in_memory(model: Any, block: str) -> "PreTrainedModel":
+    from headwise.models.passes.masking import network_of
+
+    if (network := network_of(model)) is None:
+        raise HeadwiseError(f"{block} takes a model in memory: a transformers model, or what load_model returns.")
+    return network
+
+
+def _require_function(edit: Any) -> None:
+    try:
+        inspect.signature(edit).bind("values", "where")
+    except (TypeError, ValueError) as error:
+        raise HeadwiseError("An edit is a function of two arguments: the values, and where they are from.") from error
+
+
+def _chosen_layers(layers: Any, numbers: Sequence[int], part: str) -> set[int]:
+    if layers is None:
+        return set(numbers)
+    given = layers.tolist() if hasattr(layers, "tolist") else layers
+    chosen = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not chosen or any(isinstance(layer, bool) or layer not in numbers for layer in chosen):
+        raise HeadwiseError(f"layers={layers!r} cannot be edited. The layers with {part} are {list(numbers)}.")
+    return set(map(int, chosen))

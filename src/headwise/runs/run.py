@@ -114,7 +114,8 @@ class Run:
 
             renderer.start()  # it warms up on the core that importing torch leaves idle
         from headwise.models.loading.model_source import source_of
-        from headwise.models.passes.masking import network_of, switched_off
+        from headwise.models.passes.masking import edit_notes, network_of, switched_off
+        from headwise.models.runtime.cache import leaving_nothing
         from headwise.models.runtime.turns import turn, without_autocast
 
         # The study has a model in memory to itself, and none of its own arithmetic is under the caller's autocast.
@@ -125,6 +126,9 @@ class Run:
         # Fine-tuning trains an unmasked copy.
         if (off := switched_off(model)) and not self._study.saves_model:
             self.note(f"These heads were switched off with mask_heads: {', '.join(off)}.")
+        if edits := edit_notes(model):
+            self.note(*edits)
+            self._until_the_end.enter_context(leaving_nothing())  # no later run can read an edited model's entries
         return self._source
 
     def refuse_to_overwrite(self, *inputs: object) -> None:

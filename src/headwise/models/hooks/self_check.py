@@ -87,7 +87,7 @@ class _Recorder(Watcher):
 
 
 CHECKING = ContextVar("checking", default=False)
-"""Masks on heads stand aside while this is set, or the model would be blamed for them."""
+"""Masks and edits stand aside while this is set, or the model would be blamed for them."""
 
 
 @contextmanager

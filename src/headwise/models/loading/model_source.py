@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import uuid
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -137,6 +138,8 @@ def _watch_weights(model: Model) -> Callable[[], None]:
 
 
 def _of_weights(model: Model) -> str:
+    if model.is_edited:  # the function may compute anything, and something else in the next study
+        return digest("edited", uuid.uuid4().hex)
     weights = hashlib.sha256()
     # Hooks and switched adapters are in no weight, but they show in the output.
     with evaluating(model.network):

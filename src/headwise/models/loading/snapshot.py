@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from headwise.errors import HeadwiseError
 from headwise.models.hooks.capture import evaluating
-from headwise.models.hooks.self_check import is_close, tolerance_of
+from headwise.models.hooks.self_check import checking, is_close, tolerance_of
 from headwise.models.model import Model
-from headwise.models.runtime.active_masks import present_masks
+from headwise.models.runtime.active_masks import ActiveEdit, present_edits, present_masks
 from headwise.models.runtime.networks import sample_of
 
 
@@ -19,6 +19,7 @@ from headwise.models.runtime.networks import sample_of
 class Snapshot:
     model: Model
     masks: list[dict[str, Any]]
+    edits: list[ActiveEdit]
     weights: list[tuple]
     output: Tensor
     """On one sentence. Hooks and switched adapters are in no weight, but they show here."""
@@ -26,15 +27,18 @@ class Snapshot:
     @classmethod
     def of(cls, model: Model) -> "Snapshot":
         """It takes one pass, so not while lanes are at work."""
-        with evaluating(model.network):
+        with evaluating(model.network), checking():
             output = model.network(input_ids=model.check_sentence())[0]
-            return cls(model, present_masks(model.network), weight_marks(networks_of(model)), output)
+            masks, edits = present_masks(model.network), present_edits(model.network)
+            return cls(model, masks, edits, weight_marks(networks_of(model)), output)
 
     def change(self) -> str | None:
         """What is different now, as the end of a sentence about the model."""
         now = Snapshot.of(self.model)
         if now.masks != self.masks:
             return "other heads are switched off"
+        if now.edits != self.edits:
+            return "a block of edit_heads or edit_states has begun or ended"
         # A task head that was loaded meanwhile adds weights at the end.
         if now.weights[: len(self.weights)] != self.weights:
             return "its weights have changed"

@@ -87,6 +87,10 @@ class TaskModel:
 def for_training(source: ModelSource, task: TaskHead, seed: int) -> TaskModel:
     """A copy in float32. A task head that fits is kept, and any other is replaced by a random one."""
     origin = source.origin
+    if source.in_memory and source.in_memory.is_edited:
+        raise HeadwiseError(
+            f"Fine-tuning trains a copy of {source.name}, which would not have the edit. Call it outside the block."
+        )
     if isinstance(origin, Checkpoint) and origin.is_spread:
         raise HeadwiseError("A model is trained on one device. Drop --device-map and --max-memory.")
     if isinstance(origin, Checkpoint) and not adapter_of(origin):

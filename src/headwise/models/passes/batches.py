@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from headwise.models.hooks.where import labelled
 from headwise.models.model import Model
-from headwise.models.tokenization.pieces import SPECIAL, Pieces
+from headwise.models.tokenization.pieces import SPECIAL, Label, Pieces
 
 PADDING = -2
 
@@ -31,6 +32,7 @@ class Batch:
     """(batch, piece): false for padding, and for a start token, prompt or template that headwise put there."""
     n_words: list[int]
     types: Tensor | None = None
+    labels: Sequence[Label | None] = ()
 
     @property
     def inputs(self) -> dict[str, Tensor]:
@@ -98,10 +100,11 @@ def make_batch(
     types = [text.types for text in chosen if text.types is not None]
     return Batch(
         sentences,
-        padded([text.ids for text in chosen], model.pad_id),
+        labelled(padded([text.ids for text in chosen], model.pad_id), [text.label for text in chosen]),
         padded([text.word for text in chosen], PADDING),
         padded([text.last_word for text in chosen], PADDING),
         padded([text.unframed for text in chosen], 0).bool(),
         [text.n_words for text in chosen],
         padded(types, 0) if types else None,
+        [text.label for text in chosen],
     )

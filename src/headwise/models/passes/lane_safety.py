@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from headwise.models.hooks.capture import evaluating
+from headwise.models.hooks.self_check import checking
 from headwise.models.model import Model
 
 MOST_WEIGHTS = 500_000_000
@@ -40,7 +41,7 @@ def _remembers(model: Model) -> bool:
     network = model.network
     if network not in _REMEMBERS:
         ids = model.check_sentence()[:, :3]
-        with evaluating(network, eager=True):
+        with evaluating(network, eager=True), checking():
             before = list(_contents(network))
             network(input_ids=ids, attention_mask=torch.ones_like(ids))
             _REMEMBERS[network] = list(map(id, _contents(network))) != list(map(id, before))

@@ -13,7 +13,7 @@ from headwise.models.hooks.hook_points import editing, find_sites
 from headwise.models.model import Model
 from headwise.models.passes.batch_loop import run_planned
 from headwise.models.passes.batches import make_batch, plan_batches
-from headwise.models.runtime.active_masks import Mask, present_masks, recorded
+from headwise.models.runtime.active_masks import Mask, present_edits, present_masks, recorded
 from headwise.models.runtime.kernels import FastLinear
 from headwise.models.runtime.lanes import in_lane
 from headwise.models.runtime.networks import core_of, device_of
@@ -52,6 +52,17 @@ def switched_off(model: object) -> list[str]:
     masks = present_masks(network) if (network := network_of(model)) is not None else []
     heads = {head for mask in masks for head in mask["heads"]}
     return sorted(heads, key=lambda head: [int(number) for number in head.split("-")])
+
+
+def edit_notes(model: object) -> list[str]:
+    """A sentence for each edit that is in force."""
+    edits = present_edits(network) if (network := network_of(model)) is not None else []
+    return [
+        f"The model was edited with edit_{edit.part}: the function {edit.function} could replace the "
+        f"{'states' if edit.part == 'states' else 'outputs of the heads'} in "
+        f"{'layer' if len(edit.layers) == 1 else 'layers'} {', '.join(map(str, edit.layers))}."
+        for edit in edits
+    ]
 
 
 def mean_outputs(model: Model, pieces: Sequence[Pieces]) -> dict[int, Tensor]:

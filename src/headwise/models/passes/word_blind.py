@@ -13,6 +13,7 @@ from transformers import PreTrainedTokenizerBase
 
 from headwise.errors import NotApplicable
 from headwise.models.hooks.capture import evaluating
+from headwise.models.hooks.self_check import checking
 from headwise.models.model import Model
 from headwise.models.runtime.lanes import hooked
 
@@ -71,7 +72,7 @@ def _mean_embedding(table: nn.Module, pieces: Tensor) -> Tensor:
 def _require_blind(model: Model, ordinary: Tensor) -> None:
     """Some models also look a piece up in other tables, and would be a control that sees words."""
     texts = ordinary[None, :4], ordinary[None, -4:]
-    with evaluating(model.network):
+    with evaluating(model.network), checking():
         first, second = (model.network(input_ids=ids, attention_mask=torch.ones_like(ids))[0] for ids in texts)
     if not torch.allclose(first, second, rtol=1e-3, atol=1e-4):
         raise NotApplicable(

@@ -8,12 +8,14 @@ from torch import Tensor, nn
 
 from headwise.errors import HeadwiseError, is_out_of_memory
 from headwise.models.hooks.capture import evaluating
+from headwise.models.hooks.self_check import checking
 from headwise.models.loading.task_heads import TaskModel
 from headwise.models.runtime.lanes import hooked
 
 _UNQUANTISED = "If it is quantised, as to 4 bits, load it without quantisation, with --dtype auto or --device-map auto."
 
 
+@checking()
 def require_gradients(task_model: TaskModel) -> None:
     """Tries it on one sentence. A layer that passes no gradient on may raise no error, and gives wrong estimates."""
     network, model = task_model.network, task_model.model

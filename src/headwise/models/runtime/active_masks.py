@@ -1,4 +1,4 @@
-"""Which masks are on a network at present. `masking.py` sets them, and every result records them."""
+"""Which masks and edits are on a network at present. Every result records them."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,8 +32,21 @@ class Mask:
         return {"heads": heads, "replace": "mean", "means": digest.hexdigest()[:16]}
 
 
+@dataclass(frozen=True, eq=False)
+class ActiveEdit:
+    """A user's function. Nothing says what it computes, so no two are taken for the same."""
+
+    part: str
+    """`heads` or `states`"""
+    function: str
+    layers: tuple[int, ...]
+
+    def describe(self) -> dict[str, Any]:
+        return {"part": self.part, "function": self.function, "layers": list(self.layers)}
+
+
 @contextmanager
-def recorded(network: nn.Module, mask: Mask) -> Iterator[None]:
+def recorded(network: nn.Module, mask: Mask | ActiveEdit) -> Iterator[None]:
     masks = vars(network).setdefault(_ATTRIBUTE, [])
     masks.append(mask)
     try:
@@ -47,5 +60,16 @@ def recorded(network: nn.Module, mask: Mask) -> Iterator[None]:
 def present_masks(network: nn.Module) -> list[dict[str, Any]]:
     """Of a network without its task head, the outermost first. Each has its `heads`, and what will `replace` them."""
     with held(network):  # so that none is another thread's
-        described = [mask.describe() for mask in vars(network).get(_ATTRIBUTE, ())]
+        described = [mask.describe() for mask in vars(network).get(_ATTRIBUTE, ()) if isinstance(mask, Mask)]
     return [mask for mask in described if mask["heads"]]
+
+
+def present_edits(network: nn.Module) -> list[ActiveEdit]:
+    """The outermost first."""
+    with held(network):
+        return [edit for edit in vars(network).get(_ATTRIBUTE, ()) if isinstance(edit, ActiveEdit)]
+
+
+def edited_states(network: nn.Module) -> set[int]:
+    """The layers whose states an edit gets."""
+    return {layer for edit in present_edits(network) if edit.part == "states" for layer in edit.layers}

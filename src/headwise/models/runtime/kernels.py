@@ -135,10 +135,25 @@ def _onednn_product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tens
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
+_PLAIN = ContextVar("plain", default=False)
+
+
+@contextmanager
+def plain_arithmetic() -> Iterator[None]:
+    """For the user's own code within a pass, whose products `FastLinear` must not take for the model's."""
+    token = _PLAIN.set(True)
+    try:
+        yield
+    finally:
+        _PLAIN.reset(token)
+
+
 class FastLinear(TorchFunctionMode):
     """While active, a model's linear layers go through `project`. The model itself is not changed."""
 
     def __torch_function__(self, func: Callable, types: Any, args: Sequence = (), kwargs: dict | None = None) -> Any:
+        if _PLAIN.get():
+            return func(*args, **(kwargs or {}))
         if func is functional.linear and not kwargs and args[1].ndim == 2:
             return self.project(*args)
         if func is torch.addmm and not kwargs and args[0].ndim == 1:  # GPT-2's Conv1D

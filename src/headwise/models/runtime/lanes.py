@@ -109,7 +109,9 @@ def shared(key: Hashable, change: Callable[[], AbstractContextManager]) -> Itera
 
 
 @contextmanager
-def hooked(module: nn.Module, hook: Callable[..., Any], *, after: bool = False) -> Iterator[None]:
+def hooked(
+    module: nn.Module, hook: Callable[..., Any], *, after: bool = False, with_kwargs: bool = False
+) -> Iterator[None]:
     """A hook before the module runs, or after. Set in a lane, it sees that lane alone; set elsewhere, every pass."""
     owner = threading.get_ident() if in_lane() else None
 
@@ -119,7 +121,7 @@ def hooked(module: nn.Module, hook: Callable[..., Any], *, after: bool = False) 
     register = module.register_forward_hook if after else module.register_forward_pre_hook
     with held(module):
         with _HOOKS:
-            handle = register(in_own_lane)
+            handle = register(in_own_lane, with_kwargs=with_kwargs)
         try:
             yield
         finally:

@@ -58,7 +58,7 @@ def held(module: nn.Module, *, by_user: bool = False) -> Iterator[None]:
         while state.thread not in (None, me):
             if not state.moved.wait(PATIENCE) and state.with_user:
                 raise HeadwiseError(
-                    "The model is in use: another thread has switched heads off with mask_heads. Put that block in "
+                    "The model is in use: another thread is in a block of mask_heads or of an edit. Put that block in "
                     "the thread that runs the study, or give each thread its own copy of the model."
                 )
         is_outermost, was_with_user = state.thread is None, state.with_user

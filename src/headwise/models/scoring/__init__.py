@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 
 class Scorer:
-    """Finds out once which shortcuts the model allows. Heads that are switched off around a call stay off in it."""
+    """Finds out once which shortcuts the model allows. Masks and edits around a call hold in it.
+
+    An edit may treat each text in its own way, so under one only texts with the same label share any work.
+    """
 
     def __init__(self, task_model: "TaskModel", *, whole_words: bool = True, trailing_spaces: bool = False) -> None:
         """
@@ -67,7 +70,7 @@ class Scorer:
         description: str = "Scoring",
     ) -> list[list[np.ndarray]]:
         """The same as if the model ended at each of these layers, in one pass. With none, for the whole model."""
-        requests, asked = dict[tuple[bytes, ...], Request](), list[tuple[int, ScoringWindow, Request]]()
+        requests, asked = dict[tuple[object, ...], Request](), list[tuple[int, ScoringWindow, Request]]()
         n_slots = 0
         for index, text in enumerate(texts):
             scored = (text.word != SPECIAL) & (True if wanted is None else wanted[index])
@@ -76,8 +79,8 @@ class Scorer:
             for window in windows_of(text, self._model.max_pieces, causal=self._causal):
                 shown, scored_here = window.pieces, scored[window.places] & window.scored
                 parts = shown.ids, shown.word, scored_here, *([] if heads is None else [np.packbits(heads)])
-                if (key := tuple(part.tobytes() for part in parts)) not in requests:
-                    requests[key] = Request(shown, scored_here, n_slots, heads)
+                if (key := (shown.label, *(part.tobytes() for part in parts))) not in requests:
+                    requests[key] = Request(shown, scored_here, n_slots, heads, wanted is None and shown is text)
                     n_slots += len(shown) + 1
                 asked.append((index, window, requests[key]))
         answers = self._answer([r for r in requests.values() if r.scored.any()], n_slots, layers, description)
@@ -99,7 +102,9 @@ class Scorer:
         answers = np.full((len(layers) or 1, 2, n_slots), np.nan)
         read = partial(self.readout.by_layer, layers=layers) if layers else self.readout
         one_more = self._spaced is not None
-        if self._causal:
+        if self._causal and self._model.is_edited:
+            plan = prefixes.plan_apart(self._model, requests, self.readout.budget, one_more=one_more)
+        elif self._causal:
             plan = prefixes.plan(self._model, requests, self.readout.budget, self.row_width, one_more=one_more)
         else:
             plan = cloze.plan(self._model, requests, self.readout.budget, whole_words=self._whole_words)

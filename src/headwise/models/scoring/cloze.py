@@ -44,9 +44,12 @@ def _batches(model: Model, requests: Sequence[Request], rows: int, whole_words: 
     copies = np.concatenate(by_text)
     off = None if requests[0].off is None else np.stack([request.off for request in requests])  # type: ignore[misc]
     heads = np.zeros(len(ids), int) if off is None else np.unique(off, axis=0, return_inverse=True)[1].ravel()
+    labels = [request.text.label for request in requests]
+    label_numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    label = np.array([label_numbers[label] for label in labels])
 
     # Two texts that differ only in the masked piece give the same input, which is run once.
-    questions = np.column_stack([copies, place, heads[text]])
+    questions = np.column_stack([copies, place, heads[text], label[text]])
     _, first, same = np.unique(questions, axis=0, return_index=True, return_inverse=True)
     same = same.ravel()
     by_input = np.argsort(same, kind="stable")
@@ -61,4 +64,5 @@ def _batches(model: Model, requests: Sequence[Request], rows: int, whole_words: 
             ids[text[asked], place[asked]],
             slots[asked],
             off=None if off is None else off[text[inputs]],
+            labels=[labels[at] for at in text[inputs]],
         )

@@ -30,7 +30,10 @@ def windows_of(text: Pieces, max_pieces: int | None, *, causal: bool) -> Iterato
     stretches = _for_decoder if causal else _for_masked_model
     for shown, scored in stretches(len(own), window_size(max_pieces) - len(frame)):
         places = np.union1d(frame, own[shown])
-        yield ScoringWindow(Pieces(text.ids[places], text.word[places]), places, np.isin(places, own[scored]))
+        label = None if text.label is None else text.label.at(places)
+        yield ScoringWindow(
+            Pieces(text.ids[places], text.word[places], label=label), places, np.isin(places, own[scored])
+        )
 
 
 def _for_decoder(length: int, room: int) -> Iterator[tuple[slice, slice]]:

@@ -19,7 +19,7 @@ from headwise.models.model import Model
 from headwise.models.runtime.float32 import InFloat32, is_half
 from headwise.models.scoring.queries import Queries, Request
 from headwise.models.scoring.readout import inputs_of
-from headwise.models.tokenization.pieces import Pieces
+from headwise.models.tokenization.pieces import Label, Pieces
 
 ROW = 128
 """Wider rows repeat fewer prefixes, and spend more on attention between pieces that do not see each other."""
@@ -35,6 +35,7 @@ class _PackedRow:
     queries: list[tuple[int, int, int]] = field(default_factory=list)
     """Each one's place, target and slot."""
     off: np.ndarray | None = None
+    label: Label | None = None
 
     def add(self, request: Request, path: list[int], *, one_more: bool) -> list[int]:
         """`path`: the places of the text's first pieces, which are in the row already. Gives those of all."""
@@ -47,7 +48,7 @@ class _PackedRow:
         self.queries += [(path[at - 1], ids[at], request.slot + at) for at in asked]
         if one_more:
             self.queries.append((path[asked[-1]], ids[asked[-1]], request.slot + asked[-1] + 1))
-        self.off = request.off
+        self.off, self.label = request.off, request.text.label
         return path
 
 
@@ -78,6 +79,19 @@ def plan(model: Model, requests: Sequence[Request], budget: int, width: int, *, 
             yield _queries(batch, model.pad_id, are_trees=are_trees)
 
 
+def plan_apart(model: Model, requests: Sequence[Request], budget: int, *, one_more: bool) -> Iterator[Queries]:
+    """A plain row for each input and label, as an edit needs them. It sees all of a text that is scored whole."""
+    rows: dict[tuple[object, ...], _PackedRow] = {}
+    for request in requests:
+        ids = request.text.ids[: None if request.is_whole else _to_run(request, one_more)].tolist()
+        off = None if request.off is None else request.off.tobytes()
+        row = rows.setdefault((request.text.label, off, *ids), _PackedRow())
+        row.ids = ids
+        row.add(request, list(range(len(ids))), one_more=one_more)
+    for batch in _of_like_length(rows.values(), budget, pads=model.abilities.pads):
+        yield _queries(batch, model.pad_id, are_trees=False)
+
+
 def _of_like_length(rows: Iterable[_PackedRow], budget: int, *, pads: bool) -> Iterator[list[_PackedRow]]:
     batch: list[_PackedRow] = []
     for row in sorted((row for row in rows if row.ids), key=lambda row: -len(row.ids)):
@@ -100,7 +114,8 @@ def _queries(rows: Sequence[_PackedRow], pad_id: int, *, are_trees: bool) -> Que
     place, target, slots = np.concatenate([row.queries for row in rows]).T
     of_row = np.repeat(np.arange(len(rows)), [len(row.queries) for row in rows])
     off = None if rows[0].off is None else np.stack([row.off for row in rows])  # type: ignore[misc]
-    return Queries(ids, of_row, place, target, slots, lengths, sees, off)
+    labels = None if are_trees else [row.label for row in rows]
+    return Queries(ids, of_row, place, target, slots, lengths, sees, off, labels)
 
 
 @checking()
@@ -130,7 +145,8 @@ def checked_width(model: Model) -> int:
                 raise
             return 0
         for text, path in zip(texts, paths, strict=True):
-            alone = model.network(**inputs_of(Queries(text[None, :-1], *[text[:0]] * 4), model))[0][0]
+            none = text[:0]
+            alone = model.network(**inputs_of(Queries(text[None, :-1], none, none, none, none), model))[0][0]
             # The last few apart, since the first piece's state can be far larger than all the others.
             if not is_close(packed[path[-3:]], alone[-3:], _TOLERANCE):
                 return 0

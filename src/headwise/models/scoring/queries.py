@@ -1,10 +1,11 @@
 """What is asked of a language model: texts to score, and the batches that they become."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from headwise.models.tokenization.pieces import Pieces
+from headwise.models.tokenization.pieces import Label, Pieces
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,8 @@ class Request:
     """Where its answers go: that of piece i to `slot + i`."""
     off: np.ndarray | None
     """(layer, head): the heads to switch off."""
+    is_whole: bool = False
+    """Whether the whole text was asked for, and not only some of its words."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Queries:
     """(row, query, key), where a row is a tree of prefixes: whether the key is the query or comes before it."""
     off: np.ndarray | None = None
     """(row, layer, head)"""
+    labels: Sequence[Label | None] | None = None
+    """Of the rows, where each is one text."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -41,7 +46,7 @@ class Queries:
     def __getitem__(self, rows: slice) -> "Queries":
         """For a batch that has to be run in parts."""
         kept = (rows.start <= self.row) & (self.row < rows.stop)
-        by_row = {name: getattr(self, name) for name in ("ids", "lengths", "sees", "off")}
+        by_row = {name: getattr(self, name) for name in ("ids", "lengths", "sees", "off", "labels")}
         return replace(
             self,
             row=self.row[kept] - rows.start,

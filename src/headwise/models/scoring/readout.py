@@ -12,13 +12,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.activations import NewGELUActivation
 
-from headwise.errors import HeadwiseError
+from headwise.errors import HeadwiseError, NotApplicable
 from headwise.models.hooks.capture import evaluating
 from headwise.models.hooks.hook_points import find_sites, replaying
 from headwise.models.hooks.self_check import checking, is_close, tolerance_of
+from headwise.models.hooks.where import labelled
 from headwise.models.model import Model
 from headwise.models.passes.batches import pieces_per_batch
 from headwise.models.passes.masking import masked
+from headwise.models.runtime.active_masks import edited_states
 from headwise.models.runtime.kernels import HALF, FastLinear, linear
 from headwise.models.runtime.lanes import hooked, shared
 from headwise.models.runtime.networks import is_spread
@@ -35,6 +37,7 @@ _MOST_LOGITS = 2**25
 def inputs_of(queries: Queries, model: Model) -> dict[str, Tensor]:
     ids = torch.from_numpy(queries.ids.astype(np.int64)).to(model.device)
     if queries.sees is None:
+        ids = labelled(ids, queries.labels or (), (queries.row, queries.place))
         lengths = np.full(len(ids), ids.shape[1]) if queries.lengths is None else queries.lengths
         real = np.arange(ids.shape[1]) < lengths[:, None]
         return {"input_ids": ids, "attention_mask": torch.from_numpy(real.astype(np.int64)).to(model.device)}
@@ -103,7 +106,7 @@ class Readout:
             stack.enter_context(hooked(network.get_output_embeddings() or nn.Identity(), only_asked))
             if queries.off is not None:
                 stack.enter_context(masked(model.network, torch.from_numpy(queries.off)))
-            if self.masked_only:
+            if self.masked_only and model.depth not in edited_states(model.network):  # an edit sees every piece
                 stack.enter_context(products.narrowing_in_last_layer(model))
             try:
                 with products:
@@ -117,6 +120,8 @@ class Readout:
     def by_layer(self, queries: Queries, layers: Sequence[int]) -> np.ndarray:
         """(layer, 2, query): the logit lens. Each of these layers gives its output as that of the last one."""
         network, outputs = self.task_model.model.network, list[Any]()
+        if edited_states(network):
+            raise NotApplicable("The logit lens passes over layers, so it cannot be used inside edit_states.")
         with replaying(network, outputs, 0):
             last = self(queries)
 

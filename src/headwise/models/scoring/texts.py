@@ -1,6 +1,6 @@
 """A text to be scored exactly as it was typed, and its words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from headwise.models.model import Model
 from headwise.models.tokenization.encoding import Encoder
 from headwise.models.tokenization.offsets import UnreadableError
-from headwise.models.tokenization.pieces import SPECIAL, Pieces, too_long
+from headwise.models.tokenization.pieces import SPECIAL, Label, Pieces, too_long
+from headwise.models.tokenization.reading import Readable
 from headwise.models.tokenization.words import find_words, spaced_words
 
 
@@ -40,6 +41,7 @@ def read_texts(
     """
     encode, read, refused = Encoder(model.tokenizer, model.frame), {}, {}
     is_fast, causal, longest = model.tokenizer.is_fast, model.abilities.causal, model.max_pieces
+    is_edited = model.is_edited
     for text in dict.fromkeys(texts):
         try:
             encoded = encode([text], None if is_fast else [spaced_words(text)])
@@ -55,9 +57,45 @@ def read_texts(
         if not causal:
             word = _word_at(_first_characters(model, text), starts)
             pieces = replace(pieces, word=np.where(pieces.word == SPECIAL, SPECIAL, word).astype(np.int32))
+        if is_edited:
+            pieces = replace(pieces, label=_label(text, pieces, starts, encoded.characters[:, 1]))
         read[text] = ReadText(text, pieces, starts)
     model.require_known([text.pieces for text in read.values()])
     return read, refused
+
+
+def _label(text: str, pieces: Pieces, starts: np.ndarray, ends: np.ndarray) -> Label:
+    spans = spaced_words(text)
+    firsts, is_special = [start for start, _ in spans], pieces.word == SPECIAL
+    first = np.where(is_special, SPECIAL, _word_at(firsts, starts))
+    last = np.where(is_special, SPECIAL, _word_at(firsts, np.maximum(starts, ends - 1)))
+    return Label(text, tuple(text[start:end] for start, end in spans), first, last)
+
+
+def with_masking_words(model: Model, pieces: Sequence[Pieces], sentences: Sequence[Readable]) -> list[Pieces]:
+    """For a masked model, with the words within which later pieces are masked too.
+
+    Words that are only what stands between spaces are divided as in `read_texts`, so that a full stop is not hidden
+    with the word before it. A treebank's words stay as they are.
+    """
+    if model.abilities.causal:
+        return list(pieces)
+    written = enumerate(sentence.written for sentence in sentences)
+    texts = {index: text for index, (text, spans) in written if list(spans) == spaced_words(text)}
+    read, _ = read_texts(model, texts.values(), windows=True)
+    divided = list(pieces)
+    for index, text in texts.items():
+        if text in read and np.array_equal(read[text].pieces.ids, pieces[index].ids):
+            divided[index] = replace(pieces[index], word=read[text].pieces.word, extra_words=None)
+    return divided
+
+
+def word_log_probs(log_probs: np.ndarray, pieces: Pieces, unknown_id: int | None) -> np.ndarray:
+    """The sum over each word's pieces. Words that share a piece split its value equally.
+
+    It is NaN for a word with the unknown token, whose probability is not that of the word which it stands for.
+    """
+    return np.where(pieces.per_word(pieces.ids == unknown_id) > 0, np.nan, pieces.sum_by_word(log_probs))
 
 
 def _first_characters(model: Model, text: str) -> list[int]:

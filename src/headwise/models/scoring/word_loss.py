@@ -12,6 +12,7 @@ from torch.nn.functional import cross_entropy
 from headwise.errors import HeadwiseError
 from headwise.models.hooks.capture import evaluating
 from headwise.models.hooks.hook_points import replaying
+from headwise.models.hooks.where import labelled
 from headwise.models.loading.task_heads import TaskModel
 from headwise.models.passes.batches import Batch
 from headwise.models.passes.masking import masked
@@ -45,6 +46,7 @@ def word_losses(
         inputs["input_ids"] = batch.ids.index_put(
             (row, piece), torch.tensor(model.tokenizer.mask_token_id, device=model.device)
         )
+    inputs["input_ids"] = labelled(inputs["input_ids"].clone(), batch.labels, (row, piece))
 
     conditions, chosen = [torch.zeros_like(masks[0]), *masks], list[Tensor]()
     piece_losses, layers = list[Tensor](), list[Any]()

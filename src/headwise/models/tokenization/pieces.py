@@ -1,15 +1,32 @@
 """A text as the model reads it: its pieces, and the words that they belong to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from headwise.models.tokenization.reading import Tally
+from headwise.models.tokenization.reading import Tally, Text, words_of
 
 SPECIAL = -1
 MAX_PIECES = 2048
 """Whatever positions the model has: a layer's maps grow with the square, to gigabytes past this."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Label:
+    """What an edit is told about a text. Inputs are run once for several texts only if they have the same label."""
+
+    text: str
+    words: tuple[str, ...]
+    word: np.ndarray
+    """Each piece's first word among `words`, or SPECIAL."""
+    last_word: np.ndarray
+    index: int | None = None
+    """The text's place among those that the user gave to `score`."""
+
+    def at(self, places: np.ndarray) -> "Label":
+        """For a window that shows only these pieces."""
+        return replace(self, word=self.word[places], last_word=self.last_word[places])
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +40,8 @@ class Pieces:
     """How many words after `word` each piece also covers. None if no piece covers several."""
     framing: np.ndarray | None = None
     """Which special pieces are headwise's and not the tokenizer's: a start token, a prompt, a chat template."""
+    label: Label | None = None
+    """Only while the model is edited."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,6 +63,10 @@ class Pieces:
     def unframed(self) -> np.ndarray:
         """Which pieces the text would have without its frame."""
         return np.ones(len(self), dtype=bool) if self.framing is None else ~self.framing
+
+    def with_label(self, text: Text) -> "Pieces":
+        written = " ".join(text) if isinstance(text, Sequence) else text.written[0]
+        return replace(self, label=Label(written, tuple(words_of(text)), self.word, self.last_word))
 
     def membership(self) -> np.ndarray:
         """(word, piece): whether the piece is part of the word."""

@@ -15,6 +15,7 @@ from headwise.models.hooks.hook_points import find_sites
 from headwise.models.loading.task_heads import TaskModel
 from headwise.models.passes.masking import masked
 from headwise.models.passes.word_blind import word_blind
+from headwise.models.runtime.active_masks import edited_states
 from headwise.models.scoring import Scorer
 from headwise.models.scoring.texts import ReadText, read_texts
 from headwise.models.states.layer_choice import LayerChoice
@@ -65,7 +66,9 @@ class Judge:
         return self._scorer()(self._pieces, wanted=self._wanted, off=off, description=description)
 
     def lens_layers(self, step: int) -> list[int]:
-        """Empty for a model whose layers cannot be skipped."""
+        """Empty for a model whose layers cannot be skipped, as they cannot while their states are edited."""
+        if edited_states(self._model.network):
+            return []
         try:
             can_skip = bool(find_sites(self._model.network).blocks)
         except HeadwiseError:

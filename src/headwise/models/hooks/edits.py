@@ -1,0 +1,197 @@
+"""A user's function that sees the heads' outputs or the layers' states in every pass, and may replace them."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from headwise.errors import HeadwiseError, NotApplicable, warn
+from headwise.models.hooks.capture import evaluating, hidden_states
+from headwise.models.hooks.hook_points import editing, find_sites
+from headwise.models.hooks.self_check import CHECKING, checking
+from headwise.models.hooks.where import Where
+from headwise.models.runtime.active_masks import ActiveEdit, recorded
+from headwise.models.runtime.kernels import plain_arithmetic
+from headwise.models.runtime.lanes import hooked
+from headwise.models.runtime.networks import blocks_of, device_of, path_of, submodels
+
+EditFunction = Callable[[Tensor, Where], Tensor | None]
+
+
+class _ThisPass(threading.local):
+    ids: Tensor | None = None
+    attention_mask: Tensor | None = None
+    embeddings: Tensor | None = None
+    """Those that the caller gave in place of IDs."""
+    layers_begun = 0
+    in_edit = False
+
+
+class _Editor:
+    """Calls the user's function, and checks what it returns."""
+
+    def __init__(self, function: EditFunction, part: str, layers: Collection[int]) -> None:
+        name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+        self.record, self.this_pass = ActiveEdit(part, name, tuple(sorted(layers))), _ThisPass()
+        self._function, self._was_called = function, False
+        self._one_lane_at_a_time = threading.Lock()
+
+    @contextmanager
+    def on(self, network: PreTrainedModel) -> Iterator[None]:
+        with ExitStack() as stack:
+            for model in submodels(network):  # some task heads call an inner model, and pass over the outer one
+                stack.enter_context(hooked(model, self._begin_pass, with_kwargs=True))
+            stack.enter_context(recorded(network, self.record))
+            yield
+        if not self._was_called:
+            warn(
+                f"The edit {self.record.function} was never called, so it changed nothing. Inside the block, use the "
+                "very model that the block was given, and not its name."
+            )
+
+    def _begin_pass(self, _: nn.Module, args: tuple, kwargs: dict[str, Any]) -> None:
+        this_pass = self.this_pass
+        if this_pass.in_edit:
+            raise HeadwiseError("An edit cannot run the model that it edits. Compute what it needs before the block.")
+        this_pass.ids = args[0] if args else kwargs.get("input_ids")
+        this_pass.attention_mask = kwargs.get("attention_mask", args[1] if len(args) > 1 else None)
+        this_pass.embeddings, this_pass.layers_begun = kwargs.get("inputs_embeds"), 0
+
+    def __call__(self, layer: int, values: Tensor) -> Tensor:
+        this_pass = self.this_pass
+        if CHECKING.get() or layer not in self.record.layers:
+            return values
+        # The function gets a copy, which it may keep or write to.
+        given, where = values.clone(), Where(layer, values, this_pass.ids, this_pass.attention_mask)
+        with self._one_lane_at_a_time, plain_arithmetic():
+            self._was_called = this_pass.in_edit = True
+            try:
+                returned = self._function(given, where)
+            finally:
+                this_pass.in_edit = False
+        if returned is None:
+            return given
+        if fault := _fault(returned, values):
+            raise HeadwiseError(f"In layer {layer}, the edit {self.record.function} returned {fault}")
+        return returned
+
+
+def _fault(returned: object, values: Tensor) -> str:
+    if not isinstance(returned, Tensor):
+        return f"a value of type {type(returned).__name__}. Return a torch tensor, or None to keep the one that it got."
+    if returned.shape != values.shape:
+        return f"the shape {tuple(returned.shape)}. Return the shape that it got, {tuple(values.shape)}."
+    if (returned.dtype, returned.device) != (values.dtype, values.device):
+        return (
+            f"{returned.dtype} on {returned.device}, but it got {values.dtype} on {values.device}. "
+            "Convert the result with .to(…), given the tensor that it got."
+        )
+    return ""
+
+
+@contextmanager
+def editing_heads(network: PreTrainedModel, function: EditFunction, layers: Collection[int]) -> Iterator[None]:
+    sites, editor = find_sites(network), _Editor(function, "heads", layers)
+    with editing(network, sites, lambda at, outputs: editor(sites.layer_numbers[at], outputs)), editor.on(network):
+        yield
+
+
+@dataclass(frozen=True)
+class StateSites:
+    """A layer's state is what the next layer is given. The last is what the network gives, after any final norm."""
+
+    blocks: list[str]
+    """For each layer, its module. Layers that share their weights name the same one."""
+    last: str
+    """The module whose output is the last state."""
+
+
+_KNOWN: WeakKeyDictionary[PreTrainedModel, StateSites] = WeakKeyDictionary()
+
+
+@checking()
+def find_state_sites(network: PreTrainedModel) -> StateSites:
+    """One pass shows that they hold the very states that `extract` and the studies read."""
+    if network in _KNOWN:
+        return _KNOWN[network]
+    blocks = [path_of(block, network) for block in blocks_of(network)]
+    with suppress(NotApplicable):
+        blocks = find_sites(network).blocks or blocks
+    given, outputs = list[Any](), list[tuple[str, Any]]()
+
+    def note_input(_: nn.Module, args: tuple) -> None:
+        given.append(_first(args))
+
+    def note_output(name: str, _: nn.Module, __: tuple, output: Any) -> None:
+        if name in blocks:
+            outputs.clear()  # the last state comes from the last layer, or from something after it
+        outputs.append((name, _first(output)))
+
+    ids = torch.arange(5, 19, device=device_of(network)).view(2, -1)
+    with ExitStack() as stack, evaluating(network):
+        for name, module in network.named_modules():
+            stack.enter_context(hooked(module, partial(note_output, name), after=True))
+            if name in blocks:
+                stack.enter_context(hooked(module, note_input))
+        states = hidden_states(network, {"input_ids": ids, "attention_mask": torch.ones_like(ids)})
+
+    def is_state(found: Any, state: Tensor) -> bool:
+        return isinstance(found, Tensor) and state.shape[:2] == ids.shape and torch.equal(found.to(ids.device), state)
+
+    has_each = len(states) - 1 == len(given) == len(blocks) > 0 and all(map(is_state, given, states))
+    last = [name for name, output in outputs if has_each and is_state(output, states[-1])]
+    if not last:
+        raise NotApplicable("The states of this model cannot be edited: they do not pass from one module to the next.")
+    _KNOWN[network] = StateSites(blocks, last[0])
+    return _KNOWN[network]
+
+
+@contextmanager
+def editing_states(network: PreTrainedModel, function: EditFunction, layers: Collection[int]) -> Iterator[None]:
+    sites, editor = find_state_sites(network), _Editor(function, "states", layers)
+    this_pass, depth = editor.this_pass, len(sites.blocks)
+
+    def edited(layer: int, module: nn.Module, state: Tensor) -> Tensor:
+        """The state is overwritten, since the model may hold it already, for `hidden_states` or for a later layer."""
+        new = editor(layer, state)
+        if new is state:
+            return state
+        return state.copy_(new) if _can_overwrite(state, module, this_pass.embeddings) else new.clone()
+
+    def before_layer(users: list[int], block: nn.Module, args: tuple) -> tuple:
+        layer = users[0] if len(users) == 1 else this_pass.layers_begun % depth
+        this_pass.layers_begun = layer + 1
+        return edited(layer, block, args[0]), *args[1:]
+
+    def after_last(module: nn.Module, _: tuple, output: Any) -> Any:
+        if sites.blocks.count(sites.last) > 1 and this_pass.layers_begun < depth:
+            return output
+        state = edited(depth, module, _first(output))
+        return type(output)((state, *output[1:])) if isinstance(output, tuple | list) else state
+
+    with ExitStack() as stack:
+        for name in set(sites.blocks):
+            users = [layer for layer, other in enumerate(sites.blocks) if other == name]
+            stack.enter_context(hooked(network.get_submodule(name), partial(before_layer, users)))
+        stack.enter_context(hooked(network.get_submodule(sites.last), after_last, after=True))
+        stack.enter_context(editor.on(network))
+        yield
+
+
+def _can_overwrite(state: Tensor, module: nn.Module, embeddings: Tensor | None) -> bool:
+    """Not the caller's own tensor, one whose gradient is wanted, or one from which a layer will be run again."""
+    is_the_callers = embeddings is not None and state.data_ptr() == embeddings.data_ptr()
+    wants_gradient = state.is_leaf and state.requires_grad and torch.is_grad_enabled()
+    is_checkpoint = module.training and getattr(module, "gradient_checkpointing", False)
+    return not (is_the_callers or wants_gradient or is_checkpoint)
+
+
+def _first(values: Any) -> Any:
+    return values[0] if isinstance(values, tuple | list) and values else values
