@@ -22,7 +22,7 @@ def test_random_heads_come_from_the_same_layers_and_are_not_the_best():
     best_2, random_2, best_4, random_4 = ablation.head_masks(order, [2, 4], (3, 4), 200, np.random.default_rng(0))
     assert best_2[7].flatten().nonzero().flatten().tolist() == [5, 9]
     assert torch.equal(best_2.sum(-1), random_2.sum(-1))
-    assert torch.equal(best_4.sum(-1), random_4.sum(-1))
+    assert (random_4.sum((1, 2)) == 4).all() and not (best_4 & random_4).any()
     assert not (best_2 & random_2).any()
     assert random_2.any(0).sum() == 6
     assert random_4[:, 1, 3].all()  # the one other head of a layer that has three of the best
@@ -84,8 +84,14 @@ def test_only_heads_that_find_an_arc_are_switched_off(english):
     model = adopt(network, tiny.tokenizer("wordpiece"))
     tables = headwise.ablate(model, english, relations=["det"], removed=[1, 12], arcs=5).tables
     assert len(tables["ablated_heads"]) == 1
-    # With all twelve off, the random heads would include the one that writes.
+    # With six off, the random heads would include the one that writes.
     assert not tables["ablation"].query("choice == 'random'")["loss_change"].any()
+
+
+def test_no_more_heads_are_switched_off_than_are_left_for_the_control(language_model, english):
+    result = headwise.ablate(language_model, english, relations=["det"], removed=[1, 8, 12], arcs=3, limit=20)
+    assert result.run["settings"]["removed"] == [0, 1, 6] and len(result.tables["ablated_heads"]) == 6
+    assert any("At most 6 of the 12 heads" in note for note in result.notes)
 
 
 def test_heads_are_chosen_on_other_sentences(english):

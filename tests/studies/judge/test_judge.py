@@ -136,6 +136,14 @@ def test_the_named_heads_and_each_sentences_random_ones_are_switched_off(decoder
     assert result.metrics["masked_change"] == pytest.approx(change)
 
 
+def test_no_named_head_is_drawn_as_a_random_one(decoder, pairs):
+    result = headwise.judge(decoder, pairs, tokenizer=BARE, mask_heads=["1-1", "1-2", "1-3"])
+    assert result.tables["judgements"]["random_heads"].str.fullmatch(r"1-4 2-\d 2-\d").all()
+    seven = [f"{layer}-{head}" for layer in (1, 2) for head in (1, 2, 3, 4)][:7]
+    with pytest.raises(headwise.HeadwiseError, match="names 7 of the 12 heads"):
+        headwise.judge(decoder, pairs, tokenizer=BARE, mask_heads=seven)
+
+
 def test_the_baseline_counts_words_outside_the_pairs_own_sentence():
     texts = [f"{n} is so" for n in range(50)] + ["one are so", "rare word"]
     twins = [("it is", "it are"), ("it are", "it is"), ("so is", "is so"), ("rare word", "odd word"), ("is", "is is")]

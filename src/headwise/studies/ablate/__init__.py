@@ -79,6 +79,11 @@ def ablate(
     find_sites(loaded.network)
     if ks[-1] > (n_heads := abilities.layers * abilities.heads):
         raise HeadwiseError(f"{loaded.name} has {n_heads} heads, so {ks[-1]} cannot be switched off. Lower --removed.")
+    if ks[-1] > (half := n_heads // 2):
+        if not half:
+            raise HeadwiseError(f"{loaded.name} has one head, so there is no other to compare it with.")
+        ks = sorted({min(k, half) for k in ks})
+        run.note(f"At most {half} of the {n_heads} heads are switched off, since the control needs as many others.")
     signal, direction = choose_signal(signal, loaded.describe()), choose_direction(direction, loaded.describe())
     run.note(*loaded.notes)
     choosing, scored = split_for_choice(trees.without(loaded.align(trees.sentences).refused), seed)

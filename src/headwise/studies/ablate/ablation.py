@@ -19,7 +19,7 @@ from headwise.models.tokenization.pieces import Pieces
 from headwise.progress import progress
 from headwise.results.head_layers import layer_and_head
 from headwise.runs.study_comparison import item_keys
-from headwise.stats.random_heads import as_many_others
+from headwise.stats.random_heads import as_many_others_nearby
 from headwise.studies.ablate.contrasts import loss_tables
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.scores import Ranking
@@ -89,7 +89,7 @@ def head_masks(
     draws, masks = random.random((n, *shape)), []
     for k in removed:
         best = np.isin(np.arange(shape[0] * shape[1]), order[:k]).reshape(shape)
-        masks += [torch.from_numpy(best).expand(n, -1, -1), torch.from_numpy(as_many_others(best, draws))]
+        masks += [torch.from_numpy(best).expand(n, -1, -1), torch.from_numpy(as_many_others_nearby(best, draws))]
     return masks
 
 

@@ -22,7 +22,7 @@ from headwise.models.states.layer_choice import LayerChoice
 from headwise.models.tokenization.pieces import SPECIAL, Pieces
 from headwise.report.wording import counted
 from headwise.runs.inputs import parse_head
-from headwise.stats.random_heads import as_many_others
+from headwise.stats.random_heads import as_many_others_nearby
 
 _WORST = 2000
 """So many pairs keep their words' surprisal, the worst of each paradigm."""
@@ -123,6 +123,11 @@ class Judge:
         for name in names.split(",") if isinstance(names, str) else names:
             layer, head = parse_head(name, sites.layer_numbers, sites.heads)
             off[sites.layer_numbers.index(layer), head - 1] = True
+        if 2 * off.sum() > off.size:
+            raise HeadwiseError(
+                f"--mask-heads names {off.sum()} of the {off.size} heads, which leaves too few others to compare them "
+                "with. Name at most half, or call judge inside headwise.mask_heads."
+            )
         return off
 
     def names_of(self, off: np.ndarray) -> list[str]:
@@ -133,9 +138,10 @@ class Judge:
         with masked(self._model.network, torch.from_numpy(off[None])):
             named = self.compare(self.log_probs("With the heads off"))
         sentence, distinct = pd.factorize(keys, sort=True)
-        layers, drawn = off.any(1), np.zeros((len(distinct), *off.shape), dtype=bool)
-        draws = np.random.default_rng(seed).random((len(distinct), *off[layers].shape))
-        drawn[:, layers] = as_many_others(off[layers], draws)
+        random, draws = np.random.default_rng(seed), np.empty((len(distinct), *off.shape))
+        for layers in off.any(1), ~off.any(1):  # the other layers' numbers are seldom needed, and come last
+            draws[:, layers] = random.random(draws[:, layers].shape)
+        drawn = as_many_others_nearby(off, draws)
         others = self.compare(self.log_probs("With random heads off", [drawn[at] for at in sentence.repeat(2)]))
         columns = ["margin", "correct"]
         table = named[columns].add_prefix("masked_").join(others[columns].add_prefix("random_"))
