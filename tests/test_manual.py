@@ -6,7 +6,6 @@ import re
 import shlex
 import sys
 import tomllib
-from pathlib import Path
 
 import griffe
 import nbformat
@@ -18,18 +17,9 @@ import headwise
 from headwise import cli
 from headwise.sweeps import keys
 from headwise.sweeps.plan import read_plan
+from tests.manual import PAGES, ROOT, blocks
 
-ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 NEEDS_FILES = re.compile(r"\b(ud|stsb|xquad|blimp):|\.(conll|csv|json|toml|txt)|treebank|--heads")
-
-
-def blocks(language):
-    return [
-        (page.name, code)
-        for page in PAGES
-        for code in re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
-    ]
 
 
 COMMANDS = [

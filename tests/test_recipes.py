@@ -5,7 +5,7 @@ import transformers
 import headwise
 from tests import tiny
 from tests.agreement.spanish import spanish
-from tests.test_manual import blocks
+from tests.manual import blocks
 
 
 def test_the_recipes_run(tmp_path, monkeypatch):

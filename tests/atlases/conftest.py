@@ -20,6 +20,16 @@ def inputs(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def visit(open_page):
+    def visit(path, width=375):
+        page = open_page('<link rel="icon" href="data:,">', width)
+        page.goto(path.as_uri())
+        return page
+
+    return visit
+
+
 @pytest.fixture(autouse=True)
 def _short_epochs(monkeypatch):
     monkeypatch.setattr(training, "LEAST_STEPS", 1)

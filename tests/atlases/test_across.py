@@ -13,11 +13,9 @@ from headwise.atlases import across, page
 from headwise.atlases.ledger import Ledger
 from headwise.atlases.page import charts, repeats
 from headwise.atlases.page.view import AtlasView
-from headwise.corpora.named.ud_treebanks import matching
 from headwise.report import svg
 from headwise.stats import small_samples
-
-PUD = [name.variant for name in matching("ud:*-PUD")]
+from tests.atlases.parallel import PUD
 
 
 def simulated(folder, treebanks):

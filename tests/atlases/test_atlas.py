@@ -1,10 +1,12 @@
-"""`atlas` from its inputs to its tables, with tiny models."""
+"""`atlas` from its inputs to its tables and pages. Every test of `whole` is here, so that one worker makes it."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 import time
+from urllib.parse import unquote
 
 import pandas as pd
 import pytest
@@ -17,7 +19,8 @@ from headwise.atlases.ledger import Ledger
 from headwise.errors import quote
 from headwise.models.loading import loader
 from headwise.sweeps import worker
-from tests.corpora.named.test_named import UD, publish, tarred  # noqa: F401
+from tests.browser import fits
+from tests.corpora.named.mirror import UD, tarred
 
 
 def scores(atlas, model, treebank):
@@ -267,7 +270,7 @@ def test_mistakes_are_refused_before_anything_is_written(inputs, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_pattern_leaves_a_gap_for_a_treebank_that_cannot_be_read(inputs, tmp_path, publish):  # noqa: F811
+def test_a_pattern_leaves_a_gap_for_a_treebank_that_cannot_be_read(inputs, tmp_path, publish):
     files = {"ta_ttb-ud-test.conllu": (inputs / "mine.conllu").read_text(), "README.md": "License: CC0"}
     publish(UD.format("Tamil-TTB", "2.16"), tarred(files))
     with pytest.warns(HeadwiseWarning, match="cannot be read: Tamil-MWTT"):
@@ -275,3 +278,41 @@ def test_a_pattern_leaves_a_gap_for_a_treebank_that_cannot_be_read(inputs, tmp_p
     statuses = atlas.gaps.query("study == 'heads'").set_index("treebank")["status"].to_dict()
     assert statuses == {"Tamil-MWTT": "unreadable", "Tamil-TTB": "waiting"}
     assert set(atlas.tables["treebanks"]["family"]) == {"Dravidian"}
+
+
+def test_links_lead_from_the_index_to_a_sentence(whole, visit, tmp_path):
+    page = visit(shutil.copytree(whole.folder, tmp_path / "moved") / "index.html")
+    assert page.locator(".findings li").all_inner_texts() == whole.findings and fits(page)
+    page.locator("#model-1").get_by_role("link", name="Spanish-GSD/test").click()
+    assert page.url.endswith("languages/Spanish.html#t-Spanish-GSD-test--masked") and fits(page)
+    assert "headless" in page.locator("figure svg .role-legend").text_content()
+    page.locator(".answers").first.get_by_role("link", name="Its sentences").first.click()
+    sentence = page.locator("#explore .example").first
+    sentence.scroll_into_view_if_needed()
+    assert re.search("gat|vaca", sentence.inner_text()) and fits(page)
+
+
+def test_every_link_has_its_file_and_its_section(whole):
+    pages = [whole.folder / "index.html", *whole.folder.glob("languages/*"), *whole.folder.glob("models/*")]
+    links = [(p, link) for p in pages for link in re.findall(r'(?:href|src)="(?!data:)([^"]*)"', p.read_text("utf-8"))]
+    linked = {link.partition("#")[0].removeprefix("../") for _, link in links if "runs/" in link}
+    assert linked == {report.relative_to(whole.folder).as_posix() for report in whole.folder.glob("runs/*/*/*.html")}
+    assert {report.split("/")[1] for report in linked} == {"heads", "trees", "judge", "patch"}
+    for page, link in links:
+        path, _, section = link.partition("#")
+        target = (page.parent / unquote(path) if path else page).read_text("utf-8")
+        assert not section or f'id="{section}"' in target, link
+
+
+def test_one_model_on_one_treebank_is_one_page_with_four_answers(whole, visit, tmp_path):
+    folder = shutil.copytree(whole.folder, tmp_path / "one")
+    ledger = Ledger.load(folder)
+    ledger.pairs, ledger.treebanks = ledger.pairs[:1], dict(list(ledger.treebanks.items())[:1])
+    ledger.save(folder)
+    page = visit((atlas := headwise.load_atlas(folder)).draw())
+    assert not list(folder.glob("static/*")) and not list(folder.glob("languages/*")) and fits(page)
+    assert [text.split("?")[0] + "?" for text in atlas.findings] == page.locator(".answer h4").all_inner_texts()
+    assert len(atlas.findings) == 4 and all(
+        name in page.locator("figure svg").text_content() for name in ("Attends", "Behaves")
+    )
+    assert "<iframe" in atlas._repr_html_() and "runs/heads" not in atlas._repr_html_()

@@ -6,8 +6,8 @@ import unicodedata
 import pytest
 
 from headwise import HeadwiseError, load_pairs, load_questions, load_task, load_treebank
+from tests.corpora.readers import WITH_OPTIONS
 from tests.corpora.tasks.samples import conllu, write
-from tests.corpora.test_every_reader import WITH_OPTIONS
 
 
 def nfd(text):

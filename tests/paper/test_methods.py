@@ -1,6 +1,5 @@
 """The methods paragraph tells all that changes the numbers, and nothing of this machine."""
 
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,19 +7,11 @@ import pytest
 import transformers
 
 import headwise
-from headwise.paper.latex import sources
-from headwise.runs.registry import study_named
 from tests import tiny
 from tests.agreement.spanish import spanish
+from tests.paper.methods import methods
 
 STORED = Path(__file__).parents[1] / "stored/v1"
-
-
-def methods(result, **changes):
-    file = Path(study_named(result.study).module("page").__path__[0], "paper.toml")
-    changed = replace(result, run={**result.run, **changes})
-    text = sources(changed, tomllib.loads(file.read_text(encoding="utf-8")), [], set())["methods.tex"]
-    return " ".join(text.replace(r"\allowbreak{}", "").split())
 
 
 def test_it_has_the_masks_and_the_part_that_was_scored_and_no_path(tmp_path):

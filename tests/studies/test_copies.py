@@ -15,7 +15,7 @@ from headwise.studies import STUDIES
 from headwise.studies.layers.tasks import without_copies
 from tests import pairs, squad, tiny
 from tests.examples import example, sample_file
-from tests.paper.test_methods import methods
+from tests.paper.methods import methods
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 QUICKER = {

@@ -11,8 +11,8 @@ import pytest
 from headwise import HeadwiseError, load_pairs, load_questions, load_treebank
 from headwise.corpora.corpus import refuse_overlap
 from headwise.corpora.questions.sheets import load_sheet
+from tests.corpora.readers import SHEET, fields
 from tests.corpora.tasks.samples import TREEBANK, write
-from tests.corpora.test_every_reader import SHEET, fields
 
 PAIRS = [
     ("An owl hunts at night.", "A bird flies.", 3.8),

@@ -18,7 +18,7 @@ from headwise.models.runtime.devices import pick_device
 from headwise.models.scoring import word_loss
 from headwise.sweeps.plan import read_plan
 from tests import tiny
-from tests.models.states.test_store import equal, states
+from tests.models.states.stored_states import equal, states
 
 ABLATION = {"relations": ["det"], "removed": [1, 2], "arcs": 4, "limit": 16}
 ON_DISK = {"model.embed_tokens": "disk", "model.layers.0": "disk", "model.layers.1": "cpu", "model.layers.2": "disk"}

@@ -13,7 +13,8 @@ import headwise
 from tests import tiny
 
 kernels = pytest.importorskip("kernels")
-pytestmark = pytest.mark.skipif(not is_kernels_available(), reason="transformers does not take this version of kernels")
+if not is_kernels_available():
+    pytest.skip("transformers does not take this version of kernels", allow_module_level=True)
 
 
 @pytest.fixture

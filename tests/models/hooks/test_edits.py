@@ -13,7 +13,7 @@ import transformers
 import headwise
 from headwise import HeadwiseError, HeadwiseWarning
 from tests import tiny
-from tests.extraction.test_score import BOTH, TEXTS, language_model, plain_log_probs
+from tests.extraction.plain_scores import BOTH, TEXTS, language_model, plain_log_probs
 
 IDS = torch.arange(20, 34).view(2, 7)
 VECTORS = torch.randn(len(TEXTS), 24, generator=torch.Generator().manual_seed(0))

@@ -169,8 +169,10 @@ KERNELS = {
     "onednn": {"_mkl_is_at_home": lambda: False, "_WIDE": True, "_numpy_product": kernels._onednn_product},
 }
 
+with_onednn = pytest.mark.skipif(not (kernels._ONEDNN and kernels._onednn_works()), reason="this torch has no oneDNN")
 
-@pytest.mark.parametrize("kernel", KERNELS)
+
+@pytest.mark.parametrize("kernel", ["torch", "numpy", pytest.param("onednn", marks=with_onednn)])
 @pytest.mark.parametrize(
     ("architecture", "auto"), [("bert", transformers.AutoModelForMaskedLM), ("gpt2", transformers.AutoModelForCausalLM)]
 )
@@ -181,8 +183,6 @@ def test_judge_patch_and_extract_give_the_same_numbers_on_one_thread_and_on_thre
         callers.add(threading.current_thread().name)
         return product(*tensors)
 
-    if kernel == "onednn" and not (kernels._ONEDNN and kernels._onednn_works()):
-        pytest.skip("this torch has no oneDNN")
     for name, value in KERNELS[kernel].items():
         monkeypatch.setattr(kernels, name, value)
     product, callers = kernels._numpy_product, set()

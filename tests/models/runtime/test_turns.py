@@ -14,9 +14,8 @@ import headwise
 from headwise.models.hooks.capture import evaluating
 from headwise.models.runtime import turns
 from tests import tiny
-from tests.studies.judge.example import agreement_rows
+from tests.studies.judge.example import PAIRS
 
-PAIRS = [{"good": good, "bad": bad} for good, bad, *_ in agreement_rows(("cat", "owl"))]
 IDS = torch.arange(5, 12)[None]
 
 

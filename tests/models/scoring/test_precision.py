@@ -16,7 +16,7 @@ from headwise.models.runtime.float32 import InFloat32
 from headwise.models.scoring import precision, prefixes
 from headwise.models.scoring.language_model import language_model
 from tests import tiny
-from tests.models.runtime.test_turns import PAIRS
+from tests.studies.judge.example import PAIRS
 
 CONTRASTS = [
     {"context": f"{x}{y} a ___", "other_context": f"{x}{y} the ___", "answer": "is", "other_answer": "a"}

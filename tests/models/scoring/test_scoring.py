@@ -1,20 +1,16 @@
 """Pieces' log-probabilities, against a loop over single sentences."""
 
 import copy
-from functools import cache
 
 import numpy as np
 import pytest
 import torch
-import transformers
 
 import headwise
-from headwise.models.loading.model_source import source_of
 from headwise.models.scoring import Scorer, prefixes, readout
-from headwise.models.scoring.language_model import language_model
 from headwise.models.scoring.texts import read_texts
-from headwise.models.tokenization.reading import Reading
 from tests import plain, tiny
+from tests.models.scoring.language_models import is_decoder, language
 
 TEXTS = [
     "The cat is on it.",
@@ -25,18 +21,6 @@ TEXTS = [
     "The cat is on it.",
     "I",
 ]
-
-
-@cache
-def language(architecture, **changes):
-    auto = transformers.AutoModelForCausalLM if is_decoder(architecture) else transformers.AutoModelForMaskedLM
-    network = tiny.network(architecture, auto, **changes)
-    tokenizer = tiny.tokenizer(tiny.ARCHITECTURES.get(architecture, ["bare"])[0])
-    return language_model(source_of(network, tokenizer, None).read_as(Reading("auto")))
-
-
-def is_decoder(architecture):
-    return architecture in tiny.DECODERS or architecture not in tiny.ARCHITECTURES
 
 
 def pieces_of(task_model, texts=TEXTS):

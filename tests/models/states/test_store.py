@@ -11,18 +11,10 @@ from headwise.models.loading import loader
 from headwise.models.loading.model_source import source_of
 from headwise.models.runtime.cache import entries
 from headwise.models.states import store
-from headwise.models.states.hidden_states import HiddenStates, as_states
+from headwise.models.states.hidden_states import HiddenStates
 from headwise.models.tokenization.reading import Reading
 from tests import plain, tiny
-
-
-def states(model, texts, tokenizer=None, lexical=False):
-    [[found]] = store.open_stores([source_of(model, tokenizer, None)], [("texts", texts)], HiddenStates(lexical))
-    return [as_states(found.get(index, "states")).clone() for index in range(len(texts))]
-
-
-def equal(some, others):
-    return all(torch.equal(one, other) for one, other in zip(some, others, strict=True))
+from tests.models.states.stored_states import equal, states
 
 
 @pytest.fixture

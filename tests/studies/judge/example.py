@@ -18,6 +18,9 @@ def agreement_rows(nouns=NOUNS):
                 yield f"{start} is.", f"{start} are.", "across a phrase", "agreement", 4, len(ending)
 
 
+PAIRS = [{"good": good, "bad": bad} for good, bad, *_ in agreement_rows(("cat", "owl"))]
+
+
 def write_pairs(path, rows):
     with Path(path).open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("good", "bad", "paradigm", "phenomenon", "distance", "attractors"), *rows])

@@ -13,7 +13,7 @@ from headwise.runs.result import redraw
 from headwise.studies.patch import tables
 from headwise.studies.patch.evidence import QUESTION
 from tests.atlases.answers import answer_to
-from tests.models.scoring.test_scoring import language
+from tests.models.scoring.language_models import language
 from tests.plain import PARTS
 from tests.studies.patch import wired
 from tests.studies.patch.plain import FEED_FORWARD

@@ -16,7 +16,7 @@ from headwise.studies.patch.evidence import QUESTION
 from tests import tiny
 from tests.browser import HOSTILE
 from tests.corpora.tasks.samples import jsonl, write
-from tests.models.scoring.test_scoring import language
+from tests.models.scoring.language_models import language
 from tests.studies.patch.plain import Plain
 
 BARE = tiny.tokenizer("bare")
