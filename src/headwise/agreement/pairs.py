@@ -152,7 +152,8 @@ def _violate(language: Language, site: Site, feature: str, made: Container[tuple
         tree, paradigm = site.tree, f"{site.construction} {feature.lower()}"
         pair_id = f"{tree.id}:{site.target.index + 1}:{feature.lower()}"
         distance = abs(site.target.index - site.controller.index)
-        pair = minimal_pair(pair_id, tree.path, tree.line, good, bad, paradigm, site.construction, distance, attractors)
+        where = pair_id, tree.path, tree.line
+        pair = minimal_pair(*where, good, bad, paradigm, site.construction, distance, attractors, tree.item)
         shared = site.controller.cell.values(feature) & site.target.cell.values(feature)
         return Violation(pair, site, feature, shared, cell.values(feature), (start, end), bad_form)
     return doubts[0] if doubts else "no_other_form"

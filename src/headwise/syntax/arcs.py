@@ -20,8 +20,7 @@ LANDINGS = ("grandparent", "sibling", "child", "neighbour", "elsewhere", "none")
 def items_of(treebank: Treebank) -> Items:
     """Sentences are one item if they have the same words, or the same comment `# item = …`."""
     trees = treebank.sentences
-    labels = ({key.casefold(): value for key, value in tree.comments}.get("item") for tree in trees)
-    return Items.of(("\0".join(tree.words) for tree in trees), labels)
+    return Items.of(("\0".join(tree.words) for tree in trees), (tree.item for tree in trees))
 
 
 @dataclass(frozen=True)

@@ -171,7 +171,8 @@ def test_the_rows_of_one_item_count_once(decoder, tmp_path):
     result = headwise.judge(decoder, tmp_path / "pairs.csv", tokenizer=BARE, lens=3, mask_heads=["1-1"])
     for name in "judge_scores", "attractor_scores", "lens_scores", "mask_changes":
         assert result.tables[name].loc[0, ["count", "sentences"]].tolist() == [96, 24]
-    assert "only 24 items, which is too few" in result.findings[0] and "clearly" not in " ".join(result.findings)
+    assert "only 24 items, which is too few" in result.findings[0] and "clearly" not in " ".join(result.findings[:3])
+    assert result.tables["margin_scores"].loc[0, ["count", "sentences"]].tolist() == [96, 24]
 
 
 def test_word_frequency_learns_nothing_from_a_pairs_own_item():

@@ -56,6 +56,8 @@ def _optional_titles(header: Sequence[str]) -> dict[str, tuple[str, ...]]:
         optional["paradigm"] = ("uid",)
     if names.issuperset(_MULTIBLIMP):
         optional |= {"paradigm": ("phenomenon",), "language": ("lang",)}
+    if "paradigm" not in names:
+        optional["condition"] = ("condition",)
     return optional
 
 

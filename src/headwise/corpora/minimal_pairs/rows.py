@@ -62,6 +62,8 @@ def row_pairs(table: Table, layout: Layout | None, name: str) -> Iterator[Entry]
             yield name, Invalid(pair_id, table.path, line, fault)
         else:
             fields = {role: unguard(cells[place]) for role, place in layout.places.items()}
+            if fields.get("condition") and not fields.get("paradigm"):  # of an experiment, which is the file
+                fields |= {"paradigm": fields["condition"], "phenomenon": fields.get("phenomenon") or name}
             paradigm = " ".join(filter(None, (fields.get("language"), fields.get("paradigm")))) or name
             yield paradigm, _pair(fields.get("id") or pair_id, table.path, line, fields, paradigm)
 

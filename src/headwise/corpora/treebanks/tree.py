@@ -29,6 +29,11 @@ class Tree(Sentence):
         return [governor > 0 and index not in self.unscored for index, governor in enumerate(self.governors)]
 
     @property
+    def item(self) -> str:
+        """From the comment `# item = …`. Trees with the same item are no independent evidence. Empty if none."""
+        return {key.casefold(): value for key, value in self.comments}.get("item", "")
+
+    @property
     def is_partial(self) -> bool:
         return UNANNOTATED in self.relations
 

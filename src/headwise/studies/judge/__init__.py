@@ -83,7 +83,7 @@ def judge(
 
     It takes a decoder or a masked language model, and either minimal pairs or a treebank to make them from.
     """
-    from headwise.studies.judge import items, scores
+    from headwise.studies.judge import items, margins, scores
 
     with run.timing("pairs"):
         gathered = items.gather(pairs, treebank, lexicon, export_pairs, limit)
@@ -119,6 +119,9 @@ def judge(
     with run.timing("analysis"):
         judgements["baseline"] = gathered.by_frequency(judging.pairs)
         tables = scores.tables(judgements, seed) | dict(gathered.tables)
+        tables["margin_scores"] = margins.margin_scores(tables["judgements"])
+        if treebank is None:  # a treebank's paradigms share sentences, but are no conditions of an experiment
+            tables["paradigm_differences"] = margins.paradigm_differences(judgements, mean=mean)
         if len(with_attractors):
             against_window["baseline"] = gathered.by_frequency(with_attractors)
             tables |= scores.attractor_tables(against_window, seed)

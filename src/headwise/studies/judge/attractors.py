@@ -30,6 +30,8 @@ def judge_attractors(judging: Judge, scored: pd.DataFrame, further: MinimalPairs
     # As for the other baselines, a tie is worth a half. So is a window with no piece to score.
     table["window"] = (np.sign(table["window_margin"].fillna(0)) + 1) / 2
     with suppress(NotApplicable):  # a few models cannot be made blind, and the finding names the controls that it has
-        if len(pairs):
+        if "blind" in own:
+            table["blind"] = np.concatenate([own["blind"], judging.when_word_blind(further)])
+        else:
             table["blind"] = judging.when_word_blind(pairs)
     return pairs, table

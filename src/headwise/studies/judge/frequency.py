@@ -36,8 +36,7 @@ def frequency_baseline(
     totals = [everywhere.total() - counts.total() + len(everywhere) + 1 for counts in in_fold]
 
     def preference(pair: MinimalPair) -> float:
-        fold, surplus = fold_of(pair.good), Counter(_words(pair.good))
-        surplus.subtract(_words(pair.bad))
+        fold, surplus = fold_of(pair.good), word_surplus(pair.good, pair.bad)
         odds = math.fsum(
             times * math.log((everywhere[word] - in_fold[fold][word] + 1) / totals[fold])
             for word, times in surplus.items()
@@ -45,6 +44,13 @@ def frequency_baseline(
         return 0.5 if abs(odds) < 1e-9 else float(odds > 0)
 
     return np.array([preference(pair) for pair in pairs])
+
+
+def word_surplus(good: str, bad: str) -> dict[str, int]:
+    """For each word that the two sentences do not have equally often, how many more the good one has."""
+    surplus = Counter(_words(good))
+    surplus.subtract(_words(bad))
+    return {word: times for word, times in surplus.items() if times}
 
 
 def _words(text: str) -> list[str]:

@@ -105,6 +105,8 @@ class Judge:
 
         It then goes by how common and how long the forms are, often better than by either alone.
         """
+        if not len(pairs):
+            return np.zeros(0)
         with word_blind(self._model):
             margins = self.compare_texts([(pair.good, pair.bad) for pair in pairs.sentences], "Without words")["margin"]
         return (np.sign(margins.to_numpy()) + 1) / 2

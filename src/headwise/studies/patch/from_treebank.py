@@ -14,6 +14,7 @@ from headwise.models.model import Model
 from headwise.models.patching.rows import RowMaker, Unaligned
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.bootstrap import content_key
+from headwise.stats.items import Items
 from headwise.studies.patch.sample import Item, ItemSample, in_turns, taking_turns
 from headwise.studies.patch.shares import effective_sentences
 
@@ -71,7 +72,8 @@ def draw(model: Model, violations: Violations, size: int, seed: int) -> tuple[Co
 
 def _items(make_rows: RowMaker, violations: Sequence[Violation]) -> tuple[list[Item], list[Skipped]]:
     items, skipped = [], []
-    for violation in violations:
+    keys = Items.of((each.pair.good for each in violations), (each.pair.item for each in violations)).keys
+    for violation, key in zip(violations, keys, strict=True):
         pair, (start, end), spans = violation.pair, violation.span, violation.site.tree.written[1]
         around, forms = (pair.good[:start], pair.good[end:]), (pair.good[start:end], violation.bad_form)
         subject, cue = spans[violation.site.controller.index], [spans[word.index] for word in cue_words(violation)]
@@ -81,7 +83,7 @@ def _items(make_rows: RowMaker, violations: Sequence[Violation]) -> tuple[list[I
             skipped.append(Skipped(pair.id, pair.path, pair.line, str(reason)))
         else:
             record = contrast(pair.id, pair.path, pair.line, BLANK.join(around), "", *forms)
-            items.append(Item(record, [row], content_key(pair.good), value_of(violation)))
+            items.append(Item(record, [row], content_key(key), value_of(violation)))
     return items, skipped
 
 

@@ -13,8 +13,10 @@ from headwise.stats.verdicts import CLEAR
 from headwise.studies.judge.claims import BASELINES
 from headwise.studies.judge.page.findings import MEASURES, judged_changes, judged_scores
 from headwise.studies.judge.page.findings import findings as findings
+from headwise.studies.judge.page.margins import unit_of
 
 MOST_ROWS = 80
+MOST_DIFFERENCES = 30
 _EXAMPLE_BYTES = 1_500_000
 
 
@@ -42,11 +44,16 @@ def content(record: Record) -> Content:
     with_attractors = None
     if (table := record.tables.get("attractor_scores")) is not None:
         with_attractors, left_out["with_attractors"] = _attractor_rows(table)
+    margins, left_out["mean_margins"] = _margin_rows(record)
+    differences, left_out["differences"] = _difference_rows(record)
     examples = Budget(_EXAMPLE_BYTES).fill(_examples(record))
     values = {
         "groups": groups,
         "changes": changes,
         "with_attractors": with_attractors,
+        "margins": margins,
+        "differences": differences,
+        "unit": unit_of(record),
         "baseline_names": BASELINES,
         "clear": CLEAR,
         "left_out": left_out,
@@ -57,7 +64,28 @@ def content(record: Record) -> Content:
     figures = charts.figures(groups, changes, judgements, mean=record.run["settings"]["mean"])
     lens = [("lens", [charts.lens(record.tables["lens_scores"])])] if "lens_scores" in record.tables else []
     attractors = [] if with_attractors is None else [("with_attractors", [charts.attractors(with_attractors)])]
-    return Content(chain(figures, lens, attractors), values, {"examples": examples, "allExamples": len(judgements)})
+    figures = chain(figures, lens, attractors, charts.margin_figures(margins, differences, unit_of(record)))
+    return Content(figures, values, {"examples": examples, "allExamples": len(judgements)})
+
+
+def _margin_rows(record: Record) -> tuple[pd.DataFrame, str]:
+    """The total, and each paradigm if there are several. Then what was left out."""
+    if not len(scores := record.tables.get("margin_scores", pd.DataFrame())):
+        return scores, ""
+    total, parts = scores[:1].assign(name="all pairs"), scores[scores["group"] == "paradigm"]
+    if len(parts) == 1:
+        return total, ""
+    shown = parts.nsmallest(MOST_ROWS, "margin")
+    return pd.concat([total, shown]), shown_of(len(shown), len(parts), "paradigms, the weakest", "margin_scores")
+
+
+def _difference_rows(record: Record) -> tuple[pd.DataFrame, str]:
+    """The comparisons that no baseline can explain come first."""
+    if not len(table := record.tables.get("paradigm_differences", pd.DataFrame())):
+        return table, ""
+    table = table.assign(name=table["first"] + " − " + table["second"], size=table["difference"].abs())
+    shown = table.sort_values(["same_change", "size"], ascending=False, kind="stable")[:MOST_DIFFERENCES]
+    return shown, shown_of(len(shown), len(table), "comparisons", "paradigm_differences")
 
 
 def _attractor_rows(scores: pd.DataFrame) -> tuple[pd.DataFrame, str]:

@@ -51,6 +51,47 @@ def attractors(rows: pd.DataFrame) -> Panel:
     return _accuracies(rows, 380)
 
 
+def margin_figures(margins: pd.DataFrame, differences: pd.DataFrame, unit: str) -> Iterator[tuple[str, list[Panel]]]:
+    if len(margins):
+        yield "mean_margins", [_mean_margins(margins, unit)]
+    if len(differences):
+        yield "differences", [_differences(differences, unit)]
+
+
+def _mean_margins(rows: pd.DataFrame, unit: str) -> Panel:
+    tips = [
+        f"{row.name}, {counted(row.count, 'pair')}: a margin of {estimate(row.margin, row.low, row.high, 2)}; "
+        f"{fixed(row.unaided_margin, 2)} in the {counted(row.unaided_count, 'pair')} that no baseline gets right"
+        for row in rows.itertuples()
+    ]
+    rows = rows.assign(tip=tips)
+    y = marks.rows("name", list(rows["name"]), longest=290)
+    x = alt.X("value:Q", axis=alt.Axis(title=f"Good minus bad ({unit})", tickCount=6))
+    series = [
+        Series("all pairs", "margin"),
+        Series(
+            "those that no baseline gets right", "unaided_margin", ORANGE, "diamond", None, rows["unaided_count"] > 0
+        ),
+    ]
+    chart = interval_chart(rows, x, y, series, reference=0, verdicts=rows["verdict"])
+    return chart.properties(width=380, height=marks.ROW * len(rows))
+
+
+def _differences(rows: pd.DataFrame, unit: str) -> Panel:
+    tips = [
+        f"{row.name}, {counted(row.sentences, 'item')}: {estimate(row.difference, row.low, row.high, 2, signed)}"
+        for row in rows.itertuples()
+    ]
+    y = marks.rows("name", list(rows["name"]), longest=290)
+    x = alt.X("value:Q", axis=alt.Axis(title=f"Difference in the margin ({unit})", tickCount=6))
+    series = [
+        Series("the same words change", "difference", only=rows["same_change"]),
+        Series("other words or lengths", "difference", GREY, "diamond", only=~rows["same_change"]),
+    ]
+    chart = interval_chart(rows.assign(tip=tips), x, y, series, reference=0, verdicts=rows["verdict"])
+    return chart.properties(width=380, height=marks.ROW * len(rows))
+
+
 def _accuracies(rows: pd.DataFrame, width: int) -> Panel:
     baselines = {name: look for name, look in _BASELINES.items() if look[0] in rows}
     tips = [

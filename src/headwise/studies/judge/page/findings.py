@@ -10,6 +10,7 @@ from headwise.results.record import Record
 from headwise.stats.verdicts import AGAINST, Verdict, judged
 from headwise.studies.judge.claims import BASELINES, against_each, baselines_in, with_chance
 from headwise.studies.judge.claims import CHANCE as CHANCE
+from headwise.studies.judge.page.margins import margin_findings
 from headwise.studies.judge.scores import FAR
 
 MEASURES = {
@@ -55,6 +56,7 @@ def findings(record: Record) -> list[str]:
         _overall(scores.iloc[0], attractors),
         *([] if attractors is None else _attractors(attractors, record.run["settings"])),
         *([] if changes is None else [_heads_off(changes.iloc[0], record.run["settings"]["mask_heads"])]),
+        *margin_findings(record),
         *(_range(phenomena, "phenomena") if len(phenomena) > 1 else _range(paradigms, "paradigms")),
         *_against_chance(paradigms),
         *_contrasts(record.tables["judge_contrasts"]),
@@ -67,7 +69,7 @@ def _overall(total: pd.Series, attractors: pd.DataFrame | None) -> str:
     ties = f", and gives both sentences the same score in {total['ties']:,}" if total["ties"] else ""
     if total["verdict"] == Verdict.NONE:
         return (
-            f"{said}{ties}. {_too_few(total)} for a verdict. "
+            f"{said}{ties}. {_too_few(total)} for a verdict on the accuracy. "
             f"Going by the words' frequency alone gets {fixed(total['baseline'])}%."
         )
     said += f" ({between(total['low'], total['high'])}){ties}. {_against_baselines(total)}"
