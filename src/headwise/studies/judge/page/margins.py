@@ -35,7 +35,8 @@ def _overall(total: pd.Series, record: Record) -> str:
     names = [BASELINES[name] for name in baselines_in(record.tables["judgements"].columns)]
     unaided = f"{counted(total['unaided_count'], 'pair')} that neither {' nor '.join(names)} gets right"
     if total["unaided_verdict"] == Verdict.NONE:
-        return f"{said} The baselines may explain that: the {unaided} are too few for a test."
+        left = f"all but {total['unaided_count']:,}" if total["unaided_count"] else "all"
+        return f"{said} The baselines may explain that, since {' or '.join(names)} solves {left} of the pairs."
     margin = estimate(total["unaided_margin"], total["unaided_low"], total["unaided_high"], 2)
     if total["unaided_verdict"] == Verdict.ABOVE:
         return f"{said} So is the margin in the {unaided}: {margin}."
