@@ -115,6 +115,14 @@ def test_a_long_text_gets_no_other_signal_and_leaves_its_neighbours_as_they_are(
     assert table["surprisal"].notna().all() and (table["file"].isna() == table["windowed"]).all()
 
 
+def test_score_reads_a_long_text_as_extract_does():
+    given = model("gpt2")
+    short, long = headwise.score(texts=["It is", TEXT], **given)
+    (record,) = extracted([TEXT], signals="surprisal", **given)
+    np.testing.assert_allclose(long.by_word, -record.surprisal, atol=1e-4)
+    assert long.windowed and not short.windowed
+
+
 def test_a_prompt_that_takes_most_of_the_window_leaves_the_text_skipped():
     with pytest.warns(HeadwiseWarning, match="is skipped, because it has .* put around it"):
         (record,) = headwise.extract(texts=[TEXT], signals="surprisal", prompt="it is " * 8, **model("gpt2"))

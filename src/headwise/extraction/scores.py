@@ -29,6 +29,7 @@ class Scored:
         logit_difference: with `versus`, the target's log-probability minus that of the other form in its place. For
             forms of one piece, that is the difference of their logits.
         skipped: why the model could not read it. Empty if it could.
+        windowed: whether it is too long for one input, and was scored in overlapping windows.
     """
 
     text: str
@@ -40,6 +41,7 @@ class Scored:
     by_piece: "np.ndarray"
     logit_difference: float = float("nan")
     skipped: str = ""
+    windowed: bool = False
 
     def __repr__(self) -> str:
         return f"<{self.text!r}: {self.skipped or format(self.log_prob, '.2f')}>"

@@ -17,7 +17,7 @@ from headwise.models.runtime.turns import turn
 from headwise.models.scoring import Scorer
 from headwise.models.scoring.language_model import language_model
 from headwise.models.scoring.texts import with_masking_words, word_log_probs
-from headwise.models.tokenization.pieces import Pieces
+from headwise.models.tokenization.pieces import Pieces, too_long
 from headwise.models.tokenization.reading import Readable
 
 
@@ -143,6 +143,7 @@ def _scored(model: Model, text: TextToScore, forms: list[Pieces], log_probs: lis
         pieces.word.astype(int),
         by_piece,
         of_target(pieces, by_piece) - of_target(forms[1], log_probs[1]) if forms[1:] else np.nan,
+        windowed=any(too_long(form, model.max_pieces) for form in forms),
     )
 
 

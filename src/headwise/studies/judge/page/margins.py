@@ -72,7 +72,8 @@ def _sides(row: Any) -> tuple[tuple[str, float, float], tuple[str, float, float]
 
 
 def _size(row: Any) -> str:
-    return estimate(abs(row.difference), *sorted([abs(row.low), abs(row.high)]), 2)
+    low, high = sorted([abs(row.low), abs(row.high)])
+    return estimate(abs(row.difference), low, high, 2)
 
 
 def _smaller(row: Any, record: Record) -> str:
