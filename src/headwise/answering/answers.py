@@ -13,6 +13,7 @@ from headwise.corpora.questions.sheets import ANSWER_SEPARATOR
 from headwise.models.loading.task_heads import TaskModel
 from headwise.models.model import Model
 from headwise.models.passes.windows import Window, make_windows
+from headwise.runs.corpus_record import SCORED_ROLES
 from headwise.runs.run import Run
 from headwise.stats import ENOUGH_SENTENCES
 
@@ -68,7 +69,7 @@ def ask(run: Run, role: str, model: Model, corpus: Questions, max_length: int) -
     asked = Asked.of(model, corpus, max_length)
     run.used(role, corpus, model.tally([window.pieces for window in asked.windows]))
     contexts = len({question.context for question in corpus.sentences})
-    if role.endswith(("test", "questions")) and contexts < ENOUGH_SENTENCES <= len(corpus):
+    if role in SCORED_ROLES and contexts < ENOUGH_SENTENCES <= len(corpus):
         run.note(
             f"The intervals are not to be trusted: the questions of {corpus.name} have only {contexts} context(s)."
         )

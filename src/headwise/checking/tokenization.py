@@ -12,7 +12,7 @@ from headwise.errors import HeadwiseError, counted
 from headwise.models.tokenization.aligning import align
 from headwise.models.tokenization.encoding import is_part_of_a_character
 from headwise.models.tokenization.words import goes_by_characters
-from headwise.runs.reading_options import spacing_note
+from headwise.runs.corpus_record import spacing_note
 
 _WORST = 5
 

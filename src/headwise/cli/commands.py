@@ -18,7 +18,6 @@ from headwise.options import options_of
 from headwise.runs.arguments import OUT
 from headwise.runs.declaration import Study
 from headwise.runs.inputs import corpora_in
-from headwise.runs.saving import instead_of_drawing
 
 
 def study_command(study: Study) -> Callable[..., None]:
@@ -31,17 +30,17 @@ def study_command(study: Study) -> Callable[..., None]:
 def _run_study(study: Study, typed: dict[str, Any]) -> None:
     arguments = study.arguments(typed)
     model = Checkpoint(typed["model"], **{name: typed[name] for name in options_of(Checkpoint) if name in typed})
-    names = study.name.partition("_")[0], typed["model"], *_corpus_name(study, typed, arguments)
+    names = (study.command or study.name).split()[0], typed["model"], *_corpus_name(study, typed, arguments)
     try:
-        with destination(typed.get("out"), *names) as folder, instead_of_drawing(summarise_and_draw):
-            study.function(**arguments | {"model": model, "out": folder})
+        with destination(typed.get("out"), *names) as folder:
+            study.call(arguments | {"model": model, "out": folder}, after_saving=summarise_and_draw)
     except NothingToScore as advice:
         say("Note: ", advice, "bold yellow", stderr=True)
     if study.saves_model:
         say("Model: ", folder)
     for name, option in study.options.items():
         if option.path == "output" and name != "out" and name in typed:
-            say(f"{name.rpartition('_')[2].capitalize()}: ", typed[name])
+            say("Also written: ", typed[name])
 
 
 def _corpus_name(study: Study, typed: dict[str, Any], arguments: dict[str, Any]) -> list[str]:
@@ -57,8 +56,11 @@ def _corpus_name(study: Study, typed: dict[str, Any], arguments: dict[str, Any])
 def run_and_summarise(function: Callable[..., Any], typed: dict[str, Any]) -> None:
     """For `demo`, `subset` and `compare`, which load no model of the user's."""
     names = function.__name__, *filter(None, [typed.get("language")])
-    with destination(typed.get("out"), *names) as folder, instead_of_drawing(summarise_and_draw):
-        function(**typed | {"out": folder})
+    with destination(typed.get("out"), *names) as folder:
+        if study := getattr(function, "study", None):
+            study.call(typed | {"out": folder}, after_saving=summarise_and_draw)
+        else:
+            summarise(function(**typed | {"out": folder}), folder)
 
 
 def check_command() -> Callable[..., None]:

@@ -14,8 +14,7 @@ from rich.text import Text
 from headwise.errors import HeadwiseError, HeadwiseWarning
 from headwise.paths import StrPath
 from headwise.progress import printable
-from headwise.runs.result import Result
-from headwise.runs.saving import draw_into
+from headwise.runs.result import Result, draw_into
 from headwise.stats import MEANING_OF_CLEARLY
 
 if TYPE_CHECKING:

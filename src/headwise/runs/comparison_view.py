@@ -37,7 +37,7 @@ class ComparedRuns:
         if difference:
             return f"Difference ({'points' if unit == '%' else unit})"
         label = self.title("all", metric)
-        return label if label.endswith(")") else f"{label} ({unit})"
+        return label if f"({unit})" in label else f"{label} ({unit})"
 
     def digits(self, metric: str) -> int:
         return self.study.metric(metric).digits

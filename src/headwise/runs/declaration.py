@@ -2,15 +2,16 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, wraps
 from importlib import import_module
 from typing import Any, Concatenate, Literal, ParamSpec
 
 from headwise.options import READING, Option, checked_arguments, options_of
-from headwise.runs.result import Result
-from headwise.runs.run import Run
+from headwise.runs.result import AfterSaving, Result, draw_into
+from headwise.runs.run import InputsPassed, Run
 
 P = ParamSpec("P")
 Need = Literal[
@@ -23,7 +24,7 @@ Kind = Literal["attends", "encodes", "behaves", "uses"]
 
 @dataclass(frozen=True)
 class Metric:
-    """A headline number. A name that ends in `_{}` stands for a family, such as `over_random_16`."""
+    """A headline number."""
 
     name: str
     label: str
@@ -36,6 +37,8 @@ class Metric:
     """It is a difference, and is read against 0."""
     minor: bool = False
     """Charts show it, and findings pass over it."""
+    numbered: bool = False
+    """It stands for a family, such as `over_random_16` for `over_random`. The number takes the label's `{}`."""
 
 
 DEPTH = Metric("depth", "relative depth (%)", unit="%", higher_is_better=None)
@@ -71,18 +74,29 @@ class Study:
     def name(self) -> str:
         return self.function.__name__
 
-    def call(self, arguments: Mapping[str, Any]) -> Result:
-        arguments = checked_arguments(self.function, arguments)
-        with Run(self, arguments) as run:
+    def call(
+        self, given: Mapping[str, Any], counts: Sequence[Any] | None = None, after_saving: AfterSaving = draw_into
+    ) -> Result:
+        """`counts`: its pass, if a sweep's workers have made that in shards."""
+        arguments = checked_arguments(self.function, given)
+        with Run(self, arguments, counts=counts, after_saving=after_saving) as run:
             return self.body(run, **arguments)
+
+    def check_inputs(self, given: Mapping[str, Any]) -> None:
+        """Run it up to where it asks for its model, which is after every check of its inputs."""
+        arguments = checked_arguments(self.function, {**given, "model": None})
+        with Run(self, arguments, only_checks=True) as run, suppress(InputsPassed):
+            self.body(run, **arguments)
 
     def module(self, name: str) -> Any:
         """One of its folder's `page`, `comparison`, `evidence`, `shards` and `tracking`, which are slow to import."""
         return import_module(f"{self.function.__module__}.{name}")
 
     def metric(self, name: str) -> Metric:
-        family, declared = re.sub(r"_\d+$", "_{}", name), {metric.name: metric for metric in self.metrics}
-        return declared.get(name) or replace(declared[family], label=declared[family].label.format(name.split("_")[-1]))
+        for metric in self.metrics:
+            if metric.numbered and (found := re.fullmatch(rf"{metric.name}_(\d+)", name)):
+                return replace(metric, label=metric.label.format(found[1]))
+        return {metric.name: metric for metric in self.metrics}[name]
 
     @cached_property
     def options(self) -> dict[str, Option]:

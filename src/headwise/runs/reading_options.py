@@ -1,18 +1,16 @@
-"""From a study's options to how its texts are read, and what is noted of that. Importing this module is cheap."""
+"""From a study's options to how its texts are read. Importing this module is cheap."""
 
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 from headwise.errors import HeadwiseError
-from headwise.models.tokenization.reading import Reading, Tally
+from headwise.models.tokenization.reading import Reading
 
 if TYPE_CHECKING:
     from headwise.corpora.corpus import Corpus
 
 OPTIONS = ("start_token", "prompt", "chat", "spacing")
-_COSTLY = 1.1
-"""Spaces between all words get a note if they give so many times the pieces."""
 
 
 def reading_of(arguments: Mapping[str, Any], corpora: "Iterable[Corpus]") -> Reading:
@@ -40,35 +38,3 @@ def choose_spacing(asked: str, corpora: "Iterable[Corpus]") -> Literal["words", 
         return "written" if asked == "written" and recorded else "words"
     unspaced = sum(start <= end for sentence in recorded for (_, end), (start, _) in pairwise(sentence.written[1]))
     return "written" if 2 * unspaced > sum(len(sentence.words) - 1 for sentence in sentences) else "words"
-
-
-def counts_of(corpus: "Corpus", tally: Tally) -> dict[str, Any]:
-    """For the corpus's entry in run.json."""
-    governors = [getattr(sentence, "governors", ()) for sentence in corpus.sentences]
-    return {
-        "unknown_words": tally.unknown_words,
-        "pieces": tally.pieces,
-        "shared_words": tally.words_sharing,
-        "arcs_within_a_piece": tally.arcs_within(governors) if all(governors) else None,
-        "cleaned": dict(corpus.cleaned),
-    }
-
-
-def sharing_note(corpus: "Corpus", counts: Mapping[str, Any]) -> list[str]:
-    if not (shared := counts["shared_words"]):
-        return []
-    arcs = counts["arcs_within_a_piece"]
-    return [
-        f"{shared:,} words of {corpus.name} ({shared / corpus.n_words:.1%}) share a piece with another word"
-        + (f", and {arcs:,} arc(s) lie within one piece" if arcs else "")
-        + ". The model cannot tell such words apart by that piece."
-    ]
-
-
-def spacing_note(name: str, tally: Tally) -> list[str]:
-    if not tally.pieces_if_written or tally.pieces < _COSTLY * tally.pieces_if_written:
-        return []
-    return [
-        f"With a space between all words, {name} has {tally.pieces / tally.pieces_if_written - 1:.0%} more pieces "
-        "than as it was written. --spacing written reads it that way."
-    ]

@@ -14,7 +14,6 @@ from headwise.errors import HeadwiseError, warn
 from headwise.paths import StrPath, as_path
 from headwise.results.record import Record
 from headwise.runs.registry import study_named
-from headwise.runs.saving import save_result
 
 if TYPE_CHECKING:
     from headwise.report.page import Drawings
@@ -105,6 +104,39 @@ class Result(Record):
                 f"The charts cannot be drawn here: {drawings.failure}. Try again, or on another machine."
             )
         return drawings
+
+
+def draw_into(result: Result, folder: Path) -> None:
+    """The report and the figures of a result whose data is in `folder`."""
+    from headwise.results import folder as folders
+
+    try:
+        drawings = result._drawings()
+    except Exception as error:
+        error.add_note(f"The tables are saved in {folder}, without the report.")
+        raise
+    folders.redraw(folder, drawings.files)
+    if drawings.failure:
+        warn(missing_charts(drawings.failure, folder))
+
+
+def missing_charts(cause: str, folder: Path) -> str:
+    return f"The tables are saved, but not the charts: {cause}. `headwise report {folder}` draws them, on any machine."
+
+
+AfterSaving = Callable[[Result, Path], None]
+
+
+def save_result(result: Result, folder: Path, then: AfterSaving = draw_into, *, checked: bool = False) -> None:
+    """The data first, since a failure to draw must not cost the run. `checked`: the folder passed its check before."""
+    from headwise.results.folder import SavedBeside, save
+
+    try:
+        save(result, folder, {}, checked=checked)
+    except SavedBeside as elsewhere:
+        then(result, elsewhere.folder)
+        raise
+    then(result, folder)
 
 
 def framed(page: str) -> str:

@@ -9,24 +9,22 @@ import json
 import os
 import platform
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from headwise.errors import HeadwiseError, counted, is_out_of_memory, warn
+from headwise.errors import HeadwiseError, is_out_of_memory, warn
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.tokenization.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
 from headwise.progress import announce
+from headwise.runs import corpus_record
 from headwise.runs.inputs import corpora_in
-from headwise.runs.reading_options import counts_of, reading_of, sharing_note, spacing_note
-from headwise.runs.result import Result
-from headwise.runs.saving import save_result
-from headwise.stats import ENOUGH_SENTENCES
+from headwise.runs.reading_options import reading_of
+from headwise.runs.result import AfterSaving, Result, draw_into, save_result
 
 if TYPE_CHECKING:
     from headwise.corpora.corpus import Corpus
@@ -34,35 +32,28 @@ if TYPE_CHECKING:
     from headwise.runs.declaration import Study
 
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
-_MANY_UNKNOWN = 0.01
 _RESULT_BYTES, _BYTES_PER_WORD = 10 * 10**6, 700
 """Enough for the largest result, that of `heads` on a base model."""
 
 
-class DryRun(Exception):
-    """Given as the model, it is raised where the study would load one: after every check of its inputs."""
-
-
-@dataclass(frozen=True)
-class Counted:
-    """Given as the model, it brings the study's pass with it, as a sweep's workers made it in shards."""
-
-    source: ModelSource
-    counts: Sequence[Any]
+class InputsPassed(Exception):
+    """Ends a run that only checks its inputs."""
 
 
 def result_bytes(words: int) -> int:
     return _RESULT_BYTES + _BYTES_PER_WORD * words
 
 
-def possible_leaks(splits: Mapping[str, Corpus]) -> list[tuple[str, str]]:
-    """Each split that is scored, with each that the model has met before it."""
-    every = ("test", "train"), ("test", "dev"), ("dev", "train")
-    return [(scored, role) for scored, role in every if scored in splits and role in splits]
-
-
 class Run:
-    def __init__(self, study: Study, arguments: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        study: Study,
+        arguments: Mapping[str, Any],
+        *,
+        counts: Sequence[Any] | None = None,
+        after_saving: AfterSaving = draw_into,
+        only_checks: bool = False,
+    ) -> None:
         from headwise.results.destination import check_destination
 
         self._study, self._arguments = study, dict(arguments)
@@ -79,7 +70,7 @@ class Run:
         self._inputs: dict[str, dict[str, Any]] = {}
         self._skipped: list[tuple[object, ...]] = []
         self._source: ModelSource | None = None
-        self.counts: Sequence[Any] | None = None
+        self.counts, self._after_saving, self._only_checks = counts, after_saving, only_checks
         self._until_the_end = ExitStack()
 
     def __enter__(self) -> Run:
@@ -104,11 +95,8 @@ class Run:
         if reading and reading.spacing == "words" and self._arguments["spacing"] == "written":
             self.note("The corpus records no spacing but a space between all words, so it was read that way.")
         self.require_space(_BYTES_PER_WORD * sum(corpus.n_words for corpus in scored))
-        model = self._arguments["model"]
-        if isinstance(model, DryRun):
-            raise model
-        if isinstance(model, Counted):
-            self.counts, model = model.counts, model.source
+        if self._only_checks:
+            raise InputsPassed
         if self.out:
             from headwise.report import renderer
 
@@ -119,7 +107,7 @@ class Run:
         from headwise.models.runtime.turns import turn, without_autocast
 
         # The study has a model in memory to itself, and none of its own arithmetic is under the caller's autocast.
-        network = network_of(model)
+        network = network_of(model := self._arguments["model"])
         self._until_the_end.enter_context(without_autocast() if network is None else turn(network))
         self._source = source_of(model, self._arguments["tokenizer"], self._arguments["device"])
         self._source = self._source.read_as(reading) if reading else self._source
@@ -166,62 +154,15 @@ class Run:
                 self._notes.append(note)
                 warn(note)
 
-    def used(self, role: str, corpus: Corpus, tally: Tally) -> None:
-        """Record a corpus as the study saw it, after any sentence was left out."""
-        counts = counts_of(corpus, tally)
-        self._inputs[role] = {
-            "name": corpus.name,
-            "unit": corpus.unit,
-            "records": len(corpus),
-            "words": corpus.n_words,
-            **counts,
-            "skipped": len(corpus.skipped),
-            "limit": corpus.limit,
-            "sha256": dict(corpus.checksums),
-            "columns": dict(corpus.columns),
-            "normalized": corpus.normalized,
-        }
+    def used(self, role: str, corpus: Corpus, tally: Tally, *, task: str = "") -> None:
+        """Record a corpus as the study saw it, after any sentence was left out. `task`: where several have the role."""
+        name = f"{task} {role}" if task else role
+        self._inputs[name] = {"role": role, **corpus_record.describe(corpus, tally)}
         if corpus.columns:
             columns = ", ".join(f"{part} = {title}" for part, title in corpus.columns.items())
             announce(f"Columns of {corpus.name}: {columns}.")
-        self.note(*corpus.notes)
-        self._skipped += [(s.id, s.line, s.reason, str(s.path), role) for s in corpus.skipped]
-        if skipped := len(corpus.skipped):
-            first = corpus.skipped[0]
-            where = f" at line {first.line}" if first.line else ""
-            total = skipped + len(corpus) + corpus.set_aside
-            self.note(
-                f"Skipped {skipped:,} of {total:,} {corpus.unit}s of {corpus.name}, the first{where} "
-                f"because {first.reason}."
-            )
-        if role.endswith(("treebank", "test", "questions")) and len(corpus) < ENOUGH_SENTENCES:
-            self.note(
-                f"The intervals are not to be trusted: they rest on only {counted(len(corpus), corpus.unit)} "
-                f"of {corpus.name}."
-            )
-        if (share := tally.unknown_words / corpus.n_words) >= _MANY_UNKNOWN:
-            self.note(f"{share:.1%} of the words of {corpus.name} hold the tokenizer's unknown token.")
-        self.note(*spacing_note(corpus.name, tally), *sharing_note(corpus, counts))
-
-    def set_dev_aside(self, splits: dict[str, Corpus], unit: Callable[[Any], str]) -> None:
-        """From the training set, if none was given. Records of the same `unit` stay together."""
-        from headwise.stats.splitting import set_aside
-
-        if "dev" not in splits:
-            train, units = splits["train"], list(dict.fromkeys(map(unit, splits["train"].sentences)))
-            drawn = {units[index] for index in set_aside(range(len(units)), self._arguments["seed"])[1]}
-            kept, aside = (tuple(r for r in train.sentences if (unit(r) in drawn) == side) for side in (False, True))
-            splits["train"] = replace(train, sentences=kept, set_aside=len(aside))
-            splits["dev"] = replace(train, name=f"a part of {train.name}", sentences=aside, skipped=())
-
-    def check_parts(self, splits: Mapping[str, Corpus], name: str, parts: Callable[[Any], Iterable[str]]) -> None:
-        """Note how many scored records have a part, such as a sentence or a paragraph, that was trained on."""
-        scored = "test" if "test" in splits else "dev"
-        corpus, seen = splits[scored], {part for record in splits["train"].sentences for part in parts(record)}
-        if shared := sum(not seen.isdisjoint(parts(record)) for record in corpus.sentences):
-            self.note(
-                f"{shared:,} of the {len(corpus):,} {scored} {corpus.unit}s have a {name} that is in the train set."
-            )
+        self._skipped += [(s.id, s.line, s.reason, str(s.path), name) for s in corpus.skipped]
+        self.note(*corpus.notes, *corpus_record.caveats(role, corpus, tally))
 
     def _further_files(self) -> dict[str, str]:
         """The name of each file that was given besides the corpora, such as a lexicon."""
@@ -273,6 +214,6 @@ class Run:
         result = Result(run, {name: tidy(table) for name, table in {**tables, "skipped": skipped}.items()}, **more)
         run["metrics"] = result.metrics
         if self.out:
-            save_result(result, self.out, checked=True)
+            save_result(result, self.out, self._after_saving, checked=True)
             more.get("model_files", {}).update({name: self.out.resolve() / name for name in result.model_files})
         return result

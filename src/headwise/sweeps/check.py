@@ -3,7 +3,6 @@
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,7 @@ from headwise.progress import progress
 from headwise.results.destination import check_destination
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading_options import OPTIONS as READING_OPTIONS
-from headwise.runs.run import DryRun, result_bytes
+from headwise.runs.run import result_bytes
 from headwise.studies import STUDIES
 from headwise.sweeps.keys import file_keys
 from headwise.sweeps.plan import Cell
@@ -109,9 +108,9 @@ def check_inputs(cell: Cell) -> tuple[str, int, int]:
     study = STUDIES[cell.study]
     arguments = cell.arguments()
     # The notes come again with the real run.
-    with tempfile.TemporaryDirectory() as out, warnings.catch_warnings(), suppress(DryRun):
+    with tempfile.TemporaryDirectory() as out, warnings.catch_warnings():
         warnings.simplefilter("ignore", HeadwiseWarning)
-        study.function(DryRun(), **arguments, out=out if study.saves_model else None)
+        study.check_inputs(arguments | {"out": out if study.saves_model else None})
     words = sum(corpus.n_words for value in arguments.values() for corpus in corpora_in(value))
     return inputs_digest(cell, arguments), words, result_bytes(words if study.saves_words else 0)
 

@@ -17,8 +17,8 @@ class Jobs:
     def __init__(self, cells: Sequence[Checked], ended: Callable[[Checked, Finished | Failure], None]) -> None:
         self.cells, self._ended = cells, ended
         self._waiting, self._ready = deque(cells), deque[Job]()
-        self._shards: dict[str, tuple[dict[str, Any], int]] = {}
-        """For each cell that is in shards: its arguments, with the counts so far, and the number of its shards."""
+        self._shards: dict[str, tuple[dict[str, Any], list[Any], int]] = {}
+        """For each cell that is in shards: its arguments, the counts so far, and the number of its shards."""
 
     @property
     def any_large(self) -> bool:
@@ -51,13 +51,14 @@ class Jobs:
             self._ready = deque(other for other in self._ready if other.checked is not job.checked)
             self._ended(job.checked, outcome)
         elif job.step == "split":
-            self._shards[folder] = job.arguments | {"counted": []}, len(outcome)
+            self._shards[folder] = job.arguments, [], len(outcome)
             self._ready.extend(Job("count", job.checked, {"shard": shard}) for shard in outcome)
         else:
-            arguments, n_shards = self._shards[folder]
-            arguments["counted"].append(outcome)
-            if len(arguments["counted"]) == n_shards:
-                self._ready.appendleft(Job("run", job.checked, self._shards.pop(folder)[0]))
+            arguments, counts, n_shards = self._shards[folder]
+            counts.append(outcome)
+            if len(counts) == n_shards:
+                del self._shards[folder]
+                self._ready.appendleft(Job("run", job.checked, arguments, counts))
 
 
 def _is_large(checked: Checked) -> bool:

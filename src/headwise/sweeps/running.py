@@ -18,8 +18,7 @@ from headwise.report.wording import listing
 from headwise.results import folder as folders
 from headwise.results import index, manifest
 from headwise.results.destination import check_destination, require_space
-from headwise.runs.result import Result
-from headwise.runs.saving import missing_charts
+from headwise.runs.result import Result, missing_charts
 from headwise.sweeps.check import Checked, check_cells
 from headwise.sweeps.engine import OnRay
 from headwise.sweeps.jobs import Jobs

@@ -19,8 +19,6 @@ from headwise.report import page
 from headwise.results import folder as folders
 from headwise.results.record import Record
 from headwise.runs import evidence
-from headwise.runs.run import Counted
-from headwise.runs.saving import instead_of_drawing
 from headwise.studies import STUDIES
 from headwise.sweeps.check import METHODS, Checked
 from headwise.sweeps.keys import file_keys
@@ -36,6 +34,8 @@ class Job:
     step: str
     checked: Checked
     arguments: dict[str, Any] = field(default_factory=dict)
+    counts: list[Any] | None = None
+    """For `run`, if the study's pass was made in shards: those of each."""
     files: Mapping[str, Callable[[Path], Path]] = field(default_factory=dict)
     """For a worker on another machine: by the driver's path, what copies those files into a folder."""
     version: str = field(default_factory=lambda: version("headwise"))
@@ -96,14 +96,13 @@ class Worker:
     def _run(self, job: Job, source: "ModelSource") -> Finished:
         cell, arguments = job.checked.cell, dict(job.arguments)
         study = STUDIES[cell.study]
-        model = Counted(source, arguments.pop("counted")) if "counted" in arguments else source
         with tempfile.TemporaryDirectory() as scratch, leaving_nothing() if cell.in_atlas else nullcontext():
             for name in file_keys(study):
                 if arguments.get(name) in job.files:
                     arguments[name] = job.files[arguments[name]](Path(scratch, name))
             out = Path(scratch, "result") if study.saves_model else None
-            with instead_of_drawing(lambda *_: None):  # it is drawn below, under the plan's names
-                result = study.function(model, **arguments, out=out)
+            # It is drawn below, under the plan's names.
+            result = study.call(arguments | {"model": source, "out": out}, job.counts, after_saving=lambda *_: None)
             run = {
                 **result.run,
                 "model": {**result.run["model"], "name": os.fspath(cell.checkpoint.name)},

@@ -12,7 +12,7 @@ from headwise.runs import arguments as shared
 from headwise.runs.declaration import study
 from headwise.runs.inputs import QuestionsLike, as_questions
 from headwise.runs.result import Result
-from headwise.runs.run import Run, possible_leaks
+from headwise.runs.run import Run
 
 
 @study(F1, EXACT_MATCH, command="finetune questions", saves_model=True, needs=("answering_training",))
@@ -51,6 +51,7 @@ def finetune_questions(
     from headwise.answering.scores import scores
     from headwise.corpora.questions.load import shared_ids, without_shared
     from headwise.runs.copies import Copies
+    from headwise.runs.splits import possible_leaks, set_dev_aside, shared_parts
 
     recipe = FinetuningRecipe("adamw", learning_rate, epochs, batch_size, max_length, mixed_precision)
     splits, copies = run.read(), Copies()
@@ -68,8 +69,8 @@ def finetune_questions(
                 f"{n_shared:,} of the {len(splits[scored]):,} {scored} questions have the ID of a {role} question, "
                 "so their scores are too high. Without --no-drop-shared, those are left out."
             )
-    run.set_dev_aside(splits, lambda question: question.context)
-    run.check_parts(splits, "paragraph", lambda question: [question.context])
+    set_dev_aside(splits, lambda question: question.context, seed)
+    run.note(*shared_parts(splits, "paragraph", lambda question: [question.context]))
     held_out = [role for role in ("dev", "test") if role in splits]
     languages = {role: choose_language(run, language, [q.context for q in splits[role].sentences]) for role in held_out}
 

@@ -45,13 +45,14 @@ def finetune_similarity(
     """
     from headwise.corpora.similarity.pairs import scored
     from headwise.runs.copies import Copies, with_mean_score
+    from headwise.runs.splits import set_dev_aside, shared_parts
 
     recipe = FinetuningRecipe("rmsprop", learning_rate, epochs, batch_size, max_length, mixed_precision)
     splits = {role: scored(pairs) for role, pairs in run.read().items()}
     copies = Copies()
     splits = copies.apart(splits | {"train": copies.once(splits["train"], with_mean_score)})
-    run.set_dev_aside(splits, lambda pair: pair.id)
-    run.check_parts(splits, "sentence", lambda pair: (pair.first, pair.second))
+    set_dev_aside(splits, lambda pair: pair.id, seed)
+    run.note(*shared_parts(splits, "sentence", lambda pair: (pair.first, pair.second)))
 
     source = run.source()
     from headwise.models.loading.task_heads import REGRESSION, TaskModel

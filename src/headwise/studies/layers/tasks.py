@@ -84,5 +84,5 @@ def readable(task: "Task", stores: "dict[str, Store]", run: Run) -> "Task":
     """The task without the sentences that the model could not read."""
     corpora = {role: corpus.without(stores[role].refused) for role, corpus in task.splits.items()}
     for role, corpus in corpora.items():
-        run.used(f"{task.name} {role}", corpus, stores[role].tally)
+        run.used(role, corpus, stores[role].tally, task=task.name)
     return replace(task, train=corpora["train"], test=corpora["test"], dev=corpora.get("dev"))

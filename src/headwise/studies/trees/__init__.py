@@ -26,7 +26,7 @@ _RANKS = Option("Also train the best layer's distance probe at these ranks.", me
     Metric("uuas", "UUAS", unit="%"),
     Metric("las", "LAS", unit="%"),
     Metric("uas", "UAS", unit="%", minor=True),
-    Metric("spearman", "distance correlation (× 100)", minor=True),
+    Metric("spearman", "distance correlation (× 100)", unit="× 100", minor=True),
     Metric("root", "root accuracy", unit="%", minor=True),
     named_after="test",
     cross_validates=True,
