@@ -31,7 +31,14 @@ def simulated_arcs(random, next_word=BASELINE, shares=SHARES):
     is_next = random.random(relation.shape) < np.broadcast_to(next_word, len(shares))[relation]
     governor = np.where(position == WORDS, 0, np.where(is_next, position + 1, elsewhere))
     trees = tuple(
-        Tree(str(n), Path(), n, (str(n),) * WORDS, tuple(governor[n].tolist()), tuple(f"r{r}" for r in relation[n]))
+        Tree(
+            (str(n),) * WORDS,
+            tuple(governor[n].tolist()),
+            tuple(f"r{r}" for r in relation[n]),
+            id=str(n),
+            path=Path(),
+            line=n,
+        )
         for n in range(SENTENCES)
     )
     return Arcs.of(Corpus("simulated", trees, (), {}))

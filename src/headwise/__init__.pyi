@@ -7,12 +7,14 @@ from .comparison import compare as compare
 from .corpora.contrasts import load_contrasts as load_contrasts
 from .corpora.minimal_pairs.export import write_minimal_pairs as write_minimal_pairs
 from .corpora.minimal_pairs.load import load_minimal_pairs as load_minimal_pairs
+from .corpora.minimal_pairs.pair import MinimalPair as MinimalPair
 from .corpora.questions.load import load_questions as load_questions
 from .corpora.questions.sheets import load_sheet as load_sheet
 from .corpora.similarity.pairs import load_pairs as load_pairs
 from .corpora.stimuli.load import load_stimuli as load_stimuli
 from .corpora.tasks import load_task as load_task
 from .corpora.tasks import load_tasks as load_tasks
+from .corpora.treebanks.tree import Tree as Tree
 from .corpora.treebanks.treebank import load_treebank as load_treebank
 from .errors import HeadwiseError as HeadwiseError
 from .errors import HeadwiseWarning as HeadwiseWarning
@@ -29,6 +31,9 @@ from .runs.in_memory import load_model as load_model
 from .runs.in_memory import mask_heads as mask_heads
 from .runs.result import Result as Result
 from .runs.result import load_result as load_result
+from .stats.means import Interval as Interval
+from .stats.means import mean_interval as mean_interval
+from .stats.means import verdicts as verdicts
 from .studies.ablate import ablate as ablate
 from .studies.clusters import clusters as clusters
 from .studies.finetune_questions import finetune_questions as finetune_questions

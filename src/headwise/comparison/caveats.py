@@ -27,7 +27,8 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
     yield from reading_caveat(runs)
     for masks, names in described[described["masks"] != ""].groupby("masks", sort=False)["run"]:
         which = "Every run" if len(names) == len(runs) else _runs_named(names)
-        yield f"{which} had {masks} (layer and head, from 1)."
+        numbering = " (layer and head, from 1)" if masks.startswith("head") else ""
+        yield f"{which} had {masks}{numbering}."
     alike = described.drop_duplicates(["model", "revision"]).groupby(["model", "weights"])["revision"].agg(list)
     for (model, _), revisions in list(alike[alike.map(len) > 1].items())[:5]:
         yield (

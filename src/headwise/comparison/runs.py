@@ -62,8 +62,18 @@ def _heads(heads: Sequence[str]) -> str:
 
 
 def _masks_in_full(run: Mapping[str, Any]) -> str:
-    masks = masks_of(run)
-    return "; ".join(f"{_heads(mask['heads'])} {_REPLACED.get(mask['replace'], 'switched off')}" for mask in masks)
+    masks = [f"{_heads(mask['heads'])} {_REPLACED.get(mask['replace'], 'switched off')}" for mask in masks_of(run)]
+    return "; ".join([*masks, *_edits(run)])
+
+
+def _edits(run: Mapping[str, Any]) -> list[str]:
+    said = []
+    for edit in run["model"].get("edits", ()):
+        layers = (
+            f"{'layers' if edit['layers'][1:] else 'layer'} {listing(map(str, edit['layers']), len(edit['layers']))}"
+        )
+        said.append(f"the {edit['part']} of {layers} edited by {edit['function']}")
+    return said
 
 
 def _masks_in_brief(run: Mapping[str, Any]) -> str:
@@ -73,7 +83,7 @@ def _masks_in_brief(run: Mapping[str, Any]) -> str:
         is_short = len(heads) <= _MOST_HEADS_IN_A_NAME
         named = _heads(heads) if is_short else f"{len(heads)} heads ({content_key(heads)[:4]})"
         said.append(f"{named} {'at the mean' if mask['replace'] == 'mean' else 'off'}")
-    return ", ".join(said) or "all heads on"
+    return ", ".join([*said, *_edits(run)]) or "all heads on"
 
 
 def differing_settings(

@@ -13,6 +13,9 @@ from headwise.corpora.io.limits import MAX_WORDS, TOO_LONG
 from headwise.corpora.io.text import checksum, identity, nfc
 from headwise.errors import FileError, HeadwiseError, counted, require_at_least
 
+IN_MEMORY = Path("memory")
+"""The path of a record that the user's own code made, until it is read into a corpus."""
+
 
 class Token(NamedTuple):
     """A stretch of the written text. It stands for the syntactic words `words[start:end]`: `del` for `de`, `el`."""
@@ -63,6 +66,10 @@ class Sentence:
             return self
         tokens = tuple(token._replace(form=nfc(token.form)) for token in self.tokens)
         return replace(self, words=tuple(map(nfc, self.words)), tokens=tokens)
+
+    def fault(self) -> str:
+        """What is wrong with a record that no reader of ours has checked. Empty if nothing is."""
+        return ""
 
     def _given_texts(self) -> tuple[str, ...]:
         """All that cleaning may change."""

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from headwise.corpora.cleaning import Cleaning
-from headwise.corpora.corpus import Corpus, Sentence
+from headwise.corpora.corpus import IN_MEMORY, Corpus, Sentence
 from headwise.corpora.io.frames import as_frame
 from headwise.corpora.io.origin import Origin
 from headwise.corpora.io.text import is_encodable
 from headwise.corpora.marks import starred_choice
+from headwise.corpora.minimal_pairs.pair import MinimalPair
 from headwise.corpora.named.names import parse_name
 from headwise.corpora.sentence_tables import SentenceRow, read_sentence_rows, renamed, table_file
 from headwise.corpora.treebanks.plain_text import (
@@ -138,8 +139,11 @@ def _of_treebank(trees: Corpus, spacing: str) -> Texts:
 
 
 def _given(number: int, text: Any, cleaning: Cleaning) -> Sentence:
+    if isinstance(text, MinimalPair):
+        raise HeadwiseError(f"Sentence {number} is a minimal pair. Give its .good and its .bad sentence apart.")
     if isinstance(text, Sentence):
-        return text
+        named = text if text.id else replace(text, id=str(number))
+        return named.normalized() if cleaning.enabled and text.path == IN_MEMORY else named
     if isinstance(text, os.PathLike) or (isinstance(text, str) and _is_path(text)):
         raise HeadwiseError(
             f"Sentence {number} is a path, {quote(os.fspath(text))}. Give one file at a time, and not in a list."

@@ -56,12 +56,12 @@ def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "T
 
 
 def as_treebanks(treebanks: TreebanksLike, limit: int | None, **options: Any) -> "list[Treebank]":
-    """A list of paths, of treebanks or of lists of paths is several. A list of a table's rows is one."""
-    from headwise.corpora.corpus import Corpus
+    """A list of paths, of treebanks or of lists of paths or trees is several. A list of a table's rows is one."""
+    from headwise.corpora.corpus import Corpus, Sentence
 
     def is_one(item: Any) -> bool:
         if isinstance(item, list | tuple):
-            return all(isinstance(path, str | os.PathLike) for path in item)
+            return all(isinstance(part, str | os.PathLike | Sentence) for part in item)
         return isinstance(item, str | os.PathLike | Corpus) or hasattr(item, "columns") or hasattr(item, "column_names")
 
     several: Any = isinstance(treebanks, list | tuple) and all(map(is_one, treebanks)) and treebanks

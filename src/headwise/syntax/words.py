@@ -45,6 +45,6 @@ def treebank_of(words: pd.DataFrame, comments: pd.DataFrame | None = None) -> Tr
         by_id[name] = (*by_id.get(name, ()), (key, value))
     trees = []
     for name, *fields, scored in zip(words["sentence"].to_numpy()[starts], *columns, strict=True):
-        tree = Tree(name, Path(), 0, *(tuple(field.tolist()) for field in fields))  # type: ignore[arg-type]
+        tree = Tree(*(tuple(field.tolist()) for field in fields), id=name, path=Path())  # type: ignore[arg-type]
         trees.append(replace(tree.scoring(scored), comments=by_id.get(name, ())))
     return Corpus("the result", tuple(trees), (), {})

@@ -28,7 +28,7 @@ def tree(text):
     forms, governors, relations, tags, lemmas = zip(
         *([*word.split("/"), "_"][:5] for word in text.split()), strict=True
     )
-    return Tree("1", Path(), 1, forms, tuple(map(int, governors)), relations, lemmas, tags)
+    return Tree(forms, tuple(map(int, governors)), relations, lemmas, tags, id="1", path=Path(), line=1)
 
 
 @pytest.mark.parametrize(

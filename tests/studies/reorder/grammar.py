@@ -20,7 +20,7 @@ def tree(text, number=1):
         tokens.append(Token(whole or words[start], start, end, not forms[end - 1].endswith("~")))
         start = end
     arcs = tuple(map(int, governors)), relations
-    return Tree(str(number), Path("made.conllu"), number, words, *arcs, (), tags, tokens=tuple(tokens))
+    return Tree(words, *arcs, (), tags, id=str(number), path=Path("made.conllu"), line=number, tokens=tuple(tokens))
 
 
 def treebank(texts):

@@ -1,11 +1,11 @@
 """Where a corpus's records come from: files, a table in memory, or a list of records that are read already."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from headwise.corpora.corpus import Corpus, S, Sentence, Skipped, gather
+from headwise.corpora.corpus import IN_MEMORY, Corpus, Invalid, S, Sentence, Skipped, gather
 from headwise.corpora.io.files import find_files, full_name, renamings, subfolder_notes
 from headwise.corpora.io.frames import as_frame, fingerprint, frame_records
 from headwise.errors import HeadwiseError
@@ -45,15 +45,28 @@ def find_origin(
     source: Any, kind: type[Sentence], suffixes: Sequence[str], otherwise: Sequence[str], *, subfolders: bool = False
 ) -> Origin:
     """`suffixes`, `otherwise`, `subfolders`: as for `find_files`."""
+    source = list(source) if isinstance(source, Iterator) else source
     if (frame := as_frame(source)) is not None:
         return in_memory("table", frame_records(frame), frame=frame)
+    if isinstance(source, Sentence):
+        raise HeadwiseError(f"Expected a list of {kind.__name__}s, not a single {type(source).__name__}.")
     if isinstance(source, list | tuple) and any(isinstance(record, Sentence) for record in source):
         if strangers := [record for record in source if not isinstance(record, kind)]:
             raise HeadwiseError(f"Expected a list of {kind.__name__}s, but it holds a {type(strangers[0]).__name__}.")
-        return in_memory("list", source, records=source)
+        origin = in_memory("list", source)
+        records = [_placed(record, origin.files[0], number) for number, record in enumerate(source, 1)]
+        return replace(origin, records=records)
     files = find_files(source, suffixes, otherwise, subfolders=subfolders)
     notes = [*renamings(source, files), *subfolder_notes(source, files, suffixes)]
     return Origin(files, full_name(source), notes)
+
+
+def _placed(record: S, path: Path, number: int) -> S | Invalid:
+    """A record that the user made gets its place in the list. One that was read may have been changed since."""
+    if record.path == IN_MEMORY:
+        return replace(record, id=record.id or str(number), path=path, line=number)
+    fault = record.fault()
+    return Invalid(record.id, path, number, fault) if fault else record
 
 
 def in_memory(what: str, content: object, **held: Any) -> Origin:

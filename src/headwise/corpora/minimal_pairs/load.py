@@ -13,7 +13,7 @@ from headwise.corpora.io.origin import CorpusSource, Origin, find_origin
 from headwise.corpora.io.tables import read_tables
 from headwise.corpora.items import with_items_told_apart
 from headwise.corpora.minimal_pairs.columns import FINDER, find_layout
-from headwise.corpora.minimal_pairs.pair import MinimalPair, MinimalPairs
+from headwise.corpora.minimal_pairs.pair import IDENTICAL, MinimalPair, MinimalPairs
 from headwise.corpora.minimal_pairs.rows import Entry, is_marked, marked_pairs, row_pairs
 from headwise.errors import FileError, counted, require_at_least
 
@@ -66,7 +66,9 @@ def load_minimal_pairs(
                 yield record
 
     by_paradigm = len(origin.files) > 1
-    records: Iterable[MinimalPair | Skipped] = origin.records or within_limit()
+    records: Iterable[MinimalPair | Skipped] = (
+        map(_unless_identical, origin.records) if origin.records else within_limit()
+    )
     pairs = origin.gather(
         records,
         skip_invalid=skip_invalid,
@@ -81,6 +83,11 @@ def load_minimal_pairs(
     pairs = pairs if origin.records else with_items_told_apart(pairs)
     pairs = replace(pairs, columns=columns_read(layouts))
     return pairs.noting(*(note for layout in layouts for note in layout.notes))
+
+
+def _unless_identical(pair: MinimalPair | Skipped) -> MinimalPair | Skipped:
+    is_identical = isinstance(pair, MinimalPair) and pair.good.split() == pair.bad.split()
+    return Skipped(pair.id, pair.path, pair.line, IDENTICAL) if is_identical else pair
 
 
 def _without_notices(origin: Origin) -> Origin:

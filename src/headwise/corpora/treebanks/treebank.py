@@ -11,14 +11,13 @@ from typing import Any
 
 from headwise.corpora.corpus import Skipped
 from headwise.corpora.io.frames import PARQUET, frame_records, has_suffix, read_parquet
-from headwise.corpora.io.limits import MAX_DEPTH, TOO_DEEP
 from headwise.corpora.io.origin import CorpusSource, Origin, find_origin, in_memory
 from headwise.corpora.treebanks import conllu
 from headwise.corpora.treebanks.plain_text import filled_lines, plain_text_file
 from headwise.corpora.treebanks.spacing import read_tokens, with_tokens
 from headwise.corpora.treebanks.spacy_parser import load_parser, parsed_lines
 from headwise.corpora.treebanks.tagger_output import parsed_only
-from headwise.corpora.treebanks.tree import UNANNOTATED, Tree, Treebank
+from headwise.corpora.treebanks.tree import UNANNOTATED, Tree, Treebank, shape_fault
 from headwise.corpora.treebanks.tree_tables import table_blocks
 from headwise.errors import FileError, HeadwiseError, counted, quote, require_choice
 
@@ -131,7 +130,9 @@ def parse_tree(block: conllu.Block, words: list[conllu.WordLine], *, partial: bo
         if not word.fields["DEPREL"]:
             raise FileError(block.path, word.line, "the relation is empty")
         governors.append(int(governor))
-    _check_depths(block, words, governors)
+    position, fault = shape_fault(governors)
+    if fault:
+        raise FileError(block.path, words[position - 1].line if position else block.line, fault)
     # Equal strings are kept once, to save memory.
     forms, relations, lemmas = (
         tuple(sys.intern(word.fields.get(name, "_")) for word in words) for name in ("FORM", "DEPREL", "LEMMA")
@@ -140,29 +141,13 @@ def parse_tree(block: conllu.Block, words: list[conllu.WordLine], *, partial: bo
     relations = tuple(UNANNOTATED if word.fields["HEAD"] == "_" else relations[at] for at, word in enumerate(words))
     comments = tuple((key, value) for key, value in block.comments.items() if value and not _NOT_KEPT.fullmatch(key))
     annotation = tuple(governors), relations, lemmas, tags, comments
-    return Tree(block.id, block.path, block.line, forms, *annotation, tokens=read_tokens(block, words))
+    return Tree(forms, *annotation, id=block.id, path=block.path, line=block.line, tokens=read_tokens(block, words))
 
 
 def format_tree(tree: Tree) -> str:
     arcs = enumerate(zip(tree.words, tree.governors, tree.relations, strict=True), 1)
     rows = [{"ID": i, "FORM": word, "HEAD": to, "DEPREL": relation} for i, (word, to, relation) in arcs]
     return conllu.format_sentence({"sent_id": tree.id, "text": tree.written[0]}, with_tokens(rows, tree.tokens))
-
-
-def _check_depths(block: conllu.Block, words: list[conllu.WordLine], governors: list[int]) -> None:
-    depths = {0: 0}
-    for position in range(1, len(governors) + 1):
-        path: dict[int, None] = {}
-        while position not in depths:
-            if position in path:
-                cause = f"word {position} is on a cycle: its governors never reach the root"
-                raise FileError(block.path, words[position - 1].line, cause)
-            path[position] = None
-            position = governors[position - 1]
-        for depth, below in enumerate(reversed(path), depths[position] + 1):
-            depths[below] = depth
-    if max(depths.values()) > MAX_DEPTH:
-        raise FileError(block.path, block.line, TOO_DEEP)
 
 
 def is_punctuation(relation: str) -> bool:

@@ -64,4 +64,6 @@ def to_words(maps: Tensor, membership: Tensor) -> Tensor:
 def require_finite(values: Tensor, model: Model) -> None:
     if not values.sum().isfinite():
         way_out = "Check its weights." if model.network.dtype == torch.float32 else "Use --dtype float32."
+        if model.is_edited:
+            way_out = "Check what its edit returns."
         raise NotFinite(f"{model.name} gave values that are not finite. {way_out}")
