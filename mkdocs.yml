@@ -75,6 +75,7 @@ nav:
   - How do I ask my own question?:
       - "extract: raw signals": extract.md
       - recipes.md
+      - extending.md
       - api.md
       - reference.md
   - Can I trust and publish it?:

@@ -23,7 +23,9 @@ def test_the_recipes_run(tmp_path, monkeypatch):
     assert names["behaves"]["count"].sum() == len(names["judged"].tables["judgements"]) > 0
     assert list(names["curve"].index) == [0, 10, 20]
     effects = names["effects"]
-    assert list(effects["items"]) == [12] * 4 and effects["verdict"].iloc[-1] == "none"
-    assert effects["value"].iloc[-1] == 0 != effects["value"].iloc[0]  # nothing reads the subject's last state
+    assert list(effects["items"]) == [12] * 4 and effects["verdict"].iloc[-1] in ("none", "unclear")
+    assert (
+        abs(effects["value"].iloc[-1]) < 1e-4 < abs(effects["value"].iloc[0])
+    )  # nothing reads the subject's last state
     backward = sum(0 < governor <= at for tree in treebank.sentences for at, governor in enumerate(tree.governors))
     assert names["means"]["attention", "count"].sum() == backward

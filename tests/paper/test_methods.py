@@ -77,3 +77,13 @@ def test_a_comparison_says_which_heads_were_off():
     assert list(both.tables["runs"]["run"]) == ["one", "two"]
     assert "Every run had head 1-2 set to zero" in methods(both)
     assert "layer and head" not in methods(compared({}, {}))
+
+
+def test_the_methods_say_which_run_was_edited():
+    edits = {"edits": [{"part": "heads", "function": "shift", "layers": [1, 2]}]}
+    result = headwise.load_result(STORED / "judge")
+    said = "Throughout, the outputs of the heads of layers 1 and 2 were edited by the function shift."
+    assert said in methods(result, model=result.run["model"] | edits)
+    comparison = compared({}, edits)
+    assert list(comparison.tables["runs"]["run"]) == ["all heads on", "the heads of layers 1 and 2 edited by shift"]
+    assert "had the heads of layers 1 and 2 edited by shift." in methods(comparison)

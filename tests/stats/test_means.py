@@ -50,8 +50,9 @@ def test_the_rule_is_that_of_the_studies():
 
 
 def test_a_family_is_corrected_and_small_effects_count():
-    barely = Interval(0.0011, 0.0001, 0.0021, 500)
+    barely = Interval(0.011, 0.001, 0.021, 500)
     assert verdicts(barely) == ["above"] and verdicts(barely, digits=2) == ["unclear"]
+    assert verdicts(Interval(2e-6, 1e-6, 3e-6, 500)) == ["unclear"]  # as from two ways of rounding one number
     assert verdicts([barely, Interval(0, -1, 1, 500)]) == ["unclear", "unclear"]
     assert verdicts(Interval(0.3, 0.2, 0.4, 50), against=0.5) == ["below"]
     untestable = [

@@ -92,9 +92,7 @@ def _item_names(by: Any, n_values: int) -> np.ndarray:
     return np.argsort(np.argsort([str(name) for name in distinct]))[item]
 
 
-def verdicts(
-    intervals: Iterable[Interval] | pd.DataFrame, *, against: float = 0, digits: int | None = None
-) -> list[str]:
+def verdicts(intervals: Iterable[Interval] | pd.DataFrame, *, against: float = 0, digits: int = 3) -> list[str]:
     """For each mean, whether it is clearly `above` or `below` 0, or `unclear`. It is `none` if that cannot be tested.
 
     All that are given together are one family, with a 5% risk of any false verdict (Holm's correction). So give at once
@@ -104,14 +102,15 @@ def verdicts(
     Args:
         intervals: what `mean_interval` returns: one, a list of them, or a table with their fields as columns.
         against: the number to compare with, such as 0.5 for an accuracy at chance.
-        digits: the decimals that you print the intervals with. A bound that prints as `against` supports no verdict.
+        digits: the decimals that you print the intervals with. A bound that prints as `against` supports no verdict,
+            so rounding errors get none. Raise it for numbers that are very small.
     """
     value, low, high, items = _fields(intervals)
     value, low, high = value - against, low - against, high - against
     # So many standard errors lie between a mean and an end of its interval.
     errors = np.where(items >= ENOUGH_SENTENCES, stats.norm.isf(LEVEL / 2), stats.t.isf(LEVEL / 2, items - 1))
     p = p_of_interval(value, low, high, items, errors)
-    return verdicts_over_items(low, high, p, items, digits=15 if digits is None else digits).tolist()
+    return verdicts_over_items(low, high, p, items, digits=digits).tolist()
 
 
 def _fields(intervals: Any) -> np.ndarray:

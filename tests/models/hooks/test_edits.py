@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import transformers
@@ -178,6 +179,20 @@ def test_gradients_pass_through_an_edit(checkpointing):
         torch.testing.assert_close(gradient(), expected)
 
 
+def test_an_edit_may_call_the_modules_that_are_hooked():
+    network, model = language_model("gpt2")
+    core, layers = network.transformer, []
+    plain, normed = network(IDS).logits, core.ln_f(VECTORS)
+
+    def look(values, where):
+        layers.append(where.layer)
+        core.ln_f(core.h[0].attn.c_proj(values.flatten(2)))
+
+    with headwise.edit_states(model, look), headwise.edit_heads(model, look):
+        assert torch.equal(network(IDS).logits, plain) and torch.equal(core.ln_f(VECTORS), normed)
+    assert layers == [0, 1, 1, 2, 2, 3, 3]
+
+
 def test_the_callers_own_embeddings_are_not_written_to():
     network, given = tiny.model("llama").network, VECTORS[None].clone()
     expected = network(inputs_embeds=given + VECTORS[0])[0]
@@ -307,3 +322,56 @@ def test_other_mistakes_are_named():
             headwise.edit_states(model, lambda _, where, words=words: where.pieces_of(words)),
         ):
             headwise.score(model, TEXTS[:2])
+
+
+def with_shift_in_weights(network):
+    """The plain model that `shift` in layer 1 amounts to."""
+    baked = copy.deepcopy(network)
+    baked.base_model.encoder.layer[0].output.LayerNorm.bias.data += VECTORS[0]
+    return baked
+
+
+def test_patching_an_edited_model_is_patching_the_model_with_those_weights():
+    network, model = language_model("bert")
+    contrasts = [
+        {
+            "context": f"The {noun} is ___ it.",
+            "other_context": f"The {noun} in ___ it.",
+            "answer": "a",
+            "other_answer": "the",
+        }
+        for noun in ("dog", "cat", "man")
+    ]
+    expected = headwise.patch(
+        with_shift_in_weights(network), contrasts, strongest=2, connected=2, tokenizer=model.tokenizer
+    )
+    with headwise.edit_states(model, shift, layers=1):
+        result = headwise.patch(model, contrasts, strongest=2, connected=2)
+    for name, table in expected.tables.items():
+        pd.testing.assert_frame_equal(result.tables[name], table, atol=1e-3, rtol=1e-2)
+
+
+def test_the_cache_keeps_edited_and_plain_states_apart(english, cache):
+    """One function changes what it does between two studies of one block."""
+    network, model = language_model("bert")
+    strength, (train, test) = [1], (english.sentences[:12], english.sentences[12:16])
+
+    def run(model, **options):
+        result = headwise.trees(model, train=train, test=test, epochs=1, rank=4, layers=[2], **options)
+        return result.tables["tree_scores"]
+
+    plain = run(model)
+    entries = sorted(cache.glob("entry-*/*"))
+    with headwise.edit_states(model, lambda states, _: states + strength[0] * VECTORS[0], layers=1):
+        edited = run(model)
+        strength[0] = 0
+        pd.testing.assert_frame_equal(run(model), plain)
+    assert entries and sorted(cache.glob("entry-*/*")) == entries and not edited.equals(plain)
+    pd.testing.assert_frame_equal(edited, run(with_shift_in_weights(network), tokenizer=model.tokenizer), atol=0.5)
+
+
+def test_fine_tuning_is_refused_since_its_copy_would_lack_the_edit():
+    _, model = language_model("bert")
+    pairs = [{"sentence1": f"a dog {n}", "sentence2": f"the dog {n}", "score": n % 5} for n in range(24)]
+    with pytest.raises(HeadwiseError, match="would not have the edit"), headwise.edit_states(model, shift):
+        headwise.finetune_similarity(model, train=pairs[:16], test=pairs[16:], out=None)

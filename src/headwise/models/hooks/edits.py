@@ -14,8 +14,8 @@ from transformers import PreTrainedModel
 
 from headwise.errors import HeadwiseError, NotApplicable, warn
 from headwise.models.hooks.capture import evaluating, hidden_states
-from headwise.models.hooks.hook_points import editing, find_sites
-from headwise.models.hooks.self_check import CHECKING, checking
+from headwise.models.hooks.hook_points import IN_EDIT_OF, editing, find_sites, stands_aside
+from headwise.models.hooks.self_check import checking
 from headwise.models.hooks.where import Where
 from headwise.models.runtime.active_masks import ActiveEdit, recorded
 from headwise.models.runtime.kernels import plain_arithmetic
@@ -31,24 +31,23 @@ class _ThisPass(threading.local):
     embeddings: Tensor | None = None
     """Those that the caller gave in place of IDs."""
     layers_begun = 0
-    in_edit = False
 
 
 class _Editor:
     """Calls the user's function, and checks what it returns."""
 
-    def __init__(self, function: EditFunction, part: str, layers: Collection[int]) -> None:
+    def __init__(self, network: PreTrainedModel, function: EditFunction, part: str, layers: Collection[int]) -> None:
         name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
         self.record, self.this_pass = ActiveEdit(part, name, tuple(sorted(layers))), _ThisPass()
-        self._function, self._was_called = function, False
+        self._network, self._function, self._was_called = network, function, False
         self._one_lane_at_a_time = threading.Lock()
 
     @contextmanager
-    def on(self, network: PreTrainedModel) -> Iterator[None]:
+    def in_force(self) -> Iterator[None]:
         with ExitStack() as stack:
-            for model in submodels(network):  # some task heads call an inner model, and pass over the outer one
+            for model in submodels(self._network):  # some task heads call an inner model, and pass over the outer one
                 stack.enter_context(hooked(model, self._begin_pass, with_kwargs=True))
-            stack.enter_context(recorded(network, self.record))
+            stack.enter_context(recorded(self._network, self.record))
             yield
         if not self._was_called:
             warn(
@@ -58,7 +57,7 @@ class _Editor:
 
     def _begin_pass(self, _: nn.Module, args: tuple, kwargs: dict[str, Any]) -> None:
         this_pass = self.this_pass
-        if this_pass.in_edit:
+        if IN_EDIT_OF.get() is self._network:
             raise HeadwiseError("An edit cannot run the model that it edits. Compute what it needs before the block.")
         this_pass.ids = args[0] if args else kwargs.get("input_ids")
         this_pass.attention_mask = kwargs.get("attention_mask", args[1] if len(args) > 1 else None)
@@ -66,16 +65,16 @@ class _Editor:
 
     def __call__(self, layer: int, values: Tensor) -> Tensor:
         this_pass = self.this_pass
-        if CHECKING.get() or layer not in self.record.layers:
+        if layer not in self.record.layers:
             return values
         # The function gets a copy, which it may keep or write to.
         given, where = values.clone(), Where(layer, values, this_pass.ids, this_pass.attention_mask)
         with self._one_lane_at_a_time, plain_arithmetic():
-            self._was_called = this_pass.in_edit = True
+            self._was_called, outside = True, IN_EDIT_OF.set(self._network)
             try:
                 returned = self._function(given, where)
             finally:
-                this_pass.in_edit = False
+                IN_EDIT_OF.reset(outside)
         if returned is None:
             return given
         if fault := _fault(returned, values):
@@ -98,8 +97,8 @@ def _fault(returned: object, values: Tensor) -> str:
 
 @contextmanager
 def editing_heads(network: PreTrainedModel, function: EditFunction, layers: Collection[int]) -> Iterator[None]:
-    sites, editor = find_sites(network), _Editor(function, "heads", layers)
-    with editing(network, sites, lambda at, outputs: editor(sites.layer_numbers[at], outputs)), editor.on(network):
+    sites, editor = find_sites(network), _Editor(network, function, "heads", layers)
+    with editing(network, sites, lambda at, outputs: editor(sites.layer_numbers[at], outputs)), editor.in_force():
         yield
 
 
@@ -155,7 +154,7 @@ def find_state_sites(network: PreTrainedModel) -> StateSites:
 
 @contextmanager
 def editing_states(network: PreTrainedModel, function: EditFunction, layers: Collection[int]) -> Iterator[None]:
-    sites, editor = find_state_sites(network), _Editor(function, "states", layers)
+    sites, editor = find_state_sites(network), _Editor(network, function, "states", layers)
     this_pass, depth = editor.this_pass, len(sites.blocks)
 
     def edited(layer: int, module: nn.Module, state: Tensor) -> Tensor:
@@ -166,13 +165,17 @@ def editing_states(network: PreTrainedModel, function: EditFunction, layers: Col
         return state.copy_(new) if _can_overwrite(state, module, this_pass.embeddings) else new.clone()
 
     def before_layer(users: list[int], block: nn.Module, args: tuple) -> tuple:
+        if stands_aside(network):
+            return args
         layer = users[0] if len(users) == 1 else this_pass.layers_begun % depth
         this_pass.layers_begun = layer + 1
         return edited(layer, block, args[0]), *args[1:]
 
     def after_last(module: nn.Module, _: tuple, output: Any) -> Any:
-        if sites.blocks.count(sites.last) > 1 and this_pass.layers_begun < depth:
+        # The module may also run for an earlier layer, or be called by itself.
+        if stands_aside(network) or this_pass.layers_begun < depth:
             return output
+        this_pass.layers_begun = 0
         state = edited(depth, module, _first(output))
         return type(output)((state, *output[1:])) if isinstance(output, tuple | list) else state
 
@@ -181,7 +184,7 @@ def editing_states(network: PreTrainedModel, function: EditFunction, layers: Col
             users = [layer for layer, other in enumerate(sites.blocks) if other == name]
             stack.enter_context(hooked(network.get_submodule(name), partial(before_layer, users)))
         stack.enter_context(hooked(network.get_submodule(sites.last), after_last, after=True))
-        stack.enter_context(editor.on(network))
+        stack.enter_context(editor.in_force())
         yield
 
 

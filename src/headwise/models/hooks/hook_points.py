@@ -48,6 +48,13 @@ _SKIPS: WeakKeyDictionary[PreTrainedModel, list[Any]] = WeakKeyDictionary()
 """For each edit in force, how to tell it that a layer has gone by without running."""
 _REPLAY: ContextVar[Callable | None] = ContextVar("replay", default=None)
 """What stands in for the blocks' `forward` in this thread."""
+IN_EDIT_OF: ContextVar[nn.Module | None] = ContextVar("in_edit_of", default=None)
+"""The network whose edit is running in this thread. The user's function may call the very modules that are hooked."""
+
+
+def stands_aside(network: nn.Module) -> bool:
+    """Whether the network's masks and edits are to do nothing right now."""
+    return CHECKING.get() or IN_EDIT_OF.get() is network
 
 
 def find_sites(network: PreTrainedModel) -> Sites:
@@ -144,7 +151,7 @@ def editing(network: PreTrainedModel, sites: Sites, edit: Edit) -> Iterator[None
         return this_pass.calls - 1
 
     def before(users: list[int], _: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        if CHECKING.get():
+        if stands_aside(network):
             return inputs
         layer = advance() % len(sites.projections)
         outputs = inputs[0].unflatten(-1, (sites.heads, -1))
