@@ -90,7 +90,7 @@ def edit_heads(
     network = _network_in_memory(model, "edit_heads")
     _require_function(edit)
     chosen = _chosen_layers(layers, find_sites(network).layer_numbers, "heads")
-    with editing_heads(network, edit, chosen), held(network, by_user=True):
+    with editing_heads(network, edit, chosen, _wrappers(model)), held(network, by_user=True):
         yield
 
 
@@ -115,7 +115,7 @@ def edit_states(
     network = _network_in_memory(model, "edit_states")
     _require_function(edit)
     chosen = _chosen_layers(layers, range(len(find_state_sites(network).blocks) + 1), "states")
-    with editing_states(network, edit, chosen), held(network, by_user=True):
+    with editing_states(network, edit, chosen, _wrappers(model)), held(network, by_user=True):
         yield
 
 
@@ -125,6 +125,13 @@ def _network_in_memory(model: Any, block: str) -> "PreTrainedModel":
     if (network := network_of(model)) is None:
         raise HeadwiseError(f"{block} takes a model in memory: a transformers model, or what load_model returns.")
     return network
+
+
+def _wrappers(model: Any) -> "list[PreTrainedModel]":
+    from headwise.models.model import Model
+    from headwise.models.runtime.networks import unwrapped
+
+    return model.with_heads if isinstance(model, Model) else [unwrapped(model)]
 
 
 def _require_function(edit: Any) -> None:

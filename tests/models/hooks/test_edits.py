@@ -15,6 +15,7 @@ import headwise
 from headwise import HeadwiseError, HeadwiseWarning
 from tests import tiny
 from tests.extraction.plain_scores import BOTH, TEXTS, language_model, plain_log_probs
+from tests.models import families
 
 IDS = torch.arange(20, 34).view(2, 7)
 VECTORS = torch.randn(len(TEXTS), 24, generator=torch.Generator().manual_seed(0))
@@ -150,6 +151,24 @@ def test_mask_heads_is_such_an_edit(architecture):
     with headwise.edit_heads(model, switch_off, layers=[2]):
         assert [one.log_prob for one in headwise.score(model, TEXTS)] == pytest.approx(masked, abs=1e-3)
     assert abs(headwise.score(model, TEXTS)[0].log_prob - masked[0]) > 0.01
+
+
+@pytest.mark.parametrize("family", ["gemma3", "opt"])
+def test_the_words_are_known_where_the_language_model_is_called_from_further_out(family):
+    opt = {"auto": transformers.AutoModelForCausalLM, "ffn_dim": 32, "word_embed_proj_dim": 24}
+    network = tiny.network("opt", **opt) if family == "opt" else families.network(family)
+    options = {"tokenizer": tiny.tokenizer("bare")}
+    (plain,) = headwise.score(network, ["It is late"], **options)
+    with headwise.edit_states(network, lambda x, where: x * ~where.pieces_of({0: [], 1: 1})[..., None], layers=1):
+        same, changed = headwise.score(network, ["It is late"] * 2, **options)
+    np.testing.assert_allclose(same.by_word, plain.by_word, atol=1e-4)
+    assert changed.by_word[0] == pytest.approx(plain.by_word[0], abs=1e-4)
+    assert changed.by_word[2] != pytest.approx(plain.by_word[2], abs=1e-3)
+
+
+def test_a_model_whose_states_cannot_be_reached_is_refused():
+    with pytest.raises(HeadwiseError, match="cannot be edited"), headwise.edit_states(families.network("xlnet"), shift):
+        pass
 
 
 def test_the_outer_edit_comes_first():

@@ -1,7 +1,8 @@
 """A user's function that sees the heads' outputs or the layers' states in every pass, and may replace them."""
 
+import inspect
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -30,6 +31,8 @@ class _ThisPass(threading.local):
     attention_mask: Tensor | None = None
     embeddings: Tensor | None = None
     """Those that the caller gave in place of IDs."""
+    outer_inputs: tuple[Tensor | None, Tensor | None] | None = None
+    """Those of a model around the network. A multimodal one passes on only embeddings, and masks of its own."""
     layers_begun = 0
 
 
@@ -43,8 +46,11 @@ class _Editor:
         self._one_lane_at_a_time = threading.Lock()
 
     @contextmanager
-    def in_force(self) -> Iterator[None]:
+    def in_force(self, wrappers: Iterable[nn.Module]) -> Iterator[None]:
+        """`wrappers`: the models that hold the network, such as those with a task head."""
         with ExitStack() as stack:
+            for wrapper in wrappers:
+                stack.enter_context(hooked(wrapper, self._note_outer_inputs, with_kwargs=True))
             for model in submodels(self._network):  # some task heads call an inner model, and pass over the outer one
                 stack.enter_context(hooked(model, self._begin_pass, with_kwargs=True))
             stack.enter_context(recorded(self._network, self.record))
@@ -55,12 +61,17 @@ class _Editor:
                 "very model that the block was given, and not its name."
             )
 
-    def _begin_pass(self, _: nn.Module, args: tuple, kwargs: dict[str, Any]) -> None:
+    def _note_outer_inputs(self, module: nn.Module, args: tuple, kwargs: dict[str, Any]) -> None:
+        self.this_pass.outer_inputs = _ids_and_mask(module, args, kwargs)
+
+    def _begin_pass(self, module: nn.Module, args: tuple, kwargs: dict[str, Any]) -> None:
         this_pass = self.this_pass
         if IN_EDIT_OF.get() is self._network:
             raise HeadwiseError("An edit cannot run the model that it edits. Compute what it needs before the block.")
-        this_pass.ids = args[0] if args else kwargs.get("input_ids")
-        this_pass.attention_mask = kwargs.get("attention_mask", args[1] if len(args) > 1 else None)
+        this_pass.ids, this_pass.attention_mask = _ids_and_mask(module, args, kwargs)
+        if this_pass.ids is None and this_pass.outer_inputs:
+            this_pass.ids, this_pass.attention_mask = this_pass.outer_inputs
+        this_pass.outer_inputs = None
         this_pass.embeddings, this_pass.layers_begun = kwargs.get("inputs_embeds"), 0
 
     def __call__(self, layer: int, values: Tensor) -> Tensor:
@@ -82,6 +93,13 @@ class _Editor:
         return returned
 
 
+def _ids_and_mask(module: nn.Module, args: tuple, kwargs: dict[str, Any]) -> tuple[Tensor | None, Tensor | None]:
+    """Models differ in the order of their arguments."""
+    names = inspect.signature(type(module).forward).parameters if args else ()
+    given = dict(zip(list(names)[1:], args, strict=False)) | kwargs
+    return given.get("input_ids"), given.get("attention_mask")
+
+
 def _fault(returned: object, values: Tensor) -> str:
     if not isinstance(returned, Tensor):
         return f"a value of type {type(returned).__name__}. Return a torch tensor, or None to keep the one that it got."
@@ -96,9 +114,14 @@ def _fault(returned: object, values: Tensor) -> str:
 
 
 @contextmanager
-def editing_heads(network: PreTrainedModel, function: EditFunction, layers: Collection[int]) -> Iterator[None]:
+def editing_heads(
+    network: PreTrainedModel, function: EditFunction, layers: Collection[int], wrappers: Iterable[nn.Module] = ()
+) -> Iterator[None]:
     sites, editor = find_sites(network), _Editor(network, function, "heads", layers)
-    with editing(network, sites, lambda at, outputs: editor(sites.layer_numbers[at], outputs)), editor.in_force():
+    with (
+        editing(network, sites, lambda at, outputs: editor(sites.layer_numbers[at], outputs)),
+        editor.in_force(wrappers),
+    ):
         yield
 
 
@@ -153,7 +176,9 @@ def find_state_sites(network: PreTrainedModel) -> StateSites:
 
 
 @contextmanager
-def editing_states(network: PreTrainedModel, function: EditFunction, layers: Collection[int]) -> Iterator[None]:
+def editing_states(
+    network: PreTrainedModel, function: EditFunction, layers: Collection[int], wrappers: Iterable[nn.Module] = ()
+) -> Iterator[None]:
     sites, editor = find_state_sites(network), _Editor(network, function, "states", layers)
     this_pass, depth = editor.this_pass, len(sites.blocks)
 
@@ -184,7 +209,7 @@ def editing_states(network: PreTrainedModel, function: EditFunction, layers: Col
             users = [layer for layer, other in enumerate(sites.blocks) if other == name]
             stack.enter_context(hooked(network.get_submodule(name), partial(before_layer, users)))
         stack.enter_context(hooked(network.get_submodule(sites.last), after_last, after=True))
-        stack.enter_context(editor.in_force())
+        stack.enter_context(editor.in_force(wrappers))
         yield
 
 
