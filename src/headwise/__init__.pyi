@@ -48,6 +48,7 @@ from .studies.patch import patch as patch
 from .studies.probe import probe as probe
 from .studies.questions import questions as questions
 from .studies.reorder import reorder as reorder
+from .studies.stimuli import stimuli as stimuli
 from .studies.trees import trees as trees
 from .sweeps import sweep as sweep
 from .sweeps.running import Sweep as Sweep

@@ -69,17 +69,18 @@ Layers = Annotated[
 LayerStep = Annotated[int | None, Option("Probe only every Nth layer, and always 0 and the last.", least=1)]
 Untrained = Annotated[bool, Option("Also run the same model with random weights.", panel="Controls")]
 
-_READING = "What the model reads"
+READING_PANEL = "What the model reads"
 StartToken = Annotated[
-    reading.StartToken, Option("Put a start token first if there is none. auto is yes for a decoder.", panel=_READING)
+    reading.StartToken,
+    Option("Put a start token first if there is none. auto is yes for a decoder.", panel=READING_PANEL),
 ]
-Prompt = Annotated[str | None, Option("Text to read before each sentence.", metavar="TEXT", panel=_READING)]
-Chat = Annotated[bool, Option("Read each sentence as a user's message in the chat template.", panel=_READING)]
+Prompt = Annotated[str | None, Option("Text to read before each sentence.", metavar="TEXT", panel=READING_PANEL)]
+Chat = Annotated[bool, Option("Read each sentence as a user's message in the chat template.", panel=READING_PANEL)]
 Spacing = Annotated[
     Literal["auto", "words", "written"],
     Option(
         "Join the words by spaces, or keep the text as written. auto is written for scripts without spaces.",
-        panel=_READING,
+        panel=READING_PANEL,
     ),
 ]
 

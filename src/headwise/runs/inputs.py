@@ -6,7 +6,7 @@ Importing this module is cheap: each reader is imported when it is needed.
 import os
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from headwise.errors import HeadwiseError
 from headwise.options import Option
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from headwise.corpora.minimal_pairs.pair import MinimalPairs
     from headwise.corpora.questions.load import Questions
     from headwise.corpora.similarity.pairs import Pairs
+    from headwise.corpora.stimuli.stimulus import Stimuli
     from headwise.corpora.treebanks.tree import Treebank
 
 TreebankLike: TypeAlias = "CorpusSource | Treebank"
@@ -28,6 +29,7 @@ PairsLike: TypeAlias = "CorpusSource | Pairs"
 MinimalPairsLike: TypeAlias = "CorpusSource | MinimalPairs"
 ContrastsLike: TypeAlias = "CorpusSource | Contrasts"
 QuestionsLike: TypeAlias = "CorpusSource | Questions"
+StimuliLike: TypeAlias = "CorpusSource | Stimuli"
 
 
 def _columns(metavar: str) -> Option:
@@ -43,6 +45,39 @@ Spacy = Annotated[
     str | None,
     Option("The input is plain text: parse it with this spaCy pipeline.", metavar="PIPELINE", panel="Input"),
 ]
+_STIMULI = "Stimuli"
+Factors = Annotated[
+    Sequence[str] | None,
+    Option(
+        "A column that holds a factor's levels. Repeat it for each factor.",
+        unset="the column condition",
+        flag="factor",
+        metavar="COLUMN",
+        several="repeated",
+        panel=_STIMULI,
+    ),
+]
+_SPLIT_CONDITION = Option(
+    "Names for the factors, where a condition's name is their levels joined by _.",
+    metavar="A,B",
+    several="commas",
+    panel=_STIMULI,
+)
+_REGIONS = Option(
+    "The regions' columns, in order. For sentences with | or a position, names for their regions.",
+    metavar="A,B,C",
+    several="commas",
+    panel=_STIMULI,
+)
+_ITEM = Option("The column of the items.", unset="item", metavar="COLUMN", panel=_STIMULI)
+_TEXT = Option("The column of the sentences, or of each region's words.", metavar="COLUMN", panel=_STIMULI)
+_POSITION = Option("The column of the critical word's position.", metavar="COLUMN", panel=_STIMULI)
+_COUNT_FROM = Option("The position of a sentence's first word.", unset="1", least=0, most=1, panel=_STIMULI)
+_JOIN = Option(
+    "Between regions, put a space except before punctuation (written), always, or never. "
+    "auto is spaces for SyntaxGym's files, and otherwise written.",
+    panel=_STIMULI,
+)
 
 
 def as_treebank(treebank: TreebankLike, limit: int | None, **options: Any) -> "Treebank":
@@ -108,6 +143,33 @@ def as_questions(questions: QuestionsLike, limit: int | None, **options: Any) ->
     from headwise.corpora.questions.load import Question, load_questions
 
     return _as_corpus(questions, limit, Question, load_questions, options)
+
+
+def as_stimuli(
+    stimuli: StimuliLike,
+    limit: int | None,
+    *,
+    factors: Factors = None,
+    split_condition: Annotated[Sequence[str] | None, _SPLIT_CONDITION] = None,
+    regions: Annotated[Sequence[str] | None, _REGIONS] = None,
+    item: Annotated[str | None, _ITEM] = None,
+    text: Annotated[str | None, _TEXT] = None,
+    position: Annotated[str | None, _POSITION] = None,
+    count_from: Annotated[int | None, _COUNT_FROM] = None,
+    join: Annotated[Literal["auto", "written", "spaces", "none"], _JOIN] = "auto",
+    **options: Any,
+) -> "Stimuli":
+    """The limit counts the items of each suite."""
+    from headwise.corpora.corpus import Corpus
+    from headwise.corpora.stimuli.load import first_items, load_stimuli, require_factors
+    from headwise.corpora.stimuli.stimulus import Stimulus
+
+    if isinstance(stimuli, Corpus):
+        loaded = _as_corpus(stimuli, None, Stimulus, load_stimuli, {})
+        require_factors(loaded, factors)
+        return first_items(loaded, limit)
+    options |= {"factors": factors, "split_condition": split_condition, "regions": regions, "item": item, "text": text}
+    return load_stimuli(stimuli, position=position, count_from=count_from, join=join, limit=limit, **options)
 
 
 def _as_corpus(source: Any, limit: int | None, kind: type, load: Callable[..., "Corpus"], options: dict) -> "Corpus":

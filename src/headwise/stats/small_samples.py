@@ -10,6 +10,10 @@ from scipy import stats
 from headwise.stats import ENOUGH_ITEMS, LEVEL
 from headwise.stats.verdicts import Verdict, verdicts_of_tests
 
+_SKEW_ALLOWANCE = 3
+_MOST_SKEW = 2
+"""That of an exponential distribution."""
+
 
 class Tested(NamedTuple):
     value: float = np.nan
@@ -26,6 +30,29 @@ def mean(values: ArrayLike, chosen_from: int = 1) -> Tested:
     test = stats.ttest_1samp(numbers, 0)
     low, high = test.confidence_interval(1 - LEVEL / chosen_from)
     return Tested(numbers.mean(), low, high, min(1, chosen_from * test.pvalue))
+
+
+def means_allowing_for_skew(values: np.ndarray) -> pd.DataFrame:
+    """The fields of `Tested` for each column of (item, column), with Student's interval and a more cautious `p`.
+
+    A sample from a skewed distribution that misses the long tail has both a shifted mean and too small a spread. So
+    the t-test errs far too often at the small levels of a family of tests. Here t is first shrunk as Johnson (1978) and
+    Hall (1992) correct it, for a tail that points away from the mean. A few items say little of their skewness, so
+    a little more than its standard error is added to it. The correction never makes t larger.
+    """
+    n, average = len(values), values.mean(axis=0)
+    table = pd.DataFrame({"value": average, "low": np.nan, "high": np.nan, "p": np.nan})
+    varies = np.ptp(values, axis=0) >= 1e-9
+    if n < 3 or not varies.any():
+        return table
+    average, spread = average[varies], values[:, varies].std(axis=0, ddof=1)
+    skewness = (((values[:, varies] - average) / spread) ** 3).sum(axis=0) * n / ((n - 1) * (n - 2))
+    against = np.clip(-np.sign(average) * skewness + _SKEW_ALLOWANCE / np.sqrt(n), 1e-9, _MOST_SKEW)
+    bend = 2 / 3 * against
+    t = np.sqrt(n) * np.log1p(bend * np.abs(average) / spread) / bend
+    reach = stats.t.isf(LEVEL / 2, n - 1) * spread / np.sqrt(n)
+    table.loc[varies, ["low", "high", "p"]] = np.stack([average - reach, average + reach, 2 * stats.t.sf(t, n - 1)], 1)
+    return table
 
 
 def ratio_of_means(numerators: ArrayLike, denominators: ArrayLike) -> Tested:

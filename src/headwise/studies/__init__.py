@@ -12,6 +12,7 @@ _NAMES = (
     "trees",
     "clusters",
     "judge",
+    "stimuli",
     "questions",
     "patch",
     "ablate",

@@ -151,6 +151,13 @@ def test_a_column_that_is_plainly_no_region_goes_along(read, title, cells):
     assert f"not read as regions: '{title}'" in stimuli.notes[0]
 
 
+def test_regions_out_of_order_are_asked_about(read):
+    frame = pd.DataFrame(ROWS, columns=["item", "condition", *NAMES]).iloc[:, ::-1]
+    with pytest.raises(HeadwiseError, match="seems to end the sentence"):
+        load_stimuli(frame)
+    assert texts(load_stimuli(frame, regions=NAMES)) == texts(read(WIDE))
+
+
 def test_words_that_are_the_same_in_every_item_are_regions(read):
     text = "item,cond,a,b,verb\n1,x,The,cat,was\n1,y,No,cat,were\n2,x,The,owl,was\n2,y,No,owl,were\n"
     assert texts(read(text)) == ["The cat was", "No cat were", "The owl was", "No owl were"]

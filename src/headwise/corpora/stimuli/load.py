@@ -9,6 +9,7 @@ from typing import Literal
 from headwise.corpora.cleaning import Cleaning
 from headwise.corpora.corpus import Skipped
 from headwise.corpora.io.frames import PARQUET, WORKBOOK, has_suffix
+from headwise.corpora.io.headers import plain_title
 from headwise.corpora.io.origin import CorpusSource, Origin, find_origin
 from headwise.corpora.io.tables import read_tables
 from headwise.corpora.stimuli.columns import Choices, StimulusLayout, find_layout
@@ -104,6 +105,14 @@ def first_items(stimuli: Stimuli, limit: int | None) -> Stimuli:
     kept = {(suite.name, item) for suite in suites_of(stimuli) for item in islice(suite.items, limit)}
     sentences = tuple(stimulus for stimulus in stimuli.sentences if (stimulus.suite, stimulus.item) in kept)
     return stimuli if len(sentences) == len(stimuli) else replace(stimuli, sentences=sentences, limit=limit)
+
+
+def require_factors(stimuli: Stimuli, factors: Sequence[str] | None) -> None:
+    """Stimuli that are read already cannot be given other factors."""
+    own = {plain_title(factor) for stimulus in stimuli.sentences for factor in stimulus.levels}
+    for factor in _names("factors", factors):
+        if plain_title(factor) not in own and factor != "condition":
+            raise HeadwiseError(f"{stimuli.name} was read without the factor {quote(factor)}. Give it to load_stimuli.")
 
 
 def _names(argument: str, given: Sequence[str] | None) -> list[str]:

@@ -116,7 +116,9 @@ def _doubts_at_the_edges(titles: Sequence[str], columns: Columns, conditions: Se
         has_begun = bool(own) and place >= own[0]
         opens_the_sentence = capitals[:1] == [place] and not set(capitals[1:]) & set(places[: places.index(place) + 2])
         before_capital = place == places[0] and capitals and _initials_are(str.islower, cells)
-        if ends and place > ends[0] and not is_named:
+        if before_capital and place in ends:
+            doubts[place] = "seems to end the sentence, though it comes first"
+        elif ends and place > ends[0] and not is_named:
             doubts[place] = "stands after the end of the sentence"
         elif before_capital and not is_named:
             doubts[place] = "stands before the sentence's capital letter"

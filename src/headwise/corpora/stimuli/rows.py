@@ -125,7 +125,7 @@ def _around_position(sentence: str, cell: str, first: int, names: Sequence[str])
         words[:2] = [words[0] + words[1]]
     position = number(cell)
     if position is None or not position.is_integer() or not first <= position < first + len(words):
-        counting = f"its {counted(len(words), 'word')} are counted from {first}, as --count-from says"
+        counting = f"it has {counted(len(words), 'word')} between spaces, counted from {first} (see --count-from)"
         raise _RowFault(f"the position {quote(cell)} is no word of the sentence: {counting}")
     start = int(position) - first
     regions = [Part(name, at + 1, "".join(words[start + at : start + at + 1])) for at, name in enumerate(names)]

@@ -1,0 +1,175 @@
+"""Surprisal along the sentence, the effects with each item's share in them, the predictions, and attention."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from headwise.report import marks
+from headwise.report.intervals import Series, clear_or_not, interval_chart
+from headwise.report.svg import Panel
+from headwise.report.theme import BLUE, RAMP, SERIES, category_colours
+from headwise.report.wording import counted, estimate, fixed, percent, signed
+from headwise.results.record import Record
+from headwise.studies.stimuli.claims import by_interest
+from headwise.studies.stimuli.page.findings import conditions_of, strongest_heads, view_name, views_of
+
+MOST_SUITES, MOST_ROWS, MOST_PANELS, MOST_VIEWS = 40, 80, 12, 6
+_MOST_ITEMS, _MOST_HEADS = 400, 8
+_DASHES = ([1, 0], [5, 3], [2, 2], [8, 3, 2, 3])
+
+
+def figures(record: Record) -> Iterator[tuple[str, list[Panel]]]:
+    tables = record.tables
+    means = dict(list(tables["region_means"].groupby("suite", sort=False))[:MOST_SUITES])
+    if len(means) > 1:
+        yield (
+            "regions",
+            [
+                _along(rows, conditions_of(record, name), 250, 130).properties(title=name)
+                for name, rows in means.items()
+            ],
+        )
+    else:
+        ((suite, rows),) = means.items()
+        yield from _of_one_suite(record, rows, conditions_of(record, suite))
+    if len(tables["suite_scores"]) > 1:
+        yield "suites", [_accuracies(tables["suite_scores"].sort_values("accuracy", kind="stable")[:MOST_ROWS])]
+    panels = []
+    for view, rows in views_of(record)[:MOST_VIEWS]:
+        title = alt.Title(view_name(view).replace("f", "F", 1), subtitle=view["suite"] if len(means) > 1 else "")
+        panels.append((_top_heads(rows).properties(title=title), _head_map(rows).properties(title=title)))
+    yield "attention", [heads for heads, _ in panels]
+    yield "attention_maps", [grid for _, grid in panels]
+
+
+def _of_one_suite(
+    record: Record, means: pd.DataFrame, conditions: Mapping[str, Mapping[str, str]]
+) -> Iterator[tuple[str, list[Panel]]]:
+    effects = record.tables["effects"]
+    width = int(np.clip(66 * means["region"].nunique(), 260, 560))
+    panels = [_along(means, conditions, width, 250)]
+    if not effects["value"].any():
+        yield "regions", panels
+        return
+    leading = by_interest(effects).iloc[0]
+    yield "regions", [*panels, _at_region(means[means["region"] == leading["region"]])]
+    of_effects = [rows for _, rows in effects.groupby(["effect", "contrast"], sort=False)][:MOST_PANELS]
+    yield "effects", [effect_chart(rows, "Effect on surprisal (bits)") for rows in of_effects]
+    by_item = record.tables["item_effects"]
+    names = ["region", "effect", "contrast"]
+    yield "items", [_items(by_item[(by_item[names] == leading[names]).all(axis=1)], leading)]
+
+
+def _styles(conditions: Sequence[str]) -> dict[str, tuple[str, str]]:
+    colours = category_colours(len(conditions))
+    return {name: (colours[at], SERIES[at % len(SERIES)][1]) for at, name in enumerate(conditions)}
+
+
+def _mean_tips(means: pd.DataFrame) -> list[str]:
+    return [f"{r.condition}, {r.region}: {estimate(r.surprisal, r.low, r.high, 2)} bits" for r in means.itertuples()]
+
+
+def _along(means: pd.DataFrame, conditions: Mapping[str, Mapping[str, str]], width: int, height: int) -> Panel:
+    """The regions along the sentence, with a line for each condition. Its dashes follow the last of several factors."""
+    regions, styles = list(means["region"].unique()), _styles(list(conditions))
+    points = means.assign(series=means["condition"], tip=_mean_tips(means)).drop(columns=["suite", "condition"])
+    fits = all(6.5 * len(name) <= width / len(regions) for name in regions)
+    axis = alt.Axis(title=None, labelAngle=0 if fits else -35, labelLimit=100)
+    x = alt.X("region:N", scale=alt.Scale(domain=regions), axis=axis)
+    y = alt.Y("surprisal:Q", title="Surprisal (bits)", axis=alt.Axis(tickCount=5))
+    offset = alt.XOffset("series:N", scale=alt.Scale(domain=list(styles), paddingOuter=1.2 * len(styles)))
+    layers = []
+    last_levels = [list(levels.values())[-1] if len(levels) > 1 else "" for levels in conditions.values()]
+    for (name, (colour, _)), level in zip(styles.items(), last_levels, strict=True):
+        own = alt.Chart(points[points["series"] == name].drop(columns="tip"))
+        dashes = _DASHES[list(dict.fromkeys(last_levels)).index(level) % len(_DASHES)]
+        line = own.mark_line(color=colour, strokeWidth=1.6, strokeDash=dashes, aria=False).encode(x=x, y=y)
+        layers += [line, own.mark_rule(color=colour, aria=False).encode(x=x, y="low:Q", y2="high:Q")]
+    dots = marks.dots(points, x, y, styles, columns=2).mark_point(filled=True, size=height / 5, opacity=1)
+    return alt.layer(*(layer.encode(xOffset=offset) for layer in (*layers, dots)), width=width, height=height)
+
+
+def _at_region(means: pd.DataFrame) -> Panel:
+    """One region, on a scale of its own."""
+    styles = _styles(list(means["condition"]))
+    table = means.assign(tip=_mean_tips(means))
+    series = [Series(name, "surprisal", *style, only=table["condition"] == name) for name, style in styles.items()]
+    x = alt.X("value:Q", title="Surprisal (bits)", scale=alt.Scale(zero=False, padding=12), axis=alt.Axis(tickCount=5))
+    chart = interval_chart(table, x, marks.rows("condition", list(styles)), series)
+    chart = chart.properties(width=200, height=28 * len(table), title=f"At “{means['region'].iloc[0]}”")
+    # The rows are named, so a legend would say nothing more.
+    chart.layer[-1] = chart.layer[-1].encode(
+        color=marks.key({name: colour for name, (colour, _) in styles.items()}, legend=False),
+        shape=alt.Shape(
+            "series:N", scale=alt.Scale(domain=list(styles), range=[s for _, s in styles.values()]), legend=None
+        ),
+    )
+    return chart
+
+
+def effect_chart(rows: pd.DataFrame, axis_title: str | list[str]) -> Panel:
+    """One effect at each region."""
+    tips = [f"{r.region}: {estimate(r.value, r.low, r.high, 2, signed)} bits" for r in rows.itertuples()]
+    names = [f"{r.region} †" if r.confound == "words" else r.region for r in rows.itertuples()]
+    table = rows[["value", "low", "high", "verdict"]].assign(name=names, tip=tips)
+    x, y = alt.X("value:Q", title=axis_title, axis=alt.Axis(tickCount=5)), marks.rows("name", names)
+    chart = interval_chart(table, x, y, clear_or_not("value", table["verdict"]), reference=0, verdicts=table["verdict"])
+    return chart.properties(width=230, height=marks.ROW * len(rows), title=_title(rows.iloc[0]))
+
+
+def _title(effect: Any, place: str = "") -> alt.Title:
+    lines = effect["contrast"].replace(") × (", ")\n× (").split("\n")
+    return alt.Title(effect["effect"] + place, subtitle=lines, limit=330)
+
+
+def _items(by_item: pd.DataFrame, effect: pd.Series) -> Panel:
+    """Of very many items, evenly spaced ones from the lowest to the highest."""
+    ordered = by_item.sort_values("value", kind="stable")
+    ordered = ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, _MOST_ITEMS).round().astype(int))]
+    tips = [f"Item {r.item}: {signed(r.value, 2)} bits" for r in ordered.itertuples()]
+    axis = alt.Axis(title="Item", labelAngle=0, labelOverlap=True, labelFontSize=10, labelLimit=60, ticks=False)
+    x = alt.X("item:N", scale=alt.Scale(domain=list(ordered["item"])), axis=axis)
+    y = alt.Y("value:Q", title="Effect (bits)", axis=alt.Axis(tickCount=5))
+    dots = alt.Chart(ordered[["item", "value"]].assign(tip=tips)).mark_point(
+        filled=True, color=BLUE, opacity=1, size=45
+    )
+    mean = alt.Chart(pd.DataFrame({"value": [effect["value"]]})).mark_rule(color=BLUE, opacity=0.5, aria=False)
+    layers = marks.reference(y=0), mean.encode(y=y), dots.encode(x=x, y=y, description="tip:N")
+    return alt.layer(*layers, width=420, height=170, title=_title(effect, f" at “{effect['region']}”"))
+
+
+def _accuracies(scores: pd.DataFrame) -> Panel:
+    tips = [
+        f"{row['suite']}, {counted(row['count'], 'item')}: {estimate(row['accuracy'], row['low'], row['high'])}%"
+        for row in scores.to_dict("records")
+    ]
+    x, y = marks.percent("value", "Items in which it holds (%)"), marks.rows("suite", list(scores["suite"]))
+    chart = interval_chart(scores.assign(tip=tips), x, y, [Series("model", "accuracy")])
+    return chart.properties(width=300, height=16 * len(scores))
+
+
+def _top_heads(rows: pd.DataFrame) -> Panel:
+    heads = strongest_heads(rows)[:_MOST_HEADS]
+    table = rows.merge(heads[["layer", "head", "name"]])
+    table = table.assign(attention=100 * table["attention"], even=100 * heads["even"].iloc[0])
+    table["tip"] = [f"Head {r.name}, {r.condition}: {percent(r.attention)}" for r in table.itertuples()]
+    styles = _styles(list(rows["condition"].unique()))
+    series = [Series(name, "attention", *style, None, table["condition"] == name) for name, style in styles.items()]
+    table = table[["name", "condition", "attention", "even", "tip"]]
+    x, y = marks.percent("value", "Share of the head's attention (%)"), marks.rows("name", list(heads["name"]))
+    chart = interval_chart(table, x, y, series, reference=table["even"].iloc[0], apart=True)
+    return chart.properties(width=290, height=(14 + 4 * len(series)) * len(heads))
+
+
+def _head_map(rows: pd.DataFrame) -> Panel:
+    heads = strongest_heads(rows)
+    cells = heads[["layer", "head"]].assign(attention=100 * heads["attention"])
+    cells["tip"] = [
+        f"Head {name}: {fixed(share)}%" for name, share in zip(heads["name"], cells["attention"], strict=True)
+    ]
+    scale = alt.Scale(domain=np.linspace(0, 100, len(RAMP)).tolist(), range=RAMP, interpolate="rgb")
+    colour = alt.Color("attention:Q", scale=scale, legend=alt.Legend(title="Attention (%)", values=[0, 50, 100]))
+    return marks.head_grid(cells, 200, colour, tips=len(cells) <= 1100)
