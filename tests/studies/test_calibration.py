@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import headwise
-from benchmarks.calibration import ablate, atlas, clusters, judge, layers, patch
+from benchmarks.calibration import ablate, atlas, clusters, judge, layers, patch, stimuli
 
 
 @pytest.mark.parametrize(
@@ -30,3 +30,10 @@ def test_the_same_predictions_differ_by_exactly_0_whatever_the_seed(study, undra
     differences = headwise.compare([result, replace(result, run=result.run | {"seed": 3})]).tables["differences"]
     assert len(differences)
     assert not differences[["difference", "low", "high"]].to_numpy().any()
+
+
+def test_skewed_differences_of_few_items_give_few_false_verdicts():
+    shares = stimuli.run(100, 0, sizes=[16], shapes=["skewness 2"])
+    assert shares["false claim: skewness 2, 16 items"] <= 0.1
+    assert shares["for comparison, the plain t-test errs: skewness 2, 16 items"] >= 0.2
+    assert shares["found: an interaction of 2.4 standard deviations, 16 items"] >= 0.95

@@ -1,4 +1,4 @@
-"""Each head's attention from one region to another: summed over the pieces attended to, averaged over those that attend.
+"""Each head's attention from one region to another: summed over the second's pieces, and averaged over the first's.
 
 A decoder predicts a region's first word at the piece before it, so that piece's attention is measured too.
 """
@@ -16,7 +16,7 @@ from headwise.models.model import Model
 from headwise.models.passes.batch_loop import run_batches
 from headwise.models.passes.batches import Batch
 from headwise.models.passes.signals import SignalReader
-from headwise.models.tokenization.pieces import Pieces
+from headwise.models.tokenization.pieces import SPECIAL, Pieces
 from headwise.studies.stimuli.effects import across_items, effects_of, with_verdicts
 from headwise.studies.stimuli.links import Link
 from headwise.studies.stimuli.measures import item_key, without_copies
@@ -28,7 +28,7 @@ Links = Mapping[str, Sequence[Link]]
 """Each suite's."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Look:
     """From some pieces of a sentence to others."""
 
@@ -48,6 +48,27 @@ class Look:
         """What a head would give that attends equally to all that it can see."""
         seen = np.array(self.queries) + 1 if self.causal else np.full(len(self.queries), len(self.pieces))
         return float(np.mean((np.array(self.keys) < seen[:, None]).sum(axis=1) / seen))
+
+    def cells(self, width: int) -> np.ndarray:
+        """(2, query, key): the weight of each cell of an attention map in this look, and in its control.
+
+        A head that always looks so many pieces back would seem to seek the region. So the control is the same look,
+        moved to every other place in the sentence from which it misses the region. It is NaN if there is none.
+        """
+        queries, keys = np.array(self.queries), np.array(self.keys)
+        ordinary = set(np.flatnonzero(self.pieces.word != SPECIAL).tolist())
+        shifts = [
+            shift
+            for shift in range(-len(self.pieces), len(self.pieces))
+            if ordinary.issuperset([*queries + shift, *keys + shift]) and set(keys + shift).isdisjoint(keys)
+        ]
+        cells = np.zeros((2, width, width), np.float32)
+        cells[0][np.ix_(queries, keys)] = 1 / len(queries)
+        for shift in shifts:
+            cells[1][np.ix_(queries + shift, keys + shift)] += 1 / (len(queries) * len(shifts))
+        if not shifts:
+            cells[1] = np.nan
+        return cells
 
 
 def require_visible(model: Model, suites: Sequence[Suite], links: Links) -> None:
@@ -83,12 +104,14 @@ def attention_tables(read: ReadStimuli, suites: Sequence[Suite], links: Links) -
         by_condition = {c: [of_view[versions[c].id] for versions in suite.items.values()] for c in suite.conditions}
         missing = np.full(len(heads), np.nan)
         values = {
-            condition: np.stack([weights[look.identity] if look else missing for look in own])
+            condition: np.stack([weights[look][0] if look else missing for look in own])
             for condition, own in by_condition.items()
         }
         for condition, own in by_condition.items():
-            if evens := [look.even for look in own if look]:
-                table = heads.assign(count=len(evens), attention=np.nanmean(values[condition], 0), even=np.mean(evens))
+            if seen := [look for look in own if look]:
+                attention, elsewhere = (pd.DataFrame([weights[look][at] for look in seen]).mean() for at in (0, 1))
+                even = np.mean([look.even for look in seen])
+                table = heads.assign(count=len(seen), attention=attention, elsewhere=elsewhere, even=even)
                 means.append(_labelled(table, where | {"condition": condition}))
         if family := list(_effects(suite, link, values, heads, causal=causal)):
             effects.append(_labelled(with_verdicts(pd.concat(family), DIGITS), where))
@@ -104,27 +127,27 @@ def _look(read: ReadStimulus, link: Link, query: str, *, causal: bool) -> Look |
     return Look(read.text.pieces, queries, keys, causal) if queries and keys else None
 
 
-def _attention(model: Model, looks: Sequence[Look]) -> dict[object, np.ndarray]:
-    """By each look's identity, the weight of every head, layer after layer."""
+def _attention(model: Model, looks: Sequence[Look]) -> dict[Look, np.ndarray]:
+    """For each look, (2, head): every head's attention, layer after layer, and its control."""
     by_sentence: dict[bytes, list[Look]] = {}
-    in_order = sorted(looks, key=lambda look: look.pieces.ids.tobytes())
-    for look in {look.identity: look for look in in_order}.values():
+    for look in sorted(looks, key=lambda look: look.pieces.ids.tobytes()):
         by_sentence.setdefault(look.pieces.ids.tobytes(), []).append(look)
     groups, reader = list(by_sentence.values()), SignalReader(model)
 
     def work(batch: Batch) -> Iterator[tuple[Look, np.ndarray]]:
         asked = [(row, look) for row, sentence in enumerate(batch.sentences) for look in groups[sentence]]
-        queries, keys = np.zeros((2, len(asked), batch.ids.shape[1]), np.float32)
-        for at, (_, look) in enumerate(asked):
-            queries[at, list(look.queries)], keys[at, list(look.keys)] = 1 / len(look.queries), 1
         rows = torch.tensor([row for row, _ in asked], device=model.device)
-        from_, to = (torch.from_numpy(weights).to(model.device) for weights in (queries, keys))
+        cells = torch.from_numpy(np.stack([look.cells(batch.ids.shape[1]) for _, look in asked])).to(model.device)
         layers = []
-        reader.read(batch, lambda _, maps: layers.append(torch.einsum("lhqk,lq,lk->lh", maps[0, rows], from_, to)))
-        return zip((look for _, look in asked), torch.cat(layers, dim=1).cpu().numpy().astype(float), strict=True)
+        reader.read(batch, lambda _, maps: layers.append(torch.einsum("lhqk,lcqk->lch", maps[0, rows], cells)))
+        return zip((look for _, look in asked), torch.cat(layers, dim=2).cpu().numpy().astype(float), strict=True)
 
     parts = run_batches(model, [group[0].pieces for group in groups], work, "Attention")
-    return {look.identity: weights for part in parts for look, weights in part}
+    weights = {look: own for part in parts for look, own in part}
+    first: dict[object, np.ndarray] = {}
+    for look, own in weights.items():
+        own[0] = first.setdefault(look.identity, own[0])
+    return weights
 
 
 def _effects(

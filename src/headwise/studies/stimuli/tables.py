@@ -166,7 +166,7 @@ def caveats(suites: Sequence[Suite]) -> Iterator[str]:
     counts = {suite.name: len(without_copies(suite).items) for suite in suites}
     if copies := sum(len(suite.items) - counts[suite.name] for suite in suites):
         repeating = [suite.name for suite in suites if len(suite.items) > counts[suite.name]]
-        yield f"In {listed(repeating, 3)}, the means and effects leave out {counted(copies, 'item')} that repeat another."
+        yield f"The means and effects of {listed(repeating, 3)} leave out {counted(copies, 'repeated item')}."
     if few := [name for name, count in counts.items() if count < ENOUGH_ITEMS]:
         yield f"A verdict needs {ENOUGH_ITEMS} items, and there are fewer in {listed(few, 3)}."
     for suite in suites:

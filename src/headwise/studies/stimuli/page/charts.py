@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.report import marks
-from headwise.report.intervals import Series, clear_or_not, interval_chart
+from headwise.report.intervals import Series, baseline, clear_or_not, interval_chart
 from headwise.report.svg import Panel
 from headwise.report.theme import BLUE, RAMP, SERIES, category_colours
 from headwise.report.wording import counted, estimate, fixed, percent, signed
@@ -80,7 +80,9 @@ def _along(means: pd.DataFrame, conditions: Mapping[str, Mapping[str, str]], wid
     axis = alt.Axis(title=None, labelAngle=0 if fits else -35, labelLimit=100)
     x = alt.X("region:N", scale=alt.Scale(domain=regions), axis=axis)
     y = alt.Y("surprisal:Q", title="Surprisal (bits)", axis=alt.Axis(tickCount=5))
-    offset = alt.XOffset("series:N", scale=alt.Scale(domain=list(styles), paddingOuter=1.2 * len(styles)))
+    # Side by side, so that equal means do not hide each other.
+    points["nudge"] = points["series"].map({name: at - (len(styles) - 1) / 2 for at, name in enumerate(styles)})
+    offset = alt.XOffset("nudge:Q", scale=alt.Scale(domain=[-1.8 * len(styles), 1.8 * len(styles)]))
     layers = []
     last_levels = [list(levels.values())[-1] if len(levels) > 1 else "" for levels in conditions.values()]
     for (name, (colour, _)), level in zip(styles.items(), last_levels, strict=True):
@@ -153,15 +155,18 @@ def _accuracies(scores: pd.DataFrame) -> Panel:
 
 def _top_heads(rows: pd.DataFrame) -> Panel:
     heads = strongest_heads(rows)[:_MOST_HEADS]
-    table = rows.merge(heads[["layer", "head", "name"]])
-    table = table.assign(attention=100 * table["attention"], even=100 * heads["even"].iloc[0])
-    table["tip"] = [f"Head {r.name}, {r.condition}: {percent(r.attention)}" for r in table.itertuples()]
+    table = rows[["layer", "head", "condition", "attention"]].merge(heads[["layer", "head", "name", "elsewhere"]])
+    table[["attention", "elsewhere"]] *= 100
+    table["tip"] = [
+        f"Head {r.name}, {r.condition}: {percent(r.attention)}; elsewhere {percent(r.elsewhere)}"
+        for r in table.itertuples()
+    ]
     styles = _styles(list(rows["condition"].unique()))
     series = [Series(name, "attention", *style, None, table["condition"] == name) for name, style in styles.items()]
-    table = table[["name", "condition", "attention", "even", "tip"]]
+    series.append(baseline("same distance elsewhere", "elsewhere"))
     x, y = marks.percent("value", "Share of the head's attention (%)"), marks.rows("name", list(heads["name"]))
-    chart = interval_chart(table, x, y, series, reference=table["even"].iloc[0], apart=True)
-    return chart.properties(width=290, height=(14 + 4 * len(series)) * len(heads))
+    chart = interval_chart(table, x, y, series, reference=100 * heads["even"].iloc[0], apart=True)
+    return chart.properties(width=290, height=(12 + 4 * len(series)) * len(heads))
 
 
 def _head_map(rows: pd.DataFrame) -> Panel:

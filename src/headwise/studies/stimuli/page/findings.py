@@ -15,6 +15,7 @@ from headwise.studies.stimuli.effects import Effect, effects_of
 VIEW = ["suite", "source", "target", "query"]
 _MOST_EFFECTS = _MOST_PREDICTIONS = 3
 _MOST_VIEWS = 4
+_LEAST_EXCESS = 0.05
 _SYNTAXGYM_SUITES = 34
 _NOT_IN_THE_PUBLISHED_MEAN = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
 
@@ -58,7 +59,8 @@ def _suite_scores(scores: pd.DataFrame) -> Iterator[str]:
     )
     published = scores[~scores["suite"].isin(_NOT_IN_THE_PUBLISHED_MEAN)]
     if len(scores) == _SYNTAXGYM_SUITES == len(published) + len(_NOT_IN_THE_PUBLISHED_MEAN):
-        yield f"Over the {len(published)} suites that Hu et al. (2020) report, it is {percent(published['accuracy'].mean())}."
+        mean = percent(published["accuracy"].mean())
+        yield f"Over the {len(published)} suites that Hu et al. (2020) report, it is {mean}."
     if scores["accuracy"].nunique() > 1:
         ordered = scores.sort_values("accuracy", kind="stable")
         weakest = ordered[: min(3, len(scores) // 2)]
@@ -186,10 +188,11 @@ def views_of(record: Record) -> list[tuple[dict[Any, Any], pd.DataFrame]]:
 
 
 def strongest_heads(rows: pd.DataFrame) -> pd.DataFrame:
-    """By their attention, averaged over the conditions."""
-    heads = rows.groupby(["layer", "head"], as_index=False)[["attention", "even"]].mean()
+    """By how far their attention, averaged over the conditions, exceeds both of its controls."""
+    heads = rows.groupby(["layer", "head"], as_index=False)[["attention", "elsewhere", "even"]].mean()
     heads["name"] = heads["layer"].astype(str) + "-" + heads["head"].astype(str)
-    return heads.sort_values("attention", ascending=False, kind="stable")
+    heads["excess"] = heads["attention"] - heads[["elsewhere", "even"]].max(axis=1)
+    return heads.sort_values("excess", ascending=False, kind="stable")
 
 
 def effects_in(record: Record, view: dict[Any, Any]) -> pd.DataFrame | None:
@@ -198,14 +201,27 @@ def effects_in(record: Record, view: dict[Any, Any]) -> pd.DataFrame | None:
     return effects[(effects[VIEW] == pd.Series(view)).all(axis=1)]
 
 
+def _seeking_heads(heads: pd.DataFrame, where: str) -> str:
+    heads = heads[heads["excess"] >= _LEAST_EXCESS][:3]
+    if heads.empty:
+        return f"No head attends {where} much more than its habits of position, or even attention, would give."
+
+    def shares(column: str) -> str:
+        return listing(percent(100 * share, 0) for share in heads[column])
+
+    subject = f"heads {listing(heads['name'])} pay" if len(heads) > 1 else f"head {heads['name'].iloc[0]} pays"
+    control = f"{shares('elsewhere')} at the same distance elsewhere in the sentence"
+    if heads["elsewhere"].isna().any():
+        control = f"{percent(100 * heads['even'].iloc[0], 0)} for even attention; a fixed distance may explain that"
+    owner = "their" if len(heads) > 1 else "its"
+    return f"Looking {where}, {subject} {shares('attention')} of {owner} attention, against {control}."
+
+
 def _attention(record: Record, is_single: bool) -> Iterator[str]:
     views = views_of(record)
     for view, rows in views[:_MOST_VIEWS]:
-        heads = strongest_heads(rows)[:3]
-        names = listing(f"{row.name} ({percent(100 * row.attention, 0)})" for row in heads.itertuples())
         where = view_name(view) + ("" if is_single else f" in {view['suite']}")
-        text = f"The heads that attend most {where} are {names}, where even attention would give "
-        text += f"{percent(100 * heads['even'].iloc[0], 0)}."
+        text = _seeking_heads(strongest_heads(rows), where)
         effects = effects_in(record, view)
         if effects is not None and len(clear := effects[effects["verdict"].isin(CLEAR)]):
             top = clear.loc[clear["value"].abs().idxmax()]

@@ -1,0 +1,261 @@
+import json
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers
+from scipy import stats
+
+import headwise
+from headwise import HeadwiseError
+from headwise.corpora.stimuli.stimulus import suites_of
+from headwise.runs.run import DryRun
+from tests import tiny
+from tests.browser import HOSTILE
+from tests.corpora.stimuli.samples import suite
+from tests.pages import check_page, check_views
+from tests.studies.stimuli.example import HEADER, NOUNS, attraction_rows
+
+FACTORS = ["number", "form"]
+FRAME = pd.DataFrame(attraction_rows(), columns=HEADER)
+REGIONS = list(HEADER[3:])
+INTERACTION = "(verb;%pl_bad%) - (verb;%pl_good%) > (verb;%sg_bad%) - (verb;%sg_good%)"
+TOKENIZER = tiny.tokenizer("bare")
+
+
+@pytest.fixture(scope="module")
+def decoder():
+    return tiny.network("gpt2", transformers.AutoModelForCausalLM)
+
+
+def run(network, stimuli=FRAME, kind="bare", **options):
+    if stimuli is FRAME:
+        options["factors"] = FACTORS
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", headwise.HeadwiseWarning)
+        return headwise.stimuli(network, stimuli, tokenizer=tiny.tokenizer(kind), **options)
+
+
+@pytest.fixture(scope="module")
+def result(decoder):
+    return run(decoder, predict=[INTERACTION, "(*;%sg_good%) < (*;%sg_bad%)"], attend=["verb:attractor"])
+
+
+def ids_of(text):
+    return [TOKENIZER.eos_token_id, *TOKENIZER(text)["input_ids"]]
+
+
+@torch.no_grad()
+def plain_bits(network, text, start=1):
+    """Of a whole text, run alone. `start`: 0 leaves the start token out."""
+    ids = torch.tensor([ids_of(text)[1 - start :]])
+    return -network(ids).logits[0, :-1].log_softmax(-1).gather(1, ids[0, 1:, None]).sum().item() / np.log(2)
+
+
+def test_a_region_is_what_it_adds_to_the_sentence_s_surprisal(decoder, result):
+    expected = []
+    for texts in FRAME[REGIONS].to_numpy()[:12]:
+        expected += list(np.diff([0, *(plain_bits(decoder, " ".join(texts[:end])) for end in range(1, 5))]))
+    regions = result.tables["regions"]
+    assert list(regions["surprisal"][: len(expected)]) == pytest.approx(expected, abs=1e-3)
+    assert list(regions["text"]) == list(FRAME[REGIONS].to_numpy().flat)
+    assert list(regions["form"]) == list(FRAME["form"].repeat(4))
+    by_words = result.tables["words"].groupby(["item", "condition", "region"], sort=False)["surprisal"].sum()
+    assert list(by_words) == pytest.approx(list(regions["surprisal"]))
+
+
+@torch.no_grad()
+def test_a_masked_model_sees_the_whole_sentence():
+    network, tokenizer = tiny.network("bert", transformers.AutoModelForMaskedLM), tiny.tokenizer("wordpiece")
+    result = run(network, kind="wordpiece", limit=1)
+    encoded = tokenizer("The cat by a dogs are in it.")
+    places = [at for at, word in enumerate(encoded.word_ids()) if word in (3, 4)]
+    expected = 0
+    for at in places:
+        ids = torch.tensor([encoded["input_ids"]])
+        ids[0, [later for later in places if later >= at and encoded.word_ids()[later] == encoded.word_ids()[at]]] = 0
+        expected -= network(ids).logits[0, at].log_softmax(-1)[encoded["input_ids"][at]].item() / np.log(2)
+    regions = result.tables["regions"].set_index(["condition", "region"])["surprisal"]
+    assert regions["pl_bad", "attractor"] == pytest.approx(expected, abs=1e-3)
+    assert regions["pl_bad", "subject"] != regions["pl_good", "subject"]
+    assert "also depends on the words after it" in result.findings[-1] and "too few to test" in result.findings[0]
+
+
+def test_effects_and_predictions_follow_from_the_long_table(result):
+    wide = result.tables["regions"].pivot(index="item", columns=["region", "condition"], values="surprisal")
+    verb = wide["verb"]
+    interaction = verb.pl_bad - verb.pl_good - verb.sg_bad + verb.sg_good
+    row = result.tables["effects"].set_index(["region", "effect"]).loc["verb", "number:form"]
+    interval = stats.ttest_1samp(interaction, 0).confidence_interval()
+    assert list(row[["value", "low", "high"]]) == pytest.approx([interaction.mean(), *interval])
+    assert row["contrast"] == "(pl − sg) × (bad − good)"
+    holds = result.tables["predictions"].pivot(index="item", columns="prediction", values="holds")
+    totals = wide.T.groupby("condition").sum().T
+    assert list(holds[1]) == list(interaction > 0) and list(holds[2]) == list(totals.sg_good < totals.sg_bad)
+    assert result.metrics["accuracy"] == result.tables["suite_scores"]["accuracy"].item() == 100 * holds[1].mean()
+    means = result.tables["region_means"].set_index(["region", "condition"]).loc["verb", "sg_bad"]
+    within = verb.sg_bad - verb.mean(axis=1)
+    assert means["high"] - means["surprisal"] == pytest.approx(
+        stats.sem(within) * stats.t.ppf(0.975, 11) * (4 / 3) ** 0.5
+    )
+
+
+@pytest.mark.parametrize("trailing_spaces", [False, True])
+def test_conditions_differ_by_exactly_nothing_until_their_words_do(decoder, monkeypatch, trailing_spaces):
+    from headwise.models.scoring import Scorer
+
+    exact, random = Scorer.__call__, np.random.default_rng(0)
+    monkeypatch.setattr(Scorer, "__call__", lambda *a: [x + random.normal(0, 1e-5, len(x)) for x in exact(*a)])
+    effects = run(decoder, trailing_spaces=trailing_spaces).tables["effects"]
+    before = (effects["region"] == "subject") | ((effects["region"] == "attractor") & (effects["effect"] != "number"))
+    assert list(effects["value"] == 0) == list(before) == list(effects["verdict"] == "none")
+
+
+def test_a_planted_interaction_is_found_and_word_frequency_gets_none(decoder, monkeypatch):
+    from headwise.models.scoring import Scorer
+
+    random = np.random.default_rng(0)
+    frequency = -random.gamma(3, 2, len(TOKENIZER))
+    monkeypatch.setattr(Scorer, "__call__", lambda _, texts: [frequency[text.ids] for text in texts])
+    effects = run(decoder).tables["effects"]
+    assert effects["value"].any() and not effects.loc[effects["confound"] != "words", "value"].any()
+
+    def attracted(text):
+        own = frequency[text.ids].copy()
+        verb = len(own) - len(TOKENIZER(" in it.")["input_ids"]) - 1
+        own[verb] += random.normal(0, 0.2) + 2 * np.log(2) * (
+            "sĠare" in "".join(TOKENIZER.convert_ids_to_tokens(text.ids))
+        )
+        return own
+
+    monkeypatch.setattr(Scorer, "__call__", lambda _, texts: [attracted(text) for text in texts])
+    frame = FRAME.replace({"attractor": {"a bus": "a van", "a buss": "a vans"}})
+    result = run(decoder, frame, factors=FACTORS)
+    row = result.tables["effects"].set_index(["region", "effect"]).loc["verb", "number:form"]
+    assert row["verdict"] == "below" and row["low"] < -2 < row["high"]
+    verb = result.tables["region_means"].query("region == 'verb'").set_index("condition")["surprisal"]
+    assert result.findings[0].startswith("At “verb”") and "an interaction of −" in result.findings[0]
+    simple = (
+        [verb.sg_bad - verb.sg_good, verb.pl_bad - verb.pl_good],
+        [verb.pl_good - verb.sg_good, verb.pl_bad - verb.sg_bad],
+    )
+    stronger = max(simple, key=lambda both: abs(sum(both)))
+    assert all(f"{abs(bits):.2f} bits {'lower' if bits < 0 else 'higher'}" in result.findings[0] for bits in stronger)
+    assert "the word before them may be enough" in result.findings[1]
+
+
+@torch.no_grad()
+def test_attention_is_the_model_s_own(decoder, result):
+    eager = tiny.network("gpt2", transformers.AutoModelForCausalLM)
+    eager.config._attn_implementation = "eager"
+    found = {"region": [], "before": [], "elsewhere": []}
+    for texts in FRAME.query("number == 'pl' and form == 'bad'")[REGIONS].to_numpy():
+        start, verb, end = (len(ids_of(" ".join(texts[:n]))) for n in (1, 2, 3))
+        maps = torch.cat(eager(torch.tensor([ids_of(" ".join(texts))]), output_attentions=True).attentions).flatten(
+            0, 1
+        )
+        found["region"].append(maps[:, verb:end, start:verb].sum(-1).mean(-1))
+        found["before"].append(maps[:, verb - 1, start:verb].sum(-1))
+        width = verb - start
+        others = [at for at in range(width, maps.shape[-1]) if abs(at - (verb - 1)) >= width]
+        found["elsewhere"].append(torch.stack([maps[:, at, at + 1 - width : at + 1].sum(-1) for at in others]).mean(0))
+    table = result.tables["attention"].query("condition == 'pl_bad'")
+    for query, column, name in (
+        ("region", "attention", "region"),
+        ("before", "attention", "before"),
+        ("before", "elsewhere", "elsewhere"),
+    ):
+        expected = torch.stack(found[name]).mean(0).tolist()
+        assert list(table.loc[table["query"] == query, column]) == pytest.approx(expected, abs=1e-5)
+    before = result.tables["attention_effects"].query("query == 'before' and effect != 'number'")
+    assert not before["value"].any() and set(before["verdict"]) == {"none"}
+
+
+def test_without_a_start_token_the_first_piece_is_left_out(decoder):
+    result = run(decoder, start_token="no", limit=2)
+    first = result.tables["regions"]["surprisal"][0]
+    assert first == pytest.approx(plain_bits(decoder, "The cat by", start=0), abs=1e-3)
+    assert "subject" not in set(result.tables["effects"]["region"]) and "first piece" in " ".join(result.notes)
+    rows = [{"item": 1, "condition": name, "sentence": f"{name} | cat"} for name in "Aa"]
+    assert run(decoder, rows, start_token="no").tables["regions"]["surprisal"].isna().tolist() == [True, False] * 2
+    with pytest.raises(HeadwiseError, match="--start-token yes"):
+        run(decoder, rows, start_token="no", predict="(1;%A%) < (1;%a%)")
+
+
+def test_a_position_with_a_leading_space_and_the_file_s_own_columns(decoder):
+    row = {"item": 1, "condition": "a", "sentence": "The cat is in", "position": 3, "surprisal": 1.5, "id": "007"}
+    result = run(decoder, [row], leading_space=True)
+    totals = [plain_bits(decoder, text) for text in (" The cat", " The cat is", " The cat is in", " The cat is in")]
+    regions = result.tables["regions"]
+    assert list(regions["surprisal"]) == pytest.approx(np.diff(totals), abs=1e-3)
+    assert regions.iloc[0, -3:].to_dict() == {"position": 3, "file_surprisal": 1.5, "id": "007"}
+    assert list(result.tables["words"]["region"]) == ["", "", "critical", "spillover1"]
+    assert "no conditions to compare" in result.findings[0]
+
+
+def test_a_piece_in_two_regions_is_split_and_an_unreadable_item_goes_whole(decoder):
+    assert TOKENIZER.tokenize("in the") == ["in", "Ġthe"]
+    rows = [{"item": 1, "cond": name, "text": "in t|he| cat"} for name in "ab"]
+    rows += [{"item": 2, "cond": "a", "text": "a| b| c"}, {"item": 2, "cond": "b", "text": "a| b|" + " c" * 200}]
+    result = run(decoder, headwise.load_stimuli(rows, join="none"), attend=["3:1"])
+    whole = plain_bits(decoder, "in the") - plain_bits(decoder, "in")
+    assert result.tables["regions"]["surprisal"][1] == pytest.approx(whole / 2, abs=1e-3)
+    assert len(result.tables["skipped"]) == 2 and set(result.tables["regions"]["item"]) == {"1"}
+    assert any("split equally" in note for note in result.notes)
+
+
+def test_repeated_items_are_no_further_evidence(decoder, result):
+    twice = pd.concat([FRAME, FRAME[:8].assign(item=FRAME["item"] + 100)], ignore_index=True)
+    again = run(decoder, twice, factors=FACTORS)
+    pd.testing.assert_frame_equal(again.tables["effects"].iloc[:, 1:], result.tables["effects"].iloc[:, 1:], atol=1e-4)
+    assert "leave out 2 repeated items" in " ".join(again.notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"predict": ["(verb;%sg%) > 1"]}, "no condition 'sg'. Its conditions are 'sg_good'"),
+        ({"predict": ["(verb;%sg_bad%) >"]}, "has its end where"),
+        ({"attend": ["verb"]}, "two regions with a colon"),
+        ({"attend": ["verb:noun"]}, "no region 'noun'"),
+    ],
+)
+def test_a_mistake_is_refused_before_the_model_loads(options, message):
+    with pytest.raises(HeadwiseError, match=message):
+        headwise.stimuli(DryRun(), FRAME, factors=FACTORS, **options)
+
+
+def test_what_cannot_be_done_is_refused(decoder):
+    with pytest.raises(HeadwiseError, match="cannot attend from 'subject' to 'verb'"):
+        run(decoder, attend=["subject:verb"])
+    with pytest.raises(HeadwiseError, match="read without the factor 'tense'"):
+        run(decoder, headwise.load_stimuli(FRAME, factors=FACTORS), factors=["tense"])
+
+
+def test_two_runs_effects_are_paired_by_item(result, decoder):
+    other = run(tiny.network("gpt2", transformers.AutoModelForCausalLM, seed=1))
+    comparison = headwise.compare([result, other])
+    first, second = (
+        r.tables["item_effects"].query("region == 'verb' and effect == 'form'")["value"] for r in (result, other)
+    )
+    row = comparison.tables["effect_differences"].set_index(["region", "effect"]).loc["verb", "form"]
+    interval = stats.ttest_rel(second, first).confidence_interval()
+    assert list(row[["difference", "low", "high"]]) == pytest.approx([second.mean() - first.mean(), *interval])
+    assert any("of 7 effects" in finding for finding in comparison.findings)
+
+
+def test_the_page_of_several_suites_keeps_text_as_text(decoder, tmp_path, open_page, tab):
+    for name, verb in ("one", "is"), (HOSTILE[0], HOSTILE[2]):
+        items = [{"NA": [f"A {noun}", verb], HOSTILE[1]: [f"A {noun}", "are"]} for noun in NOUNS[:4]]
+        content = suite(*items, name=name, regions=HOSTILE[2:4], predictions=["(2;%NA%) < (2;%{{x}}%)"])
+        (tmp_path / f"{len(name)}.json").write_text(json.dumps(content))
+    assert len(suites_of(headwise.load_stimuli(tmp_path))) == 2
+    result = run(decoder, tmp_path)
+    assert result.metrics["accuracy"] == pytest.approx(result.tables["suite_scores"]["accuracy"].mean())
+    check_page(result, open_page)
+    check_views(result.html, tab, tmp_path)
+    page = open_page(result.html)
+    page.select_option("#item-suite", HOSTILE[0])
+    assert HOSTILE[2] in page.inner_text("#item-list") and HOSTILE[1] in page.inner_text("#effect-table")
