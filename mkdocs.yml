@@ -65,6 +65,7 @@ nav:
   - Does it behave accordingly?:
       - "judge: grammaticality": judge.md
       - minimal_pairs.md
+      - "stimuli: your own experiment": stimuli.md
       - "questions: answering": questions.md
   - Does it use those heads?:
       - "patch: activation patching": patch.md
@@ -89,6 +90,7 @@ nav:
           - Similarity and clusters: reproductions/similarity.md
           - The structural probe: reproductions/structural_probe.md
           - Minimal pairs: reproductions/minimal_pairs.md
+          - SyntaxGym and SAP: reproductions/syntaxgym.md
           - Patching: reproductions/patching.md
           - Switching heads off: reproductions/ablation.md
       - limits.md

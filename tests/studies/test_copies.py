@@ -42,7 +42,8 @@ def double(path):
     path.write_text(text, encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", [name for name in STUDIES if name != "inspect"])
+# An experiment with a doubled row is refused, and its own tests have repeated items.
+@pytest.mark.parametrize("name", [name for name in STUDIES if name not in ("inspect", "stimuli")])
 def test_a_doubled_corpus_changes_no_score_and_no_interval(name):
     study, arguments = STUDIES[name], example(name) | QUICKER.get(name, {})
     once = study.function("model", **arguments, out="once")
