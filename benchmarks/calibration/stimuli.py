@@ -1,13 +1,12 @@
 """Simulated 2 × 2 experiments of 8 to 40 items with six regions, through the code of `stimuli`."""
 
-from collections import defaultdict
-
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from headwise.stats.small_samples import verdicts_over_items
 from headwise.stats.verdicts import CLEAR, Verdict
-from headwise.studies.stimuli.effects import across_items, effects_of, with_verdicts
+from headwise.studies.stimuli.effects import across_items, effects_of
 
 RUNS = 2000
 REGIONS = 6
@@ -22,37 +21,37 @@ SHAPES = {
 """With a mean of 0 and a standard deviation of 1."""
 
 
-def simulated_effects(random, items, shape, interaction=0.0):
-    """Each item's three effects have that shape at every region, all independently, which is the hardest case.
-
-    `interaction`: the true one at the last region, in standard deviations.
-    """
-    own = SHAPES[shape](random, (len(EFFECTS), items, REGIONS))
-    own[-1, :, -1] += interaction
+def simulated_effects(random, runs, items, shape, interaction=0.0):
+    """(item, run × test). An item's three effects have that shape at every region, all independently, which is the
+    hardest case. `interaction`: the true one at the last region, in standard deviations."""
+    own = SHAPES[shape](random, (len(EFFECTS), items, runs, REGIONS))
+    own[-1, ..., -1] += interaction
     weights = pd.DataFrame([effect.weights for effect in EFFECTS])
     weights = weights.div((weights**2).sum(axis=1), axis=0)
-    difficulty = random.gamma(4, 3, (items, REGIONS))
+    difficulty = random.gamma(4, 3, own.shape[1:])
     bits = {condition: difficulty + np.tensordot(weights[condition].to_numpy(), own, 1) for condition in CONDITIONS}
-    values = np.concatenate([effect.of(bits) for effect in EFFECTS], axis=1)
-    return with_verdicts(across_items(values, list(map(str, range(items))))), values
+    return np.concatenate([effect.of(bits) for effect in EFFECTS], axis=2).reshape(items, -1)
+
+
+def verdicts_by_run(tested, runs):
+    columns = (tested[name].to_numpy().reshape(runs, -1) for name in ("low", "high", "p", "count"))
+    return np.array([verdicts_over_items(*family) for family in zip(*columns, strict=True)])
 
 
 def run(runs, seed, sizes=(8, 16, 24, 40), shapes=tuple(SHAPES)):
-    outcomes = defaultdict(list)
+    shares = {}
     for items in sizes:
-        for number in range(runs):
-            random = np.random.default_rng([seed, number, items])
-            for shape in shapes:
-                table, values = simulated_effects(random, items, shape)
-                outcomes[f"false claim: {shape}, {items} items"].append(table["verdict"].isin(CLEAR).any())
-                outcomes[f"coverage: {shape}, {items} items"] += list((table["low"] <= 0) & (table["high"] >= 0))
-                if shape == "skewness 2":
-                    plain = with_verdicts(table.assign(p=stats.ttest_1samp(values, 0).pvalue))
-                    outcomes[f"for comparison, the plain t-test errs: {shape}, {items} items"].append(
-                        plain["verdict"].isin(CLEAR).any()
-                    )
-            for size in 1, 2.4:
-                table, _ = simulated_effects(random, items, "normal", -size)
-                found = table["verdict"].iloc[-1] == Verdict.BELOW
-                outcomes[f"found: an interaction of {size} standard deviations, {items} items"].append(found)
-    return {name: float(np.mean(values)) for name, values in outcomes.items()}
+        random, keys = np.random.default_rng([seed, items]), list(map(str, range(items)))
+        for shape in shapes:
+            values = simulated_effects(random, runs, items, shape)
+            tested, case = across_items(values, keys), f"{shape}, {items} items"
+            shares[f"false claim: {case}"] = np.isin(verdicts_by_run(tested, runs), CLEAR).any(axis=1).mean()
+            shares[f"coverage: {case}"] = ((tested["low"] <= 0) & (tested["high"] >= 0)).mean()
+            if shape == "skewness 2":
+                plain = verdicts_by_run(tested.assign(p=stats.ttest_1samp(values, 0).pvalue), runs)
+                shares[f"for comparison, the plain t-test errs: {case}"] = np.isin(plain, CLEAR).any(axis=1).mean()
+        for size in 1, 2.4:
+            tested = across_items(simulated_effects(random, runs, items, "normal", -size), keys)
+            found = verdicts_by_run(tested, runs)[:, -1] == Verdict.BELOW
+            shares[f"found: an interaction of {size} standard deviations, {items} items"] = found.mean()
+    return shares

@@ -33,7 +33,7 @@ def test_the_same_predictions_differ_by_exactly_0_whatever_the_seed(study, undra
 
 
 def test_skewed_differences_of_few_items_give_few_false_verdicts():
-    shares = stimuli.run(100, 0, sizes=[16], shapes=["skewness 2"])
-    assert shares["false claim: skewness 2, 16 items"] <= 0.1
+    shares = stimuli.run(1000, 0, sizes=[16], shapes=["skewness 2"])
+    assert shares["false claim: skewness 2, 16 items"] <= 0.07
     assert shares["for comparison, the plain t-test errs: skewness 2, 16 items"] >= 0.2
     assert shares["found: an interaction of 2.4 standard deviations, 16 items"] >= 0.95

@@ -30,7 +30,10 @@ def test_syntaxgym_s_items_come_out_as_published(data, gpt2):
 
 @pytest.mark.parametrize(
     ("name", "columns"),
-    [("Agreement", {"position": "disambPosition"}), ("ClassicGP", {"position": "disambPosition_0idx", "count_from": 0})],
+    [
+        ("Agreement", {"position": "disambPosition"}),
+        ("ClassicGP", {"position": "disambPosition_0idx", "count_from": 0}),
+    ],
 )
 def test_sap_s_surprisals_are_the_published_ones(data, gpt2, name, columns):
     items = headwise.load_stimuli(data / "sap" / f"items_{name}.pivot.csv", **columns)

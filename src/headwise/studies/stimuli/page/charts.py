@@ -49,7 +49,7 @@ def _of_one_suite(
     record: Record, means: pd.DataFrame, conditions: Mapping[str, Mapping[str, str]]
 ) -> Iterator[tuple[str, list[Panel]]]:
     effects = record.tables["effects"]
-    width = int(np.clip(66 * means["region"].nunique(), 260, 560))
+    width = int(np.clip(54 * means["region"].nunique(), 260, 560))
     panels = [_along(means, conditions, width, 250)]
     if not effects["value"].any():
         yield "regions", panels
@@ -165,8 +165,8 @@ def _top_heads(rows: pd.DataFrame) -> Panel:
     series = [Series(name, "attention", *style, None, table["condition"] == name) for name, style in styles.items()]
     series.append(baseline("same distance elsewhere", "elsewhere"))
     x, y = marks.percent("value", "Share of the head's attention (%)"), marks.rows("name", list(heads["name"]))
-    chart = interval_chart(table, x, y, series, reference=100 * heads["even"].iloc[0], apart=True)
-    return chart.properties(width=290, height=(12 + 4 * len(series)) * len(heads))
+    chart = interval_chart(table, x, y, series, reference=100 * heads["even"].iloc[0])
+    return chart.properties(width=290, height=24 * len(heads))
 
 
 def _head_map(rows: pd.DataFrame) -> Panel:

@@ -164,12 +164,13 @@ def _capital(text: str) -> str:
 
 
 def _confound(record: Record, row: dict[Any, Any]) -> str:
+    words = f"the words at “{row['region']}”"
     neighbours = "the word before them" if record.run["model"]["causal"] else "the words next to them"
     if row["confound"] == "words":
-        return "The words there differ between the conditions, so their frequency or length may explain this."
+        return f"{_capital(words)} differ between the conditions, so their frequency or length may explain the effect."
     if row["confound"] == "neighbours":
-        return f"The frequency of the region's words cannot explain this, but {neighbours} may be enough."
-    return f"Neither the frequency of the region's words nor {neighbours} can explain this, since both cancel out."
+        return f"The frequency of {words} cannot explain that effect, but {neighbours} may be enough."
+    return f"Neither the frequency of {words} nor {neighbours} can explain that effect, since both cancel out."
 
 
 def view_name(view: dict[Any, Any]) -> str:
