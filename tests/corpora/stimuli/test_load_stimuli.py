@@ -92,7 +92,7 @@ def test_conditions_come_from_factors_or_from_their_names(read):
     [
         (WIDE.replace("2,bad,A label,are,torn off.\n", ""), "line 4: item '2' lacks the condition 'bad'"),
         (WIDE + "2,bad,A tag,are,gone.\n", "line 6: item '2' has the condition 'bad' twice, also on line 5"),
-        (WIDE + "2,Bda,A tag,are,gone.\n3,good,I,am,it.\n3,bad,I,is,it.\n", "line 6.*'Bda', which most items lack"),
+        (WIDE + "2,Bda,A tag,are,gone.\n3,good,I,am,it.\n3,bad,I,is,it.\n", "line 6.*'Bda', which other items lack"),
         (WIDE.replace("2,bad,A label,", "2,bad,A label, sadly,"), "line 5: in item '2', the row has 6 cells"),
         (WIDE.replace("2,bad", "2,"), "line 5: in item '2', the row has no value for 'condition'"),
         (WIDE.replace(",are,", ",#NAME?,"), "line 5.*spreadsheet error"),
@@ -109,6 +109,13 @@ def test_a_faulty_item_is_named_or_left_out_whole(read, text, message):
     stimuli = read(text, skip_invalid=True)
     assert "2" not in suites_of(stimuli)[0].items and texts(stimuli)[:2] == texts(read(WIDE))[:2]
     assert stimuli.skipped
+
+
+def test_fillers_are_not_taken_for_the_design(read):
+    text = WIDE + "".join(f"f{number},filler,A bird,sang,{number} songs.\n" for number in range(9))
+    with pytest.raises(HeadwiseError, match="line 6: item 'f0' has the condition 'filler', which other items lack"):
+        read(text)
+    assert texts(read(text, skip_invalid=True)) == texts(read(WIDE))
 
 
 def test_items_that_only_number_the_rows_are_refused(read):
@@ -161,6 +168,10 @@ def test_regions_out_of_order_are_asked_about(read):
 def test_words_that_are_the_same_in_every_item_are_regions(read):
     text = "item,cond,a,b,verb\n1,x,The,cat,was\n1,y,No,cat,were\n2,x,The,owl,was\n2,y,No,owl,were\n"
     assert texts(read(text)) == ["The cat was", "No cat were", "The owl was", "No owl were"]
+    assert (
+        texts(read(text.replace("verb\n", "verb,tail\n").replace("s\n", "s,in it\n").replace("e\n", "e,in it\n")))[0]
+        == "The cat was in it"
+    )
 
 
 @pytest.mark.parametrize(

@@ -17,10 +17,13 @@ def whole_items(items: Items) -> Iterator[Stimulus | Skipped]:
     sound = [draft for versions in items.values() for draft in versions if not draft.fault]
     _require_factors_within_items(items, sound)
     _require_words_for_regions(sound)
-    conditions = Counter(condition for versions in items.values() for condition in _conditions(versions))
+    # Fillers have one condition each, and say nothing of the design however many they are.
+    models = [versions for versions in items.values() if len(_conditions(versions)) > 1] or list(items.values())
+    sound = [draft for versions in models for draft in versions if not draft.fault]
+    conditions = Counter(condition for versions in models for condition in _conditions(versions))
     regions = Counter(name for draft in sound for name in dict.fromkeys(_regions(draft)))
     # What fewer than half have is a slip in those that have it, and not a gap in all the others.
-    usual_conditions = [name for name, count in conditions.items() if 2 * count >= len(items)]
+    usual_conditions = [name for name, count in conditions.items() if 2 * count >= len(models)]
     usual_regions = [name for name, count in regions.items() if 2 * count >= len(sound)]
     faults = {item: next(_faults(each, usual_conditions, usual_regions), None) for item, each in items.items()}
     for item, versions in items.items():
@@ -56,7 +59,7 @@ def _faults(
             yield draft, f"{item} has the condition {condition} twice{also}{_telling_apart(first, draft)}"
         if draft.condition not in conditions:
             usual = f": they have {listed(conditions)}" if conditions else ""
-            yield draft, f"{item} has the condition {condition}, which most items lack{usual}"
+            yield draft, f"{item} has the condition {condition}, which other items lack{usual}"
         if not draft.text:
             yield draft, f"{item} has no words in the condition {condition}"
         names = _regions(draft)
@@ -65,7 +68,7 @@ def _faults(
             if name not in names:
                 yield draft, f"{item} lacks {where} (a region without words is given as an empty one)"
             elif name not in regions:
-                yield draft, f"{item} has {where}, which most sentences lack"
+                yield draft, f"{item} has {where}, which other sentences lack"
             elif names.count(name) > 1:
                 yield draft, f"{item} has {where} twice"
     if missing := [condition for condition in conditions if condition not in seen]:

@@ -125,7 +125,8 @@ def _doubts_at_the_edges(titles: Sequence[str], columns: Columns, conditions: Se
         elif place not in own and not is_named and any(map(str.isalnum, "".join(cells))):
             is_inside = has_begun and (place < own[-1] or bool(ends))
             follows_capital = bool(capitals) and capitals[0] < place and capitals[0] not in doubts and not has_begun
-            if not (is_inside or opens_the_sentence or follows_capital):
+            is_closing_phrase = has_begun and len(set(cells)) == 1 and " " in cells[0] and cells[0].islower()
+            if not (is_inside or opens_the_sentence or follows_capital or is_closing_phrase):
                 doubts[place] = "is the same in every item, and so may be a label"
     return doubts
 
