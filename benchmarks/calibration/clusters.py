@@ -49,7 +49,8 @@ def simulate(strengths, random):
         **peak_tables(placed, int(random.integers(1 << 30))),
     }
     settings = {"algorithm": "kmeans", "remove_length": False, "dimensions": 1}
-    return Record({"study": "clusters", "model": {"layers": len(K)}, "settings": settings}, tables)
+    model = {"layers": len(K), "attention_layers": list(LAYERS)}
+    return Record({"study": "clusters", "model": model, "settings": settings}, tables)
 
 
 def one_run(truth, random):

@@ -57,6 +57,7 @@ def simulate(curves, random, seeds=1, luck=0.0, **controls):
         )
         for name in parts[0]
     }
+    joined["layer_summary"]["f1_lookup"] = 0.0
     settings = {"seeds": seeds, "controls": list(controls)}
     record = Record({"study": "layers", "model": {"layers": int(LAYERS[-1])}, "settings": settings}, joined)
     return record, " ".join(findings(record))

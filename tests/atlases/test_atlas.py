@@ -149,22 +149,21 @@ def test_other_settings_are_refused_without_the_ledger_too(copy, inputs):
         headwise.atlas(inputs / "masked", treebank=inputs / "mine.conllu", sample=40, seed=1, out=copy, dry_run=True)
 
 
-def test_an_atlas_of_an_earlier_release_is_made_again_and_not_refused_for_its_defaults(copy, inputs):
-    ledger = json.loads((copy / "atlas.json").read_text())
-    del ledger["methods"]
+def test_an_atlas_of_an_earlier_release_is_made_again_and_not_refused_for_its_defaults(copy, inputs, undrawn):
+    ledger = json.loads((copy / "atlas.json").read_text()) | {"format_version": 1}
     ledger["settings"]["normalize"] = False
     (copy / "atlas.json").write_text(json.dumps(ledger))
-    for file in copy.glob("runs/*/masked__mine/run.json"):
-        file.write_text(json.dumps(json.loads(file.read_text()) | {"cell": {"key": "old", "corpus": "mine"}}))
-    command = {"treebank": inputs / "mine.conllu", "out": copy, "dry_run": True}
-    with pytest.warns(HeadwiseWarning) as notes:
-        planned = headwise.atlas(inputs / "masked", sample=40, **command)
-    others, again = (str(note.message) for note in notes)
-    assert "keep the results of an earlier release" in others and "headless on Spanish-GSD/test" in others
-    assert "corrects some numbers" in again and "heads/masked__mine" in again
-    assert len(planned.tables["treebanks"]) == 2
+    file = copy / "runs/heads/masked__mine/run.json"
+    file.write_text(earlier := json.dumps(json.loads(file.read_text()) | {"cell": {"key": "old", "corpus": "mine"}}))
+    command = {"treebank": inputs / "mine.conllu", "out": copy}
     with pytest.raises(HeadwiseError, match="made with --sample 40"):
         headwise.atlas(inputs / "masked", **command)
+    headwise.atlas(inputs / "masked", sample=40, dry_run=True, **command)
+    assert file.read_text() == earlier
+    with pytest.warns(HeadwiseWarning, match="corrects some numbers.*heads/masked__mine"):
+        again = headwise.atlas(inputs / "masked", sample=40, **command)
+    assert (copy / "runs/outdated-1/heads/masked__mine/run.json").read_text() == earlier
+    assert len(again.tables["treebanks"]) == 2 and scores(again, "masked", "mine").at["attends", "status"] == "done"
 
 
 def test_an_atlas_without_a_finished_run_takes_other_settings(copy, inputs):

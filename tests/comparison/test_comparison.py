@@ -88,7 +88,13 @@ def test_a_paired_interval_has_the_width_of_the_differences_not_of_the_scores():
 def test_shared_heads_worked_by_hand():
     def extract(cells):
         table = pd.DataFrame({"relation": ["det"], "offset_accuracy": 30.0, "gain": max(cells) - 30.0})
-        return Extract({"model": {"layers": 2, "heads": 2}}, None, [], table, {"det": np.array(cells, float)})
+        return Extract(
+            {"model": {"layers": 2, "attention_layers": [1, 2], "heads": 2}},
+            None,
+            [],
+            table,
+            {"det": np.array(cells, float)},
+        )
 
     maps = {"en": [0, 10, 90, 20], "fr": [0, 10, 80, 20], "zh": [0, 70, 40, 50]}
     table = heads.shared_heads({"m": {name: extract(cells) for name, cells in maps.items()}})
@@ -115,12 +121,14 @@ def test_shared_heads_worked_by_hand():
     ],
 )
 def test_runs_are_named_by_what_tells_them_apart(models, names, steps):
-    about = {"layers": 1, "heads": 1, "weights": "", "dtype": "float32"}
+    about = {"layers": 1, "heads": 1, "weights": "", "dtype": "float32", "masks": [], "causal": False}
+    reading = dict.fromkeys(["start_token", "start_token_added", "prompt", "chat", "spacing"])
     given = [
         {
             "study": "heads",
             "settings": {},
             "inputs": {},
+            "reading": reading,
             "seed": seed,
             "model": about | {"name": name, "revision": at},
         }

@@ -7,6 +7,8 @@ import pytest
 import transformers
 
 import headwise
+from headwise.results import folder
+from headwise.runs.conversion import converted
 from tests import tiny
 from tests.agreement.spanish import spanish
 from tests.paper.methods import methods
@@ -40,9 +42,10 @@ def test_a_setting_that_no_template_knows_is_there_too(study):
 
 
 def test_a_hubs_name_stays_whole_and_a_mask_is_known_from_its_note():
-    result = headwise.load_result(STORED / "judge")
-    model = result.run["model"] | {"name": "some-lab/some-model", "commit": "0123456789"}
-    text = methods(result, model=model, notes=["These heads were switched off with mask_heads: 2-1."])
+    saved = folder.load(STORED / "judge")
+    model = saved.run["model"] | {"name": "some-lab/some-model", "commit": "0123456789"}
+    run = saved.run | {"model": model, "notes": ["These heads were switched off with mask_heads: 2-1."]}
+    text = methods(converted(replace(saved, run=run)))
     assert "to study some-lab/some-model" in text and "head 2-1 (layer and head, from 1) was switched off." in text
 
 

@@ -1,12 +1,14 @@
-"""Small runs that between them give every released table, written against the released API alone."""
+"""Small runs that between them give every released table."""
 
 from pathlib import Path
 
 import transformers
 
 import headwise
+from benchmarks.atlas import simulate
 from headwise.corpora.treebanks.treebank import load_sample
 from tests import pairs, squad, tiny
+from tests.examples import example
 from tests.trees import write
 
 
@@ -39,3 +41,6 @@ def runs_with_every_table():
     yield "inspect", headwise.inspect("model", "=1+1 is NA", "null", heads=heads)
     yield "compare heads", headwise.compare([heads, headwise.heads("answerer", "test.conllu", min_arcs=4)])
     yield "compare layers", headwise.compare([layers, layers])
+    yield "atlas", headwise.load_atlas(simulate(Path("atlas"), ["Czech-PUD", "Thai-PUD"], {"model": 3}, ["nsubj"]))
+    for study in "trees", "judge", "patch", "reorder":
+        yield study, getattr(headwise, study)(study, **example(study, [study], **sizes))

@@ -1,4 +1,4 @@
-"""What programs rely on: names with their arguments, commands with their flags, and tables with their columns.
+"""What a release's manual shows: names with their arguments, commands with their flags, and tables with their columns.
 
 `python -m tests.released.surface`, run on a release, writes `surface.json`. Never edit that file to make a test pass.
 """
@@ -8,6 +8,7 @@ import dataclasses
 import inspect
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -35,8 +36,8 @@ def names():
     found = {}
     for name in headwise.__all__:
         value = getattr(headwise, name)
-        is_error = inspect.isclass(value) and issubclass(value, Exception)
-        found[name] = {} if is_error else arguments(value)
+        # Users build a Checkpoint. The other classes are only handed to them.
+        found[name] = {} if inspect.isclass(value) and name != "Checkpoint" else arguments(value)
         if dataclasses.is_dataclass(value):
             for member in {field.name for field in dataclasses.fields(value)} | set(dir(value)):
                 if not member.startswith("_"):
@@ -66,11 +67,31 @@ def tables(result):
     return {name: list(table.columns) for name, table in result.tables.items()}
 
 
+def in_the_manual(names, commands, tables):
+    """The reference lists every public name with its arguments. The rest counts only if a page for users names it."""
+    root = Path(__file__).parents[2]
+    pages = [root / "README.md", *(page for page in root.glob("docs/**/*.md") if page.name != "architecture.md")]
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    words, flags = set(re.findall(r"\w+", text)), set(re.findall(r"--[\w-]+", text))
+    in_code = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```python.*?```|(?<!`)`[^`\n]+`", text))))
+    return {
+        "names": {name: its for name, its in names.items() if "." not in name or name.split(".")[1] in in_code},
+        "commands": {
+            command: {flag: x for flag, x in its.items() if flag in flags or flag.startswith("argument")}
+            for command, its in commands.items()
+        },
+        "tables": {
+            run: {table: [x for x in columns if x in words] for table, columns in its.items() if table in in_code}
+            for run, its in tables.items()
+        },
+    }
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         os.environ["HEADWISE_CACHE"] = f"{scratch}/cache"
         columns = {name: tables(result) for name, result in runs_with_every_table()}
-    sections = {"names": names(), "commands": commands(), "tables": columns}
+    sections = in_the_manual(names(), commands(), columns)
     lines = {
         section: ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in sorted(entries.items()))
         for section, entries in sections.items()

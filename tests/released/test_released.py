@@ -1,20 +1,22 @@
-"""A program written against a release keeps working: additions pass, and a removal or a rename fails."""
+"""A program that follows the manual of release 0.2 keeps working: additions pass, and a removal or a rename fails."""
 
 import json
 
 import pytest
 
+import headwise
+from tests import pairs, squad
 from tests.released import surface
 from tests.released.runs import runs_with_every_table
 
 RELEASED = json.loads(surface.FILE.read_text())
-# The only defaults that have changed, to correct a result: a decoder cannot see most governors, so it takes `best`.
-for name in "heads", "probe":
-    RELEASED["names"][name]["direction"]["default"] = "None"
-    RELEASED["commands"][f"headwise {name}"]["--direction"]["default"] = "None"
-# A paragraph that is both trained and scored on inflates the score, so it is left out of training.
-RELEASED["names"]["finetune_questions"]["drop_shared"]["default"] = "True"
-RELEASED["commands"]["headwise finetune questions"]["--drop-shared"]["default"] = "True"
+# The defaults that have changed, each with its upgrade step in the changelog.
+for entries in (*RELEASED["names"].values(), *RELEASED["commands"].values()):
+    for name in entries.keys() & {"normalize", "--normalize", "--normalise", "drop_shared", "--drop-shared"}:
+        entries[name]["default"] = "True"
+RELEASED["commands"]["headwise judge"]["--scoring"]["default"] = "'auto'"
+for name in "judge", "tracker":
+    RELEASED["names"][name]["scoring"]["default"] = "'auto'"
 
 
 def breaks(released, now):
@@ -42,6 +44,19 @@ def test_every_table_keeps_its_columns(tmp_path, monkeypatch):
         if column not in now[run].get(table, ())
     ]
     assert lost == []
+
+
+def test_records_and_a_check_have_the_members_that_the_manual_uses(english, model_folder, tmp_path):
+    scored = headwise.load_pairs(pairs.write(tmp_path / "pairs.tsv", pairs.rows(4)))
+    asked = headwise.load_questions(squad.write(tmp_path / "q.json", squad.planted(2, 0)))
+    shown = [
+        (english, "sentences skipped sample"),
+        (english.sentences[0], "words governors relations"),
+        (scored.sentences[0], "first second score"),
+        (asked.sentences[0], "question context answers"),
+        (headwise.check(model_folder, "A cat sat."), "findings studies worst_words tokenization"),
+    ]
+    assert [name for value, names in shown for name in names.split() if not hasattr(value, name)] == []
 
 
 def test_an_addition_passes_and_a_rename_or_another_default_or_place_does_not():

@@ -71,7 +71,7 @@ def test_drawing_again_keeps_edited_figures_and_the_users_own(out):
 @pytest.mark.parametrize("again", [folder.redraw, lambda out, drawings: folder.save(record(2), out, drawings)])
 def test_drawings_without_checksums_are_kept_once(out, again):
     as_released(out)
-    with pytest.warns(HeadwiseWarning, match="older headwise, in case you edited them"):
+    with pytest.warns(HeadwiseWarning, match="no checksum, in case you edited them"):
         again(out, NEW)
     assert set(OLD.values()) <= set(texts(out / "kept-1").values()) | set(texts(out / "figures").values())
     with warnings.catch_warnings(action="error"):

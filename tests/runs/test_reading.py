@@ -11,6 +11,7 @@ import transformers
 import headwise
 from headwise.comparison.read_alike import reading_caveat
 from headwise.corpora.corpus import Corpus
+from headwise.results.record import UNRECORDED
 from headwise.runs.reading_options import OPTIONS, choose_spacing
 from headwise.studies import STUDIES
 from headwise.studies.heads import shards
@@ -142,8 +143,8 @@ def test_a_tokenizer_without_offsets_serves_from_its_folder(tmp_path, english):
 
 
 def run(causal, start_token=None, added=False, old=False, **reading):
-    record = {"start_token": start_token, "start_token_added": added, **reading}
-    return {"model": {"causal": causal}, **({} if old else {"reading": record})}
+    record = {"start_token": UNRECORDED if old else start_token, "start_token_added": added}
+    return {"model": {"causal": causal}, "reading": record | {"prompt": None, "chat": False, "spacing": None} | reading}
 
 
 @pytest.mark.parametrize(

@@ -68,13 +68,15 @@ def test_a_flag_that_is_forgotten_or_added_costs_no_result(one_cell, tmp_path, u
         assert statuses(one_cell) == ["done"]
 
 
-def test_a_result_of_an_earlier_release_is_made_again_with_a_note(one_cell, tmp_path, undrawn):
+def test_a_result_of_an_earlier_release_is_set_aside_and_made_again(one_cell, tmp_path, undrawn):
     statuses(one_cell, limit=20, seed=2)
     file = tmp_path / "out/one__en/run.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"cell": {"key": "old", "label": "", "corpus": "en"}}))
-    with pytest.warns(HeadwiseWarning, match="corrects some numbers of earlier ones, so it makes 1 result .* one__en"):
+    earlier = file.read_bytes()
+    with pytest.warns(HeadwiseWarning, match="corrects some numbers .* makes 1 result again: one__en"):
         assert statuses(one_cell, limit=20, seed=2) == ["done"]
     assert statuses(one_cell, limit=20, seed=2) == ["kept"]
+    assert (tmp_path / "out/outdated-1/one__en/run.json").read_bytes() == earlier
 
 
 def test_another_kind_of_task_is_another_cell_and_an_old_comparison_is_set_aside(plan, tmp_path, undrawn):

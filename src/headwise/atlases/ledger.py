@@ -8,13 +8,13 @@ from typing import Any, Self
 
 from headwise.errors import FileError, HeadwiseError
 from headwise.results.folder import write_manifest
-from headwise.sweeps.check import METHODS
+from headwise.runs.conversion.atlases import converted_settings
 from headwise.sweeps.plan import file_name
 
 NAME = "atlas.json"
 RUNS = "runs"
 UNREADABLE = "unreadable"
-FORMAT = 1
+FORMAT = 2
 _KIND = "headwise atlas"
 
 
@@ -70,8 +70,6 @@ class Ledger:
     """By label, as are `treebanks`."""
     treebanks: dict[str, ListedTreebank] = field(default_factory=dict)
     pairs: list[ModelOnTreebank] = field(default_factory=list)
-    methods: int = METHODS
-    """Those of the release that last ran the atlas."""
 
     def as_json(self) -> dict[str, Any]:
         return {"format": _KIND, "format_version": FORMAT, **asdict(self)}
@@ -87,14 +85,13 @@ class Ledger:
             raise FileError(folder, None, "a newer headwise saved this atlas", "Upgrade headwise to open it.")
         try:
             return cls(
-                saved["settings"],
+                converted_settings(saved),
                 {label: ListedModel(**model) for label, model in saved["models"].items()},
                 {label: ListedTreebank(**treebank) for label, treebank in saved["treebanks"].items()},
                 [
                     ModelOnTreebank(**p | {"runs": {name: ListedRun(**run) for name, run in p["runs"].items()}})
                     for p in saved["pairs"]
                 ],
-                saved.get("methods", 1),
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise _damaged(folder, error) from error
@@ -111,7 +108,7 @@ class Ledger:
 
         def fits(pair: ModelOnTreebank) -> bool:
             return (
-                self.settings == earlier.settings
+                all(self.settings.get(name, value) == value for name, value in earlier.settings.items())
                 and models[pair.model].content == earlier.models[pair.model].content
                 and treebanks[pair.treebank].content == earlier.treebanks[pair.treebank].content
             )

@@ -9,11 +9,12 @@ import pandas as pd
 from headwise.atlases import page
 from headwise.atlases.ledger import NAME, Ledger, contents_of, read_json
 from headwise.atlases.publishing import publishable
-from headwise.atlases.tables import DONE, atlas_tables
+from headwise.atlases.tables import atlas_tables
 from headwise.errors import FileError, warn
 from headwise.paths import StrPath, as_path, is_occupied
 from headwise.results.folder import replace_drawings, write_manifest
 from headwise.results.tables import table_text
+from headwise.runs.evidence import DONE
 from headwise.runs.result import framed
 from headwise.sweeps.notes import in_brief
 

@@ -19,10 +19,9 @@ from headwise.progress import announce
 from headwise.report.wording import counted, listing
 from headwise.results import index, manifest
 from headwise.results.destination import check_destination
-from headwise.sweeps.check import METHODS
 from headwise.sweeps.engine import OnRay
 from headwise.sweeps.plan import file_name
-from headwise.sweeps.resuming import as_flags, finished_cells
+from headwise.sweeps.resuming import as_flags, finished_cells, set_outdated_aside
 from headwise.sweeps.running import check_device, holding, run_cells
 
 _SECONDS_BESIDES = 7
@@ -58,13 +57,14 @@ def run_atlas(
     for checked in plan.cells:
         check_destination(folder / RUNS / checked.cell.folder, checked.cell.study)
     _require_same_settings(folder, plan.ledger.settings, checkpoints)  # anew, since planning can take long
-    ledger = _joined(plan.ledger, _earlier_ledger(folder, plan.ledger.settings))
+    ledger = _joined(plan.ledger, _earlier_ledger(folder))
     kept = finished_cells(plan.cells, folder / RUNS)
     for line in _forecast(plan, kept, None if on_ray and on_ray[0] else device):
         announce(line)
     if dry_run:
         return Atlas.of(ledger, folder)
     with holding(folder / RUNS):
+        set_outdated_aside(plan.cells, folder / RUNS)
         ledger.save(folder)
         outcomes = run_cells(plan.cells, kept, folder / RUNS, device, on_ray).set_index("folder")
         for run in (run for pair in plan.ledger.pairs for run in pair.runs.values() if run.folder):
@@ -86,12 +86,9 @@ def _default_folder(models: Mapping[str, Any], treebanks: Sequence[Wanted], sett
     return Path("headwise-results", f"atlas-{file_name(min(models))}-{file_name(first)}-{inputs[:6]}")
 
 
-def _earlier_ledger(folder: Path, settings: Mapping[str, Any]) -> Ledger | None:
+def _earlier_ledger(folder: Path) -> Ledger | None:
     if read_json(folder):
-        earlier = Ledger.load(folder)
-        if earlier.methods < METHODS:  # --normalize had another default and another meaning
-            earlier.settings["normalize"] = settings["normalize"]
-        return earlier
+        return Ledger.load(folder)
     # A kill can come before the first ledger is written, and the user may have deleted a damaged one.
     is_ours = (folder / RUNS / ".lock").exists() or (folder / RUNS / index.NAME).exists()
     if not is_ours and is_occupied(folder):
@@ -102,7 +99,7 @@ def _earlier_ledger(folder: Path, settings: Mapping[str, Any]) -> Ledger | None:
 
 def _require_same_settings(folder: Path, settings: Mapping[str, Any], checkpoints: Mapping[str, Checkpoint]) -> None:
     """A forgotten flag must not cost finished runs."""
-    earlier = _earlier_ledger(folder, settings)
+    earlier = _earlier_ledger(folder)
     if not earlier or not any((folder / RUNS).glob(f"*/*/{manifest.NAME}")):
         return
     before = dict(earlier.settings)
@@ -126,9 +123,6 @@ def _joined(ledger: Ledger, earlier: Ledger | None) -> Ledger:
     for is_named, fate in (True, "Made again, in place of their earlier results"), (False, "Left out of the pages"):
         if pairs := [f"{p.model} on {p.treebank}" for p in dropped if ((p.model, p.treebank) in named) == is_named]:
             warn(f"{fate}, since the settings, the model or the treebank are no longer the same: {listing(pairs)}.")
-    others = [f"{p.model} on {p.treebank}" for p in joined.pairs if (p.model, p.treebank) not in named]
-    if earlier and earlier.methods < METHODS and others:
-        warn(f"These keep the results of an earlier release, until a command names them: {listing(others)}.")
     return joined
 
 

@@ -1,7 +1,8 @@
 """An atlas's ledger and its runs' evidence → its tables."""
 
+import json
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,18 +17,16 @@ from headwise.results import manifest
 from headwise.results.index import NOT_APPLICABLE
 from headwise.results.tables import tidy
 from headwise.runs import evidence
-from headwise.runs.evidence import AtlasQuestion, Evidence
+from headwise.runs.conversion.atlases import converted_rows
+from headwise.runs.evidence import DONE, AtlasQuestion, Evidence
 from headwise.stats.margins import by_margin
 from headwise.stats.verdicts import Verdict, verdicts
 
-DONE = "done"
-WITHDRAWN = "withdrawn"
 _NUMBERS = ["value", "low", "high", "baseline", "gain_low", "gain_high", "sentences", "layer"]
 _ATLAS = ["model", "treebank", "measure", "value", "low", "high", "baseline", "gain", "gain_low", "gain_high"]
 _ATLAS += ["verdict", "sentences", "layer", "language", "family", "study", "status", "reason", "report"]
 _DEPTH = ["model", "treebank", "measure", "layer", "value", "low", "high", "baseline", "depth"]
 _NOT_RUN = "It has not been run to its end. The same command goes on from here."
-_WITHDRAWN = "headwise 0.2 ranked the wrong heads here, so its score means nothing. The same command makes it again."
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,14 @@ class _Outcome:
     found: Evidence = Evidence()  # noqa: RUF009 - frozen
     report: str = ""
     notes: tuple[str, ...] = ()
+    saved: dict[str, Any] | None = None
+    """`found` as its file has it."""
 
 
 def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
     rows: list[dict[str, Any]] = []
     curves, notes, by_head = [], [], defaultdict[Any, list[Any]](list)
-    heads, uncontrolled = {}, set()
+    heads = {}
     for pair in ledger.pairs:
         treebank, depth = ledger.treebanks[pair.treebank], ledger.models[pair.model].depth
         about = {
@@ -52,24 +53,23 @@ def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
             "language": treebank.language,
             "family": treebank.family,
         }
-        outcomes = {study: _outcome(pair.runs.get(study, ListedRun()), folder) for study in QUESTIONS}
-        version = min(outcome.found.version for outcome in outcomes.values())
-        if version < evidence.VERSION:
-            uncontrolled.add((pair.model, pair.treebank))
         for study, question in QUESTIONS.items():
-            outcome = outcomes[study]
+            outcome = _outcome(pair.runs.get(study, ListedRun()), folder)
             found, main = outcome.found, question.measures[0].name
-            rows += [about | row | {"study": study} for row in _measures(question, outcome, version)]
+            of_run = [about | row | {"study": study} for row in _measures(question, outcome)]
+            of_run = converted_rows(of_run, outcome.saved) if outcome.saved else of_run
+            rows += of_run
             curves += [
                 (pair.model, pair.treebank, main, *p, found.curve_baseline, 100 * p[0] / depth) for p in found.curve
             ]
-            notes += [(pair.model, pair.treebank, study, note) for note in outcome.notes]
+            doubts = [row["reason"] for row in of_run if row["status"] == DONE and row["reason"]]
+            notes += [(pair.model, pair.treebank, study, note) for note in (*doubts, *outcome.notes)]
             is_usable = any(score.sentences >= across.FEWEST_SENTENCES for score in found.scores)
             for work, gains in found.by_head.items() if is_usable else ():
                 by_head[pair.model, main, work].append((treebank.language, np.array(gains, np.float32)))
                 heads[pair.model, main] = found.heads
         rows.append(about | _splitting(pair))
-    scores_table = with_answers(pd.DataFrame(rows), uncontrolled)
+    scores_table = with_answers(pd.DataFrame(rows))
     treebanks = pd.DataFrame([{"treebank": label, **asdict(listed)} for label, listed in ledger.treebanks.items()])
     treebanks = treebanks.drop(columns=["content", "source"]).astype({"objects_first": float})
     tables = {
@@ -88,19 +88,12 @@ def atlas_tables(ledger: Ledger, folder: Path) -> dict[str, pd.DataFrame]:
     return {name: tidy(table) for name, table in tables.items()}
 
 
-def _measures(question: AtlasQuestion, outcome: _Outcome, version: int) -> Iterator[dict[str, Any]]:
-    """A row for each measure. Those that came after the evidence was saved have none."""
+def _measures(question: AtlasQuestion, outcome: _Outcome) -> Iterator[dict[str, Any]]:
     scores = {score.measure: score for score in outcome.found.scores}
-    # The report that was drawn with a withdrawn score states it too.
-    report = "" if question.measures[0].since > version else outcome.report
     for measure in question.measures:
         is_main, score = measure is question.measures[0], scores.get(measure.name)
-        if measure.since > version and not is_main:
-            continue
         status, reason = (outcome.status, outcome.reason) if score is None else (DONE, "")
-        if score is not None and measure.since > version:
-            status, reason = WITHDRAWN, _WITHDRAWN
-        how = {"status": status, "reason": reason, "report": report}
+        how = {"status": status, "reason": reason, "report": outcome.report}
         layer = outcome.found.layer if is_main else None
         yield (asdict(score) if score else {"measure": measure.name}) | how | {"layer": layer}
 
@@ -113,9 +106,10 @@ def _outcome(run: ListedRun, folder: Path) -> _Outcome:
         return _Outcome(run.status, run.reason or _NOT_RUN)
     if not manifest.is_untouched(home, evidence.FILE, saved):
         return _Outcome("failed", "Its saved result is damaged. The same command makes it again.")
-    found = Evidence.from_text((home / evidence.FILE).read_text(encoding="utf-8"))
+    fields = json.loads((home / evidence.FILE).read_text(encoding="utf-8"))
+    found = Evidence.from_json(fields)
     report = f"{RUNS}/{run.folder}/report.html" if (home / "report.html").is_file() else ""
-    return _Outcome(NOT_APPLICABLE, found.gap, found, report, tuple(saved["notes"]))
+    return _Outcome(NOT_APPLICABLE, found.gap, found, report, tuple(saved["notes"]), fields)
 
 
 def _splitting(pair: ModelOnTreebank) -> dict[str, Any]:
@@ -139,20 +133,20 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def with_answers(table: pd.DataFrame, uncontrolled: Container[tuple[str, str]] = ()) -> pd.DataFrame:
+def with_answers(table: pd.DataFrame) -> pd.DataFrame:
     """The row of each question's main measure gets the answer, which weighs all of that question's measures.
 
-    `uncontrolled`: the models and treebanks whose evidence was saved without the controls.
+    A score with a `reason` is in doubt for that reason, and gets no Yes.
     """
     table, judged = _judged(table), defaultdict[tuple[str, str], dict[str, Any]](dict)
     for row in table[table["status"] == DONE].itertuples():
         judged[row.model, row.treebank][row.measure] = row
     table = table.assign(answer="", answer_verdict="")
-    for pair, scores in judged.items():
+    for scores in judged.values():
         for question in QUESTIONS.values():
             if (main := scores.get(question.measures[0].name)) is not None:
                 verdict, text = question.answer(scores)
-                if verdict == Verdict.ABOVE and pair in uncontrolled:
+                if verdict == Verdict.ABOVE and main.reason:
                     verdict, text = Verdict.NONE, "Cannot tell"
                 table.at[main.Index, "answer"], table.at[main.Index, "answer_verdict"] = text, verdict.value
     return table

@@ -33,6 +33,7 @@ def compare(
     """
     from headwise.comparison.tables import comparison_of, comparison_tables, results_in
     from headwise.results.folder import verified_run
+    from headwise.runs.conversion import converted_run
 
     items = results if isinstance(results, Iterable) and not isinstance(results, str) else [results]
     compared = [result for item in items for result in results_in(item)]
@@ -40,7 +41,7 @@ def compare(
         raise HeadwiseError(f"A comparison needs at least two results, and there are {len(compared)}.")
     run.refuse_to_overwrite(*compared)
 
-    runs = [result.run if isinstance(result, Result) else verified_run(as_path(result)) for result in compared]
+    runs = [each.run if isinstance(each, Result) else converted_run(verified_run(as_path(each))) for each in compared]
     comparison, extracts = comparison_of(runs, seed, signal=signal, direction=direction), []
     with run.timing("reading"), progress("Comparing", len(compared), "results") as bar:
         for result in compared:

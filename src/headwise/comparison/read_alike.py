@@ -4,27 +4,25 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from headwise.errors import quote
+from headwise.results.record import UNRECORDED
 
 
 def readings(runs: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """A result that has no record of its reading had nothing put before the text, and was read by words."""
-    records = [run.get("reading", {}) for run in runs]
-    # An encoder's own special tokens are all that it needs. Of an older decoder, it is not known if it had one.
-    started = [
-        bool(record.get("start_token") or not run["model"].get("causal"))
-        for run, record in zip(runs, records, strict=True)
-    ]
-    added = [record.get("start_token_added", False) for record in records]
-    if not any(added) and not all(records):
+    records = [run["reading"] for run in runs]
+    starts = [record["start_token"] not in (None, "", UNRECORDED) for record in records]
+    # An encoder's own special tokens are all that it needs.
+    started = [starts_so or not run["model"]["causal"] for run, starts_so in zip(runs, starts, strict=True)]
+    added = [record["start_token_added"] for record in records]
+    if not any(added) and any(record["start_token"] == UNRECORDED for record in records):
         started = added
-    elif len({on for run, on in zip(runs, added, strict=True) if not run["model"].get("causal")}) > 1:
-        started = [bool(record.get("start_token")) for record in records]
+    elif len({run["reading"]["start_token_added"] for run in runs if not run["model"]["causal"]}) > 1:
+        started = starts
     return [
         {
             "start token": "yes" if has_start else "no",
-            "prompt": record.get("prompt"),
-            "chat template": "yes" if record.get("chat") else "no",
-            "spacing": record.get("spacing") or "words",
+            "prompt": record["prompt"],
+            "chat template": "yes" if record["chat"] else "no",
+            "spacing": record["spacing"] or "words",
         }
         for record, has_start in zip(records, started, strict=True)
     ]

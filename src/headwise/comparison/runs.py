@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.comparison.read_alike import readings
-from headwise.paper.settings import masks_of, without_paths
+from headwise.paper.settings import without_paths
 from headwise.report.wording import listing
 from headwise.runs.reading_options import OPTIONS as READING_OPTIONS
 from headwise.runs.study_comparison import StudyComparison
@@ -62,7 +62,9 @@ def _heads(heads: Sequence[str]) -> str:
 
 
 def _masks_in_full(run: Mapping[str, Any]) -> str:
-    masks = [f"{_heads(mask['heads'])} {_REPLACED.get(mask['replace'], 'switched off')}" for mask in masks_of(run)]
+    masks = [
+        f"{_heads(mask['heads'])} {_REPLACED.get(mask['replace'], 'switched off')}" for mask in run["model"]["masks"]
+    ]
     return "; ".join([*masks, *_edits(run)])
 
 
@@ -78,7 +80,7 @@ def _edits(run: Mapping[str, Any]) -> list[str]:
 
 def _masks_in_brief(run: Mapping[str, Any]) -> str:
     said = []
-    for mask in masks_of(run):
+    for mask in run["model"]["masks"]:
         heads = mask["heads"]
         is_short = len(heads) <= _MOST_HEADS_IN_A_NAME
         named = _heads(heads) if is_short else f"{len(heads)} heads ({content_key(heads)[:4]})"

@@ -9,7 +9,7 @@ import jinja2
 import pandas as pd
 
 from headwise.paper.figures import PaperFigure
-from headwise.paper.settings import masks_of, spelled_out, without_paths
+from headwise.paper.settings import spelled_out, without_paths
 from headwise.progress import printable
 from headwise.report.wording import fixed, how_read, listing
 from headwise.results.record import Record
@@ -57,7 +57,7 @@ def sources(
     environment.filters |= {"thousands": "{:,}".format, "listing": listing, "how_read": how_read}
     run = without_paths(record.run)
     values = {"run": run, "tables": record.tables, "enough": ENOUGH_SENTENCES, **run["settings"]}
-    values |= {"masks": masks_of(run), "all_settings": spelled_out(run["settings"])}
+    values |= {"all_settings": spelled_out(run["settings"])}
     values["tells_sample"] = bool(re.search(r"<<[^>]*\bsample\b", declared["method"]))
 
     def fill(text: str) -> str:
@@ -92,7 +92,7 @@ def _table(record: Record, declared: Mapping[str, Any], fill: Callable[[str], st
     if (table := record.tables.get(declared["name"])) is None:
         return ""
     for column, allowed in declared.get("rows", {}).items():
-        table = table[table[column].isin([record.run["settings"][x[1:]] if x[0] == "$" else fill(x) for x in allowed])]
+        table = table[table[column].isin([record.run["settings"][x[1:]] if x[0] == "$" else x for x in allowed])]
     if any(record.run["settings"][name] != value for name, value in declared.get("when", {}).items()):
         return ""
     if least := declared.get("least_count"):

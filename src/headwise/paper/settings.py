@@ -11,7 +11,6 @@ _TEXTS = ("prompt", "where", "wordings")
 """The user's own words, which are no path whatever they look like."""
 _FILES = ("heads_of", "labels_from", "parser", "spacy")
 """A name, or a path that may be relative."""
-_MASK_NOTE = re.compile(r"These heads were switched off with mask_heads: (.*)\.")
 
 
 def without_paths(run: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,12 +24,6 @@ def without_paths(run: Mapping[str, Any]) -> dict[str, Any]:
         is_named = name in _FILES and isinstance(value, str)
         settings[name] = value if name in _TEXTS else _last_part(value) if is_named else _without_folders(value)
     return {**run, "model": model, "settings": settings}
-
-
-def masks_of(run: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """A result without `masks` tells of them only in a note, which does not say what replaced the heads."""
-    noted = (match[1] for note in run.get("notes", ()) if (match := _MASK_NOTE.fullmatch(note)))
-    return run["model"].get("masks", [{"heads": heads.split(", "), "replace": None} for heads in noted])
 
 
 def spelled_out(settings: Mapping[str, Any]) -> str:

@@ -24,7 +24,7 @@ def wrong_answers(answers: pd.DataFrame, contexts: pd.DataFrame) -> dict[str, An
 def _card(row: Any, context: str) -> dict[str, Any]:
     spans, guessed = {}, False
     for name, answer in ("gold", row.gold.split(ANSWER_SEPARATOR)[0]), ("predicted", row.predicted):
-        if starts := _starts(answer, context, getattr(row, f"{name}_start", -1)):
+        if starts := _starts(answer, context, getattr(row, f"{name}_start")):
             spans[name] = range(starts[0], starts[0] + len(answer))
             guessed |= len(starts) > 1
     return {

@@ -75,7 +75,7 @@ def packed(array: np.ndarray) -> list[Any]:
 
 
 def findings(record: Record, page: ModuleType) -> list[str]:
-    sentences = page.findings(record)
+    sentences = [*record.run.get("outdated", ()), *page.findings(record)]
     if skipped := len(record.tables["skipped"]):
         unit = next(corpus["unit"] for corpus in record.run["inputs"].values() if corpus["skipped"])
         sentences.append(f"Left out: {wording.counted(skipped, unit)}, listed with the reasons in tables/skipped.csv.")

@@ -39,9 +39,7 @@ def listing(names: Iterable[str], most: int = 5) -> str:
 
 
 def how_read(reading: Mapping[str, Any]) -> str:
-    """From the `reading` of run.json, which an older result lacks."""
-    if not reading:
-        return "with nothing added to what the tokenizer gives; a corpus's words were joined by spaces"
+    """From the `reading` of run.json."""
     spacing = {"words": "words joined by spaces", "written": "as it was written", None: "as given"}[reading["spacing"]]
     parts = [spacing]
     if reading["prompt"]:

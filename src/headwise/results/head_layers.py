@@ -6,7 +6,7 @@ from typing import Any
 
 def attention_layers(model: Mapping[str, Any]) -> list[int]:
     """From a model's description. An array's axis of layers has a row for each of these."""
-    return list(model.get("attention_layers", range(1, model["layers"] + 1)))
+    return list(model["attention_layers"])
 
 
 def layer_and_head(index: int, layers: Sequence[int], heads: int) -> tuple[int, int]:

@@ -43,11 +43,7 @@ def finished(folder: Path) -> list[Path] | None:
 
 
 def _keep_if_edited(folder: Path) -> str | None:
-    """The first release left no checksum, so there only added columns show an edit."""
     if not (folder / NAME).exists():
         return None
-    if (folder / _CHECKSUM).exists():
-        untouched = (folder / _CHECKSUM).read_text() == file_checksum(folder / NAME)
-    else:
-        untouched = (folder / NAME).read_bytes().splitlines()[:1] == [",".join(COLUMNS).encode()]
-    return None if untouched else move_aside(folder, [NAME], {})
+    is_untouched = (folder / _CHECKSUM).exists() and (folder / _CHECKSUM).read_text() == file_checksum(folder / NAME)
+    return None if is_untouched else move_aside(folder, [NAME], {})

@@ -23,7 +23,7 @@ def as_text(run: Mapping[str, Any]) -> str:
 
 
 def listed_files(run: Mapping[str, Any]) -> dict[str, str | None]:
-    """The data files and drawings with their checksums. The first release recorded none for drawings."""
+    """The data files and drawings with their checksums. A drawing may have none."""
     contents = run.get("contents", {})
     checksums = contents.get("drawings_sha256", {})
     return {name: checksums.get(name) for name in contents.get("drawings", ())} | contents.get("sha256", {})

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+UNRECORDED = "whatever the tokenizer puts first"
+"""The `start_token` of a run that added none, and did not record the tokenizer's own."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Record:

@@ -21,7 +21,7 @@ def carry_over(old: Path, draft: Path, inputs: Mapping[str, Any]) -> str | None:
 
     A file of the old result is the user's too if they changed it, or if it is among the new run's `inputs`.
     """
-    run, kept = manifest.read(old), _free_place(old)
+    run, kept = manifest.read(old), free_place(old)
     listed = {manifest.NAME, *manifest.listed_files(run)}
     folders, moved = [Path()], []
     for name in _entries(old, draft):
@@ -57,7 +57,7 @@ def retire_papers(old: Path, draft: Path) -> str | None:
     papers = sorted(mark.parent for mark in draft.glob(f"paper*/{PAPER_CONTENTS}"))
     if not papers or _behind_a_paper(old) == _behind_a_paper(draft):
         return None
-    moved = [paper.rename(draft / _free_place(draft, "outdated-paper")).name for paper in papers]
+    moved = [paper.rename(draft / free_place(draft, "outdated-paper")).name for paper in papers]
     return (
         f"{old / papers[0].name} was that of the earlier result, and has moved to {' and '.join(moved)}. "
         f"`headwise report {old} --paper` makes the new one."
@@ -71,7 +71,7 @@ def _behind_a_paper(folder: Path) -> list[Any]:
 
 def move_aside(folder: Path, names: Sequence[str], run: Mapping[str, Any]) -> str | None:
     """Clear the way for new files of these names. Returns a note on what had to move."""
-    kept = folder / _free_place(folder)
+    kept = folder / free_place(folder)
     moved = [name for name in names if os.path.lexists(folder / name) and not manifest.is_untouched(folder, name, run)]
     for name in moved:
         (kept / name).parent.mkdir(parents=True, exist_ok=True)
@@ -112,7 +112,7 @@ def _copy_permissions(source: Path, target: Path) -> None:
     os.utime(target)
 
 
-def _free_place(folder: Path, stem: str = "kept") -> str:
+def free_place(folder: Path, stem: str = "kept") -> str:
     return next(name for name in (f"{stem}-{n}" for n in count(1)) if not os.path.lexists(folder / name))
 
 
@@ -126,5 +126,5 @@ def _note(moved: Sequence[str], kept: Path, run: Mapping[str, Any]) -> str | Non
         more = f" and {len(users) - 5} more" if len(users) > 5 else ""
         parts.append(f"files that you changed, added or gave as input ({', '.join(users[:5])}{more})")
     if len(users) < len(moved):
-        parts.append("the drawings of an older headwise, in case you edited them")
+        parts.append("drawings that have no checksum, in case you edited them")
     return f"Moved to {kept}, so as not to overwrite them: {'; and '.join(parts)}."

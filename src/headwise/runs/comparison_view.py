@@ -4,7 +4,6 @@ import pandas as pd
 
 from headwise.results.record import Record
 from headwise.runs.registry import study_named
-from headwise.stats.verdicts import Verdict
 
 PAIR = ["first_run", "second_run"]
 MOST_RUNS = 120
@@ -17,13 +16,7 @@ class ComparedRuns:
     def __init__(self, record: Record) -> None:
         self.study = study_named(record.run["settings"]["study"])
         self.comparison = self.study.module("comparison").Comparison
-        self.tables, self.runs = dict(record.tables), record.tables["runs"]
-        self.is_outdated = "verdict" not in self.tables["differences"]
-        """Its intervals leave out the choice of a head or layer, so they support no verdict."""
-        if self.is_outdated:
-            self.tables |= {
-                name: table.assign(verdict=Verdict.NONE.value) for name, table in self.tables.items() if "low" in table
-            }
+        self.tables, self.runs = record.tables, record.tables["runs"]
         self.names = list(self.runs["run"][:MOST_RUNS])
         self.metrics = self.metrics_of(self.tables["headlines"])
         self.main = self.metrics[:1] if self.comparison.by_relation else self.metrics

@@ -14,7 +14,8 @@ from headwise.stats.verdicts import Verdict
 FILE = "evidence.json"
 """In the result's folder, so that a site of thousands of results is built without loading them."""
 VERSION = 2
-"""Version 1 had no controls, and ranked the attending heads of `patch` wrongly."""
+DONE, WITHDRAWN = "done", "withdrawn"
+"""The status of a score that holds, and of one that is known to be wrong."""
 MARGIN = 5
 """Points. Models that read no words gain up to 4 over a baseline, from positions and word lengths."""
 
@@ -67,8 +68,6 @@ class Measure:
     """Of the study's report."""
     margin: float = MARGIN
     """The least gain over the baseline that counts."""
-    since: int = 1
-    """The version of the evidence from which it has a score that holds."""
 
 
 @dataclass(frozen=True)
@@ -105,9 +104,8 @@ class Evidence:
         return json.dumps(asdict(self), default=lambda value: np.asarray(value).tolist(), separators=(",", ":"))
 
     @classmethod
-    def from_text(cls, text: str) -> Self:
-        fields = json.loads(text)
-        return cls(**{"version": 1} | fields | {"scores": [Score(**score) for score in fields["scores"]]})
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(**{**fields, "scores": [Score(**score) for score in fields["scores"]]})
 
 
 Judged = Mapping[str, Any]

@@ -152,8 +152,9 @@ def load_result(folder: StrPath) -> Result:
         folder: where a study, `Result.save` or a sweep saved it.
     """
     from headwise.results.folder import load
+    from headwise.runs.conversion import converted
 
-    result = Result(**vars(load(as_path(folder))))
+    result = Result(**vars(converted(load(as_path(folder)))))
     study_named(result.study)
     return result
 

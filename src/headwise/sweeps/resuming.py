@@ -7,13 +7,18 @@ from typing import Any
 from headwise.errors import FileError, HeadwiseError, warn
 from headwise.report.wording import counted, listing
 from headwise.results import folder as folders
+from headwise.results import manifest
+from headwise.results.user_files import free_place
 from headwise.sweeps.check import METHODS, Checked
 from headwise.sweeps.plan import Cell
+
+COMPARISON = "comparison"
+"""In a sweep's folder."""
 
 
 def finished_cells(checked: Sequence[Checked], folder: Path) -> set[str]:
     """The folders of those that need not run again. Refuses to replace a result that only had other flags."""
-    kept, outdated = set(), []
+    kept = set()
     for entry in checked:
         cell = entry.cell
         try:
@@ -23,16 +28,27 @@ def finished_cells(checked: Sequence[Checked], folder: Path) -> set[str]:
         about = saved.get("cell", {})
         if (about.get("key"), about.get("corpus")) == (entry.key, cell.inputs.name):
             kept.add(cell.folder)
-        elif about and about.get("methods", 1) < METHODS:
-            outdated.append(cell.folder)
-        elif about:
+        elif about and not _is_outdated(saved):
             _require_same_flags(cell, saved, folder)
-    if outdated:
-        warn(
-            f"This release corrects some numbers of earlier ones, so it makes {counted(len(outdated), 'result')} in "
-            f"{folder} again: {listing(outdated)}. To keep what is there, stop now and choose another --out."
-        )
     return kept
+
+
+def set_outdated_aside(checked: Sequence[Checked], folder: Path) -> None:
+    """A result whose numbers this release corrects is made again. It may have been published, so it is not replaced."""
+    outdated = [c.cell.folder for c in checked if _is_outdated(manifest.read(folder / c.cell.folder))]
+    if outdated:
+        aside = folder / free_place(folder, "outdated")
+        for name in [*outdated, COMPARISON] if (folder / COMPARISON).exists() else outdated:
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).rename(aside / name)
+        warn(
+            f"This release corrects some numbers of earlier ones, so it makes {counted(len(outdated), 'result')} "
+            f"again: {listing(outdated)}. What was there has moved to {aside}."
+        )
+
+
+def _is_outdated(saved: Mapping[str, Any]) -> bool:
+    return "cell" in saved and saved["cell"].get("methods") != METHODS
 
 
 def replaced_cells(checked: Sequence[Checked], kept: Container[str], folder: Path) -> list[str]:
@@ -42,7 +58,7 @@ def replaced_cells(checked: Sequence[Checked], kept: Container[str], folder: Pat
 
 def _require_same_flags(cell: Cell, saved: Mapping[str, Any], folder: Path) -> None:
     """An edited plan is meant to replace results. A flag that is forgotten or added must not."""
-    earlier = saved["cell"].get("flags", {})
+    earlier = saved["cell"]["flags"]
     before = {"seed": saved["seed"], "limit": saved["settings"].get("limit"), **earlier}
     now = {"seed": 0, "limit": None, **cell.inputs.options, **cell.flags}
     differing = [name for name in {**earlier, **cell.flags} if before.get(name) != now.get(name)]

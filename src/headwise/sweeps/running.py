@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,15 @@ from headwise.report.wording import listing
 from headwise.results import folder as folders
 from headwise.results import index, manifest
 from headwise.results.destination import check_destination, require_space
+from headwise.results.user_files import free_place
 from headwise.runs.result import Result, missing_charts
 from headwise.sweeps.check import Checked, check_cells
 from headwise.sweeps.engine import OnRay
 from headwise.sweeps.jobs import Jobs
 from headwise.sweeps.notes import in_brief
 from headwise.sweeps.plan import read_plan
-from headwise.sweeps.resuming import finished_cells, replaced_cells
+from headwise.sweeps.resuming import COMPARISON, finished_cells, replaced_cells, set_outdated_aside
 from headwise.sweeps.worker import Failure, Finished, Worker, failure
-
-COMPARISON = "comparison"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +57,7 @@ def run_sweep(
     check_device(device, on_ray)
     with holding(folder):
         kept = finished_cells(checked, folder)
+        set_outdated_aside(checked, folder)
         if replaced := replaced_cells(checked, kept, folder):
             announce(f"These results are out of date, and will be replaced: {listing(replaced)}.")
         cells = run_cells(checked, kept, folder, device, on_ray)
@@ -69,8 +68,7 @@ def run_sweep(
         if len(done) > 1:
             return Sweep(folder, cells, compare(done, seed=overrides.get("seed", 0), out=folder / COMPARISON))
         if (folder / COMPARISON).exists():
-            names = (folder / f"outdated-{COMPARISON}-{n}" for n in count(1))
-            (folder / COMPARISON).rename(next(name for name in names if not name.exists()))
+            (folder / COMPARISON).rename(folder / free_place(folder, f"outdated-{COMPARISON}"))
         return Sweep(folder, cells, None)
 
 

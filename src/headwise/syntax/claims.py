@@ -1,6 +1,5 @@
 """What may be claimed of the best heads in a result of `heads`."""
 
-import numpy as np
 import pandas as pd
 
 from headwise.corpora.treebanks.treebank import is_punctuation
@@ -19,15 +18,7 @@ def with_verdicts(best: pd.DataFrame, min_arcs: int) -> pd.DataFrame:
 
 
 def best_heads_of(record: Record, signal: str, direction: str) -> pd.DataFrame:
-    """With `best`, each row has its own direction. A result that was saved without them gets its verdicts here."""
+    """With `best`, each row has its own direction."""
     if direction == "best":
         return record.tables["best_directions"].query("signal == @signal")
-    best = record.tables["best_heads"].query("signal == @signal and direction == @direction")
-    if "gain_verdict" in best:
-        return best
-    words = record.tables["words"]
-    sentences = words[words["governor"] > 0].groupby("relation")["sentence"].nunique()
-    lacking = dict.fromkeys(["rule_accuracy", "rule_gain", "rule_gain_low", "rule_gain_high"], np.nan)
-    place = {name: best[name].where(best["accuracy"] > 0, 0) for name in ("layer", "head")}
-    best = best.assign(sentences=best["relation"].map(sentences), rule="", **lacking, **place)
-    return with_verdicts(best, record.run["settings"]["min_arcs"])
+    return record.tables["best_heads"].query("signal == @signal and direction == @direction")

@@ -61,10 +61,7 @@ class Fields:
         else:
             values = self._words["features"].map({text: of.get(name, "_") for text, of in self._features.items()})
         if (values == "_").all():
-            raise HeadwiseError(
-                f"No word has a {name}. The treebank lacks that annotation, or the result is of headwise 0.1, which "
-                "did not keep it."
-            )
+            raise HeadwiseError(f"No word has a {name}. The treebank, or the saved result, lacks that annotation.")
         return values.to_numpy(object)
 
     def _nouns(self) -> np.ndarray:

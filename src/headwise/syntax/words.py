@@ -32,16 +32,13 @@ def comment_table(treebank: Treebank) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["sentence", "key", "value"])
 
 
-def treebank_of(words: pd.DataFrame, comments: pd.DataFrame | None = None) -> Treebank:
-    """From the tables of a result, of which an older one lacks some columns."""
-    lacking = {"tag": "_", "lemma": "_", "features": "_", "scored": True}
-    words = words.assign(**{name: value for name, value in lacking.items() if name not in words})
-    words["tag"] += "|" + words["features"]
+def treebank_of(words: pd.DataFrame, comments: pd.DataFrame) -> Treebank:
+    words = words.assign(tag=words["tag"] + "|" + words["features"])
     starts = np.flatnonzero(words["position"] == 1)
     names = "word", "governor", "relation", "lemma", "tag", "scored"
     columns = (np.split(words[name].to_numpy(), starts[1:]) for name in names)
     by_id: dict[str, tuple[tuple[str, str], ...]] = {}
-    for name, key, value in () if comments is None else comments.itertuples(index=False):
+    for name, key, value in comments.itertuples(index=False):
         by_id[name] = (*by_id.get(name, ()), (key, value))
     trees = []
     for name, *fields, scored in zip(words["sentence"].to_numpy()[starts], *columns, strict=True):

@@ -12,7 +12,7 @@ from headwise.errors import NotApplicable
 from headwise.models.loading.loader import adopt
 from headwise.models.loading.model_source import source_of
 from headwise.models.passes.lane_safety import suits_lanes
-from headwise.models.passes.word_blind import is_word_blind, word_blind
+from headwise.models.passes.word_blind import word_blind
 from headwise.syntax.predictions import predict_corpus
 from tests import tiny
 
@@ -44,12 +44,10 @@ def test_logits_are_those_of_the_mean_embedding_and_the_real_output_layer(archit
     weights, real = copy.deepcopy(network.state_dict()), network(ids).logits
     expected = overwritten(network, special)(ids).logits
     with word_blind(model):
-        assert is_word_blind(model.network)
         torch.testing.assert_close(network(ids).logits, expected, rtol=1e-4, atol=1e-4)
         torch.testing.assert_close(network.state_dict(), weights, rtol=0, atol=0)
     assert not torch.allclose(expected, real, atol=0.01)
     assert torch.equal(network(ids).logits, real)
-    assert not is_word_blind(model.network)
 
 
 def test_it_holds_in_every_lane():

@@ -38,10 +38,9 @@ def test_arrays_in_use_hold_no_file_open():
     assert psutil.Process().num_fds() <= before and held[-1][2, 3] == 11
 
 
-def test_a_shard_of_version_0_1_is_listed_and_made_again():
+def test_an_entry_of_unknown_files_is_listed_and_made_again():
     folder = CacheEntry.of("key").folder
     folder.mkdir(parents=True)
     (folder / "all.1c291ca3.shard").write_bytes(b'{"about": "old", "arrays": {}}\n')
     assert [entry.size() for entry in entries()] == [31]
     assert remembered("label", ["key"], lambda: ({}, "new"))[1] == "new"
-    assert not list(folder.glob("*.shard"))

@@ -79,7 +79,7 @@ class Planted:
     """Attention on pairs of three lengths, with a given pull towards the other sentence."""
 
     def __init__(self, pulls):
-        self.model, self.shards, self.arrays = {"layers": 2, "heads": 3}, pulls, []
+        self.model, self.shards, self.arrays = {"attention_layers": [1, 2], "heads": 3}, pulls, []
         random = np.random.default_rng(0)
         for index, pull in enumerate(pulls):
             sentence = np.array([-1, 0, 0, -1, *[1] * (2 + index % 3), -1], np.int8)

@@ -8,6 +8,7 @@ import pytest
 import headwise
 from headwise.corpora.spans import Example, Target
 from headwise.results.record import Record
+from headwise.stats.ordering import unpaired_differences
 from headwise.studies.layers.lookup import lookup_f1
 from headwise.studies.layers.page import findings
 from tests import tiny
@@ -45,10 +46,10 @@ def test_an_ambiguous_edge_follows_the_slider(result, open_page):
 
 
 def stored(rows, sentences=200, **tables):
-    """As the first release saved it. rows: task, the expected layer with its interval, and the gain, which is ± 2."""
+    """rows: task, the expected layer with its interval, and the gain, which is ± 2."""
     summary = pd.DataFrame(rows, columns=["task", "expected_layer", "expected_low", "expected_high", "gain"])
     summary = summary.assign(gain_low=summary["gain"] - 2, gain_high=summary["gain"] + 2, reliable=True)
-    summary = summary.assign(f1_first=50, f1_last=60, center_of_gravity=5, center_low=np.nan)
+    summary = summary.assign(f1_first=50, f1_last=60, f1_lookup=0, center_of_gravity=5, center_low=np.nan)
     scores = pd.DataFrame({"task": summary["task"].repeat(sentences), "seed": 0})
     settings = {"seeds": 1, "controls": ["single_layer"] * bool(tables)}
     run = {"study": "layers", "model": {"layers": 12}, "settings": settings}
@@ -98,7 +99,8 @@ def test_the_best_single_layer_is_named_only_among_its_rivals():
         f1 = np.array(f1, float)
         scores = {"task": "a", "control": "single_layer", "layer": range(13), "f1": f1, "low": f1 - 1, "high": f1 + 1}
         controls = pd.DataFrame(scores).assign(difference=0.0, difference_low=0.0, difference_high=0.0)
-        return findings(stored([("a", 3, 2, 4, 9)], control_scores=controls))[-1]
+        differences = unpaired_differences(range(13), f1, f1 - 1, f1 + 1).assign(task="a")
+        return findings(stored([("a", 3, 2, 4, 9)], control_scores=controls, single_layer_differences=differences))[-1]
 
     assert "for a, one of layers 6 to 8." in claim([70] * 6 + [90, 91, 90] + [80] * 4)
     assert "for a, layer 7." in claim([70] * 7 + [91] + [80] * 5)

@@ -163,7 +163,7 @@ def test_compare_gives_the_overlap_of_the_strongest_heads(carried, relayed, toy)
 def test_a_result_of_release_0_2_no_longer_gives_its_verdict_on_attending_heads(tmp_path):
     saved = shutil.copytree(Path(__file__).parents[2] / "stored/v1/patch", tmp_path / "patch")
     result = redraw(saved)
-    assert "attending" in set(result.tables["sufficiency"]["choice"])
+    assert set(result.tables["withdrawn"]["choice"]) == {"attending"}
     page = (saved / "report.html").read_text(encoding="utf-8")
     assert "ranked those heads wrongly" in " ".join(result.findings)
     assert not any(words in page for words in ("that follow", "that attend</", "attends_and_used"))

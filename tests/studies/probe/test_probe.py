@@ -145,8 +145,7 @@ def test_a_stored_curve_is_shaded_only_where_the_findings_claim_it(result, gain,
     curves = result.tables["resilience"].assign(gain=0.0, best_head_accuracy=0.0, reverse_head_accuracy=0.0)
     curves.loc[(curves["relation"] == "det") & (curves["removed"] == 5), "gain"] = gain
     curves = curves.assign(gain_low=curves["gain"] - 2, gain_high=curves["gain"] + 2, distributed_both_ways=True)
-    against = result.tables["probe_against_heads"].assign(sentences=sentences)
-    stored = replace(result, tables=result.tables | {"resilience": curves, "probe_against_heads": against})
+    stored = replace(result, tables=result.tables | {"resilience": curves.assign(sentences=sentences)})
     assert ("spread over many weak heads (det)" in " ".join(stored.findings)) == spread
     drawing = stored.figures["resilience"]
     assert drawing.count(f'fill="{GREEN}"') == 2 * spread

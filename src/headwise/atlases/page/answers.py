@@ -8,10 +8,9 @@ from typing import Any
 from headwise.atlases.ledger import UNREADABLE
 from headwise.atlases.page.view import AtlasView
 from headwise.atlases.questions import MAIN
-from headwise.atlases.tables import DONE, WITHDRAWN
 from headwise.report.wording import counted, estimate, fixed, listing, percent
 from headwise.results.index import NOT_APPLICABLE
-from headwise.runs.evidence import AtlasQuestion, Measure
+from headwise.runs.evidence import DONE, WITHDRAWN, AtlasQuestion, Measure
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import AGAINST, Verdict
 
@@ -23,7 +22,6 @@ GAPS = {
     WITHDRAWN: "Withdrawn",
 }
 """By a run's status."""
-_UNCONTROLLED = "It was measured by headwise 0.2, without the control that a Yes needs. The same command adds that."
 
 
 @dataclass(frozen=True)
@@ -73,8 +71,8 @@ def _answer(question: AtlasQuestion, scores: dict[str, Any]) -> AnswerCard:
         statements += [(rival.reason, "findings") for _, rival in rivals if rival.status != DONE]
     if main.answer_verdict == Verdict.ABOVE and not isnan(main.layer):
         statements.append((question.layer.format(int(main.layer)), question.layer_section))
-    if any(measure.name not in scores for measure in question.measures):
-        statements.append((_UNCONTROLLED, "findings"))
+    if main.reason:
+        statements.append((main.reason, "findings"))
     return AnswerCard(question, main, main.answer, statements)
 
 

@@ -35,14 +35,10 @@ def _range(compared: ComparedRuns) -> Iterator[str]:
 
 def _differences(compared: ComparedRuns) -> Iterator[str]:
     table = compared.tables["differences"]
-    if compared.is_outdated:
-        yield (
-            "This comparison was saved with intervals that leave out the choice of a head or layer, so it gives no "
-            "verdicts. Run compare again."
-        )
-    elif not len(table):
+    if not len(table):
         yield "No two runs share enough of their sentences, so no difference between them can be tested."
     else:
+        table = table.dropna(subset="sentences")  # without their number, nothing can be said of a difference
         paired = [headline for headline in compared.main if headline in compared.metrics_of(table)]
         for part, metric in [both for both in paired if not compared.study.metric(both[1]).minor][:MOST_OF_A_KIND]:
             rows = table[(table["part"] == part) & (table["metric"] == metric)]

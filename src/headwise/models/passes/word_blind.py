@@ -5,7 +5,6 @@ It still sees positions, and so how many pieces a sentence has. Whatever it achi
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +17,6 @@ from headwise.models.model import Model
 from headwise.models.runtime.lanes import hooked
 
 _PIECES_AT_ONCE = 8192
-_OPEN_BLOCKS: WeakKeyDictionary[nn.Module, int] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -41,16 +39,7 @@ def word_blind(model: Model) -> Iterator[None]:
 
     with hooked(table, hide_words, after=True):
         _require_blind(model, ordinary)
-        _OPEN_BLOCKS[model.network] = _OPEN_BLOCKS.get(model.network, 0) + 1
-        try:
-            yield
-        finally:
-            _OPEN_BLOCKS[model.network] -= 1
-
-
-def is_word_blind(network: nn.Module) -> bool:
-    """Whether the network, without its task head, is within a `word_blind` block right now."""
-    return _OPEN_BLOCKS.get(network, 0) > 0
+        yield
 
 
 def _special_ids(tokenizer: PreTrainedTokenizerBase) -> list[int]:

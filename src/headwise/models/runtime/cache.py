@@ -28,8 +28,8 @@ from headwise.paths import cache_folder
 
 _SPARE_BYTES = 200 * 10**6
 _ENTRIES = "entry-" + "[0-9a-f]" * 32
-# Unfinished writes, ours and safetensors', and shards in the format of version 0.1.
-_LEFTOVERS = ("*.draft", ".tmp*", "*.shard")
+# Unfinished writes, ours and safetensors'.
+_LEFTOVERS = ("*.draft", ".tmp*")
 PASSING: "ContextVar[set[CacheEntry] | None]" = ContextVar("passing", default=None)
 """The entries that are to be deleted again, within `leaving_nothing`."""
 

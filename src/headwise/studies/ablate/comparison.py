@@ -9,7 +9,6 @@ from headwise.errors import HeadwiseError
 from headwise.results.record import Record
 from headwise.runs.study_comparison import Scored, StudyComparison, means
 from headwise.stats.bootstrap import content_key
-from headwise.syntax.views import choose_direction
 
 
 class Comparison(StudyComparison):
@@ -25,10 +24,6 @@ class Comparison(StudyComparison):
             raise HeadwiseError("The results share no number of heads switched off. Run them with the same --removed.")
         if len({run["model"]["name"] for run in runs}) > 1:
             self.notes.append("Losses of different models are on one scale only if the models share their tokenizer.")
-
-    def settings(self, run: Mapping[str, Any]) -> dict[str, Any]:
-        # The first release records no direction where it took the default.
-        return super().settings(run) | {"direction": choose_direction(run["settings"]["direction"], run["model"])}
 
     def headlines(self, record: Record) -> pd.DataFrame:
         contrasts = record.tables["ablation_contrasts"].query(f"removed == {self._most}")

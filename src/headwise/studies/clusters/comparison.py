@@ -8,7 +8,7 @@ import pandas as pd
 from headwise.results.record import Record
 from headwise.runs.study_comparison import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key
 from headwise.stats.bootstrap import Estimate, content_key
-from headwise.studies.clusters.peaks import Effects, features_and_clusters, saved_peak_tables
+from headwise.studies.clusters.peaks import Effects, features_and_clusters
 
 
 class Comparison(StudyComparison):
@@ -17,7 +17,7 @@ class Comparison(StudyComparison):
 
     def headlines(self, record: Record) -> pd.DataFrame:
         """The depth's interval spans the layers that are not clearly below another."""
-        tables, rows = saved_peak_tables(record), []
+        tables, rows = record.tables, []
         order = tables["effect_order"]
         for peak in tables["feature_peaks"].itertuples():
             layers = order.loc[(order["feature"] == peak.feature) & order["may_peak"], "layer"]

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from headwise.results.record import Record
 from headwise.stats.bootstrap import Estimate, ratio, resample_counts
 from headwise.stats.clustering import NOISE
 from headwise.stats.ordering import clear_order, contenders, paired_differences
@@ -91,13 +90,6 @@ def peak_tables(codes: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
             _order(effects, layers, int(pairs)), columns=["feature", "layer", "may_peak", "leads"]
         ),
     }
-
-
-def saved_peak_tables(record: Record) -> Mapping[str, pd.DataFrame]:
-    """A result of the first release lacks them, but has all that they are made from."""
-    if "feature_peaks" in record.tables:
-        return record.tables
-    return peak_tables(record.tables["codes"], record.run["seed"])
 
 
 def _order(effects: Mapping[str, Effects], layers: list[int], pairs: int) -> list[tuple[str, int, bool, bool]]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from headwise.corpora.treebanks.treebank import is_punctuation
@@ -57,9 +56,7 @@ class Comparison(StudyComparison):
         all_have_it = all(first["signal"] in run["model"]["signals"] for run in runs)
         signal: Any = view.get("signal") or (first["signal"] if all_have_it else "attention")
         # One direction would hide most arcs from a decoder, unless that is what every run of one asked for.
-        of_decoders = {
-            run["settings"]["direction"] if "reading" in run else "best" for run in runs if run["model"]["causal"]
-        }
+        of_decoders = {run["settings"]["direction"] for run in runs if run["model"]["causal"]}
         direction = view.get("direction") or (first["direction"] if of_decoders <= {first["direction"]} else "best")
         self._signal, self._direction, self.view = signal, direction, {"signal": signal, "direction": direction}
         for run in runs:
@@ -70,18 +67,14 @@ class Comparison(StudyComparison):
     def headlines(self, record: Record) -> pd.DataFrame:
         """In the run's own view."""
         signal, direction = (record.run["settings"][name] for name in ("signal", "direction"))
-        best = best_heads_of(record, signal, direction)
-        if (overall := record.tables.get("overall_scores")) is not None:
-            return _headlines(record, best, overall.query("signal == @signal and direction == @direction").iloc[0])
-        scored = best[~best["relation"].map(is_punctuation)]
-        means = {name: np.average(scored[name], weights=scored["count"]) for name in ("gain", "held_out_accuracy")}
-        return _headlines(record, best, pd.Series(means))
+        overall = record.tables["overall_scores"].query("signal == @signal and direction == @direction").iloc[0]
+        return _headlines(record, best_heads_of(record, signal, direction), overall)
 
     def extract(self, record: Record) -> Extract:
         words, model = record.tables["words"], record.run["model"]
-        arcs, layers = Arcs.of(treebank_of(words, record.tables.get("comments"))), attention_layers(model)
+        arcs, layers = Arcs.of(treebank_of(words, record.tables["comments"])), attention_layers(model)
         scores = Scores.of(arcs, tuple(model["signals"]), layers, record.arrays["predictions"], self.seed)
-        contest = AgainstBaselines.of(arcs, list(words.get("tag", ["_"] * len(words))), self.seed)
+        contest = AgainstBaselines.of(arcs, list(words["tag"]), self.seed)
         view = BestHeadsInView.of(contest, scores, self._signal, self._direction)
         best = view.by_relation(record.run["settings"]["min_arcs"], causal=model["causal"])
         overall, frequent = view.overall(best).iloc[0], _frequent(record, best)
@@ -129,7 +122,7 @@ def _frequent(record: Record, best: pd.DataFrame) -> pd.DataFrame:
 
 
 def _headlines(record: Record, best: pd.DataFrame, overall: pd.Series) -> pd.DataFrame:
-    rows = [("all", metric, *overall.reindex(columns).astype(float)) for metric, columns in _OVERALL.items()]
+    rows = [("all", metric, *overall[columns].astype(float)) for metric, columns in _OVERALL.items()]
     rows += [
         (row.relation, "gain", row.gain, row.gain_low, row.gain_high) for row in _frequent(record, best).itertuples()
     ]

@@ -35,7 +35,7 @@ def evidence(record: Record) -> Evidence:
     run, words = record.run, record.tables["words"]
     signal, layers, n_heads = run["settings"]["signal"], attention_layers(run["model"]), run["model"]["heads"]
     total = record.tables["overall_scores"].query("signal == @signal and direction == 'best'").iloc[0]
-    arcs = Arcs.of(treebank_of(words, record.tables.get("comments")))
+    arcs = Arcs.of(treebank_of(words, record.tables["comments"]))
     against = [
         Score(measure, *total[["held_out_accuracy", "low", "high", *columns]], sentences=total["sentences"])
         for measure, columns in _BASELINES.items()
@@ -91,7 +91,7 @@ QUESTION = AtlasQuestion(
             "The best head for each relation links {} of the words to the word that they depend on",
             section="best",
         ),
-        Measure("attends_blind", "Against no words", "the same model made blind to words", "", section="best", since=2),
+        Measure("attends_blind", "Against no words", "the same model made blind to words", "", section="best"),
         Measure(
             "attends_rule",
             "Against a rule",

@@ -21,12 +21,12 @@ def rescored(saved: Result, where: str | None, by: Sequence[str] | None, min_arc
     if not (where or by):
         raise HeadwiseError("Give --where, --by or both.")
     settings, corpus, words = dict(saved.run["settings"]), saved.run["inputs"]["treebank"], saved.tables["words"]
-    whole = replace(treebank_of(words, saved.tables.get("comments")), name=corpus["name"])
+    whole = replace(treebank_of(words, saved.tables["comments"]), name=corpus["name"])
     trees, notes = chosen_part(whole, where), saved.notes
     kept = words["sentence"].isin([tree.id for tree in trees.sentences]).to_numpy()
     arrays = {name: array[kept] for name, array in saved.arrays.items()}
     if where:
-        settings["where"] = f"({settings['where']}) and ({where})" if settings.get("where") else where
+        settings["where"] = f"({settings['where']}) and ({where})" if settings["where"] else where
     if len(trees) < len(whole):
         notes.append("The attention profile is still that of all the sentences.")
         corpus = _with_counts_of(words[kept], corpus)
@@ -38,7 +38,7 @@ def rescored(saved: Result, where: str | None, by: Sequence[str] | None, min_arc
     tables, settings["min_arcs"] = analyse_heads(saved.run["model"], trees, pieces, arrays, settings, saved.run["seed"])
     tables |= {name: saved.tables[name] for name in ("attention_profile", "skipped")}
     inputs = {"treebank": corpus | {"records": len(trees), "words": trees.n_words}}
-    run = {key: value for key, value in saved.run.items() if key != "cell"}
+    run = {key: value for key, value in saved.run.items() if key not in ("cell", "outdated")}
     run |= {"settings": settings, "inputs": inputs, "notes": list(dict.fromkeys(notes))}
     result = Result(run, {name: tidy(table) for name, table in tables.items()}, arrays)
     run["metrics"] = result.metrics
@@ -48,6 +48,6 @@ def rescored(saved: Result, where: str | None, by: Sequence[str] | None, min_arc
 def _with_counts_of(words: pd.DataFrame, corpus: dict[str, Any]) -> dict[str, Any]:
     """The words' table does not say which words share a piece. If any do, the counts of pieces are not known."""
     counts: dict[str, Any] = {"unknown_words": int(words["unknown"].sum()), "pieces": int(words["pieces"].sum())}
-    if corpus.get("shared_words"):
+    if corpus["shared_words"]:
         counts |= dict.fromkeys(["pieces", "shared_words", "arcs_within_a_piece"])
     return corpus | counts

@@ -29,8 +29,7 @@ def probed_layers(tables: Mapping[str, pd.DataFrame]) -> list[int]:
 
 
 def behind_lookup(summary: pd.DataFrame) -> pd.Series:
-    """False throughout for an older result, which has no such baseline."""
-    return summary["f1_last"] <= summary.get("f1_lookup", np.nan)
+    return summary["f1_last"] <= summary["f1_lookup"]
 
 
 def judged_summary(tables: Mapping[str, pd.DataFrame], last_layer: int) -> pd.DataFrame:

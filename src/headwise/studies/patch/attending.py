@@ -87,7 +87,7 @@ def from_result(saved: Result, model: Model, relation: str) -> Accuracy:
         raise HeadwiseError(
             f"The result of heads is of other weights ({theirs}). Run `headwise heads` on {model.name}."
         )
-    if saved.run["model"].get("masks", []) != model.describe()["masks"]:
+    if saved.run["model"]["masks"] != model.describe()["masks"]:
         raise HeadwiseError("The result of heads was made with other heads switched off. Run it with the same masks.")
     if saved.run["model"].get("edits", []) != model.describe()["edits"]:
         raise HeadwiseError("The result of heads was made with other edits of the model. Run it in the same block.")

@@ -29,8 +29,7 @@ class Comparison(StudyComparison):
         return pd.concat(rows, ignore_index=True).assign(part="all")
 
     def scored(self, record: Record) -> list[Scored]:
-        items = record.tables["contrasts"].query("use == 'scored'")
-        items = items.assign(part="all", weight=items.get("weight", 1.0), value=items.get("value", ""))
+        items = record.tables["contrasts"].query("use == 'scored'").assign(part="all")
         gap = items["weight"] * items["gap"]
         parts = [items.assign(metric="gap", sum=gap, count=items["weight"])]
         if "restored" in items:

@@ -92,15 +92,14 @@ QUESTION = AtlasQuestion(
             "The heads that attend most to the subject where the verb is predicted carry {} of the agreement",
             section="attends",
             margin=100 * MARGIN,
-            since=2,
         ),
         *(
-            Measure(_AGAINST[name], "", CONTROLS[name], "", section="attends", margin=100 * MARGIN, since=2)
+            Measure(_AGAINST[name], "", CONTROLS[name], "", section="attends", margin=100 * MARGIN)
             for name in ("also_previous", "same_value")
         ),
-        Measure("uses_previous", "", PREVIOUS_WORD, "", section="attends", margin=100 * MARGIN, since=2),
+        Measure("uses_previous", "", PREVIOUS_WORD, "", section="attends", margin=100 * MARGIN),
         Measure("uses_strongest", "", "", "The ten heads with the largest effect carry {}", section="together"),
-        Measure("uses_all", "", "", "All heads together carry {}", section="together", since=2),
+        Measure("uses_all", "", "", "All heads together carry {}", section="together"),
     ),
     answer=answer,
     curve="Agreement that the layer's heads carry (%)",

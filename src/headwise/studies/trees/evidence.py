@@ -62,7 +62,7 @@ QUESTION = AtlasQuestion(
             "From the distances between the words' hidden states, a probe recovers {} of the tree's arcs",
             section="layers",
         ),
-        Measure("encodes_layer_0", "", "the same probe on the embeddings", "", section="layers", since=2),
+        Measure("encodes_layer_0", "", "the same probe on the embeddings", "", section="layers"),
     ),
     answer=answer,
     curve="Arcs that a probe recovers (%)",

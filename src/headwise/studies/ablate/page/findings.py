@@ -30,12 +30,6 @@ def judged_contrasts(record: Record) -> pd.DataFrame:
     """
     table, removed = record.tables["ablation_contrasts"], record.run["settings"]["removed"]
     table = table[(table["removed"] == removed[-1]) | ((table["removed"] == removed[1]) & (table["relation"] == "all"))]
-    if "sentences" not in table:  # a result of the first release
-        arcs = record.tables["arc_losses"]
-        counts = table["relation"].map(
-            pd.concat([arcs, arcs.assign(relation="all")]).groupby("relation")["key"].nunique()
-        )
-        table = table.assign(sentences=counts, specific_sentences=counts)
     with_heads = best_heads(record)
     ranked = table["relation"].isin([*with_heads, "all"] if with_heads else []).to_numpy()
     value, low, high, sentences = (

@@ -12,7 +12,6 @@ from headwise.results.record import Record
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import Verdict, verdicts_of_tests
 from headwise.studies.clusters.page.results import ClusterResults
-from headwise.studies.clusters.peaks import saved_peak_tables
 
 NOTABLE = 0.06
 """The ε² from which an effect is usually called medium."""
@@ -32,7 +31,7 @@ def findings(record: Record) -> list[str]:
         )
         absent = (text for name, text in _ABSENT.items() if results.pairs[name].isna().all())
         return [too_few, *absent, *_tightness(results), *_codes(record)]
-    tables = saved_peak_tables(record)
+    tables = record.tables
     return [
         *_leaders(results, effects, tables["effect_order"]),
         *_features(results, effects, tables["feature_peaks"], tables["effect_order"]),

@@ -69,8 +69,8 @@ def _agreement(compared: ComparedRuns) -> Iterator[str]:
 
 
 def _depths(compared: ComparedRuns) -> Iterator[str]:
-    depths = compared.tables["depths"]
-    if "low" in depths and len(depths := depths.dropna()):
+    depths = compared.tables["depths"].dropna()
+    if len(depths):
         places = listing(
             (f"{row.depth:.0f}% ({between(row.low, row.high, 0)}) in {row.run}" for row in depths.itertuples()), 4
         )

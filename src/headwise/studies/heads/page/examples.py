@@ -34,9 +34,7 @@ class _Examples:
         self.words = words = results.record.tables["words"]
         position, governor = words["position"].to_numpy(), words["governor"].to_numpy()
         sentence = np.cumsum(position == 1) - 1
-        relation = np.where(
-            words.get("scored", governor > 0), pd.Index(results.relations).get_indexer(words["relation"]), -1
-        )
+        relation = np.where(words["scored"], pd.Index(results.relations).get_indexer(words["relation"]), -1)
         self.arcs = Arcs(sentence, position, governor, relation, results.relations, rank=sentence, keys=[])
         self.predictions = results.record.arrays["predictions"].reshape(len(words), len(results.views), -1)
         self.best = np.column_stack([_head_numbers(results, *view) for view in results.views])

@@ -65,15 +65,10 @@ def _baselines(results: HeadsResults) -> Iterator[str]:
             "parts of speech and the model is not. It is clearly better than the best head for "
             f"{listing(behind) or 'no relation'}."
         )
-    elif "rule" in results.record.tables["best_heads"]:
-        yield (
-            "The distance is a weak baseline. The stronger one, a rule such as “the nearest verb”, needs parts of "
-            "speech, which this treebank lacks."
-        )
     else:
         yield (
-            "That is a weak test, and this result was saved with intervals that leave out the choice of the head. "
-            "Run it again for wider intervals and a stronger baseline."
+            "The distance is a weak baseline. The stronger one, a rule such as “the nearest verb”, needs parts of "
+            "speech, and this run had none."
         )
 
 
@@ -88,30 +83,31 @@ def _rivals(results: HeadsResults) -> str:
 
 
 def _part(results: HeadsResults) -> Iterator[str]:
-    if where := results.record.run["settings"].get("where"):
+    if where := results.record.run["settings"]["where"]:
         yield f"Only the arcs with {where} are scored, and both heads and baselines are chosen on those."
     yield from breakdowns.findings(results.record)
 
 
-def _overall_row(results: HeadsResults) -> pd.Series | None:
-    table = results.record.tables.get("overall_scores")
-    return None if table is None else select(table, signal=results.signal, direction=results.direction).iloc[0]
+def _overall_row(results: HeadsResults) -> pd.Series:
+    return select(results.record.tables["overall_scores"], signal=results.signal, direction=results.direction).iloc[0]
 
 
 def _overall(results: HeadsResults) -> Iterator[str]:
-    if (row := _overall_row(results)) is not None:
-        rule = f", and the rules {row['rule_accuracy']:.1f}%" if results.has_rule else ""
-        interval = f" ({between(row['low'], row['high'])})" if results.n_items >= ENOUGH_SENTENCES else ""
-        yield (
-            f"Over all {row['count']:,} arcs but punctuation, each relation's best head finds "
-            f"{row['held_out_accuracy']:.1f}% of the governors{interval}. "
-            f"The most common distances find {row['offset_accuracy']:.1f}%{rule}."
-        )
+    row = _overall_row(results)
+    rule = f", and the rules {row['rule_accuracy']:.1f}%" if results.has_rule else ""
+    has_interval = results.n_items >= ENOUGH_SENTENCES and not np.isnan(row["low"])
+    interval = f" ({between(row['low'], row['high'])})" if has_interval else ""
+    yield (
+        f"Over all {row['count']:,} arcs but punctuation, each relation's best head finds "
+        f"{row['held_out_accuracy']:.1f}% of the governors{interval}. "
+        f"The most common distances find {row['offset_accuracy']:.1f}%{rule}."
+    )
 
 
 def _word_blind(results: HeadsResults) -> Iterator[str]:
-    if not results.has_blind or (row := _overall_row(results)) is None:
+    if not results.has_blind:
         return
+    row = _overall_row(results)
     text = f"The word-blind model's best heads find {row['blind_accuracy']:.1f}%."
     gain = row["blind_gain"], row["blind_gain_low"], row["blind_gain_high"]
     if (verdict := verdicts(*gain, results.n_items).item()) != Verdict.NONE:
@@ -120,9 +116,9 @@ def _word_blind(results: HeadsResults) -> Iterator[str]:
 
 
 def _untrained(results: HeadsResults) -> Iterator[str]:
-    if results.has_untrained and (row := _overall_row(results)) is not None:
+    if results.has_untrained:
         text, verdict = (
-            f"With random weights, the best heads find {row['untrained_accuracy']:.1f}%.",
+            f"With random weights, the best heads find {_overall_row(results)['untrained_accuracy']:.1f}%.",
             results.best()["untrained_gain_verdict"],
         )
         if tested := (verdict != Verdict.NONE).sum():
@@ -153,7 +149,8 @@ def _ceiling(results: HeadsResults) -> Iterator[str]:
 
 
 def _place(results: HeadsResults) -> Iterator[str]:
-    if (row := _overall_row(results)) is not None and not np.isnan(row["median_layer"]):
+    row = _overall_row(results)
+    if not np.isnan(row["median_layer"]):
         layer, low, high = (f"{row[name]:g}" for name in ("median_layer", "median_layer_low", "median_layer_high"))
         interval = "in nearly every resample" if low == high else f"{low} to {high}"
         text = (
@@ -212,7 +209,7 @@ def _failures(results: HeadsResults) -> Iterator[str]:
 def _landings(results: HeadsResults) -> Iterator[str]:
     counts = results.table("landings").groupby("landing")[["count", "baseline_count"]].sum()
     usual, total = counts["count"].idxmax(), counts["count"].sum()
-    if total and not results.record.run["settings"].get("partial"):
+    if total and not results.record.run["settings"]["partial"]:
         place = LANDINGS[usual] + " in the tree" * (usual in ("sibling", "child", "grandparent"))
         shares = (counts / counts.sum()).loc[usual]
         text = f"Of {counted(total, 'missed arc')}, the largest share ({shares['count']:.0%}) lands on {place}"

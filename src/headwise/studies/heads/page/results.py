@@ -10,9 +10,7 @@ from headwise.report.relations import frequent, only
 from headwise.results.record import Record
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import Verdict, judged, verdicts
-from headwise.syntax.arcs import items_of
 from headwise.syntax.claims import best_heads_of
-from headwise.syntax.words import treebank_of
 
 LANDINGS = {
     "grandparent": "the grandparent",
@@ -40,7 +38,7 @@ class HeadsResults:
         self.views = list(product(self.model["signals"], self.directions))
         self.best_directions = list(dict.fromkeys([*self.directions, self.direction]))
         """With `best`, if that is the run's own."""
-        self.has_rule = "rule" in best and bool(best["rule_accuracy"].notna().any())
+        self.has_rule = bool(best["rule_accuracy"].notna().any())
         self.has_untrained = "untrained_accuracy" in best
         self.has_blind = "blind_accuracy" in best
         self.baselines = {"gain": "offset_accuracy"}
@@ -83,10 +81,7 @@ class HeadsResults:
     @cached_property
     def n_items(self) -> int:
         """The number of sentences, with those of one item counted once."""
-        overall = self.record.tables.get("overall_scores")
-        if overall is not None and "sentences" in overall:
-            return int(overall["sentences"].iloc[0])
-        return items_of(treebank_of(self.record.tables["words"], self.record.tables.get("comments"))).count
+        return int(self.record.tables["overall_scores"]["sentences"].iloc[0])
 
     @cached_property
     def _sentences(self) -> pd.Series:

@@ -52,12 +52,7 @@ def task_order(reliable: pd.DataFrame) -> list[tuple[str, str]]:
 def best_single_layers(record: Record, sentences: pd.Series) -> dict[str, list[int]]:
     """For each task, the layers that may be the best alone. Every two layers of every task are one family."""
     layers = _layers_probed_alone(record)
-    differences = record.tables.get("single_layer_differences")
-    if differences is None:  # a result of the first release, which has each layer's interval only
-        differences = pd.concat(
-            unpaired_differences(layers, rows["f1"], rows["low"], rows["high"]).assign(task=task)
-            for task, rows in select(record.tables["control_scores"], control="single_layer").groupby("task")
-        )
+    differences = record.tables["single_layer_differences"]
     differences = judged(differences, "difference", differences["task"].map(sentences))
     return {task: contenders(layers, select(differences, task=task)) for task in sentences.index}
 

@@ -19,7 +19,7 @@ _DIVERGING = ["#a84300", "#e69f00", "#ffffff", "#56b4e9", "#0b4f82"]
 def content(record: Record) -> Content:
     from headwise.studies.patch.page import charts
 
-    feature = record.run["settings"].get("feature")
+    feature = record.run["settings"]["feature"]
     if "head_effects" not in record.tables:
         return Content({"gaps": charts.gaps(record)}, {"results": None, "feature": feature}, {})
     results = PatchResults(record)
@@ -36,7 +36,6 @@ def _data(results: PatchResults) -> dict[str, Any]:
     record, heads = results.record, results.heads
     answers = record.tables["contrasts"].set_index("contrast")[["answer", "other_answer"]]
     pieces = record.tables["example_pieces"]
-    pieces = pieces.assign(cue=pieces.get("cue", pieces["piece"] != pieces["other_piece"]))
     examples = [
         {"answers": list(answers.loc[name]), "pieces": its[["piece", "other_piece", "looking", "cue"]].values.tolist()}
         for name, its in pieces.groupby("contrast", sort=False)
@@ -47,7 +46,7 @@ def _data(results: PatchResults) -> dict[str, Any]:
         "heads": record.run["model"]["heads"],
         "effects": heads["value"].tolist(),
         "exact": results.exact.index.tolist(),
-        "accuracies": heads["accuracy"].tolist() if "accuracy" in heads and not results.is_withdrawn else None,
+        "accuracies": heads["accuracy"].tolist() if results.attention else None,
         "examples": examples,
         "percents": packed(np.round(100 * record.arrays["example_attention"]).astype(np.uint8)),
     }

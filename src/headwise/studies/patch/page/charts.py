@@ -39,7 +39,7 @@ def figures(results: PatchResults) -> Iterator[tuple[str, list[Panel]]]:
             "attends_and_used",
             [_attends(heads, "attention", title, f"gives the {results.cue} {{}}% of its attention")],
         )
-    if results.ranking and results.attention:
+    if results.attention:
         title = f"Arcs of {results.attention['relation']} that the head finds (%)"
         name = "accurate_and_used" if results.ranking == "answer" and "attention" in heads else "attends_and_used"
         yield name, [_attends(heads, "accuracy", title, "finds {}% of the arcs")]
@@ -55,7 +55,7 @@ def figures(results: PatchResults) -> Iterator[tuple[str, list[Panel]]]:
 def gaps(record: Record) -> list[Panel]:
     rows = record.tables["contrasts"][:_MOST_POINTS]
     rows = rows.assign(tip=(rows["context"] + " → " + rows["answer"]).str[:200])
-    if feature := record.run["settings"].get("feature"):
+    if feature := record.run["settings"]["feature"]:
         return [_by_value(rows[["measure", "value", "tip"]], feature)]
     rows = rows[["measure", "other_measure", "tip"]]
     return [_against_diagonal(rows, "other_measure", "In the other context (nats)", "measure", "In the context (nats)")]

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import pandas as pd
-
 from headwise.report.page import Content
 from headwise.report.wording import between, fixed, listing
 from headwise.runs.comparison_view import ComparedRuns
@@ -14,12 +12,12 @@ _MOST_PAIRS = 60
 
 
 def content(compared: ComparedRuns) -> Content:
-    values = {"overlap": _overlap(compared), "most_pairs": _MOST_PAIRS, "strongest": STRONGEST}
+    values = {"overlap": compared.tables["head_overlap"], "most_pairs": _MOST_PAIRS, "strongest": STRONGEST}
     return Content({}, values, {}, Path(__file__).with_name("comparison.html.j2"))
 
 
 def findings(compared: ComparedRuns) -> Iterator[str]:
-    pairs = _overlap(compared)
+    pairs = compared.tables["head_overlap"]
     if len(pairs) == 1:
         pair = pairs.iloc[0]
         names = f": {listing(pair['heads'].split(), STRONGEST)}" if pair["shared"] else ""
@@ -35,7 +33,3 @@ def findings(compared: ComparedRuns) -> Iterator[str]:
             f"(from {shared.min()} to {shared.max()}), where chance would give {fixed(pairs['by_chance'].mean())}. The "
             f"correlation of all heads' effects runs from {between(correlation.min(), correlation.max(), 2)}."
         )
-
-
-def _overlap(compared: ComparedRuns) -> pd.DataFrame:
-    return compared.tables.get("head_overlap", pd.DataFrame())

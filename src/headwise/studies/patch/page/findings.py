@@ -11,10 +11,6 @@ from headwise.stats.verdicts import CLEAR, Verdict
 from headwise.studies.patch.page.results import CONTROLS, PREVIOUS_WORD, PatchResults, against, controls_of, is_used
 from headwise.studies.patch.plan import BEST
 
-WITHDRAWN = (
-    "This result says nothing about whether the heads that attend to the subject are used. It was made by headwise "
-    "0.2, which ranked those heads wrongly. Run it again."
-)
 _TRUSTED = 0.9
 """The correlation from which the estimates can stand for exact effects."""
 _THAN = {
@@ -40,7 +36,7 @@ def findings(record: Record) -> list[str]:
 
 def why_not_traced(record: Record) -> str:
     gap, items = record.tables["gap"].iloc[0], record.tables["contrasts"]
-    if feature := record.run["settings"].get("feature"):
+    if feature := record.run["settings"]["feature"]:
         means = items.groupby("value")["measure"].mean()
         if gap["sentences"] < ENOUGH_SENTENCES:
             counts = listing(f"{n:,} with {feature}={value}" for value, n in items.groupby("value").size().items())
@@ -58,7 +54,7 @@ def why_not_traced(record: Record) -> str:
 
 def _logit_differences(record: Record) -> str:
     gap, items = record.tables["gap"].iloc[0], record.tables["contrasts"]
-    if feature := record.run["settings"].get("feature"):
+    if feature := record.run["settings"]["feature"]:
         values = listing(f"{count:,} with {feature}={value}" for value, count in items.groupby("value").size().items())
         return (
             f"The model prefers the right verb form in {int((items['measure'] > 0).sum()):,} of "
@@ -134,8 +130,6 @@ def _attends(results: PatchResults) -> Iterator[str]:
 
 def why_no_attending(results: PatchResults) -> str:
     """Empty if the attending heads can be compared with others."""
-    if results.is_withdrawn:
-        return WITHDRAWN
     if not results.ranking:
         return ""
     if len(results.heads) <= BEST:

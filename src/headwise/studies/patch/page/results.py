@@ -23,10 +23,8 @@ PREVIOUS_WORD = "the heads that follow the previous word best"
 class PatchResults:
     def __init__(self, record: Record) -> None:
         settings = record.run["settings"]
-        self.record, self.attention, self.feature = record, settings["attention"], settings.get("feature")
-        self.ranking: str | None = settings.get("ranking")
-        self.is_withdrawn = bool(self.attention) and not self.ranking
-        """Release 0.2 ranked the attending heads in a direction that cannot carry the behaviour."""
+        self.record, self.attention, self.feature = record, settings["attention"], settings["feature"]
+        self.ranking: str | None = settings["ranking"]
         self.cue = "subject" if self.feature else "cue"
 
         sentences, heads = record.tables["gap"]["sentences"].item(), record.tables["head_effects"]
@@ -40,16 +38,15 @@ class PatchResults:
         self.connections = _largest_first(links.assign(start=_names(links, "from_"), end=_names(links, "to_")))
 
         sets = record.tables["sufficiency"]
-        sets = sets[sets["choice"] != "attending"] if self.is_withdrawn else sets
         for rival in *CONTROLS, "previous_word", "best":
             if f"over_{rival}" in sets:
-                sets = judged(sets, f"over_{rival}", sets.get("sentences", sentences), f"over_{rival}_", digits=2)
+                sets = judged(sets, f"over_{rival}", sets["sentences"], f"over_{rival}_", digits=2)
         self.sets = sets
         self.best = sets[(sets["choice"] == "best") & (sets["count"] == settings["best"])].iloc[0]
         self.attending, self.named, self.all = map(self._set, ("attending", "named", "all"))
 
         layers = record.tables["layer_effects"]
-        self.layers = judged(layers, "effect", layers.get("sentences", layers["count"].clip(upper=sentences)), digits=2)
+        self.layers = judged(layers, "effect", layers["sentences"], digits=2)
 
     def _judged_heads(self, sentences: int) -> pd.DataFrame:
         """Under mean patching the same items choose the heads and score them, so all heads count as tested."""

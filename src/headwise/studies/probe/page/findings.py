@@ -51,7 +51,7 @@ def _against_offsets(results: ProbeResults) -> str:
 
 
 def _against_word_blind(results: ProbeResults) -> str:
-    if not results.record.run["settings"].get("word_blind"):
+    if not results.record.run["settings"]["word_blind"]:
         return (
             "A model that sees only how many pieces the words have can beat word order too, so a lead does not yet "
             "show syntax. --word-blind tests that."

@@ -29,15 +29,11 @@ class ProbeResults:
         self.relations = frequent(against.assign(count=against["train_count"]), record.run["settings"]["min_arcs"])
         self.overall = select(self.tables["probe_comparison"], relation="all")
 
-        if "sentences" not in against:  # a result of the first release, which counts only arcs
-            most = against["count"].clip(upper=record.run["inputs"]["test"]["records"])
-            against = against.assign(sentences=most, direction=record.run["settings"]["direction"])
         against = select(against, signal=self.signal)
         shown = only(against, self.relations)
         self.against_heads = judged(shown, "difference", shown["sentences"])
         if "resilience" in self.tables:
-            curves = self.tables["resilience"].drop(columns=["sentences", "direction"], errors="ignore")
-            self.tables["resilience"] = with_spread(curves.merge(against[["relation", "sentences", "direction"]]))
+            self.tables["resilience"] = with_spread(self.tables["resilience"])
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
         return only(self.tables[name], self.relations, **values)
