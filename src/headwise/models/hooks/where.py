@@ -135,7 +135,7 @@ class Where:
         if rows is None:
             raise HeadwiseError(
                 "The edit asks for the texts or words, and this pass does not know them. They are known in score, "
-                "extract and the studies of single sentences or minimal pairs. Elsewhere, use where.ids."
+                "extract, judge and most studies of treebanks. Elsewhere, use where.ids."
             )
         return rows
 
