@@ -121,7 +121,7 @@ def test_shared_heads_worked_by_hand():
     ],
 )
 def test_runs_are_named_by_what_tells_them_apart(models, names, steps):
-    about = {"layers": 1, "heads": 1, "weights": "", "dtype": "float32", "masks": [], "causal": False}
+    about = {"layers": 1, "heads": 1, "weights": "", "dtype": "float32", "masks": [], "edits": [], "causal": False}
     reading = dict.fromkeys(["start_token", "start_token_added", "prompt", "chat", "spacing"])
     given = [
         {

@@ -70,7 +70,7 @@ def _masks_in_full(run: Mapping[str, Any]) -> str:
 
 def _edits(run: Mapping[str, Any]) -> list[str]:
     said = []
-    for edit in run["model"].get("edits", ()):
+    for edit in run["model"]["edits"]:
         layers = (
             f"{'layers' if edit['layers'][1:] else 'layer'} {listing(map(str, edit['layers']), len(edit['layers']))}"
         )

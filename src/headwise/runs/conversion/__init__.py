@@ -43,7 +43,7 @@ def converted_run(saved: Mapping[str, Any]) -> dict[str, Any]:
     # The note does not say what replaced the heads.
     noted = [match[1].split(", ") for note in run["notes"] if (match := _MASK_NOTE.fullmatch(note))]
     masks = [{"heads": heads, "replace": None} for heads in noted]
-    run["model"] = {"attention_layers": list(range(1, model["layers"] + 1))} | model | {"masks": masks}
+    run["model"] = {"attention_layers": list(range(1, model["layers"] + 1))} | model | {"masks": masks, "edits": []}
     run["inputs"] = {role: {"pieces": None, "shared_words": None} | corpus for role, corpus in run["inputs"].items()}
     later = _LATER_SETTINGS.get(run["study"], {})
     run["settings"] = run["settings"] | {name: value for name, value in later.items() if name not in run["settings"]}

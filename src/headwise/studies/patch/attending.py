@@ -89,7 +89,7 @@ def from_result(saved: Result, model: Model, relation: str) -> Accuracy:
         )
     if saved.run["model"]["masks"] != model.describe()["masks"]:
         raise HeadwiseError("The result of heads was made with other heads switched off. Run it with the same masks.")
-    if saved.run["model"].get("edits", []) != model.describe()["edits"]:
+    if saved.run["model"]["edits"] != model.describe()["edits"]:
         raise HeadwiseError("The result of heads was made with other edits of the model. Run it in the same block.")
     signal, scores = saved.run["settings"]["signal"], saved.tables["head_scores"]
     rows = scores[(scores["signal"] == signal) & (scores["relation"] == relation) & (scores["direction"] == DIRECTION)]
