@@ -6,7 +6,7 @@ import transformers
 from scipy import stats
 
 import headwise
-from headwise.models.finetuning import training
+from headwise.models.finetuning import search, training
 from tests import pairs, tiny
 
 QUICK = {"epochs": 2, "batch_size": 8, "learning_rate": 1e-3, "mixed_precision": False}
@@ -83,10 +83,10 @@ def test_an_interrupted_training_resumes_to_the_same_model(
 
 
 def test_a_search_prunes_chooses_on_dev_and_resumes(model_folder, files, tmp_path, monkeypatch):
-    def search(n, **changes):
+    def searched(n, **changes):
         return headwise.finetune_similarity(model_folder, **files | changes, **QUICK, search=n, out=tmp_path / "out")
 
-    result = search(7)
+    result = searched(7)
     trials = result.tables["trials"]
     assert trials["pruned"].any()
     assert trials.loc[trials["pruned"], "epochs"].max() == 1
@@ -98,7 +98,7 @@ def test_a_search_prunes_chooses_on_dev_and_resumes(model_folder, files, tmp_pat
 
     trained, usual = [], search.train
     monkeypatch.setattr(search, "train", lambda *given, **named: trained.append(1) or usual(*given, **named))
-    longer = search(8, test=pairs.write(tmp_path / "other.tsv", pairs.rows(9, 9))).tables["trials"]
+    longer = searched(8, test=pairs.write(tmp_path / "other.tsv", pairs.rows(9, 9))).tables["trials"]
     assert len(trained) == 1
     pd.testing.assert_frame_equal(longer.drop(columns="chosen")[:7], trials.drop(columns="chosen"))
 
