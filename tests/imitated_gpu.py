@@ -5,6 +5,7 @@ Importing this module registers the device with torch for good, so only a proces
     python -m tests.imitated_gpu FOLDER [STUDY…]    runs each study's example there, and writes notes.json
 """
 
+import gc
 import json
 import os
 import sys
@@ -256,6 +257,7 @@ def main(folder, *names):
 
     with imitating():
         careless()
+    gc.freeze()  # as in conftest.py
     report = {"careless": dict(vars(notes))}
     for name in names or STUDIES:
         Path(folder, name).mkdir()

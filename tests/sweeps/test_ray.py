@@ -17,9 +17,10 @@ from tests.same import assert_same_result
 from tests.trees import write
 
 
-def descendants():
+def descendants(earlier):
+    """Without those that earlier tests started, such as the browsers."""
     found = []
-    for process in psutil.Process().children(recursive=True):
+    for process in set(psutil.Process().children(recursive=True)) - earlier:
         try:
             found.append((process, " ".join(process.cmdline()), process.net_connections("tcp")))
         except psutil.Error:
@@ -28,13 +29,14 @@ def descendants():
 
 
 @pytest.mark.full
+@pytest.mark.usefixtures("undrawn")
 def test_ray_gives_the_tables_of_one_process_though_a_worker_is_killed(plan, tmp_path, english, monkeypatch):
     many = [replace(tree, words=(f"w{n}", *tree.words[1:])) for n in range(12) for tree in english.sentences]
     write(tmp_path / "en.conllu", replace(english, sentences=tuple(many)))
     plan.write_text(plan.read_text().replace(', "two"', "").replace("25", "40"))
-    monkeypatch.setattr(jobs, "SHARDED_FROM", 5000)
     # Ray takes no notice of an affinity, and a container may have one CPU.
     monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 2}')
+    earlier = set(psutil.Process().children(recursive=True))
     steps, seen, killed, follow, wait = [], [], [], jobs.Jobs.follow, ray.wait
 
     def record(self, job, outcome):
@@ -43,17 +45,18 @@ def test_ray_gives_the_tables_of_one_process_though_a_worker_is_killed(plan, tmp
 
     def kill_a_busy_worker(waiting):
         while "split" in steps and not killed and not wait(waiting, timeout=0.01)[0]:
-            for process, title, _ in descendants():
+            for process, title, _ in descendants(earlier):
                 if title.startswith("ray::Worker.do") and not killed:
                     process.kill()
                     killed.append(process.pid)
-        seen.extend(descendants())
+        seen.extend(descendants(earlier))
         return wait(waiting)
 
-    monkeypatch.setattr(jobs.Jobs, "follow", record)
-    monkeypatch.setattr(ray, "wait", kill_a_busy_worker)
-    done = headwise.sweep(plan, out=tmp_path / "ray", engine="ray", workers=2)
-    monkeypatch.undo()
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "SHARDED_FROM", 5000)
+        patch.setattr(jobs.Jobs, "follow", record)
+        patch.setattr(ray, "wait", kill_a_busy_worker)
+        done = headwise.sweep(plan, out=tmp_path / "ray", engine="ray", workers=2)
 
     assert list(done.cells["status"]) == ["done"] * 2, list(done.cells["message"])
     assert killed and steps.count("count") > 1
@@ -70,7 +73,6 @@ def test_ray_gives_the_tables_of_one_process_though_a_worker_is_killed(plan, tmp
     assert not ray.is_initialized()
 
 
-@pytest.mark.full
 def test_a_clusters_workers_need_no_shared_disk(plan, tmp_path, monkeypatch):
     """The only CPU is on a second node, and the files are gone before its worker looks."""
     plan.write_text(plan.read_text().replace(', "two"', "").replace('"en.conllu", ', ""))

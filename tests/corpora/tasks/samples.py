@@ -128,6 +128,7 @@ SAMPLES = {
 
 def write(path: Path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # ext4 waits for the disk whenever a file is written over
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
 
