@@ -130,6 +130,7 @@ def test_a_soft_limit_on_addresses_does_not_stop_the_drawing(tmp_path):
 
 
 @on_linux
+@pytest.mark.full
 def test_a_hard_limit_costs_only_the_charts_and_never_those_that_are_there(tmp_path):
     out = tmp_path / "out"
     saving = "import headwise, sys; headwise.load_result(sys.argv[1]).save(sys.argv[2])"

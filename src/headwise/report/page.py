@@ -8,6 +8,7 @@ import base64
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from pathlib import Path
 from types import ModuleType
@@ -88,7 +89,7 @@ def draw(record: Record, page: ModuleType) -> Drawings:
         content: Content = page.content(record)
         rendering = svg.start_rendering(content.figures)
     template = content.template or Path(page.__path__[0], "page.html.j2")
-    compiled = environment(*page.__path__, template.parent).get_template(template.name)
+    compiled = _kept_environment(*page.__path__, template.parent).get_template(template.name)
     sentences = findings(record, page)
     panels, failure = panels_of(rendering)
     html = compiled.render(
@@ -112,6 +113,12 @@ def panels_of(rendering: svg.Rendering) -> tuple[dict[str, list[str]], str]:
         return svg.wait_for(rendering), ""
     except renderer.RendererDied as error:
         return {name: [_GAP.format(escape(str(error)))] for name in rendering}, str(error)
+
+
+@cache
+def _kept_environment(*folders: Path | str) -> jinja2.Environment:
+    """So that a sweep compiles each template once."""
+    return environment(*folders)
 
 
 def environment(*folders: Path | str) -> jinja2.Environment:

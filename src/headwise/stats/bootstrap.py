@@ -24,9 +24,11 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
+        # They agree where nothing is missing, but nanpercentile goes through the values one by one.
+        percentile = np.percentile if self.draws.size and not np.isnan(self.draws).any() else np.nanpercentile
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "All-NaN slice")
-            low, high = np.nanpercentile(self.draws, [2.5, 97.5], axis=0).reshape(2, *self.value.shape)
+            low, high = percentile(self.draws, [2.5, 97.5], axis=0).reshape(2, *self.value.shape)
         # After a choice the value is made otherwise than the draws, and can fall outside them.
         return np.minimum(low, self.value), np.maximum(high, self.value)
 

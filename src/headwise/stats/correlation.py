@@ -19,11 +19,25 @@ def correlations(x: np.ndarray, y: np.ndarray) -> dict[str, float]:
 def resampled_correlations(x: np.ndarray, y: np.ndarray, items: np.ndarray, seed: int) -> dict[str, Estimate]:
     """`items` numbers each point's item from 0. Whole items are resampled."""
     counts = resample_counts(int(items.max()) + 1, seed)
-    draws = [correlations(x.repeat(times[items]), y.repeat(times[items])) for times in counts]
+    x_levels, y_levels = rankdata(x, "dense"), rankdata(y, "dense")
+    draws = []
+    for times in counts:
+        drawn = np.arange(len(x)).repeat(times[items])
+        spearman = _pearson(_ranks(x_levels[drawn]), _ranks(y_levels[drawn]))
+        draws.append({"pearson": _pearson(x[drawn], y[drawn]), "spearman": spearman})
     return {
         name: Estimate(np.array(value), np.array([draw[name] for draw in draws]))
         for name, value in correlations(x, y).items()
     }
+
+
+def _ranks(levels: np.ndarray) -> np.ndarray:
+    """`rankdata` of small whole numbers, by counting them. Sorting each resample anew takes most of the time."""
+    if np.isnan(levels).any():
+        return levels
+    levels = levels.astype(int)
+    counts = np.bincount(levels)
+    return (counts.cumsum() - (counts - 1) / 2)[levels]
 
 
 def _pearson(x: np.ndarray, y: np.ndarray) -> float:

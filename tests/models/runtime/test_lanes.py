@@ -172,12 +172,19 @@ KERNELS = {
 with_onednn = pytest.mark.skipif(not (kernels._ONEDNN and kernels._onednn_works()), reason="this torch has no oneDNN")
 
 
-@pytest.mark.parametrize("kernel", ["torch", "numpy", pytest.param("onednn", marks=with_onednn)])
 @pytest.mark.parametrize(
-    ("architecture", "auto"), [("bert", transformers.AutoModelForMaskedLM), ("gpt2", transformers.AutoModelForCausalLM)]
+    ("architecture", "kernel"),
+    [
+        ("bert", "numpy"),
+        ("gpt2", "torch"),
+        pytest.param("gpt2", "onednn", marks=with_onednn),
+        pytest.param("bert", "torch", marks=pytest.mark.full),
+        pytest.param("gpt2", "numpy", marks=pytest.mark.full),
+        pytest.param("bert", "onednn", marks=[pytest.mark.full, with_onednn]),
+    ],
 )
 def test_judge_patch_and_extract_give_the_same_numbers_on_one_thread_and_on_three(
-    architecture, auto, kernel, threads, english, monkeypatch
+    architecture, kernel, threads, english, monkeypatch
 ):
     def counted_product(*tensors):
         callers.add(threading.current_thread().name)
@@ -187,6 +194,7 @@ def test_judge_patch_and_extract_give_the_same_numbers_on_one_thread_and_on_thre
         monkeypatch.setattr(kernels, name, value)
     product, callers = kernels._numpy_product, set()
     monkeypatch.setattr(kernels, "_numpy_product", counted_product)
+    auto = transformers.AutoModelForCausalLM if architecture == "gpt2" else transformers.AutoModelForMaskedLM
     network = tiny.network(architecture, auto, hidden_size=32, num_hidden_layers=2)  # narrower ones get no kernel
     model, runs = adopt(network, tiny.tokenizer(tiny.ARCHITECTURES[architecture][0])), []
     pairs = [{"good": good, "bad": bad} for good, bad, *_ in agreement_rows(("cat", "owl"))]

@@ -43,6 +43,7 @@ def test_it_learns_a_planted_score_and_plain_transformers_gives_the_same_answers
 
 
 @pytest.mark.parametrize("architecture", ["roberta", "modernbert", "gpt2"])
+@pytest.mark.usefixtures("undrawn")
 def test_other_architectures_answer_alike_in_a_batch_and_alone(files, tmp_path, architecture):
     options = QUICK | {"epochs": 1, "mixed_precision": True, "out": tmp_path / "out"}
     result = headwise.finetune_similarity(tiny.model(architecture), **files, **options)
@@ -66,12 +67,17 @@ def steps_taken(monkeypatch, stop_at=None):
     return steps
 
 
+@pytest.fixture(scope="module")
+def unbroken(model_folder, files, tmp_path_factory):
+    return headwise.finetune_similarity(model_folder, **files, **QUICK, out=tmp_path_factory.mktemp("unbroken"))
+
+
+@pytest.mark.usefixtures("undrawn")
 @pytest.mark.parametrize(("stop_at", "resumed_from"), [(5, 5), (7, 7), (10, 9)])
 def test_an_interrupted_training_resumes_to_the_same_model(
-    model_folder, files, tmp_path, monkeypatch, stop_at, resumed_from
+    unbroken, model_folder, files, tmp_path, monkeypatch, stop_at, resumed_from
 ):
     monkeypatch.setattr(training, "_SAVE_STEPS", 4)
-    unbroken = headwise.finetune_similarity(model_folder, **files, **QUICK, out=tmp_path / "unbroken")
     steps = steps_taken(monkeypatch, stop_at)
     with pytest.raises(KeyboardInterrupt):
         headwise.finetune_similarity(model_folder, **files, **QUICK, out=tmp_path / "out")
@@ -111,6 +117,7 @@ def test_batches_hold_like_lengths_and_change_with_the_epoch():
     assert np.ptp(lengths[first[:400]].reshape(-1, 8), axis=1).max() < 8
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_the_model_is_never_lost_to_another_result(model_folder, files, tmp_path):
     out = tmp_path / "out"
     result = headwise.finetune_similarity(model_folder, **files, **QUICK | {"epochs": 1, "max_length": 16}, out=out)
@@ -124,6 +131,7 @@ def test_the_model_is_never_lost_to_another_result(model_folder, files, tmp_path
     assert len(headwise.clusters(out, files["test"], reducer="fast", spacy="none").tables["pairs"]) == 30
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_swapped_pairs_and_shared_sentences_are_noted(model_folder, tmp_path):
     train = pairs.write(tmp_path / "train.tsv", [(f"a {i}", f"b {i}", i) for i in range(8)])
     dev = pairs.write(tmp_path / "dev.tsv", [("b 1", "a 1", 1), ("a 2", "c", 2), ("d", "e", 3)])

@@ -14,6 +14,7 @@ from tests.trees import treebank
 
 
 @pytest.mark.parametrize(("module", "runs"), [(simulation, 15), (relation_clusters, 6)], ids=["heads", "clusters"])
+@pytest.mark.full
 def test_intervals_cover_the_truth_and_verdicts_keep_their_rate(module, runs):
     for measure, share in module.run(runs, 0).items():
         assert share <= 0.07 if measure.startswith("no effect") else share >= 0.93, measure
