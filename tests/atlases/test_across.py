@@ -57,6 +57,7 @@ def test_heads_that_are_noise_around_the_baseline_are_seldom_called_shared():
     assert np.mean([(table["verdict"] != "unclear").any() for table in tables]) <= 0.05
 
 
+@pytest.mark.full
 def test_an_unfinished_model_a_tiny_treebank_and_a_namesake_change_nothing(tmp_path):
     ledger = Ledger.load(simulate(tmp_path, [*PUD[:4], "Czech-CAC"], {"small": 6, "late": 6}, ["nsubj"]))
     for folder in tmp_path.glob("runs/*/late__*"):

@@ -108,6 +108,7 @@ def test_killed_halfway_and_run_again_it_gives_the_same_tables(whole, inputs, tm
         pd.testing.assert_frame_equal(table, expected.reset_index(drop=True), check_exact=True, obj=name)
 
 
+@pytest.mark.full
 def test_a_failure_is_a_gap_too_and_is_run_again(whole, copy, inputs, monkeypatch, cache, undrawn):
     shutil.rmtree(copy / "runs/trees/masked__mine")
     words = "atlas", inputs / "masked", "--treebank", inputs / "mine.conllu", "--sample", "40", "--out", copy

@@ -33,6 +33,7 @@ def run(monkeypatch, capsys, tmp_path, english, model_folder):
     return run
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_heads_writes_a_whole_result_and_never_over_an_earlier_one_unasked(run):
     for folder in "heads-tiny-bert-train", "heads-tiny-bert-train-2":
         status, printed = run("heads MODEL train.conllu --limit 5 --min-arcs 4")
@@ -44,6 +45,7 @@ def test_heads_writes_a_whole_result_and_never_over_an_earlier_one_unasked(run):
     assert list(result.run["inputs"]["treebank"]["sha256"]) == ["train.conllu"]
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_fine_tuning_for_similarity_and_then_clusters_with_parses(run, english):
     texts = [" ".join(words) for words in english.texts[:16]]
     pairs.write(Path("pairs.tsv"), [(texts[i % 16], texts[i // 2], i % 5) for i in range(24)])
@@ -56,6 +58,7 @@ def test_fine_tuning_for_similarity_and_then_clusters_with_parses(run, english):
     assert headwise.load_result("out").tables["pairs"]["structure"].between(0.01, 1).all()
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_fine_tuning_for_questions_and_then_asking(run):
     squad.write(Path("q.json"), squad.planted(12, 0))
     assert run("finetune questions MODEL --train q.json --epochs 1 --out tuned")[0] == 0
@@ -166,6 +169,7 @@ def test_help_and_report_never_import_torch(run):
     assert Path("out/report.html").read_bytes() == page
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_sweep_then_compare_and_inspect(run, model_folder):
     tiny.save(Path("broken")).joinpath("model.safetensors").write_text("")
     plan = f'study = "heads"\nmodels = ["{model_folder}", "broken"]\ncorpora = ["train.conllu", "test.conllu"]\n'

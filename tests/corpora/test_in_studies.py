@@ -27,6 +27,7 @@ def test_a_frame_goes_straight_into_a_study_which_says_its_columns(model_folder,
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-normalise"]])
+@pytest.mark.usefixtures("undrawn")
 def test_the_command_composes_text_and_records_that_unless_told_not_to(model_folder, tmp_path, monkeypatch, flags):
     file = write(tmp_path / "a.conllu", treebank(unicodedata.normalize("NFD", "the/2/det café/3/nsubj shut/0/root")))
     line = ["headwise", "heads", str(model_folder), str(file), "--out", str(tmp_path / "out"), *flags]

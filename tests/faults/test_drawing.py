@@ -43,6 +43,7 @@ def test_findings_need_no_library_for_drawing_or_models():
     assert not {"altair", "vl_convert", "torch"} & set(modules.split())
 
 
+@pytest.mark.full
 def test_labels_and_words_that_javascript_or_xml_reserve_are_text(english, open_page):
     names = {"det": "constructor", "nsubj": "__proto__", "obj": "page\x0cbreak", "case": "if"}
     trees = [replace(tree, relations=tuple(names.get(r, r) for r in tree.relations)) for tree in english.sentences]

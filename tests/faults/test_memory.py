@@ -40,6 +40,7 @@ def small_gpu(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("study", ["heads", "clusters", "ablate", "questions"])
+@pytest.mark.quick_for("heads", "questions")
 def test_a_pass_goes_on_in_smaller_batches_to_the_same_numbers(study, small_gpu, english, tmp_path):
     kinds = {"ablate": transformers.AutoModelForMaskedLM, "questions": transformers.AutoModelForQuestionAnswering}
     model = adopt(tiny.network("bert", kinds.get(study, transformers.AutoModel)), tiny.tokenizer("wordpiece"))
@@ -60,6 +61,7 @@ def test_a_pass_goes_on_in_smaller_batches_to_the_same_numbers(study, small_gpu,
     assert failures
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_fine_tuning_keeps_its_batch_size_by_adding_up_gradients(small_gpu, tmp_path):
     model, scored = tiny.save(tmp_path / "model", **NO_DROPOUT), pairs.write(tmp_path / "p.tsv", pairs.rows(40))
 
@@ -75,6 +77,7 @@ def test_fine_tuning_keeps_its_batch_size_by_adding_up_gradients(small_gpu, tmp_
     )
 
 
+@pytest.mark.full
 def test_edge_probes_train_on_in_parts(english, tmp_path, monkeypatch):
     files = {
         "train": write(tmp_path / "a", english.first(40)),

@@ -42,6 +42,7 @@ def spoil(monkeypatch, steps):
     return rates
 
 
+@pytest.mark.full
 def test_a_search_goes_on_past_trials_that_diverge(tune, monkeypatch):
     rates = spoil(monkeypatch, {1: 1, 3: 2})
     result = tune(search=3)

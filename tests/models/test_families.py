@@ -65,6 +65,7 @@ def test_the_manual_lists_these_families():
 
 @pytest.mark.parametrize("family", families.FAMILIES)
 @torch.no_grad()
+@pytest.mark.quick_for("bert", "llama", "qwen3_moe", "qwen3_next", "mamba", "gemma3", "t5")
 def test_a_family_works_as_the_manual_says(family, tmp_path):
     attention, norm, masks, ablates = documented()[family]
     model = headwise.load_model(families.save(tmp_path, family))

@@ -123,6 +123,7 @@ def under_limit(limit, *arguments):
 
 
 @on_linux
+@pytest.mark.full
 def test_a_soft_limit_on_addresses_does_not_stop_the_drawing(tmp_path):
     copy = shutil.copytree(STORED / "ablate", tmp_path / "copy")
     ended = under_limit("-Sv", "-m", "headwise", "report", copy)

@@ -35,6 +35,7 @@ def test_it_is_exported_and_every_option_is_explained(saved):
     assert all(option.help.endswith(".") for option in study.options.values())
 
 
+@pytest.mark.quick_for("judge", "finetune_similarity")
 def test_it_loads_whole_and_redraws_the_same(saved):
     *_, result = saved
     loaded = headwise.load_result("out")
@@ -49,6 +50,7 @@ def test_its_page(saved, open_page):
     check_page(saved[-1], open_page)
 
 
+@pytest.mark.quick_for("heads", "judge")
 def test_its_page_keeps_its_view_and_fits_a_phone(saved, tab, tmp_path):
     check_views(saved[-1].html, tab, tmp_path)
 
@@ -86,6 +88,7 @@ def test_its_command_gives_the_same_tables_from_an_empty_cache(saved, monkeypatc
     assert again.run["settings"] == result.run["settings"]
 
 
+@pytest.mark.quick_for("judge", "inspect")
 def test_it_is_swept_and_compared_with_paired_intervals(saved, monkeypatch, open_page):
     study, arguments, result = saved
     plan = {"study": study.name, "models": ["a", "b"], "corpora": [arguments]}

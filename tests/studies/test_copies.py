@@ -44,6 +44,7 @@ def double(path):
 
 # An experiment with a doubled row is refused, and its own tests have repeated items.
 @pytest.mark.parametrize("name", [name for name in STUDIES if name not in ("inspect", "stimuli")])
+@pytest.mark.quick_for("heads", "judge", "trees")
 def test_a_doubled_corpus_changes_no_score_and_no_interval(name):
     study, arguments = STUDIES[name], example(name) | QUICKER.get(name, {})
     once = study.function("model", **arguments, out="once")
@@ -88,6 +89,7 @@ def paragraphs(part):
         ("finetune_questions", paragraphs, {"epochs": 1}, "learning_curve"),
     ],
 )
+@pytest.mark.quick_for("probe", "finetune_similarity")
 def test_test_sentences_in_the_training_file_are_not_learnt(model_folder, name, written, options, table):
     def run(train):
         files = {"train": written(train), "test": written((12, 30))}

@@ -215,6 +215,7 @@ def test_a_file_with_such_a_name_is_that_file(publish, tmp_path, monkeypatch):
     assert not publish.asked
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_in_a_plan_a_name_stands_for_its_splits(publish, english, model_folder, tmp_path):
     texts = list(map(headwise.corpora.treebanks.treebank.format_tree, english.sentences))
     splits = {"xx_a-ud-train.conllu": "".join(texts[:10]), "xx_a-ud-test.conllu": "".join(texts[10:15])}

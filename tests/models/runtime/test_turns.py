@@ -44,6 +44,7 @@ def assert_plain(network, plain):
 
 
 @pytest.mark.parametrize("in_place", [False, True])
+@pytest.mark.quick_for(False)
 def test_a_compiled_model_is_masked_and_studied_as_the_plain_one(in_place, plain):
     def backend(graph, _):
         return lambda *inputs: (compiled_calls.append(1), graph(*inputs))[1]

@@ -35,6 +35,7 @@ def assert_plain(scores, task_model, texts=TEXTS, network=None, whole_words=True
 
 
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
+@pytest.mark.quick_for("bert", "gpt2", "llama")
 def test_scores_equal_the_plain_loop(architecture, monkeypatch):
     monkeypatch.setitem(readout._LOGITS_AT_ONCE, "cpu", 1)  # several chunks of the vocabulary
     task_model = language(architecture)

@@ -44,6 +44,7 @@ def test_it_learns_a_planted_score_and_plain_transformers_gives_the_same_answers
 
 @pytest.mark.parametrize("architecture", ["roberta", "modernbert", "gpt2"])
 @pytest.mark.usefixtures("undrawn")
+@pytest.mark.quick_for("gpt2")
 def test_other_architectures_answer_alike_in_a_batch_and_alone(files, tmp_path, architecture):
     options = QUICK | {"epochs": 1, "mixed_precision": True, "out": tmp_path / "out"}
     result = headwise.finetune_similarity(tiny.model(architecture), **files, **options)
@@ -74,6 +75,7 @@ def unbroken(model_folder, files, tmp_path_factory):
 
 @pytest.mark.usefixtures("undrawn")
 @pytest.mark.parametrize(("stop_at", "resumed_from"), [(5, 5), (7, 7), (10, 9)])
+@pytest.mark.quick_for(10)
 def test_an_interrupted_training_resumes_to_the_same_model(
     unbroken, model_folder, files, tmp_path, monkeypatch, stop_at, resumed_from
 ):

@@ -29,6 +29,7 @@ def test_predictions_worked_by_hand():
 
 
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
+@pytest.mark.quick_for("bert", "gpt2", "llama")
 def test_every_heads_score_equals_the_plain_loops(architecture, english):
     model, trees = tiny.model(architecture), english.first(8)
     network, correct, count = tiny.eager(model), Counter(), Counter()
@@ -46,6 +47,7 @@ def test_every_heads_score_equals_the_plain_loops(architecture, english):
 
 
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
+@pytest.mark.quick_for("bert", "gpt2", "llama")
 def test_predictions_do_not_depend_on_batch_size_or_padding(architecture, english):
     alone, padded = (read(tiny.model(architecture), english.first(12), budget) for budget in (1, 10**6))
     np.testing.assert_array_equal(alone.predictions, padded.predictions)

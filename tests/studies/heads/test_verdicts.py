@@ -20,6 +20,7 @@ def test_intervals_cover_the_truth_and_verdicts_keep_their_rate(module, runs):
         assert share <= 0.07 if measure.startswith("no effect") else share >= 0.93, measure
 
 
+@pytest.mark.full
 def test_random_weights_get_no_claim_of_syntax(english):
     for seed in range(3):
         result = headwise.heads(tiny.network("bert", seed=seed), english, tokenizer=tiny.tokenizer("wordpiece"))

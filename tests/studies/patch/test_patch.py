@@ -35,6 +35,7 @@ def always_ranked(monkeypatch):
 
 
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
+@pytest.mark.quick_for("bert", "gpt2")
 def test_every_effect_equals_the_plain_one(architecture, always_ranked):
     task_model = language(architecture)
     network, tokenizer = task_model.network, task_model.model.tokenizer
