@@ -25,7 +25,8 @@ class Estimate:
     @property
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
         # They agree where nothing is missing, but nanpercentile goes through the values one by one.
-        percentile = np.percentile if self.draws.size and not np.isnan(self.draws).any() else np.nanpercentile
+        is_whole = self.draws.size and not np.isnan(self.draws).any()
+        percentile: Callable[..., np.ndarray] = np.percentile if is_whole else np.nanpercentile
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "All-NaN slice")
             low, high = percentile(self.draws, [2.5, 97.5], axis=0).reshape(2, *self.value.shape)
