@@ -36,6 +36,7 @@ from .stats.means import mean_interval as mean_interval
 from .stats.means import verdicts as verdicts
 from .studies.ablate import ablate as ablate
 from .studies.clusters import clusters as clusters
+from .studies.features import features as features
 from .studies.finetune_questions import finetune_questions as finetune_questions
 from .studies.finetune_similarity import finetune_similarity as finetune_similarity
 from .studies.heads import demo as demo

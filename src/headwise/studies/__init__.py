@@ -15,6 +15,7 @@ _NAMES = (
     "stimuli",
     "questions",
     "patch",
+    "features",
     "ablate",
     "reorder",
     "finetune_similarity",

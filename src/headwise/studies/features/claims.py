@@ -23,10 +23,10 @@ class Claim(NamedTuple):
     margin: float = MARGIN
 
 
-def judge_family(claims: Sequence[Claim], digits: int = 2) -> list[dict[str, str]]:
-    """For each claim, the verdict against each of its controls. All layers are in the family, so a verdict holds for
-    whichever layer is then chosen."""
-    found: list[dict[str, str]] = [{} for _ in claims]
+def overall(claims: Sequence[Claim], digits: int = 2) -> list[str]:
+    """Each claim's verdict against all of its controls. The claims are one family, which has every layer in it. So a
+    verdict holds for whichever layer is then chosen."""
+    found: list[list[str]] = [[] for _ in claims]
     for control in dict.fromkeys(name for claim in claims for name in claim.gains):
         having = [number for number, claim in enumerate(claims) if control in claim.gains]
         gains = (claims[number].gains[control] for number in having)
@@ -34,12 +34,8 @@ def judge_family(claims: Sequence[Claim], digits: int = 2) -> list[dict[str, str
         clear = verdicts(value, low, high, [claims[number].units for number in having], digits=digits)
         for at, number in enumerate(having):
             claim = claims[number]
-            found[number][control] = by_margin(clear[at], value[at], low[at], high[at], claim.units, claim.margin).value
-    return found
-
-
-def overall(claims: Sequence[Claim], digits: int = 2) -> list[str]:
-    return [against_all(by_control.values()).value for by_control in judge_family(claims, digits)]
+            found[number].append(by_margin(clear[at], value[at], low[at], high[at], claim.units, claim.margin))
+    return [against_all(by_control).value for by_control in found]
 
 
 def in_any_layer(by_layer: Sequence[str]) -> str:

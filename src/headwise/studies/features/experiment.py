@@ -66,7 +66,7 @@ class TreebankExperiment:
         self.unedited: dict[str, Scores] = {}
         self.steered: dict[str, Steered] = {}
         self.gaps: list[tuple[str, str, str]] = []
-        """The feature, the step that it lacks, and the cause."""
+        """The feature, what it lacks, and the cause."""
         self._erasers: dict[str, list[list[Eraser]]] = {}
 
     def as_read(self) -> tuple[Treebank, Tally]:
@@ -101,8 +101,8 @@ class TreebankExperiment:
                 self.classified[feature] = classify(marked, feature, self.seed)
             except NotApplicable as cause:
                 self.gaps.append((feature, "encoding", str(cause)))
-            if cause_of_gap := self._why_not_steered(feature):
-                self.gaps.append((feature, "steering", cause_of_gap))
+            if gap := self._why_not_steered(feature):
+                self.gaps.append((feature, *gap))
             else:
                 self._erasers[feature] = erasers_of(marked, self.oppositions[feature], len(self.edited), self.seed)
 
@@ -140,22 +140,23 @@ class TreebankExperiment:
                     own = {name: scores for (label, name), scores in after.items() if label == source.label}
                     found.transferred[source.label] = Scores(sample.pairs, before, own, self.seed)
 
-    def _why_not_steered(self, feature: str) -> str:
+    def _why_not_steered(self, feature: str) -> tuple[str, str] | None:
+        """What is lacking, and the cause."""
         if feature not in self.samples:
-            return self.drawer.shortfall(feature)
+            return "pairs", self.drawer.shortfall(feature)
         opposition = self.samples[feature].opposition
         if opposition not in self.directions:
-            return (
+            return "direction", (
                 f"Too few nouns or pronouns outside the steered sentences differ only in {feature}="
                 f"{opposition.first} or {opposition.second} to learn a direction."
             )
         scores = self._unedited(feature)
         if not scores.prefers_the_right_form():
-            return (
+            return "preference", (
                 f"The model does not clearly prefer the agreeing form (it chooses it in {scores.accuracy().value:.0f}% "
                 f"of {len(scores.pairs)} pairs), so there is no preference to change."
             )
-        return ""
+        return None
 
     def _unedited(self, feature: str) -> Scores:
         if feature not in self.unedited:
@@ -184,7 +185,11 @@ class TreebankExperiment:
         self, opposition: Opposition, direction: Direction, at: int, other: Opposition | None = None
     ) -> dict[Hashable, Edit]:
         vector = edits.toward_other_value(opposition, direction.vectors[at])
-        vectors = {"controller": vector, "random": edits.at_random(vector, self.seed), "reverse": edits.reversed_(vector)}
+        vectors = {
+            "controller": vector,
+            "random": edits.at_random(vector, self.seed),
+            "reverse": edits.reversed_(vector),
+        }
         if other:
             scaled = as_long_as(self.directions[other].vectors[at], direction.vectors[at])
             vectors["other"] = edits.toward_other_value(opposition, scaled)
@@ -195,7 +200,9 @@ class TreebankExperiment:
         """`direct` adds the same vector after the last layer, where it can act only on the output embeddings."""
         constructions = {pair.construction for pair in self.samples[opposition.feature].pairs}
         nothing = np.zeros(self._model.width, np.float32)
-        by_construction = dict.fromkeys(constructions, nothing) | {name: d.vectors[at] for name, d in directions.items()}
+        by_construction = dict.fromkeys(constructions, nothing) | {
+            name: d.vectors[at] for name, d in directions.items()
+        }
         vector, layer = edits.toward_other_value(opposition, by_construction), self.layers[at]
         return {
             ("target", layer): Edit(layer, edits.push("target", vector)),

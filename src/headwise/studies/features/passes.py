@@ -53,7 +53,9 @@ def mean_states(
         weights = torch.from_numpy(shares).float().to(batch.ids.device)
         means = [weights @ states[layer].float() for layer in layers]
         # Some models make their last state narrower.
-        stacked = torch.stack([torch.nn.functional.pad(mean, (0, model.width - mean.shape[-1])) for mean in means]).cpu()
+        stacked = torch.stack(
+            [torch.nn.functional.pad(mean, (0, model.width - mean.shape[-1])) for mean in means]
+        ).cpu()
         require_finite(stacked, model)
         return [(text, stacked[:, row, : len(spans[text])].numpy()) for row, text in enumerate(batch.sentences)]
 

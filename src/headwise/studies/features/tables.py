@@ -10,8 +10,7 @@ import pandas as pd
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.bootstrap import Estimate, ratio
 from headwise.stats.items import Items
-from headwise.stats.margins import against_all
-from headwise.studies.features.claims import MARGIN, SHARE_OF_ERRORS, Claim, judge_family, overall
+from headwise.studies.features.claims import MARGIN, SHARE_OF_ERRORS, Claim, overall
 from headwise.studies.features.directions import Direction, Opposition, cosine
 from headwise.studies.features.effects import Scores
 from headwise.studies.features.experiment import Steered, TreebankExperiment
@@ -24,7 +23,7 @@ _COLUMNS = {
     "lemmas",
     "lemma_scores": "treebank feature lemma layer right words",
     "steering": "source treebank feature place layer effect low high flipped control reverse other direct verdict "
-    "other_verdict sentences",
+    "sentences",
     "steering_by_construction": "treebank feature construction place layer effect low high flipped control sentences",
     "erasure": "treebank feature layer accuracy low high control before effect effect_low effect_high control_effect "
     "verdict sentences",
@@ -35,7 +34,7 @@ _COLUMNS = {
     "pair_scores": "treebank feature pair key edit layer good_before bad_before good_after bad_after",
     "directions": "treebank feature place learnt_from from_value to_value layer row length reliability words",
     "cosines": "source treebank feature layer cosine ceiling",
-    "gaps": "treebank feature step cause",
+    "gaps": "treebank feature lacks cause",
 }
 _CONTROLS = {"controller": ("random", "reverse", "other"), "target": ("target random",)}
 
@@ -98,7 +97,9 @@ def _lemma_scores(experiments: Experiments) -> Iterator[Row]:
             by_lemma = pd.DataFrame(found.is_right).groupby(np.array(found.lemmas))
             for (lemma, right), words in zip(by_lemma.sum().iterrows(), by_lemma.size(), strict=True):
                 row = {"treebank": experiment.label, "feature": feature, "lemma": lemma, "words": words}
-                yield from (row | {"layer": layer, "right": n} for layer, n in zip(experiment.layers, right, strict=True))
+                yield from (
+                    row | {"layer": layer, "right": n} for layer, n in zip(experiment.layers, right, strict=True)
+                )
 
 
 def _push(scores: Scores, place: str, layer: int) -> tuple[Row, Claim]:
@@ -135,8 +136,8 @@ def _steering(experiments: Experiments) -> Iterator[Row]:
         for source, scores in found.transferred.items():
             families["transfer"] += [(named | row | {"source": source}, claim) for row, claim in _pushes(scores, [])]
     for family in families.values():
-        for (row, _), by_control in zip(family, judge_family([claim for _, claim in family]), strict=True):
-            yield row | {"verdict": against_all(by_control.values()).value, "other_verdict": by_control.get("other", "")}
+        for (row, _), verdict in zip(family, overall([claim for _, claim in family]), strict=True):
+            yield row | {"verdict": verdict}
 
 
 def _by_construction(experiments: Experiments) -> Iterator[Row]:
@@ -251,5 +252,5 @@ def _gaps(experiments: Experiments) -> Iterator[Row]:
                 gaps.append((feature, "verdict", cause))
             if not found.at_target:
                 gaps.append((feature, "target", "No construction has enough further pairs to learn a direction there."))
-        for feature, step, cause in gaps:
-            yield {"treebank": experiment.label, "feature": feature, "step": step, "cause": cause}
+        for feature, lacks, cause in gaps:
+            yield {"treebank": experiment.label, "feature": feature, "lacks": lacks, "cause": cause}

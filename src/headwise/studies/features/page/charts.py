@@ -1,0 +1,213 @@
+"""The charts of `headwise features`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from headwise.report import marks
+from headwise.report.intervals import Series, baseline, interval_chart
+from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, category_colours
+from headwise.report.wording import estimate, fixed
+from headwise.stats.verdicts import Verdict
+from headwise.studies.features.page.results import WORDS, FeatureResults
+
+MOST_PANELS = 12
+Lines = Mapping[str, tuple[str, str, list[int]]]
+_SOLID, _DASHED, _DOTTED = [1, 0], [4, 3], [1.5, 2]
+_STEERING: Lines = {
+    "At the controller": ("effect", BLUE, _SOLID),
+    "At the target's position": ("target", ORANGE, _SOLID),
+    "Random direction": ("control", GREY, _DASHED),
+}
+_CONTROLS: Lines = {
+    "The feature's direction": ("effect", BLUE, _SOLID),
+    "Random direction": ("control", GREY, _DASHED),
+    "Another feature's direction": ("other", GREEN, _DOTTED),
+    "The opposite push": ("reverse", PURPLE, [7, 2]),
+}
+_AT_TARGET: Lines = {
+    "At the target's position": ("effect", ORANGE, _SOLID),
+    "Added after the last layer": ("direct", INK, _DOTTED),
+    "Random direction": ("control", GREY, _DASHED),
+}
+_ENCODING: Lines = {"Classifier": ("accuracy", BLUE, _SOLID), "Majority value": ("baseline", GREY, _DASHED)}
+_ERASURE: Lines = {"Feature erased": ("effect", BLUE, _SOLID), "Random label erased": ("control", GREY, _DASHED)}
+
+
+def figures(results: FeatureResults) -> Iterator[tuple[str, list[Any]]]:
+    def panels(table: str | pd.DataFrame, draw: Callable[[pd.DataFrame], Any]) -> list[Any]:
+        parts = islice(results.each(table), MOST_PANELS)
+        return [draw(rows).properties(width=230, height=150, title=_title(name)) for name, rows in parts]
+
+    own, several = results.own, len(results.treebanks) > 1
+    effects = marks.common_scale([own[["low", "high", "reverse", "other", "direct"]], pd.DataFrame([1.0])])
+    if several:
+        yield "effects", [_effects(results, feature) for feature in dict.fromkeys(results.steered["feature"])]
+    steering = marks.common_scale([own[["effect", "control"]], own[["high"]], pd.DataFrame([1.0])])
+    yield "steering", panels(own, lambda rows: _steering(rows, steering))
+    yield "encoding", panels("encoding", _encoding)
+    at_controller, at_target = (own[own["place"] == place] for place in ("controller", "target"))
+    yield "controls", panels(at_controller, lambda rows: _curves(rows, _CONTROLS, _effect_axis(effects), 2))
+    yield "at_target", panels(at_target, lambda rows: _curves(rows, _AT_TARGET, _effect_axis(effects), 2))
+    yield "constructions", panels("steering_by_construction", _constructions)
+    erasure = results.tables["erasure"]
+    erased = marks.common_scale([erasure[["effect_low", "effect_high", "control_effect"]], pd.DataFrame([0.5])])
+    yield "erasure", panels("erasure", lambda rows: _erasure(rows, erased))
+    if several:
+        lent = dict.fromkeys(results.transferred["feature"])
+        yield "transfer", [_matrix(results, feature) for feature in lent]
+        if results.transferred.groupby(["treebank", "feature"])["layer"].nunique().max() > 1:
+            steered = results.tables["steering"].query("place == 'controller'")
+            yield "transfer_by_layer", panels(steered, lambda rows: _by_source(rows, results, "effect", "Effect"))
+        yield "cosines", panels("cosines", lambda rows: _cosines(rows, results))
+
+
+def _title(text: str) -> alt.Title:
+    return alt.Title(text, limit=260)
+
+
+def _layer_axis(rows: pd.DataFrame) -> alt.X:
+    return marks.layer_axis(0, int(rows["layer"].max()))
+
+
+def _effect_axis(scale: alt.Scale) -> alt.Y:
+    return alt.Y("value:Q", scale=scale, axis=alt.Axis(title="Effect", tickCount=5))
+
+
+def _estimates(rows: pd.DataFrame, column: str, colour: str, x: alt.X, y: alt.Y, digits: int) -> list[Any]:
+    """The band of a curve, and a dot in each layer. A filled dot is clearly above its controls."""
+    tips = [
+        f"Layer {row['layer']}: {estimate(row[column], row['low'], row['high'], digits)}" for _, row in rows.iterrows()
+    ]
+    points = rows[["layer", "low", "high"]].assign(value=rows[column], tip=tips)
+    points["fill"] = (rows["verdict"] == Verdict.ABOVE).map({True: colour, False: "white"})
+    dots = alt.Chart(points).mark_point(color=colour, size=30, opacity=1, strokeWidth=1.3)
+    return [
+        marks.band(points[rows["verdict"] != Verdict.NONE], x, colour),
+        dots.encode(x=x, y=y, fill=alt.Fill("fill:N", scale=None, legend=None), description="tip:N"),
+    ]
+
+
+def _curves(rows: pd.DataFrame, lines: Lines, y: alt.Y, digits: int) -> Any:
+    """The first of the `lines` is the estimate, and the others are its controls."""
+    x, (column, colour, _) = _layer_axis(rows), next(iter(lines.values()))
+    present = {name: style for name, style in lines.items() if rows[style[0]].notna().any()}
+    curves = marks.columns_as_lines(rows, "layer", x, y, present, legend=True)
+    return alt.layer(curves, *_estimates(rows, column, colour, x, y, digits))
+
+
+def _steering(rows: pd.DataFrame, scale: alt.Scale) -> Any:
+    controller, target = (rows[rows["place"] == place] for place in ("controller", "target"))
+    both = controller.assign(target=controller["layer"].map(target.set_index("layer")["effect"]))
+    y = _effect_axis(scale)
+    chart = _curves(both, _STEERING, y, 2)
+    return (
+        alt.layer(*chart.layer, *_estimates(target, "effect", ORANGE, _layer_axis(rows), y, 2))
+        if len(target)
+        else chart
+    )
+
+
+def _encoding(rows: pd.DataFrame) -> Any:
+    title = f"Accuracy on {WORDS.get(rows['word_class'].iloc[0], 'words')} (%)"
+    return _curves(rows, _ENCODING, marks.percent("value", title, alt.Y), 1)
+
+
+def _erasure(rows: pd.DataFrame, scale: alt.Scale) -> Any:
+    effects = rows.assign(low=rows["effect_low"], high=rows["effect_high"], control=rows["control_effect"])
+    return _curves(effects, _ERASURE, _effect_axis(scale), 2)
+
+
+def _named_lines(points: pd.DataFrame, colours: Mapping[str, str], y: alt.Y) -> Any:
+    """`points` has `series`, `layer`, `value` and `tip`. Each series has its own shape as well as its colour."""
+    shapes = ["circle", "diamond", "square", "triangle-up", "cross", "triangle-down"]
+    styles = {name: (colour, shapes[at % len(shapes)]) for at, (name, colour) in enumerate(colours.items())}
+    styles = {name: style for name, style in styles.items() if name in set(points["series"])}
+    x, points = _layer_axis(points), points[["series", "layer", "value", "tip"]].dropna()
+    dots = marks.dots(points, x, y, styles, columns=1).mark_point(filled=True, size=26, opacity=1)
+    colour = marks.key({name: colour for name, (colour, _) in styles.items()}, legend=False)
+    lines = alt.Chart(points).mark_line(strokeWidth=1.5, aria=False).encode(x=x, y=y, color=colour)
+    return alt.layer(lines, dots).resolve_scale(color="independent", shape="independent")
+
+
+def _constructions(rows: pd.DataFrame) -> Any:
+    rows = rows[rows["place"] == "controller"]
+    tips = [
+        f"{row.construction}, layer {row.layer}: {fixed(row.effect, 2)} on {row.sentences} sentences"
+        for row in rows.itertuples()
+    ]
+    points = rows.assign(series=rows["construction"], value=rows["effect"], tip=tips)
+    colours = {"subject-verb": BLUE, "determiner-noun": GREEN, "adjective-noun": PURPLE}
+    return _with_names(points, colours, _effect_axis(marks.common_scale([rows[["effect"]], pd.DataFrame([1.0])])))
+
+
+def _with_names(points: pd.DataFrame, colours: Mapping[str, str], y: alt.Y) -> Any:
+    """A single series has no legend, so the axis names it."""
+    if points["series"].nunique() == 1:
+        title = [y.to_dict()["axis"]["title"], points["series"].iloc[0]]
+        y = alt.Y("value:Q", scale=y.to_dict()["scale"], axis=alt.Axis(title=title, tickCount=5, titleLimit=150))
+    return _named_lines(points, colours, y)
+
+
+def _by_source(rows: pd.DataFrame, results: FeatureResults, column: str, title: str) -> Any:
+    tips = [f"{row['source']}, layer {row['layer']}: {fixed(row[column], 2)}" for _, row in rows.iterrows()]
+    colours = dict(zip(results.treebanks, category_colours(len(results.treebanks)), strict=True))
+    scale = marks.common_scale([rows[[column]], pd.DataFrame([1.0])])
+    y = alt.Y("value:Q", scale=scale, axis=alt.Axis(title=title, tickCount=5))
+    return _with_names(rows.assign(series=rows["source"], value=rows[column], tip=tips), colours, y)
+
+
+def _cosines(rows: pd.DataFrame, results: FeatureResults) -> Any:
+    ceiling = rows.groupby("layer", as_index=False)["ceiling"].mean().dropna()
+    line = alt.Chart(ceiling).mark_line(color=GREY, strokeDash=_DASHED, strokeWidth=1.3, aria=False)
+    return alt.layer(_by_source(rows, results, "cosine", "Cosine"), line.encode(x=_layer_axis(rows), y="ceiling:Q"))
+
+
+def _effects(results: FeatureResults, feature: str) -> Any:
+    rows = results.steered[results.steered["feature"] == feature]
+    own = results.matrix(feature).query("source == treebank").set_index("treebank")
+    tips = [
+        f"{row.treebank}: {estimate(row.effect, row.effect_low, row.effect_high, 2)} on {row.pairs} pairs"
+        for row in rows.itertuples()
+    ]
+    table = rows[["treebank", "effect", "effect_low", "effect_high"]].assign(
+        tip=tips, control=rows["treebank"].map(own[["control", "reverse", "other"]].max(axis=1))
+    )
+    is_used, interval = rows["used"] == Verdict.ABOVE, ("effect_low", "effect_high")
+    series = [
+        Series("Used", "effect", BLUE, "diamond", interval, is_used),
+        Series("Not clearly used", "effect", GREY, "circle", interval, ~is_used),
+        baseline("Strongest control", "control"),
+    ]
+    scale = marks.common_scale(
+        [results.steered[["effect_low", "effect_high"]], table[["control"]], pd.DataFrame([1.0])]
+    )
+    x = alt.X("value:Q", scale=scale, axis=alt.Axis(title="Effect in the best layer", tickCount=5))
+    chart = interval_chart(table, x, marks.rows("treebank", list(rows["treebank"])), series, verdicts=rows["used"])
+    return chart.properties(width=230, height=marks.ROW * len(rows), title=_title(feature))
+
+
+def _matrix(results: FeatureResults, feature: str) -> Any:
+    cells = results.matrix(feature)
+    tips = [
+        f"The direction of {row.source} in {row.treebank}, layer {row.layer}: "
+        f"{estimate(row.effect, row.low, row.high, 2)}; a random one has {fixed(row.control, 2)}"
+        for row in cells.itertuples()
+    ]
+    labels = [
+        fixed(row.effect, 2) if row.verdict == Verdict.ABOVE else f"({fixed(row.effect, 2)})"
+        for row in cells.itertuples()
+    ]
+    points = cells[["source", "treebank"]].assign(accuracy=100 * cells["effect"].clip(0, 1), tip=tips, label=labels)
+    bare: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 150}
+    x = alt.X("treebank:N", sort=results.treebanks, axis=alt.Axis(title="Applied in", labelAngle=-90, **bare))
+    y = alt.Y("source:N", sort=results.treebanks, axis=alt.Axis(title="Direction from", **bare))
+    base = alt.Chart(points).encode(x=x, y=y)
+    ink = alt.when(alt.datum.accuracy > 52).then(alt.value("white")).otherwise(alt.value(INK))
+    return alt.layer(
+        base.mark_rect(stroke="white").encode(color=marks.accuracy_colour(legend=False), description="tip:N"),
+        base.mark_text(aria=False).encode(text="label:N", color=ink),
+    ).properties(width=44 * cells["treebank"].nunique(), height=26 * cells["source"].nunique(), title=_title(feature))
