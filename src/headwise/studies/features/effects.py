@@ -48,7 +48,7 @@ class Scores:
         return self._ratio(100.0 * is_right, np.ones(len(is_right)))
 
     def prefers_the_right_form(self) -> bool:
-        """Otherwise an effect is a ratio to nothing. The two values are equally many, so a bias to one earns nothing."""
+        """Otherwise an effect is a ratio to nothing. Both values are equally many, so a bias to one earns nothing."""
         low, _ = self._ratio(logit_difference(self.before), np.ones(len(self.pairs))).interval
         return bool(low > 1e-3)
 

@@ -71,7 +71,7 @@ class _Row(NamedTuple):
 
 
 class PairScorer:
-    """An edited run starts at the edited layer, from the kept states of a few pairs, and several edits share a batch."""
+    """An edited run starts at the edited layer, from the kept states of a few pairs. Several edits share a batch."""
 
     def __init__(self, task_model: TaskModel) -> None:
         self._model, self._readout = task_model.model, Readout.checked(task_model, None)

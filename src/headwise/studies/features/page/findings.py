@@ -40,8 +40,8 @@ def _of_one(results: FeatureResults, row: Any) -> str:
     where = f" in {layer_list(_above(encoding)['layer'])}" if row.encoded == Verdict.ABOVE else ""
     link = "but" if (row.encoded == Verdict.ABOVE) != (row.used == Verdict.ABOVE) else "and"
     return (
-        f"{row.feature} {_ENCODED[row.encoded]}{where}, {link} {answer}: a classifier reads it from unseen {words} with "
-        f"{percent(row.accuracy)} accuracy (the majority value has {percent(row.baseline)}), and {evidence}."
+        f"{row.feature} {_ENCODED[row.encoded]}{where}, {link} {answer}: a classifier reads it from unseen {words} "
+        f"with {percent(row.accuracy)} accuracy (the majority value has {percent(row.baseline)}), and {evidence}."
     )
 
 
