@@ -66,6 +66,15 @@ def test_a_direction_holds_nothing_of_a_feature_that_goes_with_it():
     assert difference_of_means(states[None], states[:, 0] > 0, [()] * 72)[0] == pytest.approx([1, 2])
 
 
+def test_a_direction_is_that_of_the_cases_that_are_steered():
+    """The genitive marks the plural the other way round."""
+    tags = [f"NOUN|Case={case}|Number={number}" for case in ("Nom", "Gen") for number in ("Sing", "Plur")] * 6
+    marked = marked_words(tags, [[0.0], [1], [1], [0]] * 6)
+    nominative, _, genitive, _ = marked.words[:4]
+    for controllers, expected in ([], 0), ([nominative], 1), ([nominative] * 3 + [genitive], 0.5):
+        assert direction_of(marked, USUAL["Number"], controllers=controllers).vectors[0] == pytest.approx([expected])
+
+
 def test_a_feature_that_only_one_value_has_is_not_held_constant():
     tags = ["NOUN|Gender=Fem|Number=Sing"] * 6 + ["NOUN|Number=Plur"] * 6
     direction = direction_of(marked_words(tags, [[1.0]] * 6 + [[3.0]] * 6), USUAL["Number"])

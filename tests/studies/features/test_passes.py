@@ -5,7 +5,7 @@ import pytest
 import torch
 import transformers
 
-from headwise.corpora.treebanks.treebank import load_sample
+from headwise.corpora.treebanks.treebank import load_sample, load_treebank
 from headwise.models.loading.model_source import source_of
 from headwise.models.scoring.language_model import language_model
 from headwise.models.tokenization.pieces import Pieces
@@ -90,8 +90,6 @@ def test_a_word_s_state_is_the_mean_of_its_pieces():
 
 @pytest.fixture
 def spanish(tmp_path):
-    from headwise.corpora.treebanks.treebank import load_treebank
-
     sentences = []
     for stem in (f"q{first}{last}" for first in "bcdfg" for last in "jkpvw"):
         for number, determiner, plural, verb in ("Sing", "el", "", "es"), ("Plur", "los", "s", "son"):
@@ -120,7 +118,7 @@ def test_the_cue_is_the_controller_with_its_modifiers_and_never_the_target(spani
         cue = [model.tokenizer.decode(pair.pieces.ids[word]).replace(" ", "").replace("#", "") for word in pair.cue]
         assert cue == [noun, *expected.get(pair.construction, [determiner])]
         assert pair.pieces.ids[pair.place] == model.tokenizer.mask_token_id
-        assert model.tokenizer.decode(pair.forms[1]) == pair.violation.bad_form
+        assert pair.violation.bad_form.endswith(model.tokenizer.decode(pair.forms[1]).lstrip("#"))
 
 
 def test_a_decoder_is_not_asked_where_the_controller_follows_or_gives_the_answer(spanish):

@@ -97,7 +97,7 @@ def network(number_from="noun"):
         embeddings[WORDS.index(echo(number)), [IS_ECHO, ECHOED]] = torch.tensor([1, sign[number]])
         reads = torch.tensor([sign[number], sign[gender], sign[number] + sign[gender]])
         model.lm_head.weight[WORDS.index(verb(number, gender)), [VERB_NUMBER, VERB_GENDER, TASTE]] = 2 * reads
-    embeddings[:, -1] -= embeddings.sum(1)  # nor does taking the mean away
+    embeddings[:, OWN:] -= embeddings.sum(1, keepdim=True) / (WIDTH - OWN)  # nor does taking the mean away
 
     attention = model.transformer.h[READING_LAYER - 1].attn
     _, keys, values = attention.c_attn.weight.split(WIDTH, dim=1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headwise.agreement.words import ParadigmCell
+from headwise.agreement.words import Word
 from headwise.stats.bootstrap import ratio
 from headwise.stats.items import Items
 from headwise.studies.features.words import MarkedWords, strata_of, value_of
@@ -87,37 +87,64 @@ def as_long_as(vectors: np.ndarray, model: np.ndarray) -> np.ndarray:
     return vectors * np.nan_to_num(ratio(np.linalg.norm(model, axis=-1, keepdims=True), lengths))
 
 
+def in_the_controllers_cases(
+    states: np.ndarray, is_second: np.ndarray, strata: Sequence[Hashable], cases: np.ndarray, wanted: Sequence[str]
+) -> np.ndarray | None:
+    """The mean of each case's direction, weighted as the cases occur in `wanted`. Without any, that of all words.
+
+    One ending may show both number and case. In Russian the genitive singular often looks like the nominative plural,
+    so the direction from all nouns does almost nothing to a subject.
+    """
+    weights, by_case = [], []
+    for case, count in sorted(Counter(wanted).items()):
+        inside = np.flatnonzero(cases == case)
+        vectors = difference_of_means(states[:, inside], is_second[inside], [strata[index] for index in inside])
+        if vectors is not None:
+            weights.append(count)
+            by_case.append(vectors)
+    if not by_case:
+        return difference_of_means(states, is_second, strata)
+    return np.average(by_case, axis=0, weights=weights).astype(np.float32)
+
+
 def learn_direction(
     states: np.ndarray,
+    words: Sequence[Word],
     values: Sequence[str],
-    cells: Sequence[ParadigmCell],
-    lemmas: Sequence[str],
     opposition: Opposition,
     learnt_from: str,
+    controllers: Sequence[Word] = (),
 ) -> Direction | None:
-    """Each of the words has a state, one of the two `values`, a cell with its other features, and a lemma."""
+    """Each word has a state and one of the two `values`. `controllers`: those to which it will be applied."""
     is_second = np.array([value == opposition.second for value in values], dtype=bool)
-    strata = strata_of(cells, values, opposition.feature)
-    if (vectors := difference_of_means(states, is_second, strata)) is None:
+    strata = strata_of([word.cell for word in words], values, opposition.feature)
+    cases = np.array([value_of(word.cell, "Case") for word in words], dtype=str)
+    wanted = [value_of(word.cell, "Case") for word in controllers if opposition.feature != "Case"]
+
+    def learnt(part: np.ndarray) -> np.ndarray | None:
+        own_strata = [strata[index] for index in part]
+        return in_the_controllers_cases(states[:, part], is_second[part], own_strata, cases[part], wanted)
+
+    if (vectors := learnt(np.arange(len(words)))) is None:
         return None
-    half = Items.of(lemmas).folds_by_key(2, 0)
-    one, other = (
-        difference_of_means(states[:, part], is_second[part], [strata[index] for index in part])
-        for part in (np.flatnonzero(half == 0), np.flatnonzero(half == 1))
-    )
+    half = Items.of(word.lemma for word in words).folds_by_key(2, 0)
+    one, other = learnt(np.flatnonzero(half == 0)), learnt(np.flatnonzero(half == 1))
     of_halves = np.full(len(vectors), np.nan) if one is None or other is None else cosine(one, other).clip(min=0)
     spearman_brown = 2 * of_halves / (1 + of_halves)
-    return Direction(vectors, learnt_from, len(values), spearman_brown)
+    return Direction(vectors, learnt_from, len(words), spearman_brown)
 
 
 def direction_of(
-    marked: MarkedWords, opposition: Opposition, word_classes: Sequence[str] = CONTROLLERS
+    marked: MarkedWords,
+    opposition: Opposition,
+    word_classes: Sequence[str] = CONTROLLERS,
+    controllers: Sequence[Word] = (),
 ) -> Direction | None:
     for word_class in word_classes:
         chosen = marked.having(opposition.feature, opposition.values, [word_class])
-        cells, lemmas = ([getattr(marked.words[index], name) for index in chosen] for name in ("cell", "lemma"))
-        values = [value_of(cell, opposition.feature) for cell in cells]
-        if direction := learn_direction(marked.states[:, chosen], values, cells, lemmas, opposition, word_class):
+        words = [marked.words[index] for index in chosen]
+        values = [value_of(word.cell, opposition.feature) for word in words]
+        if direction := learn_direction(marked.states[:, chosen], words, values, opposition, word_class, controllers):
             return direction
     return None
 

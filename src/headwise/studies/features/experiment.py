@@ -94,7 +94,8 @@ class TreebankExperiment:
             if opposition := sample.opposition if sample else commonest_opposition(marked, feature):
                 self.oppositions[feature] = opposition
         for opposition in dict.fromkeys([*self.oppositions.values(), *elsewhere]):
-            if direction := direction_of(marked, opposition):
+            sample = self.samples.get(opposition.feature)
+            if direction := direction_of(marked, opposition, controllers=sample.controllers if sample else ()):
                 self.directions[opposition] = direction
         for feature in features:
             try:
@@ -108,7 +109,7 @@ class TreebankExperiment:
 
     def steer_and_erase(self) -> None:
         for feature, erasers in self._erasers.items():
-            sample, at_target = self.samples[feature], self._directions_at_target(self.samples[feature])
+            sample, at_target = self.samples[feature], self.directions_at_target(self.samples[feature])
             other = next((o for o in self.oppositions.values() if o.feature != feature and o in self.directions), None)
             planned = {}
             for at, layer in enumerate(self.edited):
@@ -167,7 +168,7 @@ class TreebankExperiment:
         before, after = self._score(sample.pairs, planned, f"{step} {sample.opposition.feature}")
         return Scores(sample.pairs, before, after, self.seed)
 
-    def _directions_at_target(self, sample: PairSample) -> dict[str, Direction]:
+    def directions_at_target(self, sample: PairSample) -> dict[str, Direction]:
         """Each construction has its own, since a verb's position need not carry the feature as a determiner's does."""
         directions = {}
         for construction in dict.fromkeys(pair.construction for pair in sample.pairs):
@@ -176,8 +177,7 @@ class TreebankExperiment:
             places = [[np.array([pair.place])] for pair in pairs]
             states = mean_states(self._model, [pair.pieces for pair in pairs], places, self.layers)
             controllers, values = [pair.violation.site.controller for pair in pairs], [pair.value for pair in pairs]
-            cells, lemmas = [word.cell for word in controllers], [word.lemma for word in controllers]
-            if direction := learn_direction(states, values, cells, lemmas, sample.opposition, construction):
+            if direction := learn_direction(states, controllers, values, sample.opposition, construction):
                 directions[construction] = direction
         return directions
 

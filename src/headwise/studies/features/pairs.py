@@ -10,6 +10,7 @@ import numpy as np
 from headwise.agreement.pairs import Violation
 from headwise.agreement.sites import CONSTRUCTIONS
 from headwise.agreement.subjects import LONGEST, cue_words, oppositions, value_of
+from headwise.agreement.words import Word
 from headwise.models.model import Model
 from headwise.models.patching.rows import RowMaker, Unaligned
 from headwise.models.tokenization.pieces import Pieces
@@ -19,7 +20,7 @@ from headwise.studies.features.treebanks import Prepared
 
 FEWEST_OF_A_VALUE = 4
 """With fewer pairs a feature leaves a gap."""
-_TO_LEARN_A_TARGET = 40
+_TO_LEARN_A_TARGET = 25
 """Further pairs of each value and construction, from which the direction at the target's position is learnt."""
 
 
@@ -57,6 +58,10 @@ class PairSample:
     def keys(self) -> set[str]:
         return {pair.key for pair in self.pairs}
 
+    @property
+    def controllers(self) -> list[Word]:
+        return [pair.violation.site.controller for pair in self.pairs]
+
 
 class PairDrawer:
     def __init__(self, model: Model, prepared: Prepared) -> None:
@@ -74,7 +79,7 @@ class PairDrawer:
     def further(self, sample: PairSample, construction: str, steered: Container[str]) -> list[AskedPair]:
         """Pairs of the same kind from sentences that are not steered."""
         opposed = self._opposed(sample.opposition.feature, steered).get(sample.opposition, [])
-        of_values = (self._asked(opposed, construction, value) for value in sample.opposition.values)
+        of_values = (self._asked(opposed, construction, value, set()) for value in sample.opposition.values)
         return [pair for pairs in of_values for pair in islice(pairs, _TO_LEARN_A_TARGET)]
 
     def shortfall(self, feature: str) -> str:
@@ -88,7 +93,7 @@ class PairDrawer:
                 pair.value
                 for construction in CONSTRUCTIONS
                 for value in opposition.values
-                for pair in self._asked(violations, construction, value)
+                for pair in self._asked(violations, construction, value, set())
             )
             for opposition, violations in opposed.items()
         }
@@ -100,7 +105,8 @@ class PairDrawer:
         usable = " and ".join(f"{counts[best][value]:,} with {value}" for value in best.values)
         return (
             f"Of the treebank's minimal pairs, {len(opposed[best]):,} oppose {feature}={best.first} and {best.second}. "
-            f"{condition}, which leaves {usable}. Each construction needs both values in equal numbers."
+            f"{condition}, which leaves {usable}. Each construction needs both values equally often, and a "
+            "sentence gives only one pair."
         )
 
     def _samples(self, size: int, spared: Container[str]) -> dict[str, PairSample]:
@@ -130,20 +136,22 @@ class PairDrawer:
 
     def _draw(self, opposition: Opposition, violations: Sequence[Violation], size: int) -> PairSample:
         """The constructions take turns, and each gives one pair of either value until it runs out of one."""
+        taken = set[str]()
         couples = [
-            zip(*(self._asked(violations, construction, value) for value in opposition.values), strict=False)
+            zip(*(self._asked(violations, construction, value, taken) for value in opposition.values), strict=False)
             for construction in CONSTRUCTIONS
         ]
         in_turns = (couple for turn in zip_longest(*couples) for couple in turn if couple)
         return PairSample(opposition, [pair for couple in islice(in_turns, size // 2) for pair in couple])
 
-    def _asked(self, violations: Iterable[Violation], construction: str, value: str) -> Iterator[AskedPair]:
-        """At most one of each sentence, and only those that the model can be asked about."""
-        seen = set()
+    def _asked(
+        self, violations: Iterable[Violation], construction: str, value: str, taken: set[str]
+    ) -> Iterator[AskedPair]:
+        """Those that the model can be asked about. Each adds its sentence to `taken`, and none is from one of those."""
         for violation in violations:
             fits = violation.site.construction == construction and value_of(violation) == value
-            if fits and violation.site.tree.id not in seen and (pair := self._ask(violation)):
-                seen.add(violation.site.tree.id)
+            if fits and violation.site.tree.id not in taken and (pair := self._ask(violation)):
+                taken.add(violation.site.tree.id)
                 yield pair
 
     def _ask(self, violation: Violation) -> AskedPair | None:

@@ -48,13 +48,17 @@ def prepare(
         is_unique = sum(other.name == given.name for other in treebanks) == 1
         label = given.name if is_unique else f"{given.name} ({number})"
         prepared.append(_prepare(label, copies.once(given), construction, lexicon, sentences, seed))
-    words = (word for each in prepared for _, words in each.learning for word in words)
-    if not any(word.lemma and word.cell.values(feature) for word in words for feature in features):
+    if not any(_varies(each, feature) for each in prepared for feature in features):
         raise NotApplicable(
-            f"No word of {' or '.join(each.label for each in prepared)} has a lemma and the feature "
-            f"{' or '.join(features)}. The treebank needs lemmas and features as in Universal Dependencies."
+            f"In {' and '.join(each.label for each in prepared)}, the words do not differ in {' or '.join(features)}. "
+            "A treebank needs lemmas and features as in Universal Dependencies."
         )
     return prepared
+
+
+def _varies(prepared: Prepared, feature: str) -> bool:
+    values = {word.cell.values(feature) for _, words in prepared.learning for word in words if word.lemma}
+    return len(values - {frozenset()}) > 1
 
 
 def _prepare(
