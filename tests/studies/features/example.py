@@ -8,17 +8,22 @@ HEAD = transformers.AutoModelForMaskedLM
 
 
 def write_treebank(name, initials, plural="sss"):
-    """The sentences are so alike that even a random model tells the two numbers apart."""
-    sentences = [
+    """The clauses are so alike that even a random model tells the two numbers apart. A few plurals have no ending."""
+    lemmas = [f"qq{first}{last}q" for first in initials for last in "bcdfgjkpvw"]
+    clauses = [
         conllu(
             f"1 {lemma}{ending} {lemma} NOUN _ Number={number} 2 nsubj",
             f"2 {verb} be VERB _ Mood=Ind|Number={number}|VerbForm=Fin 0 root",
             "3 . . PUNCT _ _ 2 punct",
         )
-        for lemma in (f"qq{first}{last}q" for first in initials for last in "bcdfgjkpvw")
+        for lemma in lemmas
         for number, ending, verb in [("Sing", "", "is"), ("Plur", plural, "are")]
     ]
-    return str(write(Path(name), "".join(sentences)))
+    titles = [
+        conllu(f"1 x{lemma} x{lemma} NOUN _ Number={number} 0 root", "2 . . PUNCT _ _ 1 punct")
+        for lemma, number in zip(lemmas, ["Sing", "Plur"] * 6, strict=False)
+    ]
+    return str(write(Path(name), "".join(clauses + titles)))
 
 
 def arguments():

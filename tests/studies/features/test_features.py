@@ -13,6 +13,7 @@ from headwise.errors import HeadwiseError
 from headwise.models.passes.word_blind import word_blind
 from tests.browser import HOSTILE
 from tests.corpora.tasks.samples import conllu, write
+from tests.manual import blocks
 from tests.pages import check_page
 from tests.studies.features import wired
 
@@ -205,3 +206,13 @@ def test_a_reader_chooses_a_sentence_and_a_layer_and_sees_both_forms(both, open_
         expected = 100 * np.exp(row[["good_before", "bad_before", "good_after", "bad_after"]].to_numpy(float))
         shown = [float(text.strip("<% ")) for text in page.locator(".probability b").all_inner_texts()]
         assert shown == pytest.approx(list(expected), abs=0.011)
+
+
+def test_the_manual_s_recipe_turns_the_model_s_choice(north):
+    (code,) = (code for page, code in blocks("python") if page == "features.md")
+    code = code.replace("The key to success is patience", "the baton so often sleepon").replace('"are"', '"sleepons"')
+    model = headwise.load_model(wired.network(), tokenizer=wired.tokenizer())
+    names = {"headwise": headwise, "model": model, "treebank": north}
+    exec(code, names)
+    assert names["before"].logit_difference > 3
+    assert names["after"].logit_difference == pytest.approx(-names["before"].logit_difference, rel=0.2)
