@@ -69,6 +69,7 @@ nav:
       - "questions: answering": questions.md
   - Does it use those heads?:
       - "patch: activation patching": patch.md
+      - "features: steering and erasure": features.md
       - "ablate: heads switched off": ablate.md
   - How do models, languages and checkpoints differ?:
       - sweep and compare: sweep.md
@@ -92,6 +93,7 @@ nav:
           - Minimal pairs: reproductions/minimal_pairs.md
           - SyntaxGym and SAP: reproductions/syntaxgym.md
           - Patching: reproductions/patching.md
+          - Encoded and used features: reproductions/features.md
           - Switching heads off: reproductions/ablation.md
       - limits.md
       - benchmarks.md

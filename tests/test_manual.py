@@ -60,7 +60,7 @@ def test_links_lead_somewhere(page):
 def test_the_formulas_are_where_the_architecture_says_and_name_their_source():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     rows = re.findall(r"(?m)^\|.*?\((\w[^()]+? \d{4}).*\| `(\w+)` \| `([\w/]+\.py)` \|$", page)
-    assert len(rows) == 7
+    assert len(rows) == 8
     for source, name, file in rows:
         module = ast.parse((ROOT / "src/headwise" / file).read_text(encoding="utf-8"))
         (function,) = [node for node in module.body if isinstance(node, ast.FunctionDef) and node.name == name]

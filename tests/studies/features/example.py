@@ -7,8 +7,8 @@ from tests.corpora.tasks.samples import conllu, write
 HEAD = transformers.AutoModelForMaskedLM
 
 
-def write_treebank(name, initials, plural="sss"):
-    """The clauses are so alike that even a random model tells the two numbers apart. A few plurals have no ending."""
+def write_treebank(name, initials, singular, plural):
+    """The clauses are so alike that even a random model tells the two numbers apart. The titles do not show theirs."""
     lemmas = [f"qq{first}{last}q" for first in initials for last in "bcdfgjkpvw"]
     clauses = [
         conllu(
@@ -17,7 +17,7 @@ def write_treebank(name, initials, plural="sss"):
             "3 . . PUNCT _ _ 2 punct",
         )
         for lemma in lemmas
-        for number, ending, verb in [("Sing", "", "is"), ("Plur", plural, "are")]
+        for number, ending, verb in [("Sing", singular, "is"), ("Plur", plural, "are")]
     ]
     titles = [
         conllu(f"1 x{lemma} x{lemma} NOUN _ Number={number} 0 root", "2 . . PUNCT _ _ 1 punct")
@@ -27,5 +27,6 @@ def write_treebank(name, initials, plural="sss"):
 
 
 def arguments():
-    treebanks = [write_treebank("first.conllu", "jkvw"), write_treebank("second.conllu", "bfxz")]
+    """The two mark the number in opposite ways, so a random model prefers the agreeing form in one of them."""
+    treebanks = [write_treebank("first.conllu", "jkvw", "", "s"), write_treebank("second.conllu", "bfxz", "s", "")]
     return {"treebank": treebanks, "features": ["Number"], "sample": 32, "layer_step": 2}

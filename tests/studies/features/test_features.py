@@ -100,6 +100,7 @@ def test_transfer_follows_what_the_model_reads_and_not_the_cosine(both):
     assert both.tables["cosines"].query("layer == 0")["ceiling"].min() > 0.95
 
 
+@pytest.mark.full
 def test_a_direction_that_the_model_does_not_read_does_not_transfer(north):
     network = wired.network()
     with torch.no_grad():
@@ -151,6 +152,7 @@ def test_a_model_with_random_weights_uses_nothing(north, seed):
     assert "above" not in set(study(transformers.GPT2LMHeadModel(config), north).tables["summary"]["used"])
 
 
+@pytest.mark.full
 def test_too_few_pairs_leave_a_gap_with_its_cause(tmp_path, open_page):
     treebank = wired.treebank(tmp_path, plural_stems=wired.STEMS[:4])
     result = study(wired.network(), treebank, features=None)

@@ -86,7 +86,7 @@ def network(number_from="noun"):
     embeddings, random = model.transformer.wte.weight, torch.Generator().manual_seed(0)
     embeddings[:, 0], embeddings[:, 1] = 1000, -1000
     embeddings[:, OWN:] = 0.05 * torch.randn(len(WORDS), WIDTH - OWN, generator=random)
-    embeddings[[*map(WORDS.index, ADVERBS)], TASTE] = torch.linspace(-0.2, 0.2, len(ADVERBS))
+    embeddings[[*map(WORDS.index, ADVERBS)], TASTE] = torch.linspace(-0.05, 0.05, len(ADVERBS))
     sign = {"Sing": -1.0, "Plur": 1.0, "Masc": -1.0, "Fem": 1.0}
     for language, stem, number in NOUNS:
         form, _, gender = noun(language, stem, number)

@@ -79,7 +79,7 @@ def words_to_classify(words: Sequence[Word], feature: str) -> tuple[str, list[in
 
 def _usable(words: Sequence[Word], indices: Sequence[int], feature: str) -> list[int]:
     """Without the surplus of frequent lemmas, and without rare values. None if only one value is left."""
-    seen, kept = Counter[str](), []
+    seen, kept = Counter[str](), list[int]()
     for index in indices:
         seen[words[index].lemma] += 1
         if seen[words[index].lemma] <= MOST_OF_A_LEMMA and len(kept) < MOST_WORDS:

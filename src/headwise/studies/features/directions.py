@@ -98,7 +98,9 @@ def in_the_controllers_cases(
     weights, by_case = [], []
     for case, count in sorted(Counter(wanted).items()):
         inside = np.flatnonzero(cases == case)
-        vectors = difference_of_means(states[:, inside], is_second[inside], [strata[index] for index in inside])
+        vectors = difference_of_means(
+            states[:, inside], is_second[inside], [strata[index] for index in inside.tolist()]
+        )
         if vectors is not None:
             weights.append(count)
             by_case.append(vectors)
@@ -122,7 +124,7 @@ def learn_direction(
     wanted = [value_of(word.cell, "Case") for word in controllers if opposition.feature != "Case"]
 
     def learnt(part: np.ndarray) -> np.ndarray | None:
-        own_strata = [strata[index] for index in part]
+        own_strata = [strata[index] for index in part.tolist()]
         return in_the_controllers_cases(states[:, part], is_second[part], own_strata, cases[part], wanted)
 
     if (vectors := learnt(np.arange(len(words)))) is None:

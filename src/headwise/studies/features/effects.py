@@ -1,6 +1,6 @@
 """What an edit does to the model's choice between the two forms of a minimal pair."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,6 +12,9 @@ from headwise.stats.items import Items
 
 if TYPE_CHECKING:
     from headwise.studies.features.pairs import AskedPair
+
+EditName = tuple[str, int]
+"""The kind of edit, and its layer."""
 
 
 def logit_difference(log_probabilities: np.ndarray) -> np.ndarray:
@@ -25,7 +28,7 @@ class Scores:
     pairs: "Sequence[AskedPair]"
     before: np.ndarray
     """(pair, good or bad form): the log-probabilities without an edit."""
-    after: Mapping[Hashable, np.ndarray]
+    after: Mapping[EditName, np.ndarray]
     """The same after each edit."""
     seed: int
 
@@ -33,17 +36,17 @@ class Scores:
     def items(self) -> Items:
         return Items.of(pair.key for pair in self.pairs)
 
-    def effect(self, edit: Hashable) -> Estimate:
+    def effect(self, edit: EditName) -> Estimate:
         """The fall in the logit difference, over twice its mean. 1 reverses the preference, and 0.5 removes it."""
         before = logit_difference(self.before)
         return self._ratio(before - logit_difference(self.after[edit]), 2 * before)
 
-    def flipped(self, edit: Hashable) -> float:
+    def flipped(self, edit: EditName) -> float:
         """Of the pairs that the model had right, the percentage in which it now prefers the bad form."""
         was_right = logit_difference(self.before) > 0
         return 100 * float(ratio((logit_difference(self.after[edit])[was_right] < 0).sum(), was_right.sum()))
 
-    def accuracy(self, edit: Hashable = None) -> Estimate:
+    def accuracy(self, edit: EditName | None = None) -> Estimate:
         is_right = logit_difference(self.before if edit is None else self.after[edit]) > 0
         return self._ratio(100.0 * is_right, np.ones(len(is_right)))
 
@@ -58,7 +61,9 @@ class Scores:
     def only(self, constructions: Sequence[str]) -> "Scores":
         kept = np.flatnonzero([pair.construction in constructions for pair in self.pairs])
         after = {edit: scores[kept] for edit, scores in self.after.items()}
-        return replace(self, pairs=[self.pairs[index] for index in kept], before=self.before[kept], after=after)
+        return replace(
+            self, pairs=[self.pairs[index] for index in kept.tolist()], before=self.before[kept], after=after
+        )
 
     def _ratio(self, numerators: np.ndarray, denominators: np.ndarray) -> Estimate:
         sums = self.items.resampled_sums(np.column_stack([numerators, denominators]), self.seed)

@@ -1,12 +1,12 @@
 """The experiment on each treebank: what is learnt from its words, and the edited runs on its minimal pairs."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from headwise.agreement.words import FEATURES, Word
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import NotApplicable
 from headwise.models.model import Model
 from headwise.models.tokenization.reading import Tally
@@ -20,7 +20,7 @@ from headwise.studies.features.directions import (
     direction_of,
     learn_direction,
 )
-from headwise.studies.features.effects import Scores
+from headwise.studies.features.effects import EditName, Scores
 from headwise.studies.features.leace import Eraser, erasers_of
 from headwise.studies.features.pairs import PairDrawer, PairSample
 from headwise.studies.features.passes import Edit, PairScorer, mean_states
@@ -36,7 +36,6 @@ class Steered:
     """All the edited runs on one feature's pairs."""
 
     scores: Scores
-    """Its edits are named (kind, layer)."""
     other_feature: str
     """The one whose direction was a control, if there is any."""
     at_target: dict[str, Direction]
@@ -111,7 +110,7 @@ class TreebankExperiment:
         for feature, erasers in self._erasers.items():
             sample, at_target = self.samples[feature], self.directions_at_target(self.samples[feature])
             other = next((o for o in self.oppositions.values() if o.feature != feature and o in self.directions), None)
-            planned = {}
+            planned: dict[EditName, Edit] = {}
             for at, layer in enumerate(self.edited):
                 planned |= self._at_controller(sample.opposition, self.directions[sample.opposition], at, other)
                 planned |= self._at_target(sample.opposition, at_target, at) if at_target else {}
@@ -127,7 +126,7 @@ class TreebankExperiment:
     def transfer(self, sources: Sequence["TreebankExperiment"], *, every_layer: bool) -> None:
         """Unless in `every_layer`, in the one where this treebank's own direction does most."""
         for feature, found in self.steered.items():
-            sample, planned = self.samples[feature], dict[Hashable, Edit]()
+            sample, planned = self.samples[feature], dict[tuple[str, EditName], Edit]()
             layers = self.edited if every_layer else [found.scores.strongest("controller", self.edited)]
             lenders = [source for source in sources if source is not self and sample.opposition in source.directions]
             for source in lenders:
@@ -164,7 +163,7 @@ class TreebankExperiment:
             self.unedited[feature] = self._scores(self.samples[feature], {}, "Scoring")
         return self.unedited[feature]
 
-    def _scores(self, sample: PairSample, planned: Mapping[Hashable, Edit], step: str) -> Scores:
+    def _scores(self, sample: PairSample, planned: Mapping[EditName, Edit], step: str) -> Scores:
         before, after = self._score(sample.pairs, planned, f"{step} {sample.opposition.feature}")
         return Scores(sample.pairs, before, after, self.seed)
 
@@ -183,7 +182,7 @@ class TreebankExperiment:
 
     def _at_controller(
         self, opposition: Opposition, direction: Direction, at: int, other: Opposition | None = None
-    ) -> dict[Hashable, Edit]:
+    ) -> dict[EditName, Edit]:
         vector = edits.toward_other_value(opposition, direction.vectors[at])
         vectors = {
             "controller": vector,
@@ -196,7 +195,7 @@ class TreebankExperiment:
         layer = self.layers[at]
         return {(kind, layer): Edit(layer, edits.push("controller", vector)) for kind, vector in vectors.items()}
 
-    def _at_target(self, opposition: Opposition, directions: Mapping[str, Direction], at: int) -> dict[Hashable, Edit]:
+    def _at_target(self, opposition: Opposition, directions: Mapping[str, Direction], at: int) -> dict[EditName, Edit]:
         """`direct` adds the same vector after the last layer, where it can act only on the output embeddings."""
         constructions = {pair.construction for pair in self.samples[opposition.feature].pairs}
         nothing = np.zeros(self._model.width, np.float32)
@@ -211,7 +210,7 @@ class TreebankExperiment:
         }
 
 
-def _erasures(erasers: Sequence[Eraser], layer: int) -> dict[Hashable, Edit]:
+def _erasures(erasers: Sequence[Eraser], layer: int) -> dict[EditName, Edit]:
     of_feature, of_random_label = erasers
     return {
         ("erased", layer): Edit(layer, edits.erase(of_feature)),

@@ -28,7 +28,8 @@ class Eraser:
 def fit_erasers(states: np.ndarray, concepts: Sequence[np.ndarray]) -> list[Eraser]:
     """One for each concept (word, column), from states (word, unit). Erased, they have no covariance with it.
 
-    With C for that covariance and Σ for the states' own, x becomes x − C (Cᵀ Σ⁻¹ C)⁺ Cᵀ Σ⁻¹ (x − mean).
+    This is LEACE (Belrose et al. 2023). With C for that covariance and Σ for the states' own, x becomes
+    x − C (Cᵀ Σ⁻¹ C)⁺ Cᵀ Σ⁻¹ (x − mean).
     """
     n_words, n_units = states.shape
     mean = states.mean(0, dtype=np.float64)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import accumulate, product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -26,6 +26,7 @@ from headwise.models.tokenization.pieces import Pieces
 from headwise.progress import progress
 from headwise.studies.features.pairs import AskedPair
 
+Name = TypeVar("Name", bound=Hashable)
 _EDITS_IN_A_BATCH = 8
 
 
@@ -78,8 +79,8 @@ class PairScorer:
         self._this_lane = threading.local()
 
     def __call__(
-        self, pairs: Sequence[AskedPair], edits: Mapping[Hashable, Edit], description: str
-    ) -> tuple[np.ndarray, dict[Hashable, np.ndarray]]:
+        self, pairs: Sequence[AskedPair], edits: Mapping[Name, Edit], description: str
+    ) -> tuple[np.ndarray, dict[Name, np.ndarray]]:
         """The log-probabilities (pair, good or bad form) without any edit, and after each."""
         model, texts = self._model, [pair.pieces for pair in pairs]
         groups = plan_batches(model, texts, self._readout.budget // (_EDITS_IN_A_BATCH if edits else 1))

@@ -1,6 +1,6 @@
 """The result's tables, from the experiments on all treebanks. Each table is one family of tests."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
@@ -72,7 +72,7 @@ def _cells(estimate: Estimate, name: str, prefix: str = "") -> dict[str, float]:
 
 
 def _encoding(experiments: Experiments, seed: int) -> list[Row]:
-    rows, over_majority, over_layer_0 = [], [], []
+    rows, over_majority, over_layer_0 = list[Row](), list[Claim](), list[Claim]()
     for experiment in experiments:
         for feature, found in experiment.classified.items():
             lemmas, (values, counts) = Items.of(found.lemmas), np.unique(found.values, return_counts=True)
@@ -129,7 +129,7 @@ def _layers(scores: Scores, kind: str) -> list[int]:
 
 def _steering(experiments: Experiments) -> Iterator[Row]:
     """Three families: a treebank's own direction at the controller, the same at the target, and the others'."""
-    families: dict[Hashable, list[tuple[Row, Claim]]] = {"controller": [], "target": [], "transfer": []}
+    families: dict[str, list[tuple[Row, Claim]]] = {"controller": [], "target": [], "transfer": []}
     for experiment, named, found in _steered(experiments):
         for row, claim in _pushes(found.scores, list(found.at_target)):
             families[row["place"]].append((named | row | {"source": experiment.label}, claim))

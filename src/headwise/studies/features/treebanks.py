@@ -7,8 +7,7 @@ from headwise.agreement.pairs import Violation, agreement_violations
 from headwise.agreement.subjects import LONGEST
 from headwise.agreement.tags import mark_demonstratives, tag_gender_by_form
 from headwise.agreement.words import Word, has_dotless_i, read_words
-from headwise.corpora.treebanks.tree import Tree
-from headwise.corpora.treebanks.treebank import Treebank
+from headwise.corpora.treebanks.tree import Tree, Treebank
 from headwise.errors import HeadwiseError, NotApplicable
 from headwise.paths import StrPath
 from headwise.runs.copies import Copies

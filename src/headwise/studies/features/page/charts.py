@@ -1,7 +1,7 @@
 """The charts of `headwise features`."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any
 
 import altair as alt
@@ -9,14 +9,14 @@ import pandas as pd
 
 from headwise.report import marks
 from headwise.report.intervals import Series, baseline, interval_chart
-from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, category_colours
+from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SERIES, category_colours
 from headwise.report.wording import estimate, fixed
 from headwise.stats.verdicts import Verdict
 from headwise.studies.features.page.results import WORDS, FeatureResults
 
 MOST_PANELS = 12
 Lines = Mapping[str, tuple[str, str, list[int]]]
-_SOLID, _DASHED, _DOTTED = [1, 0], [4, 3], [1.5, 2]
+_SOLID, _DASHED, _DOTTED = [1, 0], [4, 3], [2, 2]
 _STEERING: Lines = {
     "At the controller": ("effect", BLUE, _SOLID),
     "At the target's position": ("target", ORANGE, _SOLID),
@@ -61,7 +61,7 @@ def figures(results: FeatureResults) -> Iterator[tuple[str, list[Any]]]:
         yield "transfer", [_matrix(results, feature) for feature in lent]
         if results.transferred.groupby(["treebank", "feature"])["layer"].nunique().max() > 1:
             steered = results.tables["steering"].query("place == 'controller'")
-            yield "transfer_by_layer", panels(steered, lambda rows: _by_source(rows, results, "effect", "Effect"))
+            yield "transfer_by_layer", panels(steered, lambda rows: _by_source(rows, results, "effect"))
         yield "cosines", panels("cosines", lambda rows: _cosines(rows, results))
 
 
@@ -121,12 +121,17 @@ def _erasure(rows: pd.DataFrame, scale: alt.Scale) -> Any:
     return _curves(effects, _ERASURE, _effect_axis(scale), 2)
 
 
-def _named_lines(points: pd.DataFrame, colours: Mapping[str, str], y: alt.Y) -> Any:
-    """`points` has `series`, `layer`, `value` and `tip`. Each series has its own shape as well as its colour."""
-    shapes = ["circle", "diamond", "square", "triangle-up", "cross", "triangle-down"]
-    styles = {name: (colour, shapes[at % len(shapes)]) for at, (name, colour) in enumerate(colours.items())}
-    styles = {name: style for name, style in styles.items() if name in set(points["series"])}
-    x, points = _layer_axis(points), points[["series", "layer", "value", "tip"]].dropna()
+def _named_lines(rows: pd.DataFrame, series: str, column: str, colours: Mapping[str, str]) -> Any:
+    """A curve of `column` for each name in `series`, with its own shape as well as its colour."""
+    tips = [f"{row[series]}, layer {row['layer']}: {fixed(row[column], 2)}" for _, row in rows.iterrows()]
+    points = rows[["layer"]].assign(series=rows[series], value=rows[column], tip=tips).dropna()
+    shapes = cycle(shape for _, shape in SERIES)
+    styles = {name: (colour, next(shapes)) for name, colour in colours.items()}
+    styles = {name: style for name, style in styles.items() if name in set(rows[series])}
+    # A single curve has no legend, so the axis names it.
+    title = [column.capitalize(), *(styles if len(styles) == 1 else ())]
+    scale = marks.common_scale([points[["value"]], pd.DataFrame([1.0])])
+    x, y = _layer_axis(rows), alt.Y("value:Q", scale=scale, axis=alt.Axis(title=title, tickCount=5, titleLimit=150))
     dots = marks.dots(points, x, y, styles, columns=1).mark_point(filled=True, size=26, opacity=1)
     colour = marks.key({name: colour for name, (colour, _) in styles.items()}, legend=False)
     lines = alt.Chart(points).mark_line(strokeWidth=1.5, aria=False).encode(x=x, y=y, color=colour)
@@ -134,36 +139,19 @@ def _named_lines(points: pd.DataFrame, colours: Mapping[str, str], y: alt.Y) -> 
 
 
 def _constructions(rows: pd.DataFrame) -> Any:
-    rows = rows[rows["place"] == "controller"]
-    tips = [
-        f"{row.construction}, layer {row.layer}: {fixed(row.effect, 2)} on {row.sentences} sentences"
-        for row in rows.itertuples()
-    ]
-    points = rows.assign(series=rows["construction"], value=rows["effect"], tip=tips)
     colours = {"subject-verb": BLUE, "determiner-noun": GREEN, "adjective-noun": PURPLE}
-    return _with_names(points, colours, _effect_axis(marks.common_scale([rows[["effect"]], pd.DataFrame([1.0])])))
+    return _named_lines(rows[rows["place"] == "controller"], "construction", "effect", colours)
 
 
-def _with_names(points: pd.DataFrame, colours: Mapping[str, str], y: alt.Y) -> Any:
-    """A single series has no legend, so the axis names it."""
-    if points["series"].nunique() == 1:
-        title = [y.to_dict()["axis"]["title"], points["series"].iloc[0]]
-        y = alt.Y("value:Q", scale=y.to_dict()["scale"], axis=alt.Axis(title=title, tickCount=5, titleLimit=150))
-    return _named_lines(points, colours, y)
-
-
-def _by_source(rows: pd.DataFrame, results: FeatureResults, column: str, title: str) -> Any:
-    tips = [f"{row['source']}, layer {row['layer']}: {fixed(row[column], 2)}" for _, row in rows.iterrows()]
+def _by_source(rows: pd.DataFrame, results: FeatureResults, column: str) -> Any:
     colours = dict(zip(results.treebanks, category_colours(len(results.treebanks)), strict=True))
-    scale = marks.common_scale([rows[[column]], pd.DataFrame([1.0])])
-    y = alt.Y("value:Q", scale=scale, axis=alt.Axis(title=title, tickCount=5))
-    return _with_names(rows.assign(series=rows["source"], value=rows[column], tip=tips), colours, y)
+    return _named_lines(rows, "source", column, colours)
 
 
 def _cosines(rows: pd.DataFrame, results: FeatureResults) -> Any:
     ceiling = rows.groupby("layer", as_index=False)["ceiling"].mean().dropna()
     line = alt.Chart(ceiling).mark_line(color=GREY, strokeDash=_DASHED, strokeWidth=1.3, aria=False)
-    return alt.layer(_by_source(rows, results, "cosine", "Cosine"), line.encode(x=_layer_axis(rows), y="ceiling:Q"))
+    return alt.layer(_by_source(rows, results, "cosine"), line.encode(x=_layer_axis(rows), y="ceiling:Q"))
 
 
 def _effects(results: FeatureResults, feature: str) -> Any:
