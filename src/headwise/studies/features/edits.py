@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from headwise.stats.bootstrap import content_key
 from headwise.studies.features.directions import Opposition, as_long_as
 from headwise.studies.features.leace import Eraser
 from headwise.studies.features.pairs import AskedPair
 
-Change = Callable[[AskedPair, Tensor], None]
+Change = Callable[[AskedPair, np.ndarray], None]
+"""It writes what is to be added to the state of that pair's sentence into an array of zeros, (piece, unit)."""
 Place = Literal["controller", "target"]
 Vector = Callable[[AskedPair], np.ndarray]
 
@@ -20,9 +19,8 @@ Vector = Callable[[AskedPair], np.ndarray]
 def push(place: Place, vector: Vector) -> Change:
     """Adds the pair's vector to every piece of its cue, or at its target's position."""
 
-    def change(pair: AskedPair, state: Tensor) -> None:
-        pieces = np.unique(np.concatenate(pair.cue)).tolist() if place == "controller" else [pair.place]
-        state[pieces] += torch.from_numpy(vector(pair)).to(state)
+    def change(pair: AskedPair, shift: np.ndarray) -> None:
+        shift[np.concatenate(pair.cue) if place == "controller" else pair.place] = vector(pair)
 
     return change
 
@@ -52,12 +50,14 @@ def at_random(vector: Vector, seed: int) -> Vector:
     return random_vector
 
 
-def erase(eraser: Eraser) -> Change:
-    """The eraser was fitted on words' mean states, so all pieces of a word move by what it does to their mean."""
+def erase(eraser: Eraser, cue_states: Mapping[AskedPair, np.ndarray]) -> Change:
+    """The eraser was fitted on words' mean states, so all pieces of a word move by what it does to their mean.
 
-    def change(pair: AskedPair, state: Tensor) -> None:
-        for word in pair.cue:
-            mean = state[word.tolist()].float().mean(0).cpu().numpy()
-            state[word.tolist()] += torch.from_numpy((eraser(mean) - mean).astype(np.float32)).to(state)
+    `cue_states`: (word, unit), in the edited layer.
+    """
+
+    def change(pair: AskedPair, shift: np.ndarray) -> None:
+        for pieces, state in zip(pair.cue, cue_states[pair], strict=True):
+            shift[pieces] = eraser(state) - state
 
     return change

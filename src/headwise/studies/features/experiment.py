@@ -67,6 +67,7 @@ class TreebankExperiment:
         self.gaps: list[tuple[str, str, str]] = []
         """The feature, what it lacks, and the cause."""
         self._erasers: dict[str, list[list[Eraser]]] = {}
+        self._cue_states: dict[str, list[np.ndarray]] = {}
 
     def as_read(self) -> tuple[Treebank, Tally]:
         """The sentences to learn from that the model can read, and the counts of their pieces."""
@@ -114,12 +115,12 @@ class TreebankExperiment:
             for at, layer in enumerate(self.edited):
                 planned |= self._at_controller(sample.opposition, self.directions[sample.opposition], at, other)
                 planned |= self._at_target(sample.opposition, at_target, at) if at_target else {}
-                planned |= _erasures(erasers[at], layer)
+                planned |= self._erasures(erasers, feature, layer)
             found = Steered(self._scores(sample, planned, "Steering"), other.feature if other else "", at_target)
             strongest = found.scores.strongest("erased", self.edited)
             for name, others in self.samples.items():
                 if name != feature and self._unedited(name).prefers_the_right_form():
-                    erasures = _erasures(erasers[self.edited.index(strongest)], strongest)
+                    erasures = self._erasures(erasers, name, strongest)
                     found.harmed[name] = self._scores(others, erasures, "Erasing")
             self.steered[feature] = found
 
@@ -209,10 +210,15 @@ class TreebankExperiment:
             ("direct", layer): Edit(self._model.depth, edits.push("target", vector)),
         }
 
-
-def _erasures(erasers: Sequence[Eraser], layer: int) -> dict[EditName, Edit]:
-    of_feature, of_random_label = erasers
-    return {
-        ("erased", layer): Edit(layer, edits.erase(of_feature)),
-        ("erased random", layer): Edit(layer, edits.erase(of_random_label)),
-    }
+    def _erasures(self, erasers: Sequence[Sequence[Eraser]], feature: str, layer: int) -> dict[EditName, Edit]:
+        """For the pairs of `feature`, which need not be the one that is erased."""
+        pairs, at = self.samples[feature].pairs, self.edited.index(layer)
+        if feature not in self._cue_states:
+            states = mean_states(self._model, [p.pieces for p in pairs], [p.cue for p in pairs], self.edited)
+            self._cue_states[feature] = np.split(states, np.cumsum([len(pair.cue) for pair in pairs[:-1]]), axis=1)
+        cues = {pair: states[at] for pair, states in zip(pairs, self._cue_states[feature], strict=True)}
+        of_feature, of_random_label = erasers[at]
+        return {
+            ("erased", layer): Edit(layer, edits.erase(of_feature, cues)),
+            ("erased random", layer): Edit(layer, edits.erase(of_random_label, cues)),
+        }

@@ -24,7 +24,7 @@ _TO_LEARN_A_TARGET = 25
 """Further pairs of each value and construction, from which the direction at the target's position is learnt."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class AskedPair:
     """A minimal pair as the model is asked about it: in the first piece in which its two forms differ."""
 

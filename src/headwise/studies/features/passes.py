@@ -1,7 +1,7 @@
 """The model's passes: one that reads the states of some words, and many that score minimal pairs after an edit."""
 
 import threading
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import accumulate, product
 from typing import Any, NamedTuple, TypeVar
@@ -24,6 +24,7 @@ from headwise.models.scoring.queries import Queries
 from headwise.models.scoring.readout import Readout
 from headwise.models.tokenization.pieces import Pieces
 from headwise.progress import progress
+from headwise.studies.features.edits import Change
 from headwise.studies.features.pairs import AskedPair
 
 Name = TypeVar("Name", bound=Hashable)
@@ -33,8 +34,7 @@ _EDITS_IN_A_BATCH = 8
 class Edit(NamedTuple):
     layer: int
     """The model's depth stands for what its last layer gives, before any final norm."""
-    change: Callable[[AskedPair, Tensor], None]
-    """It writes to the state (piece, unit) of that pair's sentence."""
+    change: Change
 
 
 def mean_states(
@@ -49,9 +49,9 @@ def mean_states(
         for row, text in enumerate(batch.sentences):
             for number, pieces in enumerate(spans[text]):
                 shares[row, number, pieces] = 1 / len(pieces)
+        weights = torch.from_numpy(shares).float().to(batch.ids.device)
         with evaluating(model.network), FastLinear():
             states = hidden_states(model.network, batch.inputs)
-        weights = torch.from_numpy(shares).float().to(batch.ids.device)
         means = [weights @ states[layer].float() for layer in layers]
         # Some models make their last state narrower.
         stacked = torch.stack(
@@ -64,11 +64,6 @@ def mean_states(
         for text, means in batch:
             found[:, starts[text] : starts[text + 1]] = means
     return found
-
-
-class _Row(NamedTuple):
-    edit: Edit
-    pair: AskedPair
 
 
 class PairScorer:
@@ -101,31 +96,36 @@ class PairScorer:
         return scores[0], dict(zip(edits, scores[1:], strict=True))
 
     def _apply(self, states: Tensor, where: Where) -> None:
-        for state, row in zip(states, self._this_lane.rows, strict=False):
-            if row.edit.layer == where.layer:
-                row.edit.change(row.pair, state)
+        if (shift := self._this_lane.shifts.get(where.layer)) is not None:
+            states += shift.to(states)
 
     def _score_group(self, pairs: Sequence[AskedPair], edits: Sequence[Edit]) -> np.ndarray:
-        width, kept = max(len(pair.pieces) for pair in pairs), list[Any]()
+        model, width, kept = self._model, max(len(pair.pieces) for pair in pairs), list[Any]()
         scores = np.full((1 + len(edits), len(pairs), 2), np.nan)
-        scores[0] = self._run(pairs, width, [], kept)
+        scores[0] = self._run(pairs, width, {}, kept)
         step = max(1, self._readout.budget // width)
         for layer in sorted({edit.layer for edit in edits}):
-            if layer == self._model.depth and not kept:
+            if layer == model.depth and not kept:
                 continue  # the output of its last layer cannot be reached
             numbers = [number for number, edit in enumerate(edits) if edit.layer == layer]
             wanted = np.array(list(product(numbers, range(len(pairs)))))
             for start in range(0, len(wanted), step):
                 of_edit, of_pair = wanted[start : start + step].T
-                rows = [_Row(edits[edit], pairs[pair]) for edit, pair in zip(of_edit, of_pair, strict=True)]
+                rows, shifts = [pairs[at] for at in of_pair], np.zeros((len(of_pair), width, model.width), np.float32)
+                for number, pair, shift in zip(of_edit, rows, shifts, strict=True):
+                    edits[number].change(pair, shift)
+                added = torch.from_numpy(shifts).to(model.device)  # before the pass, so that a GPU never waits in it
                 below = [_rows_of(kept[layer - 1], of_pair, len(pairs))] * layer if kept and layer else []
-                if layer == self._model.depth:
-                    for state, row in zip(_first(below[-1]), rows, strict=True):
-                        row.edit.change(row.pair, state)
-                scores[1 + of_edit, of_pair] = self._run([row.pair for row in rows], width, rows, below)
+                if layer == model.depth:
+                    _first(below[-1]).add_(added.to(_first(below[-1])))
+                scores[1 + of_edit, of_pair] = self._run(
+                    rows, width, {layer: added} if layer < model.depth else {}, below
+                )
         return scores
 
-    def _run(self, pairs: Sequence[AskedPair], width: int, rows: Sequence[_Row], outputs: list[Any]) -> np.ndarray:
+    def _run(
+        self, pairs: Sequence[AskedPair], width: int, shifts: Mapping[int, Tensor], outputs: list[Any]
+    ) -> np.ndarray:
         """The first layers give `outputs` instead of running. The other layers' are added to it."""
         model, lengths = self._model, np.array([len(pair.pieces) for pair in pairs])
         ids = np.full((len(pairs), width), model.pad_id)
@@ -133,7 +133,7 @@ class PairScorer:
             row[: len(pair.pieces)] = pair.pieces.ids
         places, forms = np.repeat([pair.place for pair in pairs], 2), np.ravel([pair.forms for pair in pairs])
         queries = Queries(ids, np.arange(len(pairs)).repeat(2), places, forms, np.arange(len(forms)), lengths)
-        self._this_lane.rows = rows
+        self._this_lane.shifts = shifts
         with replaying(model.network, outputs, model.abilities.layers) if model.abilities.signals else nullcontext():
             return self._readout(queries)[0].reshape(-1, 2)
 
