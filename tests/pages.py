@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import altair as alt
 
 from headwise.report.head_maps import HeadMaps
-from headwise.runs.registry import study_named
+from headwise.runs.presentation import presentation_of
 
 _CHECKS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _HEAD = '<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">'
@@ -20,7 +20,7 @@ def check_page(result, open_page):
     assert page.locator(".findings li").all_inner_texts() == result.findings
     assert page.locator("figure svg").count() >= 2
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    for name, panels in dict(study_named(result.study).module("page").content(result).figures).items():
+    for name, panels in dict(presentation_of(result.run).module("page").content(result).figures).items():
         if panels:
             if not isinstance(panels[0], HeadMaps):
                 assert isinstance(panels[0], alt.TopLevelMixin)

@@ -25,12 +25,16 @@ from .extraction.scores import score as score
 from .extraction.writing import write_extracted as write_extracted
 from .models.checkpoints.checkpoint import Checkpoint as Checkpoint
 from .models.hooks.where import Where as Where
+from .options import Option as Option
+from .runs.declaration import study as study
 from .runs.in_memory import edit_heads as edit_heads
 from .runs.in_memory import edit_states as edit_states
 from .runs.in_memory import load_model as load_model
 from .runs.in_memory import mask_heads as mask_heads
+from .runs.presentation import Metric as Metric
 from .runs.result import Result as Result
 from .runs.result import load_result as load_result
+from .runs.run import Run as Run
 from .stats.means import Interval as Interval
 from .stats.means import mean_interval as mean_interval
 from .stats.means import verdicts as verdicts
@@ -51,6 +55,7 @@ from .studies.questions import questions as questions
 from .studies.reorder import reorder as reorder
 from .studies.stimuli import stimuli as stimuli
 from .studies.trees import trees as trees
+from .study_checks import check_study as check_study
 from .sweeps import sweep as sweep
 from .sweeps.running import Sweep as Sweep
 from .tracking import tracker as tracker

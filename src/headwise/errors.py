@@ -3,7 +3,9 @@
 import sys
 import traceback
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 from numbers import Integral
 from pathlib import Path
@@ -90,8 +92,23 @@ def is_out_of_memory(error: BaseException) -> bool:
     return said or isinstance(error, MemoryError)
 
 
+_COLLECTED: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collecting_warnings(into: list[str]) -> Iterator[None]:
+    """This thread's, whatever filters are set. A study of another package gets them from functions that know no run."""
+    token = _COLLECTED.set(into)
+    try:
+        yield
+    finally:
+        _COLLECTED.reset(token)
+
+
 def warn(message: str) -> None:
     """The warning points at the user's line, however deep in headwise it arises."""
+    if (collected := _COLLECTED.get()) is not None and message not in collected:
+        collected.append(message)
     home = str(Path(__file__).parent)
     frames = enumerate((frame for frame, _ in traceback.walk_stack(sys._getframe())), 1)
     level = next((level for level, frame in frames if not frame.f_code.co_filename.startswith(home)), 1)

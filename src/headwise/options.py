@@ -21,16 +21,27 @@ REQUIRED = inspect.Parameter.empty
 
 @dataclass(frozen=True, repr=False)
 class Option:
+    """The help and the limits of an argument, written as `window: Annotated[int, Option("…", least=1)] = 3`.
+
+    Args:
+        help: a sentence for `--help`.
+        unset: what happens if it is left out, where the default's value does not say.
+        least, most: the limits of a whole number.
+        flag: its flag, where that is not the argument's name.
+        metavar: what stands for its value in the help.
+        panel: the heading that it stands under in the help.
+        path: `file` for a file that the study reads. A plan then finds it beside itself, and sends it to its workers.
+        extra, several, reader, name, kind, default, positional: for headwise's own use.
+    """
+
     help: str
     _: KW_ONLY
     unset: str = ""
-    """What happens if it is left out, where the default's value does not say."""
     least: int | None = None
     most: int | None = None
     extra: str = ""
     """The extra that it needs installed."""
     flag: str = ""
-    """Where the flag is not the argument's name."""
     metavar: str = ""
     panel: str = ""
     several: Literal["repeated", "commas"] | None = None

@@ -31,10 +31,12 @@ def check(
     from headwise.checking.model import describe_model, study_table
     from headwise.checking.tokenization import tokenization
     from headwise.models.capabilities.model_capabilities import survey
+    from headwise.runs.plugins.discovery import importable_studies
     from headwise.studies import STUDIES
 
-    surveyed = survey(model, tokenizer, {need for study in STUDIES.values() for need in study.needs})
-    about_model, studies = describe_model(surveyed), study_table(surveyed, STUDIES.values())
+    every = [*STUDIES.values(), *importable_studies()]
+    surveyed = survey(model, tokenizer, {need for study in every for need in study.needs})
+    about_model, studies = describe_model(surveyed), study_table(surveyed, every)
     if sample is None:
         return Check(about_model, studies)
     about_text, figures, worst = tokenization(surveyed.tokenizer, surveyed.max_pieces, sample)

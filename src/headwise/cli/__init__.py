@@ -9,11 +9,12 @@ import typer
 import headwise
 from headwise.cli import commands, housekeeping
 from headwise.cli.flags import SWITCH, NoFlagLost, SeveralTreebanks, command
+from headwise.cli.plugins import WithPlugins
 from headwise.cli.terminal import reporting_problems
 from headwise.options import options_of
 from headwise.studies import STUDIES
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=WithPlugins, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _groups = {"finetune": typer.Typer(no_args_is_help=True, help="Train a model for similarity or for questions.")}
 
 

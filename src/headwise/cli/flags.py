@@ -2,15 +2,18 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
+from rich.markup import escape
 from typer.core import TyperCommand
 
 from headwise.errors import HeadwiseError
 from headwise.options import Option
+from headwise.progress import printable
+from headwise.runs.declaration import Study
 
 SWITCH = " "
 """The metavar of a flag that takes no value. Without it, the help shows <bool>."""
@@ -26,7 +29,7 @@ def command(options: Iterable[Option], run: Callable[[dict[str, Any]], None], he
     parameters = [_parameter(option) for option in by_name.values()]
     vars(call)["__signature__"] = inspect.Signature(parameters)
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    call.__doc__ = (help or "").partition("\n")[0]
+    call.__doc__ = as_help((help or "").strip().partition("\n")[0])
     return call
 
 
@@ -70,6 +73,26 @@ def flag_of(option: Option) -> str:
     return "--" + (option.flag or option.name).replace("_", "-")
 
 
+def as_help(text: str) -> str:
+    """Typer would take brackets for markup."""
+    return escape(printable(text))
+
+
+def command_line(study: Study, arguments: Mapping[str, Any]) -> list[str]:
+    """What follows `headwise` for these arguments, which are spelled as in a plan."""
+    words = (study.command or study.name).split()
+    for name, value in arguments.items():
+        option, values = study.options[name], value if isinstance(value, list | tuple) else [value]
+        if value is None or value is option.default:
+            continue
+        if isinstance(value, bool):
+            words.append(flag_of(option) if value else f"--no-{flag_of(option)[2:]}")
+            continue
+        for typed in [",".join(map(str, values))] if option.several == "commas" else map(str, values):
+            words += [typed] if option.positional else [flag_of(option), typed]
+    return words
+
+
 def _parameter(option: Option) -> inspect.Parameter:
     kind: Any = next((kind for kind in (bool, int, float) if kind in option.kinds and not option.several), str)
     default = None if option.unset else option.default
@@ -78,7 +101,7 @@ def _parameter(option: Option) -> inspect.Parameter:
     metavar = option.metavar or "|".join(option.choices) or {int: "N", str: "FILE" if option.path else "NAME"}.get(kind)
     metavar = SWITCH if kind is bool else metavar
     if option.positional and not option.flag:
-        declared = typer.Argument(metavar=metavar, help=option.help)
+        declared = typer.Argument(metavar=metavar, help=as_help(option.help))
     else:
         # A switch that is off by default needs no way to be turned off.
         negated = f"/--no-{flag_of(option)[2:]}" if kind is bool and default is not False else ""
@@ -86,7 +109,7 @@ def _parameter(option: Option) -> inspect.Parameter:
             flag_of(option) + negated,
             *[(flag_of(option) + negated).replace("ize", "ise")] if option.name == "normalize" else [],
             metavar=metavar,
-            help=option.help,
+            help=as_help(option.help),
             show_default=option.unset or True,
             rich_help_panel=option.panel or None,
         )

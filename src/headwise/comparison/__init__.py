@@ -50,5 +50,7 @@ def compare(
     with run.timing("comparing"):
         tables = comparison_tables(run, comparison, extracts)
     tables["runs"]["folder"] = ["" if isinstance(result, Result) else str(result) for result in compared]
+    if "plugin" in runs[0]:
+        run.further["compared_plugin"] = runs[0]["plugin"] | {"findings": []}
     settings = {"study": runs[0]["study"], **comparison.view}
     return run.finish({"name": ", ".join(tables["runs"]["model"].unique())}, tables, settings)

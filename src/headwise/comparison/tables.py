@@ -12,11 +12,11 @@ from headwise.errors import FileError, HeadwiseError
 from headwise.paths import StrPath, as_path
 from headwise.results import index
 from headwise.results.folder import study_in
+from headwise.runs.presentation import presentation_of
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 from headwise.runs.study_comparison import Extract, StudyComparison, stacked
 from headwise.stats.verdicts import verdicts
-from headwise.studies import STUDIES
 
 
 def results_in(item: Result | StrPath) -> Iterator[Result | StrPath]:
@@ -31,11 +31,18 @@ def results_in(item: Result | StrPath) -> Iterator[Result | StrPath]:
 
 
 def comparison_of(runs: Sequence[Mapping[str, Any]], seed: int, **view: str | None) -> StudyComparison:
-    name, *others = dict.fromkeys(run["study"] for run in runs)
-    if others or name not in STUDIES or not STUDIES[name].metrics:
-        kinds = " and ".join([name, *others])
-        raise HeadwiseError(f"Results of {kinds} cannot be compared. Give results of one study on a corpus.")
-    return STUDIES[name].module("comparison").Comparison(runs, seed, **view)
+    kinds = list(dict.fromkeys(map(_kind, runs)))
+    if len(kinds) > 1 or not (study := presentation_of(runs[0])).metrics:
+        raise HeadwiseError(
+            f"Results of {' and '.join(kinds)} cannot be compared. Give results of one study on a corpus."
+        )
+    if any(presentation_of(run).metrics != study.metrics for run in runs):
+        raise HeadwiseError(f"The metrics of {kinds[0]} changed between these results. Run them with one version.")
+    return study.module("comparison").Comparison(runs, seed, **view)
+
+
+def _kind(run: Mapping[str, Any]) -> str:
+    return f"{run['study']} (from {run['plugin']['package'] or 'a script'})" if "plugin" in run else run["study"]
 
 
 def comparison_tables(run: Run, comparison: StudyComparison, extracts: list[Extract]) -> dict[str, pd.DataFrame]:
@@ -55,7 +62,7 @@ def comparison_tables(run: Run, comparison: StudyComparison, extracts: list[Extr
 
 def _with_verdicts(differences: pd.DataFrame, comparison: StudyComparison) -> pd.DataFrame:
     """The main scores of all pairs are one family of tests, and their single relations another."""
-    study, table = STUDIES[comparison.runs[0]["study"]], differences.assign(verdict="")
+    study, table = presentation_of(comparison.runs[0]), differences.assign(verdict="")
     for _, family in table.groupby((table["part"] != "all") & comparison.by_relation):
         digits = min(study.metric(name).digits for name in family["metric"])
         estimates = (family[name] for name in ("difference", "low", "high", "sentences"))

@@ -24,7 +24,10 @@ def write_paper(
 ) -> Path:
     require_choice("width", width, figures.WIDTHS)
     hidden = _hidden_relations(record, [relations] if isinstance(relations, str) else relations)
-    declared = tomllib.loads(Path(page.__path__[0], "paper.toml").read_text(encoding="utf-8"))
+    if "plugin" in record.run:
+        declared = page.paper(record)
+    else:
+        declared = tomllib.loads(Path(page.__path__[0], "paper.toml").read_text(encoding="utf-8"))
     drawn = figures.set_figures(record, page, html, width, hidden)
     files = {f"{figure.name}.{kind}": content for figure in drawn for kind, content in figure.files().items()}
     files |= {name: text.encode() for name, text in latex.sources(record, declared, drawn, hidden).items()}

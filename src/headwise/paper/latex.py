@@ -56,7 +56,9 @@ def sources(
     )
     environment.filters |= {"thousands": "{:,}".format, "listing": listing, "how_read": how_read}
     run = without_paths(record.run)
-    values = {"run": run, "tables": record.tables, "enough": ENOUGH_SENTENCES, **run["settings"]}
+    values = {"run": run, "tables": record.tables, "enough": ENOUGH_SENTENCES}
+    if "plugin" not in run:  # whose options may mean something else than ours of the same names
+        values |= run["settings"]
     values |= {"all_settings": spelled_out(run["settings"])}
     values["tells_sample"] = bool(re.search(r"<<[^>]*\bsample\b", declared["method"]))
 
@@ -129,7 +131,7 @@ def _table(record: Record, declared: Mapping[str, Any], fill: Callable[[str], st
         r"\end{tabular}",
     ]
     characters = sum(max(map(len, column)) + 3 for column in zip(columns, *cells, strict=True))
-    label = f"tab:{record.study}-{declared['name']}".replace("_", "-")
+    label = f"tab:{record.study}-{declared.get('label', declared['name'])}".replace("_", "-")
     return _float("table*" if characters > 52 else "table", "\n".join(body), caption, label)
 
 

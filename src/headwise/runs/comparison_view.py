@@ -3,7 +3,7 @@
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.registry import study_named
+from headwise.runs.presentation import presentation_of
 
 PAIR = ["first_run", "second_run"]
 MOST_RUNS = 120
@@ -14,7 +14,8 @@ MOST_OF_A_KIND = 3
 
 class ComparedRuns:
     def __init__(self, record: Record) -> None:
-        self.study = study_named(record.run["settings"]["study"])
+        compared = {"study": record.run["settings"]["study"], "plugin": record.run.get("compared_plugin")}
+        self.study = presentation_of(compared)
         self.comparison = self.study.module("comparison").Comparison
         self.tables, self.runs = record.tables, record.tables["runs"]
         self.names = list(self.runs["run"][:MOST_RUNS])

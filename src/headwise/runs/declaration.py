@@ -1,15 +1,17 @@
 """What a study says of itself. Its command, its keys in a plan, its comparison and its metrics follow from that."""
 
 import inspect
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, wraps
-from importlib import import_module
-from typing import Any, Concatenate, Literal, ParamSpec
+from typing import Any, Concatenate, Literal, ParamSpec, get_args
 
+from headwise.errors import HeadwiseError, require_choice
 from headwise.options import READING, Option, checked_arguments, options_of
+from headwise.runs.plugins.signature import public_signature
+from headwise.runs.presentation import PLUGINS, Presentation
+from headwise.runs.presentation import Metric as Metric
 from headwise.runs.result import AfterSaving, Result, draw_into
 from headwise.runs.run import InputsPassed, Run
 
@@ -22,37 +24,17 @@ Kind = Literal["attends", "encodes", "behaves", "uses"]
 """The four kinds of evidence, in the order of an atlas."""
 
 
-@dataclass(frozen=True)
-class Metric:
-    """A headline number."""
-
-    name: str
-    label: str
-    _: KW_ONLY
-    unit: str = "points"
-    higher_is_better: bool | None = True
-    """None where neither way is better."""
-    digits: int = 1
-    contrast: bool = False
-    """It is a difference, and is read against 0."""
-    minor: bool = False
-    """Charts show it, and findings pass over it."""
-    numbered: bool = False
-    """It stands for a family, such as `over_random_16` for `over_random`. The number takes the label's `{}`."""
-
-
 DEPTH = Metric("depth", "relative depth (%)", unit="%", higher_is_better=None)
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(frozen=True, kw_only=True)
+class Study(Presentation):
     function: Callable[..., Result]
     """As users call it."""
     body: Callable[..., Result]
     """As it is written, with the `Run` first."""
-    _: KW_ONLY
-    metrics: tuple[Metric, ...] = ()
-    """A study with metrics has a `comparison` module, and can be swept and compared."""
+    method: str = ""
+    """For the default page and the methods paragraph."""
     needs: tuple[Need, ...] = ()
     """`check` tells from these whether the study works with a model."""
     command: str = ""
@@ -71,8 +53,8 @@ class Study:
     """The question that it answers in an atlas, through its `evidence` module."""
 
     @property
-    def name(self) -> str:
-        return self.function.__name__
+    def is_plugin(self) -> bool:
+        return self.home == PLUGINS
 
     def call(
         self, given: Mapping[str, Any], counts: Sequence[Any] | None = None, after_saving: AfterSaving = draw_into
@@ -80,23 +62,16 @@ class Study:
         """`counts`: its pass, if a sweep's workers have made that in shards."""
         arguments = checked_arguments(self.function, given)
         with Run(self, arguments, counts=counts, after_saving=after_saving) as run:
-            return self.body(run, **arguments)
+            result = self.body(run, **run.arguments_for_the_body())
+        if not isinstance(result, Result):
+            raise HeadwiseError(f"The study {self.name} must end with `return run.result(…)`.")
+        return result
 
     def check_inputs(self, given: Mapping[str, Any]) -> None:
         """Run it up to where it asks for its model, which is after every check of its inputs."""
         arguments = checked_arguments(self.function, {**given, "model": None})
         with Run(self, arguments, only_checks=True) as run, suppress(InputsPassed):
-            self.body(run, **arguments)
-
-    def module(self, name: str) -> Any:
-        """One of its folder's `page`, `comparison`, `evidence`, `shards` and `tracking`, which are slow to import."""
-        return import_module(f"{self.function.__module__}.{name}")
-
-    def metric(self, name: str) -> Metric:
-        for metric in self.metrics:
-            if metric.numbered and (found := re.fullmatch(rf"{metric.name}_(\d+)", name)):
-                return replace(metric, label=metric.label.format(found[1]))
-        return {metric.name: metric for metric in self.metrics}[name]
+            self.body(run, **run.arguments_for_the_body())
 
     @cached_property
     def options(self) -> dict[str, Option]:
@@ -118,18 +93,53 @@ class Study:
         return arguments
 
 
-def study(*metrics: Metric, **traits: Any) -> Callable[[Callable[Concatenate[Run, P], Result]], Callable[P, Result]]:
-    """Declares a study, with the fields of `Study`. Its first parameter is the `Run`, which its callers do not see."""
+def study(
+    *metrics: Metric, needs: Sequence[Need] = (), method: str = "", **traits: Any
+) -> Callable[[Callable[Concatenate[Run, P], Result]], Callable[P, Result]]:
+    """Make a function a study. Its first parameter is the `Run`, which its callers neither see nor give.
+
+    Args:
+        metrics: its headline numbers, the most important first. A study with none cannot be swept or compared.
+        needs: what a model must have, for `check`: `attention`, `states`, `editing_heads` or `language_model`.
+        method: a few plain sentences on what it does, for its page and for the methods paragraph of `--paper`.
+        traits: for headwise's own studies.
+    """
 
     def declare(body: Callable[Concatenate[Run, P], Result]) -> Callable[P, Result]:
         @wraps(body)
         def function(*positional: Any, **named: Any) -> Result:
             return declared.call(signature.bind(*positional, **named).arguments)
 
-        whole = inspect.signature(body)
-        signature = whole.replace(parameters=list(whole.parameters.values())[1:])
-        declared = Study(function, body, metrics=metrics, **traits)
+        written, home = inspect.signature(body), body.__module__
+        signature = written.replace(parameters=list(written.parameters.values())[1:])
+        fields = {"needs": tuple(needs), "method": method, **traits}
+        if home.partition(".")[0] != "headwise":
+            _check_plugin(body.__name__, metrics, needs, traits)
+            signature, home = public_signature(body, signature), PLUGINS
+            fields["command"] = body.__name__.replace("_", "-")
+        declared = Study(body.__name__, metrics, home, function=function, body=body, **fields)
         vars(function).update(__signature__=signature, study=declared)
         return function
 
+    if not all(isinstance(metric, Metric) for metric in metrics):
+        raise HeadwiseError("Write @study(…) with its brackets, and each headline number in them as a Metric.")
     return declare
+
+
+def _check_plugin(name: str, metrics: Sequence[Metric], needs: Sequence[str], traits: Mapping[str, Any]) -> None:
+    from headwise.runs.plugins.discovery import fault_of_name
+
+    if fault := fault_of_name(name):
+        raise HeadwiseError(f"A study cannot be called {name!r}: {fault}.")
+    if traits:
+        raise HeadwiseError(f"@study takes metrics, `needs` and `method`, but no `{next(iter(traits))}`.")
+    for need in [repr(needs)] if isinstance(needs, str) else needs:
+        require_choice("Each entry of the list `needs`", need, get_args(Need))
+    taken = {"sentence", "part", "key"}
+    for metric in metrics:
+        if metric.name in taken or metric.numbered or not (metric.name.isidentifier() and metric.label):
+            raise HeadwiseError(
+                f"The metric {metric.name!r} needs a label, and a name of its own in letters, digits and underscores "
+                "that is none of sentence, part and key. It cannot be numbered."
+            )
+        taken.add(metric.name)

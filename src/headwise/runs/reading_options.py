@@ -18,7 +18,7 @@ def reading_of(arguments: Mapping[str, Any], corpora: "Iterable[Corpus]") -> Rea
     from headwise.corpora.io.limits import MAX_LINE
     from headwise.corpora.io.text import is_encodable, nfc
 
-    prompt = arguments["prompt"] or None
+    prompt = arguments.get("prompt") or None
     if prompt and not (isinstance(prompt, str) and prompt.strip() and is_encodable(prompt) and len(prompt) <= MAX_LINE):
         raise HeadwiseError("The prompt is blank, far too long, or not valid text. Give it in quotation marks.")
     corpora = list(corpora)
@@ -26,7 +26,7 @@ def reading_of(arguments: Mapping[str, Any], corpora: "Iterable[Corpus]") -> Rea
     if prompt and arguments.get("normalize", all(corpus.normalized or not corpus.cleaned for corpus in corpora)):
         prompt = nfc(prompt)
     spacing = choose_spacing(arguments["spacing"], corpora) if "spacing" in arguments else None
-    return Reading(arguments["start_token"], prompt, bool(arguments["chat"]), spacing)
+    return Reading(arguments.get("start_token", "auto"), prompt, bool(arguments.get("chat")), spacing)
 
 
 def choose_spacing(asked: str, corpora: "Iterable[Corpus]") -> Literal["words", "written"]:

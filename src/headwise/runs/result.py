@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from headwise.errors import HeadwiseError, warn
 from headwise.paths import StrPath, as_path
 from headwise.results.record import Record
-from headwise.runs.registry import study_named
+from headwise.runs.presentation import presentation_of
 
 if TYPE_CHECKING:
     from headwise.report.page import Drawings
@@ -31,12 +31,12 @@ class Result(Record):
         """The main findings in plain sentences."""
         from headwise.report.page import findings
 
-        return findings(self, study_named(self.study).module("page"))
+        return findings(self, presentation_of(self.run).module("page"))
 
     @property
     def metrics(self) -> dict[str, float]:
         """The headline numbers. One of a relation, a task or a split is named after it: `gain`, `det/gain`."""
-        if not (study := study_named(self.study)).metrics:
+        if not (study := presentation_of(self.run)).metrics:
             return {}
         rows = study.module("comparison").Comparison([self.run]).headlines(self).dropna(subset="value")
         return {f"{row.part}/{row.metric}".removeprefix("all/"): float(row.value) for row in rows.itertuples()}
@@ -72,7 +72,7 @@ class Result(Record):
         """
         from headwise.paper import write_paper
 
-        page = study_named(self.study).module("page")
+        page = presentation_of(self.run).module("page")
         return write_paper(self, page, self._whole_drawings().html, as_path(folder), width, relations)
 
     def show(self) -> None:
@@ -93,7 +93,7 @@ class Result(Record):
         """Drawn once, unless the renderer died."""
         from headwise.report.page import draw
 
-        drawings = vars(self).get("_drawn") or draw(self, study_named(self.study).module("page"))
+        drawings = vars(self).get("_drawn") or draw(self, presentation_of(self.run).module("page"))
         if not drawings.failure:
             vars(self)["_drawn"] = drawings
         return drawings
@@ -155,7 +155,7 @@ def load_result(folder: StrPath) -> Result:
     from headwise.runs.conversion import converted
 
     result = Result(**vars(converted(load(as_path(folder)))))
-    study_named(result.study)
+    presentation_of(result.run)
     return result
 
 

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from headwise.errors import HeadwiseError, is_out_of_memory, warn
+from headwise.errors import HeadwiseError, collecting_warnings, is_out_of_memory, warn
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.tokenization.reading import Tally
 from headwise.options import options_of
@@ -29,7 +29,9 @@ from headwise.runs.result import AfterSaving, Result, draw_into, save_result
 if TYPE_CHECKING:
     from headwise.corpora.corpus import Corpus
     from headwise.models.loading.model_source import ModelSource
+    from headwise.models.model import Model
     from headwise.runs.declaration import Study
+    from headwise.runs.plugins.steps import PluginRun
 
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
 _RESULT_BYTES, _BYTES_PER_WORD = 10 * 10**6, 700
@@ -45,6 +47,8 @@ def result_bytes(words: int) -> int:
 
 
 class Run:
+    """One call of a study. `@study` makes it, and gives it to the study's function as its first argument."""
+
     def __init__(
         self,
         study: Study,
@@ -64,7 +68,7 @@ class Run:
         inputs = [arguments[name] for name, option in self._options.items() if option.reader or option.path == "file"]
         files = [file for value in inputs for corpus in corpora_in(value) for file in corpus.checksums]
         self.refuse_to_overwrite(*inputs, *files)
-        self._started = datetime.now(UTC)
+        self._started, self._began = datetime.now(UTC), time.perf_counter()
         self._timings: dict[str, float] = {}
         self._notes: list[str] = []
         self._inputs: dict[str, dict[str, Any]] = {}
@@ -72,12 +76,52 @@ class Run:
         self._source: ModelSource | None = None
         self.counts, self._after_saving, self._only_checks = counts, after_saving, only_checks
         self._until_the_end = ExitStack()
+        self._plugin: PluginRun | None = None
+        self.further: dict[str, Any] = {}
+        """More entries for run.json."""
 
     def __enter__(self) -> Run:
         return self
 
     def __exit__(self, *failure: Any) -> None:
         self._until_the_end.__exit__(*failure)
+
+    def arguments_for_the_body(self) -> dict[str, Any]:
+        """A study of another package gets only those that it lists, and its corpus already read."""
+        if not self._study.is_plugin:
+            return self._arguments
+        from headwise.runs.plugins.steps import PluginRun
+
+        self._until_the_end.enter_context(collecting_warnings(self._notes))
+        self._plugin = PluginRun(self._study, self._arguments, self.read())
+        return self._plugin.arguments
+
+    def load(self) -> Model:
+        """Load the model, as `load_model` would. Check the inputs before this step: a sweep's check ends here."""
+        assert self._plugin, "Our own studies call `source`."
+        if not self._plugin.model:
+            with self.timing("load"):
+                self._plugin.model = self.source(self._plugin.corpus).load()
+            self.note(*self._plugin.model.notes)
+        return self._plugin.model
+
+    def result(
+        self, scores: Any = None, *, findings: Sequence[str] = (), tables: Mapping[str, Any] | None = None
+    ) -> Result:
+        """Make the result, and save it if the caller gave `out`.
+
+        Args:
+            scores: a data frame or a list of dictionaries, with a row for each observation. Its columns are
+                `sentence`, which is a record's `id`, one for each metric, optionally `part`, and any others.
+            findings: sentences of your own. They come before those on the metrics.
+            tables: further tables, by name.
+        """
+        assert self._plugin, "Our own studies call `finish`."
+        outcome = self._plugin.outcome(scores, findings, tables or {})
+        self.used(self._plugin.role, outcome.corpus, outcome.tally)
+        self.further["plugin"] = outcome.declaration
+        self._timings["study"] = round(time.perf_counter() - self._began - sum(self._timings.values()), 2)
+        return self.finish(outcome.model, outcome.tables, {})
 
     def read(self) -> dict[str, Any]:
         """Each corpus that was given, by its argument's name."""
@@ -205,6 +249,7 @@ class Run:
             "notes": self._notes,
             "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
             "seconds": self._timings,
+            **self.further,
         }
         # As it will be loaded, with NumPy's numbers as Python's.
         run = json.loads(

@@ -23,3 +23,10 @@ _NAMES = (
 )
 
 STUDIES: dict[str, Study] = {name: getattr(import_module(f"{__name__}.{name}"), name).study for name in _NAMES}
+
+
+def study_named(name: str) -> Study:
+    """One of these, or one that another package registers."""
+    from headwise.runs.plugins.discovery import load_study
+
+    return STUDIES.get(name) or load_study(name)

@@ -18,7 +18,7 @@ from headwise.results.destination import check_destination
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading_options import OPTIONS as READING_OPTIONS
 from headwise.runs.run import result_bytes
-from headwise.studies import STUDIES
+from headwise.studies import study_named
 from headwise.sweeps.keys import file_keys
 from headwise.sweeps.plan import Cell
 
@@ -42,7 +42,8 @@ class Checked:
         """A saved result with this key is this cell's."""
         checkpoint = self.cell.checkpoint
         model = self.model, checkpoint.dtype, checkpoint.revision, self.cell.label
-        return digest(METHODS, self.cell.study, *model, self.inputs)
+        origin = [self.cell.origin] if self.cell.origin else []
+        return digest(METHODS, self.cell.study, *model, self.inputs, *origin)
 
 
 def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:
@@ -67,7 +68,7 @@ def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:
             models[checkpoint] = attempt("Model", check_model, checkpoint)
             bar.update()
     for cell in cells:
-        check = partial(check_destination, saves_model=STUDIES[cell.study].saves_model)
+        check = partial(check_destination, saves_model=study_named(cell.study).saves_model)
         attempt("Folder", check, out / cell.folder, cell.study)
     if problems:
         lines = [*list(problems)[:_MOST_PROBLEMS], *["…"] * (len(problems) > _MOST_PROBLEMS)]
@@ -80,7 +81,7 @@ def inputs_digest(cell: Cell, arguments: dict[str, Any]) -> str:
 
     Those of the reading never are: a cell that was finished before they existed was not read by their defaults.
     """
-    study, found = STUDIES[cell.study], dict[str, Any]()
+    study, found = study_named(cell.study), dict[str, Any]()
     for name, value in arguments.items():
         if corpora := corpora_in(value):
             found[name] = [digest(_content(corpus)) for corpus in corpora]
@@ -105,7 +106,7 @@ def _content(corpus: Corpus) -> list[Any]:
 
 def check_inputs(cell: Cell) -> tuple[str, int, int]:
     """The fields of `Checked` that depend on the corpora."""
-    study = STUDIES[cell.study]
+    study = study_named(cell.study)
     arguments = cell.arguments()
     # The notes come again with the real run.
     with tempfile.TemporaryDirectory() as out, warnings.catch_warnings():

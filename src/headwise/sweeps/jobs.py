@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from headwise.errors import HeadwiseError
-from headwise.studies import STUDIES
+from headwise.studies import study_named
 from headwise.sweeps.check import Checked, inputs_digest
 from headwise.sweeps.worker import Failure, Finished, Job, failure
 
@@ -62,4 +62,4 @@ class Jobs:
 
 
 def _is_large(checked: Checked) -> bool:
-    return STUDIES[checked.cell.study].sharded and checked.words >= SHARDED_FROM
+    return study_named(checked.cell.study).sharded and checked.words >= SHARDED_FROM

@@ -11,7 +11,7 @@ import ray
 
 from headwise.errors import HeadwiseError
 from headwise.progress import announce
-from headwise.studies import STUDIES
+from headwise.studies import study_named
 from headwise.sweeps.check import files_in
 from headwise.sweeps.jobs import Jobs
 from headwise.sweeps.keys import file_keys
@@ -140,7 +140,9 @@ def _packer() -> Callable[[Job], Job]:
         checkpoint = job.checked.cell.checkpoint
         try:
             paths = [
-                job.arguments[name] for name in file_keys(STUDIES[job.checked.cell.study]) if job.arguments.get(name)
+                job.arguments[name]
+                for name in file_keys(study_named(job.checked.cell.study))
+                if job.arguments.get(name)
             ]
             files = {path: Parcel.of(Path(path), files_in(Path(path))) for path in paths}
             parcel = model(checkpoint)

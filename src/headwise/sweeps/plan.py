@@ -16,7 +16,8 @@ from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.options import fits, options_of
 from headwise.paths import StrPath, as_path
 from headwise.runs.declaration import Study
-from headwise.studies import STUDIES
+from headwise.runs.plugins import discovery
+from headwise.studies import STUDIES, study_named
 from headwise.sweeps.keys import corpus_keys, file_keys, files_of, kinds_of, option_keys, read_arguments
 
 _SHAPE = 'A plan has study = "heads", models = ["…"] and corpora = ["…"], and may end with [options].'
@@ -44,9 +45,11 @@ class Cell:
     """Its result gets the study's evidence, and it leaves nothing in the cache."""
     flags: Mapping[str, Any] = field(default_factory=dict)
     """The settings that come from the command, and not from a plan."""
+    origin: Mapping[str, Any] | None = None
+    """Of a study in another package: its version and its code's checksum."""
 
     def arguments(self) -> dict[str, Any]:
-        return read_arguments(STUDIES[self.study], self.inputs.files, self.inputs.options)
+        return read_arguments(study_named(self.study), self.inputs.files, self.inputs.options)
 
     @property
     def model(self) -> str:
@@ -73,8 +76,12 @@ def _cells(plan: Mapping[str, Any], home: Path, overrides: Mapping[str, Any]) ->
     if not plan.get("study") or not plan.get("models"):
         raise HeadwiseError(f"The plan has no {'models' if plan.get('study') else 'study'}. {_SHAPE}")
     name = re.sub("[ -]", "_", plan["study"].lower())
-    require_choice("study", name, [study.name for study in STUDIES.values() if study.metrics])
-    study, options = STUDIES[name], plan.get("options", {})
+    others = [other for other in discovery.registered() if not discovery.fault_of_name(other)]
+    require_choice("study", name, [*(study.name for study in STUDIES.values() if study.metrics), *others])
+    study, options = study_named(name), plan.get("options", {})
+    if not study.metrics:
+        raise HeadwiseError(f"The study {name} has no metrics, so it cannot be swept.")
+    origin = discovery.origin_of(study) if study.is_plugin else None
     _check("[options]", options, kinds_of(option_keys(study)))
 
     def corpora(entries: Sequence[Any]) -> list[Inputs]:
@@ -90,7 +97,7 @@ def _cells(plan: Mapping[str, Any], home: Path, overrides: Mapping[str, Any]) ->
         if not (model_corpora := corpora(table["corpora"]) if "corpora" in table else shared):
             raise HeadwiseError(f"The model {table['name']} has no corpora. {_SHAPE}")
         cells += [
-            Cell(name, checkpoint, table.get("label", ""), inputs, flags=overrides)
+            Cell(name, checkpoint, table.get("label", ""), inputs, flags=overrides, origin=origin)
             for checkpoint in checkpoints_of(table, home)
             for inputs in model_corpora
         ]

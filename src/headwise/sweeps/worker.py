@@ -19,7 +19,8 @@ from headwise.report import page
 from headwise.results import folder as folders
 from headwise.results.record import Record
 from headwise.runs import evidence
-from headwise.studies import STUDIES
+from headwise.runs.plugins.discovery import origin_of
+from headwise.studies import study_named
 from headwise.sweeps.check import METHODS, Checked
 from headwise.sweeps.keys import file_keys
 
@@ -85,17 +86,22 @@ class Worker:
             release_freed_memory()
 
     def _split(self, job: Job, source: "ModelSource") -> Any:
-        return STUDIES[job.checked.cell.study].module("shards").split(source.load(), job.arguments)
+        return study_named(job.checked.cell.study).module("shards").split(source.load(), job.arguments)
 
     def _count(self, job: Job, source: "ModelSource") -> Any:
-        self._counter = self._counter or STUDIES[job.checked.cell.study].module("shards").Counter(source.load())
+        self._counter = self._counter or study_named(job.checked.cell.study).module("shards").Counter(source.load())
         counts = self._counter.count(job.arguments["shard"])
         source.require_unchanged()
         return counts
 
     def _run(self, job: Job, source: "ModelSource") -> Finished:
         cell, arguments = job.checked.cell, dict(job.arguments)
-        study = STUDIES[cell.study]
+        study = study_named(cell.study)
+        if cell.origin and cell.origin != origin_of(study):
+            raise HeadwiseError(
+                f"The code of {cell.origin['package']} is not that which the plan was checked with. Install one "
+                "version on every machine, and run the sweep again."
+            )
         with tempfile.TemporaryDirectory() as scratch, leaving_nothing() if cell.in_atlas else nullcontext():
             for name in file_keys(study):
                 if arguments.get(name) in job.files:
