@@ -32,7 +32,13 @@ _SHORT_TYPES = {
     "Corpus[MinimalPair]": "MinimalPairs",
 }
 """An alias is gone from a signature once Python has evaluated it."""
-_INTERNAL = {"Atlas": ["of"], "Checkpoint": ["is_spread", "memory_limits", "folder"], "Result": ["model_checksums"]}
+_INTERNAL = {
+    "Atlas": ["of"],
+    "Checkpoint": ["is_spread", "memory_limits", "folder"],
+    "Result": ["model_checksums"],
+    "Option": ["extra", "several", "path", "reader"],
+    "Run": ["arguments_for_the_body", "read", "source", "refuse_to_overwrite", "used", "finish", "further"],
+}
 
 
 class Arguments(griffe.Extension):

@@ -1,4 +1,4 @@
-"""What every listed study does, on the example in its tests' folder."""
+"""What every listed study does, and the one in examples/word_order, on the example in its tests' folder."""
 
 import contextlib
 import json
@@ -10,29 +10,32 @@ import pytest
 
 import headwise
 from headwise import cli
-from headwise.cli.flags import flag_of
+from headwise.cli.flags import command_line
 from headwise.report import page
 from headwise.runs.result import redraw
-from headwise.studies import STUDIES
+from headwise.studies import STUDIES, study_named
 from tests import latex
 from tests.examples import example
+from tests.installing import EXAMPLE, install_wheel, on_the_path
 from tests.pages import check_page, check_views
 from tests.same import assert_same_result
 
 
-@pytest.fixture(scope="module", params=STUDIES)
+@pytest.fixture(scope="module", params=[*STUDIES, "word_order"])
 def saved(request, tmp_path_factory):
     """The study, its example's arguments, and their result, in a working folder that holds all the files."""
-    study = STUDIES[request.param]
-    with contextlib.chdir(tmp_path_factory.mktemp(study.name)):
-        arguments = example(study.name, ["a", "b"])
+    folder = tmp_path_factory.mktemp(request.param)
+    is_ours = request.param in STUDIES
+    installed = contextlib.nullcontext() if is_ours else on_the_path(install_wheel(EXAMPLE, folder / "site"))
+    with installed, contextlib.chdir(folder):
+        study, arguments = study_named(request.param), example(request.param, ["a", "b"])
         yield study, arguments, study.function("a", **arguments, out="out")
 
 
 def test_it_is_exported_and_every_option_is_explained(saved):
     study, _, result = saved
-    assert getattr(headwise, study.name) is study.function and result.study == study.name
-    assert all(option.help.endswith(".") for option in study.options.values())
+    assert study.is_plugin or getattr(headwise, study.name) is study.function
+    assert result.study == study.name and all(option.help.endswith(".") for option in study.options.values())
 
 
 @pytest.mark.quick_for("judge", "finetune_similarity")
@@ -75,12 +78,7 @@ def test_its_metrics_are_declared_and_saved(saved):
 
 def test_its_command_gives_the_same_tables_from_an_empty_cache(saved, monkeypatch, undrawn):
     study, arguments, result = saved
-    words = ["headwise", *(study.command or study.name).split(), "a", "--out", "again"]
-    for name, value in arguments.items():
-        option, values = study.options[name], value if isinstance(value, list) else [value]
-        for typed in [",".join(map(str, values))] if option.several == "commas" else values:
-            words += [flag_of(option)] * (not option.positional) + [str(typed)] * (typed is not True)
-    monkeypatch.setattr(sys, "argv", words)
+    monkeypatch.setattr(sys, "argv", ["headwise", *command_line(study, {"model": "a", **arguments, "out": "again"})])
     with pytest.raises(SystemExit, match=r"^0$"):
         cli.main()
     again = headwise.load_result("again")

@@ -110,7 +110,7 @@ def study(
         def function(*positional: Any, **named: Any) -> Result:
             return declared.call(signature.bind(*positional, **named).arguments)
 
-        written, home = inspect.signature(body), body.__module__
+        written, home = inspect.signature(body), str(body.__module__)
         signature = written.replace(parameters=list(written.parameters.values())[1:])
         fields = {"needs": tuple(needs), "method": method, **traits}
         if home.partition(".")[0] != "headwise":

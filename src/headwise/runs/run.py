@@ -179,6 +179,7 @@ class Run:
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:
+        """Record how long a `with` block takes, as a step under `seconds` in run.json."""
         start = time.perf_counter()
         try:
             yield

@@ -68,6 +68,12 @@ def test_versions_of_one_item_are_too_few_for_an_interval(model):
     assert result.findings == ["The gain is 20.50 bits, from 1 item, which is too few for an interval."]
 
 
+def test_scores_that_are_all_alike_get_no_interval(model):
+    assert planted(lambda records: rows(records, [0.1] * 40))(model, some_pairs()).findings == [
+        "The gain is 0.10 bits."
+    ]
+
+
 def test_parts_missing_scores_and_copies(model):
     def rows_of(records):
         assert len(records) == 40

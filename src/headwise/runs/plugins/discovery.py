@@ -93,7 +93,7 @@ def origin_of(study: "Study") -> dict[str, Any]:
 
     A study in a script or a notebook has no version.
     """
-    top = study.body.__module__.partition(".")[0]
+    top = str(study.body.__module__).partition(".")[0]
     entries = [entry for entry in registered().get(study.name, ()) if entry.module.partition(".")[0] == top]
     package = entries[0].dist if entries else None
     files = [file for folder in getattr(sys.modules.get(top), "__path__", ()) for file in Path(folder).rglob("*.py")]

@@ -118,7 +118,9 @@ def summary(scores: pd.DataFrame, metrics: Sequence[Metric], seed: int) -> pd.Da
         for headline, mean in scored.estimate(items, seed).items()
     ]
     table = pd.DataFrame(rows, columns=_SUMMARY).assign(verdict="")
-    table.loc[table["sentences"] < ENOUGH_SENTENCES, ["low", "high"]] = np.nan
+    # Where all scores are alike, as at 100%, every resample is too, and the interval would claim certainty.
+    has_no_width = np.isclose(table["low"], table["high"], rtol=1e-12, atol=0)
+    table.loc[(table["sentences"] < ENOUGH_SENTENCES) | has_no_width, ["low", "high"]] = np.nan
     place = {metric.name: at for at, metric in enumerate(metrics)}
     table = table.assign(place=table["metric"].map(place), later=table["part"] != "all")
     table = table.sort_values(["later", "place", "sentences", "part"], ascending=[True, True, False, True])

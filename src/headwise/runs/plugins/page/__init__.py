@@ -115,6 +115,6 @@ def paper(record: Record) -> dict[str, Any]:
 _METHOD = r"""
 The study was << run.study >><% if run.plugin.package %>, from the package << run.plugin.package >> << run.plugin.version >><% endif %>.
 << run.plugin.method >>
-<% if "summary" in tables %>Intervals are 95\%, from 1,000 resamples of whole items.<% endif %>
+<% if "summary" in tables %>Intervals are 95\%, from 1,000 bootstrap resamples of whole items \citep{efron1979}.<% endif %>
 <% if "copies" in tables %>Repeated items were used once.<% endif %>
 """  # noqa: E501
