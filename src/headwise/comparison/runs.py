@@ -17,7 +17,7 @@ from headwise.runs.study_comparison import StudyComparison
 from headwise.stats.bootstrap import content_key
 
 _STEP = re.compile(r"[-_/\\]?(?<![a-z])(?:checkpoint|ckpt|step|epoch|iter)[-_]?(\d+)(k\b)?", re.IGNORECASE)
-_SCORED_INPUTS = ("contrasts", "treebank", "test", "pairs", "questions", "dev")
+_SCORED_INPUTS = ("contrasts", "treebank", "test", "pairs", "questions", "stimuli", "dev")
 _REPLACED = {"zero": "set to zero", "mean": "replaced by the mean output"}
 _MOST_HEADS_IN_A_NAME = 3
 
@@ -118,7 +118,7 @@ def curves(runs: pd.DataFrame, headlines: pd.DataFrame) -> pd.DataFrame:
 
 def _training_data(run: Mapping[str, Any]) -> str:
     """Its size before a model skipped any of it, and its files' content."""
-    inputs = [corpus for role, corpus in run["inputs"].items() if role.endswith("train")]
+    inputs = _inputs_in_role(run, "train")
     found = sorted({(corpus["records"] + corpus["skipped"], *corpus["sha256"].values()) for corpus in inputs})
     return f"{sum(corpus[0] for corpus in found)} ({content_key(found)[:4]})"
 
@@ -142,9 +142,11 @@ def _model(run: Mapping[str, Any]) -> tuple[str, str, float]:
 def _corpus(run: Mapping[str, Any]) -> str:
     if "cell" in run:
         return run["cell"]["corpus"]
-    for kind in _SCORED_INPUTS:
-        if names := list(
-            dict.fromkeys(corpus["name"] for role, corpus in run["inputs"].items() if role.endswith(kind))
-        ):
+    for role in _SCORED_INPUTS:
+        if names := list(dict.fromkeys(corpus["name"] for corpus in _inputs_in_role(run, role))):
             return names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
     return ""
+
+
+def _inputs_in_role(run: Mapping[str, Any], role: str) -> list[Mapping[str, Any]]:
+    return [corpus for name, corpus in run["inputs"].items() if corpus.get("role", name) == role]

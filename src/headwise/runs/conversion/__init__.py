@@ -44,7 +44,10 @@ def converted_run(saved: Mapping[str, Any]) -> dict[str, Any]:
     noted = [match[1].split(", ") for note in run["notes"] if (match := _MASK_NOTE.fullmatch(note))]
     masks = [{"heads": heads, "replace": None} for heads in noted]
     run["model"] = {"attention_layers": list(range(1, model["layers"] + 1))} | model | {"masks": masks, "edits": []}
-    run["inputs"] = {role: {"pieces": None, "shared_words": None} | corpus for role, corpus in run["inputs"].items()}
+    run["inputs"] = {  # `layers` puts the task before the role
+        name: {"role": name.split(" ")[-1], "pieces": None, "shared_words": None} | corpus
+        for name, corpus in run["inputs"].items()
+    }
     later = _LATER_SETTINGS.get(run["study"], {})
     run["settings"] = run["settings"] | {name: value for name, value in later.items() if name not in run["settings"]}
     if run["study"] == "ablate":  # 0.1 recorded no direction where it took the default

@@ -11,7 +11,7 @@ import pandas as pd
 
 from headwise.corpora.treebanks.treebank import is_punctuation
 from headwise.results.tables import tidy
-from headwise.runs.registry import study_named
+from headwise.runs.presentation import presentation_of
 from headwise.stats.ordering import unpaired_differences
 from headwise.stats.verdicts import Verdict
 from headwise.syntax.arcs import items_of
@@ -105,7 +105,7 @@ def _trees(run: SavedRun, tables: Tables) -> None:
 
 def _clusters(run: SavedRun, tables: Tables) -> None:
     if "feature_peaks" not in tables:
-        made = study_named("clusters").module("peaks").peak_tables(tables["codes"], run["seed"])
+        made = presentation_of({"study": "clusters"}).module("peaks").peak_tables(tables["codes"], run["seed"])
         tables |= {name: tidy(table) for name, table in made.items()}
 
 
@@ -123,7 +123,7 @@ def _ablate(run: SavedRun, tables: Tables) -> None:
 
 def _judge(run: SavedRun, tables: Tables) -> None:
     if "shorter" not in tables["judge_scores"]:
-        made = study_named("judge").module("scores").tables(tables["judgements"], run["seed"])
+        made = presentation_of({"study": "judge"}).module("scores").tables(tables["judgements"], run["seed"])
         _fill(tables, "judgements", shorter=made["judgements"]["shorter"])
         _fill(tables, "judge_scores", **tables["judge_scores"][["group", "name"]].merge(made["judge_scores"], "left"))
         note = "headwise 0.2 read no item column, so only pairs with the same good sentence count as one item."
