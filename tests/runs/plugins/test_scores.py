@@ -74,6 +74,15 @@ def test_scores_that_are_all_alike_get_no_interval(model):
     ]
 
 
+def test_parts_that_tie_are_all_named(model):
+    def rows_of(records):
+        return [row for part, gain in {"a": 1, "b": 2, "c": 2}.items() for row in rows(records, [gain] * 40, part=part)]
+
+    assert planted(rows_of)(model, some_pairs()).findings == [
+        "The gain runs from 1.00 bits for a to 2.00 bits for b and c."
+    ]
+
+
 def test_parts_missing_scores_and_copies(model):
     def rows_of(records):
         assert len(records) == 40

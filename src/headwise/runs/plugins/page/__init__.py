@@ -41,9 +41,9 @@ def _findings_of(metric: Metric, rows: pd.DataFrame) -> Iterator[str]:
         elif first["verdict"] in AGAINST:
             text += f", which is {AGAINST[first['verdict']]} 0"
         yield f"{text}."
-    ranked = rows[rows["sentences"] >= ENOUGH_SENTENCES].sort_values("value")
+    ranked = rows[rows["sentences"] >= ENOUGH_SENTENCES].sort_values("value", kind="stable")
     if ranked["value"].nunique() > 1:
-        lowest, highest = (f"{_amount(metric, row)} for {row['part']}" for row in (ranked.iloc[0], ranked.iloc[-1]))
+        lowest, highest = (_extreme(metric, ranked, value) for value in ranked["value"].iloc[[0, -1]])
         among = "" if len(ranked) == len(rows) else f", among the parts with at least {ENOUGH_SENTENCES} items"
         yield f"The {metric.label} runs from {lowest} to {highest}{among}."
     elif len(ranked):
@@ -53,6 +53,13 @@ def _findings_of(metric: Metric, rows: pd.DataFrame) -> Iterator[str]:
     for verdict in (*CLEAR, Verdict.UNCLEAR):
         if parts := listing(rows.loc[rows["verdict"] == verdict, "part"], 8):
             yield f"The {metric.label} is {AGAINST[verdict]} 0 for {parts}."
+
+
+def _extreme(metric: Metric, rows: pd.DataFrame, value: float) -> str:
+    """Parts that tie are all named, and without an interval, since each has its own."""
+    tied = rows[rows["value"] == value]
+    shown = tied if len(tied) == 1 else tied.assign(low=float("nan"))
+    return f"{_amount(metric, shown.iloc[0])} for {listing(tied['part'])}"
 
 
 def _amount(metric: Metric, row: pd.Series) -> str:
