@@ -7,7 +7,7 @@ CONTEXT = "Another one. " + "x " * 400 + "the one we mean. " + "y " * 400 + "a w
 
 def card(**columns):
     row = {"relation": "", "question": "?", "gold": "one", "predicted": "wrong", "exact_match": 0, "f1": 0.0}
-    answers = pd.DataFrame([row | {"context": 1} | columns])
+    answers = pd.DataFrame([row | {"context": 1, "gold_start": -1, "predicted_start": -1} | columns])
     return wrong_answers(answers, pd.DataFrame({"context": [1], "text": [CONTEXT]}))["wrong"][0]
 
 
