@@ -21,6 +21,11 @@ def rising(depth):
     return 70 + 20 * special.expit(LAYERS - depth)
 
 
+NO_BASELINES = dict.fromkeys(
+    ["f1_lookup", "f1_majority", "over_majority", "over_majority_low", "over_majority_high"], np.nan
+)
+
+
 def tally(f1, random, luck, sizes, difficulty):
     """One label for each target, so F1 is the share found. Probes agree on which sentences and targets are hard."""
     threshold = special.ndtri((f1 + luck * random.normal(size=len(f1))) / 100)
@@ -39,7 +44,7 @@ def task_tables(truths, random, seeds, luck):
     scores = dict(zip(truths, tables.f1_estimates(tallies, len(truths), int(random.integers(1 << 30))), strict=True))
     real, mixes = scores.pop("cumulative"), np.full((seeds, len(LAYERS)), 1 / len(LAYERS))
     made = {
-        "layer_summary": tables.layer_summary(real, mixes),
+        "layer_summary": tables.layer_summary(real, mixes).assign(**NO_BASELINES),
         "layer_scores": tables.layer_scores(real, mixes),
         "sentence_scores": pd.DataFrame({"seed": np.arange(seeds).repeat(SENTENCES)}),
     }

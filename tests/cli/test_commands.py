@@ -131,7 +131,7 @@ def test_layers_encodes_the_same_text_once_for_all_the_tasks_of_a_plan(run):
         ("probe MODEL --train train.conllu --test broken.conllu", "--skip-invalid"),
         ("probe MODEL --train . --test test.conllu --skip-invalid", "train and test are read from the same place"),
         ("heads MODEL train.conllu --limit 100000000000000000000", "limit must be"),
-        ("layers MODEL --task pos", "Give --task, --train and --test"),
+        ("layers MODEL --task pos", "Give --task and --test"),
         ("layers MODEL --task Mood --train train.conllu --test test.conllu", "Mood"),
         ("report .", "not a headwise result"),
     ],

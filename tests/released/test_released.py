@@ -21,7 +21,12 @@ for name in "judge", "tracker":
 
 def breaks(released, now):
     """What a caller of the released arguments or flags would notice."""
-    changed = [f"{name} was {was}, and is {now.get(name)}" for name, was in released.items() if now.get(name) != was]
+    changed = []
+    for name, was in released.items():
+        # What was required may gain a default, since every caller gives it.
+        only_gained_a_default = name in now and now[name] | {"default": "required"} == was
+        if now.get(name) != was and not only_gained_a_default:
+            changed.append(f"{name} was {was}, and is {now.get(name)}")
     added = [name for name, entry in now.items() if name not in released and entry["default"] == "required"]
     return changed + [f"{name} is new and required" for name in added]
 

@@ -120,7 +120,7 @@ def _training_data(run: Mapping[str, Any]) -> str:
     """Its size before a model skipped any of it, and its files' content."""
     inputs = _inputs_in_role(run, "train")
     found = sorted({(corpus["records"] + corpus["skipped"], *corpus["sha256"].values()) for corpus in inputs})
-    return f"{sum(corpus[0] for corpus in found)} ({content_key(found)[:4]})"
+    return f"{sum(corpus[0] for corpus in found)} ({content_key(found)[:4]})" if found else "cross-validation"
 
 
 def _name(facets: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """The one form that every edge-probing task takes: labelled spans, or pairs of spans, in a sentence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from headwise.corpora.corpus import Corpus, Sentence
 
@@ -21,6 +21,10 @@ class Example(Sentence):
     """A sentence with its targets, of which it may have none."""
 
     targets: tuple[Target, ...]
+    upos: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    """Each word's part of speech, where the file has that column."""
+    item: str = field(default="", kw_only=True, compare=False)
+    """Sentences with the same name here are versions of one item, and are never parted."""
 
 
 SpanCorpus = Corpus[Example]

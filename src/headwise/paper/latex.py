@@ -140,6 +140,8 @@ def _cell(values: Sequence[Any], digits: int) -> str:
     first = values[0]
     if len(values) == 2:
         return f"{first}-{values[1]}" if first else "none"
+    if isinstance(first, bool):
+        return "yes" if first else "no"
     if not isinstance(first, float):
         return f"{first:,}" if isinstance(first, int) else str(first).replace("\n", " ")
     has_interval = len(values) == 3 and not pd.isna(values[1])

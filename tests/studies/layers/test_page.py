@@ -9,7 +9,7 @@ import headwise
 from headwise.corpora.spans import Example, Target
 from headwise.results.record import Record
 from headwise.stats.ordering import unpaired_differences
-from headwise.studies.layers.lookup import lookup_f1
+from headwise.studies.layers import baselines
 from headwise.studies.layers.page import findings
 from tests import tiny
 from tests.pages import check_page
@@ -49,7 +49,8 @@ def stored(rows, sentences=200, **tables):
     """rows: task, the expected layer with its interval, and the gain, which is ± 2."""
     summary = pd.DataFrame(rows, columns=["task", "expected_layer", "expected_low", "expected_high", "gain"])
     summary = summary.assign(gain_low=summary["gain"] - 2, gain_high=summary["gain"] + 2, reliable=True)
-    summary = summary.assign(f1_first=50, f1_last=60, f1_lookup=0, center_of_gravity=5, center_low=np.nan)
+    summary = summary.assign(f1_first=50, f1_last=60, center_of_gravity=5, center_low=np.nan)
+    summary[["f1_lookup", "f1_majority", "over_majority", "over_majority_low", "over_majority_high"]] = np.nan
     scores = pd.DataFrame({"task": summary["task"].repeat(sentences), "seed": 0})
     settings = {"seeds": 1, "controls": ["single_layer"] * bool(tables)}
     run = {"study": "layers", "model": {"layers": 12}, "settings": settings}
@@ -91,7 +92,32 @@ def test_the_lookup_baseline_by_hand():
 
     train, test = [example("-aaabc", *"xxyyy")], [example("-abdc", *"xyoy")]
     # By the second span: x, y, y for the unseen word, and y. The gold label o is not scored.
-    assert lookup_f1(train, test, frozenset("o")) == pytest.approx(100 * 2 * 3 / (4 + 3))
+    assert baselines.lookup(train, test, frozenset("o"))[1].tolist() == [3, 4, 3]
+
+
+def test_the_majority_baseline_by_hand():
+    def examples(*sentences):
+        targets = [tuple(Target(((0, 1),), tuple(labels)) for labels in own.split()) for own in sentences]
+        return [Example("1", Path(), 1, ("word",), own) for own in targets]
+
+    # The most frequent label, o, is not scored, so y is given.
+    counts = baselines.majority(examples("o o o y y x"), examples("y x o", "y"), frozenset("o"))
+    assert counts.tolist() == [[1, 3, 2], [1, 1, 1]]
+    # With several labels to a target, x and y are each on over half of them.
+    assert baselines.majority(examples("xy xz yx y"), examples("xz"), frozenset()).tolist() == [[1, 2, 2]]
+
+
+def test_a_depth_needs_a_clear_lead_over_the_majority_and_the_stronger_baseline_is_named():
+    record = stored([(task, 3, 2, 4, 9) for task in ("close", "behind", "words", "fine")])
+    summary = record.tables["layer_summary"]
+    summary["f1_majority"], summary["f1_lookup"] = [59, 70, 65, 40], [50, 65, 70, 50]
+    summary["over_majority"] = summary["f1_last"] - summary["f1_majority"]
+    summary["over_majority_low"], summary["over_majority_high"] = (summary["over_majority"] + x for x in (-3, 3))
+    depth, majority, lookup, *_ = findings(record)
+    assert depth.endswith("is 3.0 for fine (2.0 to 4.0).")
+    assert majority.startswith("No depth can be given for close (F1 60.0 against 59.0) and behind (F1 60.0 against 70")
+    assert majority.endswith("the most frequent label.")
+    assert lookup.startswith("No depth can be given for words (F1 60.0 against 70.0)") and "each word" in lookup
 
 
 def test_the_best_single_layer_is_named_only_among_its_rivals():

@@ -7,6 +7,7 @@ from headwise.corpora.io.files import full_name, renamings
 from headwise.corpora.io.text import identity
 from headwise.corpora.tasks.kinds import find_kind
 from headwise.corpora.tasks.one_split import TaskReading
+from headwise.corpora.tasks.parts_of_speech import with_only
 from headwise.corpora.tasks.sources import Paths, TaskFile, files_of
 from headwise.corpora.tasks.splits import read_split_list
 from headwise.corpora.tasks.task import Task
@@ -19,13 +20,14 @@ _MOST_LABELS_SHOWN = 30
 def load_task(
     name: str,
     *,
-    train: Paths,
+    train: Paths | None = None,
     test: Paths,
     dev: Paths | None = None,
     kind: str | None = None,
     text: Paths | None = None,
     splits: StrPath | None = None,
     unscored: Iterable[str] | None = None,
+    upos: Iterable[str] | None = None,
     encoding: str | None = None,
     skip_invalid: bool = False,
     limit: int | None = None,
@@ -37,11 +39,14 @@ def load_task(
         name: what tables call the task.
         train, test, dev: each a file, a folder, a glob pattern, or a list of them. Where a corpus holds
             all its splits together, each takes its own, unless the path names another: `gum/dep#dev`.
+            Without `train`, `layers` cross-validates on `test`.
         kind: pos, constituents, dependencies, entities, roles, coreference, proto-roles, relations, or a
             morphological feature such as Number. By default `name`. jiant's JSONL is read for any kind.
         text: for proto-roles, release 1.2 or 1.3 of UD English-EWT.
         splits: a list of each split's documents, such as GUM's `splits.md`.
         unscored: labels to train on but leave out of F1, in place of the kind's own.
+        upos: keep only the targets whose word has one of these parts of speech, such as `["NOUN", "PROPN"]`. Unless
+            `kind` is given, they are added to the task's name.
         encoding: needed only where the text is not UTF-8 and has no byte-order mark.
         skip_invalid: list broken sentences in `skipped` and go on, instead of raising `HeadwiseError`.
         limit: read only the first so many sentences of each split.
@@ -54,17 +59,21 @@ def load_task(
     reading = TaskReading(kind or name, text, split_list, encoding, skip_invalid, limit, normalize)
     paths_by_split = {"train": train, "dev": dev, "test": test}
     sources = {split: reading.find(paths, split) for split, paths in paths_by_split.items() if paths is not None}
-    if dev is None and _same_whole_files(sources["train"], sources["test"]) and reading.has_own_dev(sources["train"]):
+    is_one_corpus = train is not None and _same_whole_files(sources["train"], sources["test"])
+    if dev is None and is_one_corpus and reading.has_own_dev(sources["train"]):
         sources["dev"] = sources["train"]
     corpora = {}
     for split, split_sources in sources.items():
         corpus = reading.read(split_sources, split, full_name(paths_by_split[split]))
         corpora[split] = corpus.noting(*renamings(paths_by_split[split], files_of(split_sources)))
-    refuse_overlap(
-        corpora, "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
-    )
+    way_out = "Give each split its own files or, where a folder holds them all, its splits.md as --splits."
+    refuse_overlap(corpora, way_out + (" To cross-validate, leave out --train." if is_one_corpus else ""))
+    tags = tuple(sorted({tag.strip() for tag in _as_set(() if upos is None else upos)}))
+    if tags:
+        corpora = with_only(tags, corpora, name)
+        name = name if kind else f"{name} on {'+'.join(tags)}"
     left_out = find_kind(reading.kind).unscored if unscored is None else _as_set(unscored)
-    task = Task(name, corpora["train"], corpora["test"], corpora.get("dev"), left_out)
+    task = Task(name, corpora.get("train"), corpora["test"], corpora.get("dev"), left_out, tags)
     if unscored is not None:
         _check_unscored(task, limit)
     _require_scored_label(task)

@@ -12,7 +12,7 @@ from headwise.corpora.tasks.task import Task
 from headwise.errors import FileError, quote, require_at_least
 from headwise.paths import StrPath, as_path
 
-_SHAPE = 'Each task is a table such as [tasks.pos], with train = "…" and test = "…".'
+_SHAPE = 'Each task is a table such as [tasks.pos], with test = "…" and, unless it is cross-validated, train = "…".'
 
 
 def _is_text(value: object) -> bool:
@@ -32,6 +32,7 @@ _KEYS: dict[str, tuple[str, Callable[[object], bool]]] = {
     "text": _PATHS,
     "splits": ("a path in quotes", _is_text),
     "unscored": ("a list of labels in quotes", _is_texts),
+    "upos": ("a list of parts of speech in quotes", lambda value: value != [] and _is_texts(value)),
     "limit": ("a whole number from 1", lambda value: type(value) is int and value >= 1),
     "encoding": ("a name in quotes", _is_text),
 }
@@ -99,8 +100,8 @@ def _check_table(path: Path, lines: list[str], name: str, table: object) -> None
         if not is_valid(value):
             cause = f"{key} of the task {quote(name)} is {quote(str(value))}"
             raise FileError(path, _line_of(lines, key, start), cause, f"It must be {wanted}.")
-    if missing := [key for key in ("train", "test") if key not in table]:
-        raise FileError(path, start, f"the task {quote(name)} has no {' and no '.join(missing)}", _SHAPE)
+    if "test" not in table:
+        raise FileError(path, start, f"the task {quote(name)} has no test", _SHAPE)
 
 
 def _line_of(lines: list[str], key: str, start: int | None = None) -> int | None:

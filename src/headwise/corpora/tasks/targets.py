@@ -1,5 +1,6 @@
 """The ways of making targets and examples that several formats share."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -26,4 +27,7 @@ def by_span(labelled: Iterable[tuple[Span, str]]) -> tuple[Target, ...]:
 
 def conllu_example(block: Block, words: list[WordLine], targets: Iterable[Target]) -> Example:
     forms = tuple(word.fields["FORM"] for word in words)
-    return Example(block.id, block.path, block.line, forms, tuple(targets), tokens=read_tokens(block, words))
+    upos = tuple(sys.intern(word.fields["UPOS"]) for word in words) if "UPOS" in block.columns else ()
+    item = {key.casefold(): value for key, value in block.comments.items()}.get("item", "")
+    tokens = read_tokens(block, words)
+    return Example(block.id, block.path, block.line, forms, tuple(targets), tokens=tokens, upos=upos, item=item)

@@ -1,6 +1,6 @@
 """An edge-probing task: the same kind of target in each split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,11 +11,14 @@ from headwise.errors import FileError, HeadwiseError, counted
 @dataclass(frozen=True)
 class Task:
     name: str
-    train: SpanCorpus
+    train: SpanCorpus | None
+    """None where `test` is to be cross-validated."""
     test: SpanCorpus
     dev: SpanCorpus | None = None
     unscored: frozenset[str] = frozenset()
     """Labels that are trained on but left out of F1."""
+    upos: tuple[str, ...] = ()
+    """The parts of speech to which its targets were narrowed, if they were."""
 
     def __post_init__(self) -> None:
         for split, corpus in self.splits.items():
@@ -53,8 +56,11 @@ class Task:
 
     def first(self, limit: int | None) -> Self:
         """The task on the first `limit` sentences of each split."""
-        dev = None if self.dev is None else self.dev.first(limit)
-        return replace(self, train=self.train.first(limit), test=self.test.first(limit), dev=dev)
+        return self.with_splits({split: corpus.first(limit) for split, corpus in self.splits.items()})
+
+    def with_splits(self, splits: Mapping[str, SpanCorpus]) -> Self:
+        """The same task on these corpora, which are named as in `splits`."""
+        return replace(self, train=splits.get("train"), test=splits["test"], dev=splits.get("dev"))
 
     def _targets(self) -> Iterator[Target]:
         for corpus in self.splits.values():

@@ -16,6 +16,7 @@ _READ_BY_WORDS = ("heads", "probe", "layers", "ablate")
 _LATER_SETTINGS: dict[str, dict[str, Any]] = {
     "heads": dict.fromkeys(["where", "sample"]) | dict.fromkeys(["partial", "word_blind"], False),
     "probe": {"word_blind": False},
+    "layers": {"upos": {}},
     "trees": {"sample": None},
     "judge": {"attractor_pairs": 0, "word_blind": False},
     "patch": {"feature": None, "ranking": None, "states": True},

@@ -86,6 +86,8 @@ def _layers(run: SavedRun, tables: Tables) -> None:
             for task, rows in alone
         ]
         tables["single_layer_differences"] = tidy(pd.concat(differences))
+    no_majority = dict.fromkeys(["f1_majority", "over_majority", "over_majority_low", "over_majority_high"], np.nan)
+    _fill(tables, "layer_summary", **no_majority, over_majority_verdict="none", folds=1)
     if "f1_lookup" not in tables["layer_summary"]:
         _fill(tables, "layer_summary", f1_lookup=np.nan)
         _outdated(

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any
 
-from headwise.errors import HeadwiseError
 from headwise.options import Option
 from headwise.paths import StrPath
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import DEPTH, Metric, study
 from headwise.runs.result import Result
 from headwise.runs.run import Run
-from headwise.studies.layers.tasks import as_tasks, read_tasks, readable, without_copies
+from headwise.studies.layers.tasks import as_tasks, read_tasks, readable, require_something_to_learn, without_copies
 
 if TYPE_CHECKING:
     from headwise.corpora.tasks import Task
@@ -20,7 +19,11 @@ CONTROLS = ("control_task", "code_length", "untrained", "single_layer")
 
 
 @study(
-    Metric("f1_first", "F1 at layer 0", minor=True), Metric("f1_last", "F1 at the last layer"), DEPTH, needs=("states",)
+    Metric("f1_first", "F1 at layer 0", minor=True),
+    Metric("f1_last", "F1 at the last layer"),
+    DEPTH,
+    needs=("states",),
+    cross_validates=True,
 )
 def layers(
     run: Run,
@@ -61,18 +64,17 @@ def layers(
     import pandas as pd
 
     from headwise.models.states.layer_choice import LayerChoice
+    from headwise.report.wording import listing
     from headwise.runs.copies import Copies
     from headwise.studies.layers.estimates import judged_summary
+    from headwise.studies.layers.folds import FOLDS
 
     asked = zip(CONTROLS, (control_task, code_length, untrained, single_layer), strict=True)
     controls = [name for name, wanted in asked if wanted]
     choice, copies = LayerChoice.of(layers, layer_step), Copies()
     chosen = [without_copies(task, copies) for task in as_tasks(tasks, limit)]
     for task in chosen:
-        if len({target.labels for example in task.train.sentences for target in example.targets}) < 2:
-            raise HeadwiseError(
-                f"Every training target of {task.name!r} has the same label: there is nothing to learn."
-            )
+        require_something_to_learn(task)
 
     with run.timing("pass"):
         splits = [corpus for task in chosen for corpus in task.splits.values()]
@@ -93,9 +95,16 @@ def layers(
             f"Only layers {', '.join(map(str, numbers))} were probed. The gain from one to the next is placed midway "
             f"among the layers that may have brought it, which can move the expected layer by {(widest - 1) / 2:g}."
         )
-    remaining = [iter(of_model) for of_model in stores]
-    by_task = [[{role: next(of_model) for role in task.splits} for of_model in remaining] for task in chosen]
+    by_task, start = [], 0
+    for task in chosen:
+        by_task.append([dict(zip(task.splits, of_model[start:], strict=False)) for of_model in stores])
+        start += len(task.splits)
     chosen = [readable(task, of_task[0], run) for task, of_task in zip(chosen, by_task, strict=True)]
+    if folded := [task.name for task in chosen if task.train is None]:
+        run.note(
+            f"With no train split, the probes for {listing(folded)} were cross-validated in {FOLDS} folds. Each "
+            "sentence was scored once, by probes that had seen neither it nor a copy of it."
+        )
     if rescale is None and is_uneven(first):
         rescale = True
         run.note("The layers' states differ widely in size, so each layer was scaled to one size before mixing.")
@@ -113,7 +122,8 @@ def layers(
     tables = {name: pd.concat([of_task[name] for of_task in found], ignore_index=True) for name in found[0]}
     tables["layer_summary"] = judged_summary(tables, first.model["layers"])
     unscored = {task.name: sorted(task.unscored) for task in chosen if task.unscored}
-    settings = {"tasks": [task.name for task in chosen], "unscored": unscored, "controls": controls}
+    upos = {task.name: list(task.upos) for task in chosen if task.upos}
+    settings = {"tasks": [task.name for task in chosen], "unscored": unscored, "upos": upos, "controls": controls}
     return run.finish(
         first.model, tables | copies.tables, settings | {"rescale": plan.rescale, "probe_dtype": plan.dtype}
     )

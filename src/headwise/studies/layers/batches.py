@@ -1,7 +1,7 @@
 """Targets with the hidden states under them, as the probes read them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -26,6 +26,17 @@ class StoredStates:
     @classmethod
     def of(cls, examples: Sequence[Example], store: Store) -> "StoredStates":
         return cls(examples, store, np.flatnonzero([len(example.targets) for example in examples]))
+
+    def only(self, chosen: np.ndarray) -> "StoredStates":
+        """`chosen`: places among its sentences, or a mask over them."""
+        return replace(self, sentences=self.sentences[chosen])
+
+    def chosen_examples(self) -> list[Example]:
+        return [self.examples[sentence] for sentence in self.sentences]
+
+    @property
+    def n_targets(self) -> int:
+        return sum(1 for _ in self.targets())
 
     def targets(self) -> Iterator[Target]:
         return (target for sentence in self.sentences for target in self.examples[sentence].targets)

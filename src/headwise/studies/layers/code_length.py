@@ -30,7 +30,7 @@ def online_code(
         return replace(split, sentences=np.sort(order[start:end]))
 
     def uniform(block: StoredStates) -> float:
-        return float(per_target * sum(1 for _ in block.targets()))
+        return float(per_target * block.n_targets)
 
     bits = np.full(len(bank.layer_scale), uniform(part(0, ends[0])))
     for start, end in pairwise(ends):

@@ -18,7 +18,7 @@ from headwise.studies.layers.measures import expected_layer
 class Comparison(StudyComparison):
     has_page = True
     incidental = ("tasks", "controls", *CONTROLS)
-    of_the_corpus = ("unscored",)
+    of_the_corpus = ("unscored", "upos")
 
     def __init__(self, runs: Sequence[Mapping[str, Any]], seed: int = 0, **view: str | None) -> None:
         super().__init__(runs, seed, **view)

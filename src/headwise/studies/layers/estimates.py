@@ -28,17 +28,26 @@ def probed_layers(tables: Mapping[str, pd.DataFrame]) -> list[int]:
     return tables["layer_scores"]["layer"].unique().tolist()
 
 
-def behind_lookup(summary: pd.DataFrame) -> pd.Series:
-    return summary["f1_last"] <= summary["f1_lookup"]
+def unbeaten_baseline(summary: pd.DataFrame) -> pd.Series:
+    """For each task of a judged summary, `majority` or `lookup` if the probe with all layers does not beat it, or "".
+
+    Where it beats neither, this is the stronger.
+    """
+    behind_lookup = summary["f1_last"] <= summary["f1_lookup"]
+    behind_majority = (summary["over_majority"] <= 0) | (summary["over_majority_verdict"] == Verdict.UNCLEAR)
+    lookup_is_stronger = summary["f1_lookup"] > summary["f1_majority"]
+    by_majority = behind_majority & ~(behind_lookup & lookup_is_stronger)
+    return pd.Series(np.select([by_majority, behind_lookup], ["majority", "lookup"], ""), summary.index)
 
 
 def judged_summary(tables: Mapping[str, pd.DataFrame], last_layer: int) -> pd.DataFrame:
-    """`layer_summary` with `sentences`, `gain_verdict` and `reliable`. The tasks' gains are one family.
+    """`layer_summary` with `sentences`, its verdicts and `reliable`. The tasks are one family for each verdict.
 
-    A model that sees no words gains from its layers too, but stays below the lookup baseline.
+    A model that sees no words gains from its layers too, but does not beat the baselines.
     """
     summary, by_task = tables["layer_summary"], tables["sentence_scores"].groupby("task")["seed"]
-    sentences = summary["task"].map(by_task.size() // by_task.nunique())
-    summary = judged(summary.assign(sentences=sentences), "gain", sentences, "gain_")
-    gains = summary["gain_verdict"] == Verdict.ABOVE
-    return summary.assign(reliable=gains & ~behind_lookup(summary) & summary["expected_layer"].between(1, last_layer))
+    summary = summary.assign(sentences=summary["task"].map(by_task.size() // by_task.nunique()))
+    for name in "gain", "over_majority":
+        summary = judged(summary, name, summary["sentences"], f"{name}_")
+    gains, beats_baselines = summary["gain_verdict"] == Verdict.ABOVE, unbeaten_baseline(summary) == ""
+    return summary.assign(reliable=gains & beats_baselines & summary["expected_layer"].between(1, last_layer))

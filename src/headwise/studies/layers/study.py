@@ -1,7 +1,9 @@
 """One task through every layer: train its probes, score them, and run the controls."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -13,36 +15,16 @@ from headwise.models.runtime.devices import training_dtype
 from headwise.models.states.hidden_states import as_states
 from headwise.models.states.store import Store
 from headwise.stats.ordering import paired_differences
-from headwise.stats.splitting import set_aside
-from headwise.studies.layers import tables
+from headwise.studies.layers import baselines, tables
 from headwise.studies.layers.ambiguity import Ambiguities
 from headwise.studies.layers.bank import CONTROL, CUMULATIVE, SINGLE, Bank
-from headwise.studies.layers.batches import StoredStates
 from headwise.studies.layers.code_length import online_code
-from headwise.studies.layers.labels import Labels
-from headwise.studies.layers.lookup import lookup_f1
 from headwise.studies.layers.scoring import LabelCounts, tally
+from headwise.studies.layers.splits import Fold, TaskSplits
 from headwise.studies.layers.training import EdgeProbeTraining, train
 
 UNEVEN = 5
 """Layers whose typical sizes differ by more than this factor are brought to one scale."""
-
-
-@dataclass(frozen=True)
-class Splits:
-    train: StoredStates
-    dev: StoredStates
-    test: StoredStates
-
-    @classmethod
-    def of(cls, task: Task, stores: Mapping[str, Store], seed: int) -> "Splits":
-        splits = {role: StoredStates.of(corpus.sentences, stores[role]) for role, corpus in task.splits.items()}
-        if "dev" not in splits:
-            whole = splits["train"]
-            splits["train"], splits["dev"] = (
-                replace(whole, sentences=whole.sentences[part]) for part in set_aside(whole.sentences, seed)
-            )
-        return cls(**splits)
 
 
 @dataclass(frozen=True)
@@ -60,9 +42,10 @@ class ProbingPlan:
         return str(training_dtype(self.device)).removeprefix("torch.")
 
 
-def layer_sizes(store: Store) -> Tensor:
+def layer_sizes(store: Store, among: np.ndarray | None = None) -> Tensor:
     """Each layer's typical size: the median over pieces of the root mean square of a state."""
-    sample = np.unique(np.linspace(0, len(store.shards) - 1, 200, dtype=int))
+    among = np.arange(len(store.shards)) if among is None else among
+    sample = among[np.unique(np.linspace(0, len(among) - 1, 200, dtype=int))]
     sizes = [as_states(store.get(sentence, "states")).float().square().mean(-1).sqrt() for sentence in sample]
     return torch.cat(sizes, dim=1).median(1).values.clamp_min(1e-12)
 
@@ -77,40 +60,34 @@ def study_task(
 ) -> dict[str, pd.DataFrame]:
     """`stores`: the states of each split. `untrained`: the same from an untrained model."""
     name, seed = task.name, plan.seeds[0]
-    splits = Splits.of(task, stores, seed)
-    labels = Labels.of(splits.train, [splits.dev, splits.test], task.unscored)
+    splits = TaskSplits(task, stores, seed)
     kinds = [CUMULATIVE, *(kind for kind in (SINGLE, CONTROL) if kind in plan.controls)]
-    banks = _banks(name, kinds, splits, labels, plan)
-    n_layers = len(banks[0].layer_scale)
-    ambiguities = Ambiguities(splits.test, labels, n_layers)
-    tallies: list[LabelCounts] = []
-    mixes = []
-    for bank in banks:
-        probes = train(bank, splits.train, splits.dev, plan.recipe)
-        tallies.append(tally(bank, probes, splits.test, None if tallies else ambiguities.add))
-        mixes.append(probes.mix_weights()[n_layers - 1].detach().cpu().double().numpy())
-
+    n_layers = stores["test"].get(splits.scored.sentences[0], "states").shape[0]
+    ambiguities = Ambiguities(task.test.sentences, n_layers)
+    tallies, mixes = _probe(name, kinds, splits, plan, ambiguities)
     f1 = dict(zip(kinds, tables.f1_estimates(tallies, len(kinds), seed), strict=True))
     if untrained:
-        random = Splits.of(task, untrained, seed)
-        scored = [
-            tally(bank, train(bank, random.train, random.dev, plan.recipe), random.test)
-            for bank in _banks(f"{name}, untrained", [CUMULATIVE], random, labels, plan)
-        ]
+        scored, _ = _probe(f"{name}, untrained", [CUMULATIVE], TaskSplits(task, untrained, seed), plan)
         f1["untrained"] = tables.f1_estimates(scored, 1, seed)[0]
     real = f1.pop(CUMULATIVE)
+    sides = [(fold.seen, fold.test.chosen_examples(), task.unscored) for fold in splits.folds]
+    majority = splits.by_item([baselines.majority(*both) for both in sides])
+    lookup = np.sum([baselines.lookup(*both) for both in sides], axis=0)
     counts = {
-        **{f"{part}_targets": sum(1 for _ in split.targets()) for part, split in vars(splits).items()},
+        "train_targets": round(fmean(fold.train.n_targets for fold in splits.folds)),
+        "dev_targets": round(fmean(fold.dev.n_targets for fold in splits.folds)),
+        "test_targets": splits.scored.n_targets,
         "ambiguous": ambiguities.count,
-        "epochs": plan.recipe.epochs_for(splits.train),
-        "f1_lookup": lookup_f1(task.train.sentences, task.test.sentences, task.unscored),
+        "epochs": max(plan.recipe.epochs_for(fold.train) for fold in splits.folds),
+        **tables.baseline_scores(real, majority, lookup, seed),
+        "folds": len(splits.folds),
     }
     results = {
-        "layer_summary": tables.layer_summary(real, np.array(mixes), plan.layers).assign(**counts),
-        "layer_scores": tables.layer_scores(real, np.array(mixes)),
-        "label_scores": tables.label_scores(tallies, labels, n_layers),
+        "layer_summary": tables.layer_summary(real, mixes, plan.layers).assign(**counts),
+        "layer_scores": tables.layer_scores(real, mixes),
+        "label_scores": tables.label_scores(tallies, splits.folds[0].labels, n_layers),
         "seed_scores": tables.seed_scores(plan.seeds, tallies, mixes),
-        "sentence_scores": tables.sentence_scores(splits.test, plan.seeds, tallies, n_layers),
+        "sentence_scores": tables.sentence_scores(splits.item_keys(), plan.seeds, tallies, n_layers),
         "ambiguous_edges": ambiguities.table(),
     }
     if f1:
@@ -118,7 +95,8 @@ def study_task(
     if SINGLE in f1:
         results["single_layer_differences"] = paired_differences(range(n_layers), f1[SINGLE])
     if "code_length" in plan.controls:
-        codes = [online_code(bank, splits.train, splits.dev, plan.recipe) for bank in banks]
+        whole = splits.for_code_length()
+        codes = [online_code(bank, whole.train, whole.dev, plan.recipe) for bank in _banks(name, kinds, whole, plan)]
         results["code_length"] = tables.code_length(np.mean([bits for bits, _ in codes], axis=0), codes[0][1])
     if plan.layers:
         results = {key: tables.with_layer_numbers(table, plan.layers) for key, table in results.items()}
@@ -127,7 +105,25 @@ def study_task(
     }
 
 
-def _banks(name: str, kinds: list[str], splits: Splits, labels: Labels, plan: ProbingPlan) -> list[Bank]:
-    sizes = layer_sizes(splits.train.store)
+def _probe(
+    name: str, kinds: list[str], splits: TaskSplits, plan: ProbingPlan, ambiguities: Ambiguities | None = None
+) -> tuple[list[LabelCounts], np.ndarray]:
+    """For each seed, the counts of all folds together, and the folds' mean mixing weights as (seed, layer)."""
+    tallies: dict[int, list[LabelCounts]] = {seed: [] for seed in plan.seeds}
+    mixes: dict[int, list[np.ndarray]] = {seed: [] for seed in plan.seeds}
+    for number, fold in enumerate(splits.folds, 1):
+        title = f"{name}, fold {number}" if len(splits.folds) > 1 else name
+        for bank in _banks(title, kinds, fold, plan):
+            probes = train(bank, fold.train, fold.dev, plan.recipe)
+            observe = partial(ambiguities.add, fold.labels) if ambiguities and bank.seed == plan.seeds[0] else None
+            tallies[bank.seed].append(tally(bank, probes, fold.test, observe))
+            sees_all = len(bank.layer_scale) - 1
+            mixes[bank.seed].append(probes.mix_weights()[sees_all].detach().cpu().double().numpy())
+    return [splits.pooled(of_seed) for of_seed in tallies.values()], np.mean(list(mixes.values()), axis=1)
+
+
+def _banks(name: str, kinds: list[str], fold: Fold, plan: ProbingPlan) -> list[Bank]:
+    shares_store = fold.train.store is fold.test.store
+    sizes = layer_sizes(fold.train.store, fold.train.sentences if shares_store else None)
     scale = 1 / sizes if plan.rescale else torch.ones_like(sizes)
-    return [Bank(name, kinds, labels, scale, seed, plan.device) for seed in plan.seeds]
+    return [Bank(name, kinds, fold.labels, scale, seed, plan.device) for seed in plan.seeds]

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from headwise.stats.bootstrap import Estimate, content_key, ratio
+from headwise.stats.bootstrap import Estimate, ratio
 from headwise.studies.layers import measures
-from headwise.studies.layers.batches import StoredStates
 from headwise.studies.layers.estimates import f1_over_seeds
 from headwise.studies.layers.labels import Labels
 from headwise.studies.layers.scoring import LabelCounts
@@ -52,6 +51,14 @@ def layer_summary(scores: Estimate, mixes: np.ndarray, layers: Sequence[int] | N
     return pd.DataFrame({name: [np.asarray(value).item()] for name, value in row.items()})
 
 
+def baseline_scores(real: Estimate, majority: np.ndarray, lookup: np.ndarray, seed: int) -> dict[str, float]:
+    """From the counts that `baselines` gives. Of two spans, the lookup takes the one that does better."""
+    by_majority = f1_over_seeds(majority[:, None, None], seed)
+    gain = real.map(lambda f: f[..., -1:]) - by_majority
+    columns = {"f1_majority": by_majority.value, **gain.columns("over_majority", "over_majority_")}
+    return {"f1_lookup": measures.f1(lookup).max()} | {name: value.item() for name, value in columns.items()}
+
+
 def label_scores(tallies: Sequence[LabelCounts], labels: Labels, n_layers: int) -> pd.DataFrame:
     """From the counts of all seeds together."""
     counts = np.sum([tally.by_label[:n_layers] for tally in tallies], axis=0).transpose(1, 0, 2).reshape(-1, 3)
@@ -66,7 +73,7 @@ def label_scores(tallies: Sequence[LabelCounts], labels: Labels, n_layers: int) 
     )
 
 
-def seed_scores(seeds: Sequence[int], tallies: Sequence[LabelCounts], mixes: Sequence[np.ndarray]) -> pd.DataFrame:
+def seed_scores(seeds: Sequence[int], tallies: Sequence[LabelCounts], mixes: np.ndarray) -> pd.DataFrame:
     rows = [
         (seed, layer, score, weight)
         for seed, tally, mix in zip(seeds, tallies, mixes, strict=True)
@@ -76,10 +83,8 @@ def seed_scores(seeds: Sequence[int], tallies: Sequence[LabelCounts], mixes: Seq
 
 
 def sentence_scores(
-    test: StoredStates, seeds: Sequence[int], tallies: Sequence[LabelCounts], n_layers: int
+    keys: Sequence[str], seeds: Sequence[int], tallies: Sequence[LabelCounts], n_layers: int
 ) -> pd.DataFrame:
-    examples = [test.examples[sentence] for sentence in test.sentences]
-    keys = [content_key(example.words, [(t.spans, t.labels) for t in example.targets]) for example in examples]
     tables = []
     for seed, tally in zip(seeds, tallies, strict=True):
         right, predicted, gold = tally.by_sentence.T

@@ -30,9 +30,15 @@ def read_tasks(
             f"{_KINDS}; a feature such as Number; or any name for JSONL. Repeat it for several.", several="repeated"
         ),
     ] = None,
-    train: Annotated[_Paths, Option("The annotated text to train on.", path="pattern")] = None,
+    train: Annotated[
+        _Paths, Option("The annotated text to train on.", unset="cross-validation on --test", path="pattern")
+    ] = None,
     test: Annotated[_Paths, Option("The annotated text to score on.", path="pattern")] = None,
     dev: Annotated[_Paths, Option("Data for early stopping.", unset=A_TENTH, path="pattern")] = None,
+    upos: Annotated[
+        str | Sequence[str] | None,
+        Option("Probe only words of these parts of speech, such as NOUN,PROPN.", metavar="TAG,TAG…", several="commas"),
+    ] = None,
     text: Annotated[_Paths, Option("For proto-roles: UD English-EWT r1.3.", metavar="DIR", path="pattern")] = None,
     splits: Annotated[StrPath | None, Option("For GUM's folders: its splits.md.", path="corpus")] = None,
     tasks: Annotated[
@@ -43,11 +49,13 @@ def read_tasks(
 ) -> "list[Task]":
     from headwise.corpora.tasks import load_task, load_tasks
 
-    if tasks and not any((task, train, test, dev, text, splits)):
+    if tasks and not any((task, train, test, dev, upos, text, splits)):
         return load_tasks(tasks, limit=limit, **reading)
-    if tasks or not (task and train and test):
-        raise HeadwiseError("Give --task, --train and --test; or else --tasks with a TOML file that names them.")
-    reading |= {"dev": dev, "text": text, "splits": splits, "limit": limit}
+    if tasks or not (task and test):
+        raise HeadwiseError(
+            "Give --task and --test, with --train if there is one; or else --tasks with a TOML file that names them."
+        )
+    reading |= {"dev": dev, "upos": upos, "text": text, "splits": splits, "limit": limit}
     return [load_task(name, train=train, test=test, **reading) for name in ([task] if isinstance(task, str) else task)]
 
 
@@ -66,9 +74,19 @@ def as_tasks(tasks: "Task | Sequence[Task] | StrPath", limit: int | None) -> "li
 
 
 def without_copies(task: "Task", copies: "Copies") -> "Task":
-    distinct = {role: copies.once(corpus, _with_all_targets) for role, corpus in task.splits.items()}
-    corpora = copies.apart(distinct, f" of {task.name}")
-    return replace(task, train=corpora["train"], test=corpora["test"], dev=corpora.get("dev"))
+    from headwise.studies.layers.folds import with_items
+
+    distinct = {role: copies.once(with_items(corpus), _with_all_targets) for role, corpus in task.splits.items()}
+    return task.with_splits(copies.apart(distinct, f" of {task.name}"))
+
+
+def require_something_to_learn(task: "Task") -> None:
+    from headwise.studies.layers.folds import require_enough_items
+
+    corpus = task.test if task.train is None else task.train
+    if len({target.labels for example in corpus.sentences for target in example.targets}) < 2:
+        raise HeadwiseError(f"Every training target of {task.name!r} has the same label: there is nothing to learn.")
+    require_enough_items(task)
 
 
 def _with_all_targets(copies: "Sequence[Example]") -> "Example":
@@ -85,4 +103,4 @@ def readable(task: "Task", stores: "dict[str, Store]", run: Run) -> "Task":
     corpora = {role: corpus.without(stores[role].refused) for role, corpus in task.splits.items()}
     for role, corpus in corpora.items():
         run.used(role, corpus, stores[role].tally, task=task.name)
-    return replace(task, train=corpora["train"], test=corpora["test"], dev=corpora.get("dev"))
+    return task.with_splits(corpora)

@@ -11,7 +11,7 @@ from headwise.report import marks
 from headwise.report.intervals import Series, baseline, interval_chart
 from headwise.report.relations import select
 from headwise.report.svg import Figure
-from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE
+from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED
 from headwise.report.wording import between, estimate, fixed, signed
 from headwise.results.record import Record
 from headwise.studies.layers.estimates import probed_layers
@@ -33,6 +33,7 @@ def figures(record: Record) -> dict[str, Figure]:
 
     return {
         "summary": [summary(record)],
+        "against_baselines": [against_baselines(record)],
         "weights_and_gains": for_tasks(weights_and_gains),
         "f1_by_layer": for_tasks(f1_by_layer),
         "f1_by_label": for_tasks(f1_by_label),
@@ -79,6 +80,25 @@ def summary(record: Record) -> Any:
     return chart.properties(width=370, height=34 * len(rows))
 
 
+def against_baselines(record: Record) -> Any:
+    last = select(record.tables["layer_scores"], layer=record.run["model"]["layers"])
+    rows = by_depth(record).merge(last[["task", "low", "high"]])
+    rows["tip"] = [
+        f"{r.task}: F1 {estimate(r.f1_last, r.low, r.high)}; embeddings alone {fixed(r.f1_first)}, "
+        f"lookup {fixed(r.f1_lookup)}, majority {fixed(r.f1_majority)}"
+        for r in rows.itertuples()
+    ]
+    series = [
+        Series("All layers", "f1_last"),
+        baseline("Embeddings alone", "f1_first"),
+        baseline("Lookup baseline", "f1_lookup", RED, "diamond"),
+        baseline("Majority baseline", "f1_majority", GREY, "square"),
+    ]
+    shown = [kind for kind in series if rows[kind.column].notna().any()]
+    chart = interval_chart(rows, marks.percent("value", "F1"), marks.rows("task", list(rows["task"])), shown)
+    return chart.properties(width=370, height=34 * len(rows))
+
+
 def weights_and_gains(record: Record, task: str, legend: bool) -> Any:
     rows, about = (
         select(record.tables["layer_scores"], task=task),
@@ -119,6 +139,10 @@ def f1_by_layer(record: Record, task: str, legend: bool) -> Any:
     rows = select(record.tables["layer_scores"], task=task)
     rows = rows.assign(lexical=rows["f1"].iloc[0])
     series = {"Layers up to this one": ("f1", BLUE, [1, 0]), "Embeddings alone": ("lexical", INK, [5, 3])}
+    baselines = select(record.tables["layer_summary"], task=task)[["f1_majority", "f1_lookup"]].iloc[0]
+    if baselines.notna().all():
+        rows["baseline"] = baselines.max()
+        series["The stronger baseline"] = "baseline", RED, [8, 2, 2, 2]
     for control, (name, colour, dashes) in _CONTROLS.items():
         if control in record.run["settings"]["controls"]:
             rows[control] = select(record.tables["control_scores"], task=task, control=control)["f1"].to_numpy()

@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 
 from headwise.report.relations import select
-from headwise.report.wording import between, counted, estimate, layer_list, listing, signed
+from headwise.report.wording import between, counted, estimate, fixed, layer_list, listing, signed
 from headwise.results.record import Record
 from headwise.stats.ordering import clear_order, contenders, unpaired_differences
 from headwise.stats.verdicts import CLEAR, Verdict, judged
-from headwise.studies.layers.estimates import behind_lookup, judged_summary
+from headwise.studies.layers.estimates import judged_summary, unbeaten_baseline
 
 _MOST_TASKS = 8
+_NOT_BEATEN = {
+    "majority": "is not clearly better than always giving the most frequent label",
+    "lookup": "does no better than giving each word the label that it had most often in training",
+}
 
 
 def by_depth(record: Record) -> pd.DataFrame:
@@ -29,6 +33,7 @@ def findings(record: Record) -> list[str]:
         *_order(reliable, record.run["settings"]["seeds"]),
         *_unreliable(summary),
         *_gains(summary),
+        *_baselines(summary),
         *_controls(record, sentences),
         *_single_layers(record, sentences),
         *_centres(summary),
@@ -95,14 +100,12 @@ def _order(reliable: pd.DataFrame, seeds: int) -> Iterator[str]:
 
 
 def _unreliable(summary: pd.DataFrame) -> Iterator[str]:
-    behind = behind_lookup(summary)
-    if behind.any():
-        scores = (f"{r.task} (F1 {r.f1_last:.1f} against {r.f1_lookup:.1f})" for r in summary[behind].itertuples())
-        yield (
-            f"No depth can be given for {listing(scores, _MOST_TASKS)}: with all layers, the probe does no better "
-            "than giving each word the label that it had most often in training."
-        )
-    if tasks := list(summary.loc[~summary["reliable"] & ~behind, "task"]):
+    unbeaten = unbeaten_baseline(summary)
+    for baseline, cause in _NOT_BEATEN.items():
+        rows = summary.loc[unbeaten == baseline, ["task", "f1_last", f"f1_{baseline}"]].to_numpy()
+        if scores := [f"{task} (F1 {own:.1f} against {rival:.1f})" for task, own, rival in rows]:
+            yield f"No depth can be given for {listing(scores, _MOST_TASKS)}: with all layers, the probe {cause}."
+    if tasks := list(summary.loc[~summary["reliable"] & (unbeaten == ""), "task"]):
         yield (
             f"No depth can be given for {listing(tasks, _MOST_TASKS)}: the layers add too little or too unevenly, "
             "or the test set is too small, for the expected layer to mean anything."
@@ -114,6 +117,19 @@ def _gains(summary: pd.DataFrame) -> Iterator[str]:
     ends = summary.sort_values("gain", kind="stable").iloc[[-1, 0]].drop_duplicates("task")
     gains = listing(f"from {r.f1_first:.1f} to {r.f1_last:.1f} for {r.task}" for r in ends.itertuples())
     yield f"Between the embeddings alone and all layers, F1 goes {gains}{extremes}."
+
+
+def _baselines(summary: pd.DataFrame) -> Iterator[str]:
+    rows = summary.dropna(subset="f1_majority")
+    if len(rows):
+        majority, lookup = (
+            listing((f"{fixed(f1)} for {task}" for task, f1 in rows[["task", column]].to_numpy()), _MOST_TASKS)
+            for column in ("f1_majority", "f1_lookup")
+        )
+        yield (
+            f"Always giving the most frequent label has an F1 of {majority}. Giving each word the label that it had "
+            f"most often in training has an F1 of {lookup}."
+        )
 
 
 def _centres(summary: pd.DataFrame) -> Iterator[str]:
