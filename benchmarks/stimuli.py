@@ -79,5 +79,8 @@ if __name__ == "__main__":
     show(f"  minicons, at batch size {size}", slow, "s")
     show("  headwise is faster by", slow / fast, "×", "3")
     show(
-        "  the largest difference in a region", 1e3 * np.abs(np.subtract(found[0], found[-1])).max(), "/1000 bits", "10"
+        "  the largest difference in a region, in bits",
+        1e3 * np.abs(np.subtract(found[0], found[-1])).max(),
+        "/1000",
+        "10",
     )

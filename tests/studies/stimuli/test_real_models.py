@@ -1,4 +1,4 @@
-"""GPT-2 against what was published of it. Each test scores a few hundred sentences at most."""
+"""Real models, against what was published and on the example. Each test scores a few hundred sentences at most."""
 
 from pathlib import Path
 
@@ -53,3 +53,11 @@ def test_gpt2_shows_attraction(gpt2):
     before = result.tables["attention"].query("query == 'before' and layer == 5 and head == 12")
     assert before[["attention", "elsewhere"]].min(axis=None) > 0.9
     assert not any("5-12" in finding for finding in result.findings)
+
+
+@pytest.mark.usefixtures("data")
+def test_bert_shows_attraction_also_before_the_verb():
+    factors = ["attractor_number", "grammaticality"]
+    effects = headwise.stimuli("google-bert/bert-base-cased", EXAMPLE, factors=factors, limit=4).tables["effects"]
+    interaction = effects[effects["effect"] == ":".join(factors)].set_index("region")["value"]
+    assert interaction["verb"] == pytest.approx(-1.94, abs=0.01) and interaction["attractor"] < -0.5

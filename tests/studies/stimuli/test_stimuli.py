@@ -12,6 +12,7 @@ import headwise
 from headwise import HeadwiseError
 from headwise.corpora.stimuli.stimulus import suites_of
 from headwise.runs.run import DryRun
+from headwise.studies.stimuli.page import findings
 from tests import tiny
 from tests.browser import HOSTILE
 from tests.corpora.stimuli.samples import suite
@@ -144,6 +145,9 @@ def test_a_planted_interaction_is_found_and_word_frequency_gets_none(decoder, mo
     stronger = max(simple, key=lambda both: abs(sum(both)))
     assert all(f"{abs(bits):.2f} bits {'lower' if bits < 0 else 'higher'}" in result.findings[0] for bits in stronger)
     assert "the word before them may be enough" in result.findings[1]
+
+    result.tables["effects"]["value"] /= 10
+    assert "a model with random weights" in findings(result)[1]
 
 
 @torch.no_grad()

@@ -91,7 +91,8 @@ def _means(suite: Suite, measured: Measures) -> Iterator[dict[str, Any]]:
         if n_conditions > 1:
             residuals = residuals.sub(residuals.mean(axis=1), axis=0) * np.sqrt(n_conditions / (n_conditions - 1))
         for condition, mean in bits.mean().items():
-            spread = small_samples.mean(residuals[condition]) if len(bits) else small_samples.Tested()
+            varies = bits[condition].nunique() > 1  # an empty region is 0 for certain
+            spread = small_samples.mean(residuals[condition]) if varies else small_samples.Tested()
             where = {"suite": suite.name, "region": region, "condition": condition, "count": len(bits)}
             yield where | {"surprisal": mean, "low": mean + spread.low, "high": mean + spread.high}
 

@@ -16,6 +16,8 @@ VIEW = ["suite", "source", "target", "query"]
 _MOST_EFFECTS = _MOST_PREDICTIONS = 3
 _MOST_VIEWS = 4
 _LEAST_EXCESS = 0.05
+_SMALL = 0.5
+"""In bits. Where every item changes the same words, random weights give clear effects of about 0.2."""
 _SYNTAXGYM_SUITES = 34
 _NOT_IN_THE_PUBLISHED_MEAN = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
 
@@ -60,7 +62,7 @@ def _suite_scores(scores: pd.DataFrame) -> Iterator[str]:
     published = scores[~scores["suite"].isin(_NOT_IN_THE_PUBLISHED_MEAN)]
     if len(scores) == _SYNTAXGYM_SUITES == len(published) + len(_NOT_IN_THE_PUBLISHED_MEAN):
         mean = percent(published["accuracy"].mean())
-        yield f"Over the {len(published)} suites that Hu et al. (2020) report, it is {mean}."
+        yield f"Over the {len(published)} suites that Hu et al. (2020) report, the mean accuracy is {mean}."
     if scores["accuracy"].nunique() > 1:
         ordered = scores.sort_values("accuracy", kind="stable")
         weakest = ordered[: min(3, len(scores) // 2)]
@@ -84,7 +86,8 @@ def _effects(record: Record, is_single: bool) -> Iterator[str]:
             if number == 0:
                 yield from (_capital(described), confound)
             else:
-                yield f"{_capital(described)} {confound if row['confound'] == 'words' else ''}".strip()
+                needs_caveat = row["confound"] == "words" or abs(row["value"]) < _SMALL
+                yield f"{_capital(described)} {confound}" if needs_caveat else _capital(described)
         yield _count_of_clear(clear, len(tested))
 
 
@@ -168,6 +171,8 @@ def _confound(record: Record, row: dict[Any, Any]) -> str:
     neighbours = "the word before them" if record.run["model"]["causal"] else "the words next to them"
     if row["confound"] == "words":
         return f"{_capital(words)} differ between the conditions, so their frequency or length may explain the effect."
+    if abs(row["value"]) < _SMALL:
+        return "That effect is small, and a model with random weights can show one like it."
     if row["confound"] == "neighbours":
         return f"The frequency of {words} cannot explain that effect, but {neighbours} may be enough."
     return f"Neither the frequency of {words} nor {neighbours} can explain that effect, since both cancel out."
