@@ -11,7 +11,6 @@ from scipy import stats
 import headwise
 from headwise import HeadwiseError
 from headwise.corpora.stimuli.stimulus import suites_of
-from headwise.runs.run import DryRun
 from headwise.studies.stimuli.page import findings
 from tests import tiny
 from tests.browser import HOSTILE
@@ -228,7 +227,7 @@ def test_repeated_items_are_no_further_evidence(decoder, result):
 )
 def test_a_mistake_is_refused_before_the_model_loads(options, message):
     with pytest.raises(HeadwiseError, match=message):
-        headwise.stimuli(DryRun(), FRAME, factors=FACTORS, **options)
+        headwise.stimuli("no-such-model", FRAME, factors=FACTORS, **options)
 
 
 def test_what_cannot_be_done_is_refused(decoder):
