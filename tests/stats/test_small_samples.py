@@ -12,7 +12,7 @@ def test_the_bounds_of_a_ratio_are_where_the_paired_t_test_begins_to_fail():
     value, low, high, p = ratio_of_means(changes, gaps)
     assert low < value == pytest.approx(changes.mean() / gaps.mean()) and value < high
     assert [stats.ttest_1samp(changes - bound * gaps, 0).pvalue for bound in (low, high)] == pytest.approx([0.05] * 2)
-    assert p == pytest.approx(stats.ttest_1samp(changes, 0).pvalue)
+    assert stats.ttest_1samp(changes, 0).pvalue <= p < 0.2
     assert np.isnan(ratio_of_means(changes, gaps - gaps.mean() + 0.1).low)
 
 

@@ -44,6 +44,21 @@ _NAME_THEM = (
 _FINDER = ColumnFinder(_ROLES, _HEADERS, _NAME_THEM)
 
 
+RegionStarts = tuple[tuple[str, int], ...]
+"""Each region's name, and its first character in a context."""
+
+
+@dataclass(frozen=True, slots=True)
+class FromStimuli:
+    """Where in an experiment a contrast comes from."""
+
+    conditions: tuple[str, str]
+    """Of the context and of the other context."""
+    answer_conditions: tuple[str, ...]
+    """Those that have the answer and, if there is one, the other answer."""
+    regions: tuple[RegionStarts, RegionStarts]
+
+
 @dataclass(frozen=True, slots=True)
 class Contrast(Sentence):
     """A context holds `___` at the answer's place, or else the answer follows it."""
@@ -57,6 +72,7 @@ class Contrast(Sentence):
     """Empty where the other context only makes the answer less likely."""
     item: str = ""
     """Contrasts with the same item are versions of one set of words, and no independent evidence. Empty if none."""
+    stimuli: FromStimuli | None = None
 
     def normalized(self) -> Self:
         texts = (
@@ -160,7 +176,7 @@ def _find_layout(table: Table, chosen: Sequence[str] | None) -> Layout:
         layout = _under_unknown_header(table, chosen)
     if not layout:
         cause = f"it has no header with the columns {', '.join(map(quote, _ROLES))}"
-        raise FileError(table.path, None, cause, _NAME_THEM)
+        raise FileError(table.path, None, cause, f"{_NAME_THEM} For stimuli, give --conditions and --region.")
     return layout.with_optional(table, {"item": ITEM_TITLES}, layout.places.values()).noting_the_unread(table)
 
 

@@ -139,6 +139,50 @@ def as_contrasts(
     return _as_corpus(contrasts, limit, Contrast, load_contrasts, options | {"columns": columns})
 
 
+PatchedConditions = Annotated[
+    Sequence[str] | None,
+    Option(
+        "Patch from the first of two conditions into the second. They may be two levels of a factor. A third condition "
+        "gives the region's other form.",
+        metavar="A,B",
+        several="commas",
+        panel=_STIMULI,
+    ),
+]
+PatchedRegion = Annotated[str | None, Option("The region that holds the answer.", panel=_STIMULI)]
+
+
+def as_contrasts_or_stimuli(
+    source: "ContrastsLike | StimuliLike",
+    limit: int | None,
+    *,
+    columns: ContrastColumns = None,
+    conditions: PatchedConditions = None,
+    region: PatchedRegion = None,
+    factors: Factors = None,
+    split_condition: Annotated[Sequence[str] | None, _SPLIT_CONDITION] = None,
+    regions: Annotated[Sequence[str] | None, _REGIONS] = None,
+    item: Annotated[str | None, _ITEM] = None,
+    text: Annotated[str | None, _TEXT] = None,
+    position: Annotated[str | None, _POSITION] = None,
+    count_from: Annotated[int | None, _COUNT_FROM] = None,
+    join: Annotated[Literal["auto", "written", "spaces", "none"], _JOIN] = "auto",
+    **options: Any,
+) -> "Corpus":
+    """Stimuli, if they were read as such or any option for them is given."""
+    from headwise.corpora.corpus import Corpus
+    from headwise.corpora.stimuli.stimulus import Stimulus
+
+    layout: dict[str, Any] = {"factors": factors, "split_condition": split_condition, "regions": regions}
+    layout |= {"item": item, "text": text, "position": position, "count_from": count_from}
+    is_asked = join != "auto" or any(value is not None for value in (conditions, region, *layout.values()))
+    if not (is_asked or (isinstance(source, Corpus) and isinstance(source.sentences[0], Stimulus))):
+        return as_contrasts(source, limit, columns=columns, **options)
+    if columns is not None:
+        raise HeadwiseError("--columns is for a table of contrasts. The columns of stimuli are named by --regions.")
+    return as_stimuli(source, limit, join=join, **layout | options)
+
+
 def as_questions(questions: QuestionsLike, limit: int | None, **options: Any) -> "Questions":
     from headwise.corpora.questions.load import Question, load_questions
 

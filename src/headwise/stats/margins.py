@@ -6,9 +6,11 @@ from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import Verdict
 
 
-def by_margin(verdict: str, gain: float, low: float, high: float, sentences: float, margin: float) -> Verdict:
+def by_margin(
+    verdict: str, gain: float, low: float, high: float, sentences: float, margin: float, enough: int = ENOUGH_SENTENCES
+) -> Verdict:
     """From the `verdict` on a gain against 0: above if it is also as large as the margin, below if it cannot be."""
-    if not sentences >= ENOUGH_SENTENCES:
+    if not sentences >= enough:
         return Verdict.NONE
     if high < margin:
         return Verdict.BELOW

@@ -55,6 +55,11 @@ def means_allowing_for_skew(values: np.ndarray) -> pd.DataFrame:
     return table
 
 
+def mean_over_items(values: ArrayLike) -> Tested:
+    """The same for a single column."""
+    return Tested(*means_allowing_for_skew(np.asarray(values, float)[:, None]).iloc[0])
+
+
 def ratio_of_means(numerators: ArrayLike, denominators: ArrayLike) -> Tested:
     """Of paired numbers, with Fieller's (1954) interval: the ratios r for which `numerator − r × denominator` passes
     the t-test against 0. It has no bounds unless the denominator is clearly different from 0, and is then left out."""
@@ -71,7 +76,7 @@ def ratio_of_means(numerators: ArrayLike, denominators: ArrayLike) -> Tested:
     if a <= 0:
         return Tested(value)
     reach = np.sqrt(max(b**2 - a * c, 0))
-    return Tested(value, min((b - reach) / a, value), max((b + reach) / a, value), mean(top).p)
+    return Tested(value, min((b - reach) / a, value), max((b + reach) / a, value), mean_over_items(top).p)
 
 
 def difference(first: ArrayLike, second: ArrayLike) -> Tested:

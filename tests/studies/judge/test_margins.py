@@ -104,7 +104,7 @@ def test_among_many_paradigms_only_those_that_share_their_items_are_compared():
     (found,) = paradigm_differences(table, mean=False).itertuples()
     a, b = (table.query(f"paradigm == '{name}' and 2 <= key < 10")["margin"] for name in "ab")
     assert (found.first, found.second, found.sentences) == ("a", "b", 8)
-    assert found.p == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    assert (found.low, found.high) == pytest.approx(stats.ttest_rel(a, b).confidence_interval())
 
 
 def test_a_few_conditions_with_items_of_their_own_are_compared_unpaired():

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
@@ -14,8 +15,8 @@ from torch import Tensor, nn
 from headwise.models.hooks.capture import evaluating
 from headwise.models.hooks.hook_points import copied, editing, find_sites, replaying
 from headwise.models.loading.task_heads import TaskModel
-from headwise.models.passes.batches import make_batch
 from headwise.models.patching.blocks import Blocks
+from headwise.models.patching.counterparts import UNMATCHED
 from headwise.models.patching.rows import PatchingRow
 from headwise.models.runtime.kernels import FastLinear
 from headwise.models.runtime.lanes import hooked
@@ -38,11 +39,22 @@ def attribution_patching(own: Tensor, patched: Tensor, gradient: Tensor) -> Tens
     return (gradient * (patched - own).float()).sum((1, 3))
 
 
+@dataclass(frozen=True)
+class _Side:
+    """A batch's contexts, or its other contexts, and where their answers are read."""
+
+    inputs: Mapping[str, Tensor]
+    row: Tensor
+    place: Tensor
+    of_query: Tensor
+    """(row, target): an index into `row` and `place`."""
+
+
 class Patcher:
     """Every run gives each row's logit difference, on the device. Layers below a patch are not run again.
 
-    What is patched in comes from the run on each row's context, and goes to all positions. With `means` it comes from
-    those, and heads and feed-forward blocks are patched only at the answer's position.
+    What is patched in comes from the run on each row's context, and goes to every piece that has a counterpart there.
+    With `means` it comes from those, and heads and feed-forward blocks are patched only at the answer's position.
     """
 
     def __init__(
@@ -50,29 +62,30 @@ class Patcher:
     ) -> None:
         self._network, self._model, self._blocks = task_model.network, task_model.model, blocks
         self._sites, self._rows, self._means = find_sites(self._model.network), rows, means
-        inputs = make_batch(self._model, [row.context for row in rows], list(range(len(rows)))).inputs
-        self._width = inputs["input_ids"].shape[1]
-        other_ids = self._padded([row.other_ids for row in rows], self._width, self._model.pad_id)
-        self._other_inputs = inputs | {"input_ids": other_ids}
-        most = max(len(row.place) for row in rows)
+        self._width, most = max(len(row.other_ids) for row in rows), max(len(row.place) for row in rows)
         self._target, self._sign = (self._padded([getattr(row, x) for row in rows], most) for x in ("target", "sign"))
-        asked = [(number, place) for number, row in enumerate(rows) for place in np.resize(row.place, most)]
-        places, of_query = np.unique(asked, axis=0, return_inverse=True)
-        self._row, self._place, self._of_query = map(self._on_device, (*places.T, of_query.reshape(-1, most)))
+        context = self._side([row.context.ids for row in rows], [np.resize(row.place, most) for row in rows])
+        self._other = self._side([row.other_ids for row in rows], [np.resize(row.other_place, most) for row in rows])
+        self._counterparts = None
+        if any(row.realignment for row in rows):
+            self._counterparts = self._padded([row.counterparts for row in rows], self._width, UNMATCHED)
 
         self._heads: HeadOutputs = {}
         self._states: dict[int, Tensor] = {}
         self._feed_forward: defaultdict[int, list[Any]] = defaultdict(list)
         self._layer_outputs: list[Any] = []
         if means is not None:
-            self.other_logit_difference = self._run(self._other_inputs, self._replaying(self._layer_outputs))
+            self.other_logit_difference = self._run(self._other, self._replaying(self._layer_outputs))
             self.logit_difference = -self.other_logit_difference  # a full reversal of the model's preference
         elif all(np.array_equal(row.context.ids, row.other_ids) for row in rows):
-            self.logit_difference = self.other_logit_difference = self._run_keeping(inputs)
+            self.logit_difference = self.other_logit_difference = self._run_keeping(context)
         else:
-            self.other_logit_difference = self._run(self._other_inputs, self._replaying(self._layer_outputs))
-            self.logit_difference = self._run_keeping(inputs)
-        self._at_answer = self._region("answer")
+            self.other_logit_difference = self._run(self._other, self._replaying(self._layer_outputs))
+            self.logit_difference = self._run_keeping(context)
+
+    @cached_property
+    def _at_answer(self) -> Tensor:
+        return self._region("answer")
 
     def activations(self, *, states: bool, feed_forward: bool) -> dict[Site, Tensor]:
         """Of the run on the contexts, as the material for `Means`. A region's pieces are averaged."""
@@ -100,7 +113,7 @@ class Patcher:
 
         with evaluating(self._network), torch.enable_grad(), editing(self._model.network, self._sites, nudge):
             # Asked for the nudges alone, autograd leaves the weights' own gradients as they are.
-            gradients = torch.autograd.grad(self._logit_difference(self._other_inputs).sum(), list(nudges.values()))
+            gradients = torch.autograd.grad(self._logit_difference(self._other).sum(), list(nudges.values()))
         by_layer = []
         for layer, gradient in zip(nudges, gradients, strict=True):
             patched = self._patched_heads(layer, own[layer], self._means)
@@ -161,9 +174,12 @@ class Patcher:
         def patch(number: int, output: Any) -> Any:
             if number != layer:
                 return output
-            if means is None:
+            if means is not None:
+                patched = self._with_mean(_first(output), means["feed_forward", layer, next(calls)], self._at_answer)
+            elif self._counterparts is None:
                 return copied(self._feed_forward[layer][next(calls)])
-            patched = self._with_mean(_first(output), means["feed_forward", layer, next(calls)], self._at_answer)
+            else:
+                patched = self._realigned(_first(output), _first(self._feed_forward[layer][next(calls)]))
             return patched if isinstance(output, Tensor) else (patched, *output[1:])
 
         return self._patched(layer, self._in_layers(lambda _, state: state, patch))
@@ -171,8 +187,17 @@ class Patcher:
     def _patched_heads(self, layer: int, outputs: Tensor, means: Means | None) -> Tensor:
         """The layer's outputs, were all of its heads patched."""
         if means is None:
-            return self._heads[layer]
+            return self._realigned(outputs.flatten(-2), self._heads[layer].flatten(-2)).view_as(outputs)
         return self._with_mean(outputs.flatten(-2), means["heads", layer, 0], self._at_answer).view_as(outputs)
+
+    def _realigned(self, own: Tensor, in_context: Tensor) -> Tensor:
+        """For each piece of the other context, its counterpart's values, or its `own` if it has none."""
+        if self._counterparts is None:
+            return in_context
+        places = self._counterparts.to(own.device)[..., None]
+        by_piece = in_context.reshape(len(self._rows), -1, own.shape[-1])
+        moved = by_piece.take_along_dim(places.clamp_min(0), dim=1)
+        return torch.where(places == UNMATCHED, self._by_piece(own), moved).reshape(own.shape)
 
     def _with_mean(self, values: Tensor, mean: Tensor, where: Tensor) -> Tensor:
         patched = torch.where(where[..., None].to(values.device), mean[:, None].to(values), self._by_piece(values))
@@ -185,12 +210,12 @@ class Patcher:
     def _region(self, name: str) -> Tensor:
         return self._padded([row.regions()[name] for row in self._rows], self._width).bool()
 
-    def _run_keeping(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        return self._run(inputs, self._recording(self._heads), self._in_layers(self._keep_state, self._keep_output))
+    def _run_keeping(self, side: _Side) -> Tensor:
+        return self._run(side, self._recording(self._heads), self._in_layers(self._keep_state, self._keep_output))
 
     def _patched(self, first_layer: int, *changes: AbstractContextManager) -> Tensor:
         below = self._layer_outputs[: max(0, first_layer - 1)]
-        return self._run(self._other_inputs, *changes, self._replaying(below))
+        return self._run(self._other, *changes, self._replaying(below))
 
     def _replaying(self, outputs: list[Any]) -> AbstractContextManager:
         return replaying(self._model.network, outputs, len(self._sites.projections))
@@ -224,26 +249,36 @@ class Patcher:
             stack.enter_context(hooked(part, lambda _, __, output: on_output(begun, output), after=True))
         return stack
 
-    def _run(self, inputs: Mapping[str, Tensor], *changes: AbstractContextManager) -> Tensor:
+    def _run(self, side: _Side, *changes: AbstractContextManager) -> Tensor:
         with ExitStack() as stack:
             for change in (*changes, evaluating(self._network)):
                 stack.enter_context(change)
-            return self._logit_difference(inputs)
+            return self._logit_difference(side)
 
-    def _logit_difference(self, inputs: Mapping[str, Tensor]) -> Tensor:
+    def _logit_difference(self, side: _Side) -> Tensor:
         narrowed = list[bool]()
 
         def at_places(values: Tensor) -> Tensor:
-            return values[self._row.to(values.device), self._place.to(values.device)]
+            return values[side.row.to(values.device), side.place.to(values.device)]
 
         def narrow(_: nn.Module, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
             narrowed.append(True)
             return at_places(args[0])[None], *args[1:]
 
         with hooked(self._network.get_output_embeddings() or nn.Identity(), narrow), FastLinear():
-            logits = self._network(**inputs, return_dict=True).logits
+            logits = self._network(**side.inputs, return_dict=True).logits
         log_probs = (logits[0] if narrowed else at_places(logits)).float().log_softmax(-1).to(self._model.device)
-        return (log_probs[self._of_query, self._target] * self._sign).sum(1)
+        return (log_probs[side.of_query, self._target] * self._sign).sum(1)
+
+    def _side(self, ids: Sequence[np.ndarray], places: Sequence[np.ndarray]) -> _Side:
+        width = max(map(len, ids))
+        inputs = {
+            "input_ids": self._padded(ids, width, self._model.pad_id),
+            "attention_mask": self._padded([np.ones(len(row)) for row in ids], width),
+        }
+        asked = [(number, place) for number, of_row in enumerate(places) for place in of_row]
+        distinct, of_query = np.unique(asked, axis=0, return_inverse=True)
+        return _Side(inputs, *map(self._on_device, (*distinct.T, of_query.reshape(len(ids), -1))))
 
     def _padded(self, rows: Sequence[np.ndarray], width: int, filler: int = 0) -> Tensor:
         pad = partial(np.pad, constant_values=filler)

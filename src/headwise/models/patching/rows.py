@@ -1,5 +1,6 @@
 """Texts with their answers, as the inputs of a patching experiment."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -8,6 +9,7 @@ import numpy as np
 
 from headwise.errors import NotApplicable
 from headwise.models.model import Model
+from headwise.models.patching.counterparts import UNMATCHED, PlacedPiece, counterparts
 from headwise.models.tokenization.encoding import Encoder
 from headwise.models.tokenization.offsets import Span, UnreadableError
 from headwise.models.tokenization.pieces import SPECIAL, Pieces, too_long
@@ -17,8 +19,22 @@ Around = tuple[str, str]
 """The text before the answer, and after it."""
 
 
+RegionsAround = tuple[Sequence[tuple[str, int]], Sequence[tuple[str, int]]]
+"""In the text before the answer, and in that after it: each region's name and first character."""
+
+
 class Unaligned(Exception):
     """With the reason."""
+
+
+@dataclass(frozen=True)
+class Realignment:
+    """For two contexts that do not match piece for piece."""
+
+    counterparts: np.ndarray
+    """For each piece of the other context, its piece in the context, or UNMATCHED."""
+    other_place: np.ndarray
+    """Where the answer is read in the other context."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,16 @@ class PatchingRow:
     """Whether the controller is in a word beside the answer, so that a head for the neighbouring word would find it."""
     is_one_word_back: bool
     """A decoder answers from the word before the answer. Whether the controller is in the word before that one."""
+    realignment: Realignment | None = None
+    """With one, `place`, `cue` and `controller` hold for the context alone."""
+
+    @property
+    def other_place(self) -> np.ndarray:
+        return self.realignment.other_place if self.realignment else self.place
+
+    @property
+    def counterparts(self) -> np.ndarray:
+        return self.realignment.counterparts if self.realignment else np.arange(len(self.other_ids))
 
     def regions(self) -> dict[str, np.ndarray]:
         """The cue, the pieces at which the answer is read, and the others between them."""
@@ -71,6 +97,22 @@ class _Filled:
             found |= (starts < end) & (start < ends)
         return found & (self.pieces.word != SPECIAL)
 
+    def placed(self, around: Around, answer: str, regions: RegionsAround) -> list[PlacedPiece]:
+        """Each piece with its region and word. The answer, and the special pieces on either side, are regions too."""
+        text, end = answer.join(around), len(around[0] + answer)
+        before, after = regions
+        starts = {0: "", **{at: name for name, at in before}, end: "", **{end + at: name for name, at in after}}
+        word_starts, placed = [start for start, _ in spaced_words(text)], []
+        for position, (piece, (start, _)) in enumerate(zip(self.pieces.ids.tolist(), self.characters, strict=True)):
+            start += text[start : start + 1].isspace()
+            side = "answer" if position in self.place else "before" if position < self.place[0] else "after"
+            if side == "answer" or self.pieces.word[position] == SPECIAL:
+                placed.append(PlacedPiece(position, piece, side, position))
+            else:
+                region = starts[max(at for at in starts if at <= start)]
+                placed.append(PlacedPiece(position, piece, (side, region), bisect_right(word_starts, start)))
+        return placed
+
 
 class RowMaker:
     def __init__(self, model: Model) -> None:
@@ -78,20 +120,33 @@ class RowMaker:
             raise NotApplicable(f"The tokenizer of {model.name} has no mask token.")
         self._model, self._encode, self._causal = model, Encoder(model.tokenizer, model.frame), model.abilities.causal
 
-    def __call__(self, context: Around, other_context: Around, answers: list[str]) -> list[PatchingRow]:
-        """One row if a single pass scores both answers, and else one for each. The second answer counts negatively."""
-        rows = [self._row(context, other_context, answer, sign) for answer, sign in zip(answers, (1, -1), strict=False)]
+    def __call__(
+        self, context: Around, other_context: Around, answers: list[str], regions: Sequence[RegionsAround] = ()
+    ) -> list[PatchingRow]:
+        """One row if a single pass scores both answers, and else one for each. The second answer counts negatively.
+
+        With the `regions` of both contexts, they may differ in their number of pieces.
+        """
+        signed = zip(answers, (1, -1), strict=False)
+        rows = [self._row(context, other_context, answer, sign, regions) for answer, sign in signed]
         if len(rows) == 1:
             return rows
         short, long = sorted(rows, key=lambda row: len(row.context))
         if np.array_equal(short.target, long.target):
             raise Unaligned("the tokenizer gives its two answers the same pieces")
-        n = len(short.context) if self._causal else len(long.context)
-        shares_context = np.array_equal(short.context.ids, long.context.ids[:n])
-        if shares_context and np.array_equal(short.other_ids, long.other_ids[:n]):
-            both = {name: np.concatenate([getattr(row, name) for row in rows]) for name in ("place", "target", "sign")}
-            return [replace(long, **both)]  # type: ignore[arg-type]
-        return rows
+        if not (self._serves(long.context.ids, short.context.ids) and self._serves(long.other_ids, short.other_ids)):
+            return rows
+
+        def of_both(name: str) -> np.ndarray:
+            return np.concatenate([getattr(row, name) for row in rows])
+
+        realignment = long.realignment and replace(long.realignment, other_place=of_both("other_place"))
+        both = of_both("place"), of_both("target"), of_both("sign")
+        return [replace(long, place=both[0], target=both[1], sign=both[2], realignment=realignment)]
+
+    def _serves(self, long: np.ndarray, short: np.ndarray) -> bool:
+        """Whether a pass over the long input also gives the short one's predictions."""
+        return np.array_equal(long[: len(short)] if self._causal else long, short)
 
     def for_means(self, around: Around, good: str, bad: str, controller: Span, cue: Sequence[Span]) -> PatchingRow:
         """A row for mean patching. The answer is the first piece in which the two forms differ.
@@ -131,19 +186,29 @@ class RowMaker:
             is_one_word_back=self._is_one_word_back(right, around, of_controller[kept]),
         )
 
-    def _row(self, context: Around, other_context: Around, answer: str, sign: int) -> PatchingRow:
+    def _row(
+        self, context: Around, other_context: Around, answer: str, sign: int, regions: Sequence[RegionsAround]
+    ) -> PatchingRow:
         first, second = self._fill(context, answer), self._fill(other_context, answer)
         (pieces, place), (other, other_place) = self._hide_answer(first), self._hide_answer(second)
-        if len(pieces) != len(other) or not np.array_equal(place, other_place):
+        if not regions and (len(pieces) != len(other) or not np.array_equal(place, other_place)):
             raise Unaligned("its two contexts differ in their number of pieces")
         if not np.array_equal(first.answer_ids, second.answer_ids):
             raise Unaligned("an answer has other pieces in the other context")
-        cue = pieces.ids != other.ids
-        if not cue.any():
+        if np.array_equal(pieces.ids, other.ids):
             raise Unaligned("its two contexts have the same pieces" + (" before the answer" if self._causal else ""))
+        matched = np.arange(len(other))
+        if regions:
+            ours, theirs = first.placed(context, answer, regions[0]), second.placed(other_context, answer, regions[1])
+            matched = counterparts(ours[: len(pieces)], theirs[: len(other)])
+            matched[other_place] = place  # whatever a decoder's last piece is, the answer is read there
+        realignment = None if np.array_equal(matched, np.arange(len(pieces))) else Realignment(matched, other_place)
+        cue = _cue(pieces.ids, other.ids, matched)
         is_adjacent = bool((cue & first.within(_neighbours(context, answer))[: len(cue)]).any())
         signs, is_one_word_back = np.full(len(place), sign), self._is_one_word_back(first, context, cue)
-        return PatchingRow(pieces, other.ids, place, first.answer_ids, signs, cue, cue, is_adjacent, is_one_word_back)
+        return PatchingRow(
+            pieces, other.ids, place, first.answer_ids, signs, cue, cue, is_adjacent, is_one_word_back, realignment
+        )
 
     def _is_one_word_back(self, filled: _Filled, around: Around, controller: np.ndarray) -> bool:
         second_last_word = filled.within(find_words(around[0])[-2:-1])
@@ -178,6 +243,21 @@ class RowMaker:
         ids = pieces.ids.copy()
         ids[place] = self._model.tokenizer.mask_token_id
         return Pieces(ids, pieces.word), place
+
+
+def _cue(ids: np.ndarray, other_ids: np.ndarray, matched: np.ndarray) -> np.ndarray:
+    """The context's pieces that the other context lacks.
+
+    If there are none, it is those that stand elsewhere in it, or else the piece after those that only it has.
+    """
+    is_same = (matched != UNMATCHED) & (ids[matched] == other_ids)
+    cue = ~np.isin(np.arange(len(ids)), matched[is_same])
+    if is_same.all() and not cue.any():
+        cue[matched[matched != np.arange(len(matched))]] = True
+    elif not cue.any():
+        following = matched[is_same.argmin() :]
+        cue[next(iter(following[following != UNMATCHED]), -1)] = True
+    return cue
 
 
 def _neighbours(around: Around, answer: str) -> list[Span]:

@@ -67,7 +67,7 @@ def _difference(first: pd.DataFrame, second: pd.DataFrame, *, paired: bool, mean
     if paired:
         first, second = first[first["key"].isin(second["key"])], second[second["key"].isin(first["key"])]
     ours, theirs = _by_item(first, "margin"), _by_item(second, "margin")
-    tested = small_samples.mean(ours - theirs) if paired else small_samples.difference(ours, theirs)
+    tested = small_samples.mean_over_items(ours - theirs) if paired else small_samples.difference(ours, theirs)
     return {
         "paired": paired,
         "sentences": min(len(ours), len(theirs)),
@@ -105,7 +105,7 @@ def _by_item(pairs: pd.DataFrame, column: str) -> pd.Series:
 
 def _mean_margin(pairs: pd.DataFrame, prefix: str) -> dict[str, float]:
     margins = _by_item(pairs, "margin")
-    margin, low, high, p = small_samples.mean(margins) if len(margins) else [np.nan] * 4
+    margin, low, high, p = small_samples.mean_over_items(margins) if len(margins) else [np.nan] * 4
     numbers = {"count": len(pairs), "sentences": len(margins), "margin": margin, "low": low, "high": high, "p": p}
     return {prefix + name: number for name, number in numbers.items()}
 

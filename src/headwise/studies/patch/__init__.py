@@ -8,12 +8,24 @@ from headwise.options import Option
 from headwise.paths import StrPath
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import Metric, study
-from headwise.runs.inputs import ContrastsLike, TreebankLike, as_contrasts, as_heads_result, as_treebank
+from headwise.runs.inputs import (
+    ContrastsLike,
+    PatchedConditions,
+    PatchedRegion,
+    StimuliLike,
+    TreebankLike,
+    as_contrasts_or_stimuli,
+    as_heads_result,
+    as_treebank,
+)
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 
 _CONTRASTS = shared.corpus(
-    as_contrasts, "A table with context, other_context, answer and other_answer.", "CONTRASTS", "--treebank"
+    as_contrasts_or_stimuli,
+    "A table with context, other_context, answer and other_answer. With --conditions, an experiment's stimuli.",
+    "CONTRASTS",
+    "--treebank",
 )
 _TREEBANK = shared.corpus(
     as_treebank, "Patch the subject-verb pairs of this treebank, and score the heads' attention on it.", "FILE"
@@ -40,8 +52,10 @@ _HEADS = Option(
 def patch(
     run: Run,
     model: shared.Model,
-    contrasts: Annotated["ContrastsLike | None", _CONTRASTS] = None,
+    contrasts: Annotated["ContrastsLike | StimuliLike | None", _CONTRASTS] = None,
     *,
+    conditions: PatchedConditions = None,
+    region: PatchedRegion = None,
     treebank: Annotated["TreebankLike | None", _TREEBANK] = None,
     lexicon: shared.Lexicon = None,
     sample: Annotated[int, _SAMPLE] = 72,
@@ -63,11 +77,13 @@ def patch(
 ) -> Result:
     """Which heads cause a behaviour such as agreement, and through which other heads?
 
-    It takes a decoder or a masked language model, and contrasts or a treebank to make them from.
+    It takes a decoder or a masked language model, and contrasts, or stimuli or a treebank to make them from.
     """
     from headwise.agreement.pairs import agreement_violations
     from headwise.agreement.sites import SUBJECT_VERB
     from headwise.agreement.subjects import distant_subjects
+    from headwise.corpora.stimuli.contrasts import stimulus_contrasts
+    from headwise.corpora.stimuli.stimulus import Stimulus
     from headwise.syntax.arcs import Arcs
 
     trees = None if treebank is None else as_treebank(treebank, limit)
@@ -75,7 +91,11 @@ def patch(
     if contrasts is not None and lexicon is not None:
         raise HeadwiseError("--lexicon serves to make contrasts from a treebank. Those that are given need none.")
     if contrasts is not None:
-        given, violations = as_contrasts(contrasts, limit), None
+        given, violations = as_contrasts_or_stimuli(contrasts, limit, conditions=conditions, region=region), None
+        if isinstance(given.sentences[0], Stimulus):
+            given = stimulus_contrasts(given, conditions, region)
+    elif conditions is not None or region is not None:
+        raise HeadwiseError("--conditions and --region go with a file of stimuli. Give it after the model.")
     elif trees is not None:
         violations = agreement_violations(trees, lexicon, SUBJECT_VERB)
         distant_subjects(violations, causal=False)
@@ -109,6 +129,8 @@ def patch(
         estimated = experiment.estimate()
     by_item = tables.contrasts(drawn, estimated)
     gap, chosen = tables.gap(by_item, seed), dict[str, Any](feature=drawn.feature or None)
+    chosen["answers_from"] = from_contrasts.answer_conditions(drawn)
+    run.note(*from_contrasts.opposite_gaps(by_item))
     if not gap["told_apart"].item():
         return run.finish(loaded.describe(), {"contrasts": by_item, "gap": gap}, chosen)
 

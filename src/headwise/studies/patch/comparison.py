@@ -16,7 +16,7 @@ class Comparison(StudyComparison):
     has_page = True
     incidental = (
         *("strongest", "exact", "connected", "states", "patch_heads"),
-        *("relation", "attention", "best", "ranking"),
+        *("relation", "attention", "best", "ranking", "answers_from"),
     )
     sample = ("contrasts", "the same --seed and --sample, and a tokenizer that lets both align the same contrasts")
 

@@ -1,6 +1,6 @@
 """Where every head looks from the answer's place, in a few of the contrasts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from torch import Tensor
 from headwise.models.model import Model
 from headwise.models.passes.batches import make_batch
 from headwise.models.passes.signals import SignalReader
+from headwise.models.patching.counterparts import UNMATCHED
+from headwise.models.patching.rows import PatchingRow
 from headwise.studies.patch.sample import Item
 
 _EXAMPLES = 3
@@ -32,8 +34,20 @@ def looks(model: Model, items: Sequence[Item], gaps: np.ndarray) -> tuple[pd.Dat
 
     for item in chosen:
         row, spell = item.rows[0], lambda ids: [model.tokenizer.decode([piece]).strip() for piece in ids.tolist()]
-        texts = {"piece": spell(row.context.ids), "other_piece": spell(row.other_ids)}
+        texts = {"piece": spell(row.context.ids), "other_piece": [""] * len(row.context)}
+        for counterpart, pieces in _with_the_unmatched(row):
+            texts["other_piece"][counterpart] = model.tokenizer.decode(pieces).strip()
         position = np.arange(len(row.context))
         about = {"contrast": item.contrast.id, "position": position + 1}
         tables.append(pd.DataFrame(about | texts | {"looking": position == row.place.min(), "cue": row.cue}))
     return pd.concat(tables), torch.cat([attention_in(item) for item in chosen], dim=-1).cpu().numpy()
+
+
+def _with_the_unmatched(row: PatchingRow) -> Iterator[tuple[int, list[int]]]:
+    """Each piece of the other context, by its counterpart, with those before it that have none."""
+    pieces = []
+    for piece, counterpart in zip(row.other_ids.tolist(), row.counterparts.tolist(), strict=True):
+        pieces.append(piece)
+        if counterpart != UNMATCHED:
+            yield counterpart, pieces
+            pieces = []

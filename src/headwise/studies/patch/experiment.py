@@ -1,6 +1,7 @@
 """What is patched. A change is how far that moves the logit difference toward the source of the patch."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -19,6 +20,7 @@ from headwise.models.passes.signals import require_finite
 from headwise.models.patching.blocks import Blocks
 from headwise.models.patching.gradients import require_gradients
 from headwise.models.patching.patcher import HeadOutputs, Means, Patcher, Site
+from headwise.models.patching.rows import PatchingRow
 from headwise.progress import progress
 from headwise.report.wording import counted
 from headwise.stats.random_heads import as_many_others_nearby
@@ -69,9 +71,15 @@ class PatchingExperiment:
         return dict(zip(conditions, changes.T, strict=True))
 
     def caveats(self) -> Iterator[str]:
+        items = self._sample.scored
+        if realigned := sum(item.is_realigned for item in items):
+            yield (
+                f"In {realigned:,} of the {len(items):,} scored contrasts the two contexts do not match piece for "
+                "piece, and were aligned by region and word."
+                + (" They count everywhere but in the layers' states." if self._states_hold_all else "")
+            )
         if not self._states:
             return
-        items = self._sample.scored
         if not self._states_hold_all:
             yield "The layers' states are not patched: in this model, what enters a layer is not all that it goes on."
         elif together := sum(not item.is_apart for item in items):
@@ -118,8 +126,8 @@ class PatchingExperiment:
 
     def _check_states(self) -> bool:
         row = self._sample.scored[0].rows[0]
-        if self._sample.feature:  # it has no other context, and any will do
-            row = replace(row, other_ids=np.where(row.cue, row.target[0], row.other_ids))
+        if self._sample.feature or row.realignment:  # it has no other context of its length, and any will do
+            row = replace(row, other_ids=np.where(row.cue, row.target[0], row.context.ids), realignment=None)
         with torch.inference_mode(False):
             return Patcher(self._task_model, self._blocks, [row]).states_hold_all()
 
@@ -160,7 +168,7 @@ class PatchingExperiment:
                 return batch, read(patcher, batch).cpu()
 
         by_row: dict[int, np.ndarray] = {}
-        outcomes = run_planned(self._model, plan_batches(self._model, [row.context for row in rows], budget), work)
+        outcomes = run_planned(self._model, self._batches(rows, budget), work)
         with closing(outcomes), progress(title, len(rows), "inputs") as bar:
             for batch, values in chain.from_iterable(outcomes):
                 require_finite(values, self._model)
@@ -168,6 +176,18 @@ class PatchingExperiment:
                 bar.update(len(batch))
         starts = np.cumsum([0, *(len(item.rows) for item in items[:-1])])
         return np.add.reduceat(np.stack([by_row[at] for at in range(len(rows))]), starts)
+
+    def _batches(self, rows: Sequence[PatchingRow], budget: int) -> list[list[int]]:
+        """Realigned rows keep to themselves. A model that takes no padding needs both sides to be of one length."""
+        kinds = defaultdict(list)
+        for index, row in enumerate(rows):
+            surplus = 0 if self._model.abilities.pads else len(row.other_ids) - len(row.context)
+            kinds[row.realignment is None, surplus].append(index)
+        return [
+            [indices[at] for at in batch]
+            for indices in kinds.values()
+            for batch in plan_batches(self._model, [rows[index].context for index in indices], budget)
+        ]
 
 
 def _single_heads(patcher: Patcher, plan: PatchingPlan) -> Runs:

@@ -29,8 +29,13 @@ class Item:
         """In a decoder, the last piece before the answer may be the cue itself."""
         return not any((regions["cue"] & regions["answer"]).any() for regions in (row.regions() for row in self.rows))
 
+    @property
+    def is_realigned(self) -> bool:
+        return any(row.realignment for row in self.rows)
+
     def has(self, region: str) -> bool:
-        return self.is_apart and bool(self.rows[0].regions()[region].any())
+        """Whether its states can be patched there. Those of one piece cannot stand in for those of two."""
+        return self.is_apart and not self.is_realigned and bool(self.rows[0].regions()[region].any())
 
 
 @dataclass(frozen=True)

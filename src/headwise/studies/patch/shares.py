@@ -1,14 +1,18 @@
-"""The patching effect, with an interval that resamples the items."""
+"""The patching effect, with an interval that resamples the items, or rests on a t-test where they are few."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
-from headwise.stats import LEVEL
+from headwise.stats import ENOUGH_SENTENCES, LEVEL
 from headwise.stats.bootstrap import Estimate, ratio
 from headwise.stats.items import Items
+from headwise.stats.small_samples import Tested, ratio_of_means, verdicts_over_items
+from headwise.stats.verdicts import judged
 
 
 def patching_effect(change: np.ndarray, gap: np.ndarray) -> np.ndarray:
@@ -20,6 +24,17 @@ def patching_effect(change: np.ndarray, gap: np.ndarray) -> np.ndarray:
     return ratio(change, gap)
 
 
+@dataclass(frozen=True)
+class TestedShares:
+    """What stands for an `Estimate` where the items are too few to resample."""
+
+    tests: Sequence[Tested]
+
+    def columns(self, name: str, prefix: str = "") -> dict[str, np.ndarray]:
+        value, low, high, p = np.reshape(self.tests, (-1, len(Tested._fields))).T
+        return {name: value, f"{prefix}low": low, f"{prefix}high": high, f"{prefix}p": p}
+
+
 class Shares:
     """From the scored rows of the table `contrasts`."""
 
@@ -27,24 +42,48 @@ class Shares:
         self._items, self._seed = Items.of(scored["key"]), seed
         self._gap, self._weight = scored["gap"].to_numpy(), scored["weight"].to_numpy()
         self._value = scored["value"].to_numpy()
+        # Under mean patching the items share their means, so a t-test across them would not hold.
+        self._is_few = self._items.count < ENOUGH_SENTENCES and not self._value.any()
 
-    def effects(self, changes: Iterable[np.ndarray], among: np.ndarray | bool = True) -> Estimate:
-        """`changes`: (condition, item). Each resample has its own gap."""
-        return self.of_gap((with_noise_of_means(change, self._value, among) for change in changes), among)
+    def effects(self, changes: Iterable[np.ndarray], among: np.ndarray | bool = True) -> Estimate | TestedShares:
+        """`changes`: (condition, item)."""
+        if self._is_few:
+            return self._tested(changes, self._gap, among)
+        return self.of_gap(self._with_noise(changes, among), among)
+
+    def beyond(self, changes: Iterable[np.ndarray], control: Estimate, among: np.ndarray | bool) -> Estimate:
+        """Under mean patching: the effects, less those of the items' own value.
+
+        The items' distances from their own value's mean cancel in the control, but not in the effect. Resampling both
+        together would hide that noise, so the control is held fixed.
+        """
+        return self.of_gap(self._with_noise(changes, among), among).map(lambda effects: effects - control.value)
 
     def of_gap(self, changes: Iterable[np.ndarray], among: np.ndarray | bool = True) -> Estimate:
+        """Each resample has its own gap."""
         sums = self._sums([*changes, self._gap], among)
         return sums.map(lambda totals: patching_effect(change=totals[..., :-1], gap=totals[..., -1:]))
 
-    def mean_gap(self) -> Estimate:
-        sums = self._sums([self._gap, np.ones(len(self._gap))], True)
-        return sums.map(lambda totals: ratio(totals[..., :1], totals[..., 1:]))
+    def mean_gap(self) -> Estimate | TestedShares:
+        ones = np.ones(len(self._gap))
+        if self._is_few:
+            return self._tested([self._gap], ones, True)
+        return self._sums([self._gap, ones], True).map(lambda totals: ratio(totals[..., :1], totals[..., 1:]))
 
     def sentences(self, among: np.ndarray | bool = True) -> int:
         """The independent units behind an effect."""
         among = np.broadcast_to(among, self._value.shape)
         counts = [self._items.count_among(among & (self._value == value)) for value in np.unique(self._value)]
         return min(int(effective_sentences(counts)), self._items.count_among(among))
+
+    def _with_noise(self, changes: Iterable[np.ndarray], among: np.ndarray | bool) -> list[np.ndarray]:
+        return [with_noise_of_means(change, self._value, among) for change in changes]
+
+    def _tested(self, changes: Iterable[np.ndarray], whole: np.ndarray, among: np.ndarray | bool) -> TestedShares:
+        kept = np.broadcast_to(among, whole.shape)
+        item = np.unique(self._items.numbers[kept], return_inverse=True)[1]
+        wholes = np.bincount(item, whole[kept])
+        return TestedShares([ratio_of_means(np.bincount(item, change[kept]), wholes) for change in changes])
 
     def _sums(self, columns: Sequence[np.ndarray], among: np.ndarray | bool) -> Estimate:
         return self._items.resampled_sums(np.column_stack(columns) * (self._weight * among)[:, None], self._seed)
@@ -69,3 +108,11 @@ def with_noise_of_means(change: np.ndarray, value: np.ndarray, among: np.ndarray
 def effective_sentences(counts: Sequence[int]) -> float:
     """Groups that weigh equally are worth fewer sentences than they have, unless they are equally large (Kish 1965)."""
     return round(len(counts) ** 2 / sum(1 / count for count in counts), 6) if all(counts) else 0
+
+
+def judged_shares(table: pd.DataFrame, value: str, sentences: ArrayLike, prefix: str = "") -> pd.DataFrame:
+    """The table with `{prefix}verdict`. Its rows are one family, and have a `p` if the items are few."""
+    if f"{prefix}p" not in table:
+        return judged(table, value, sentences, prefix, digits=2)
+    low, high, p = (table[prefix + name] for name in ("low", "high", "p"))
+    return table.assign(**{f"{prefix}verdict": verdicts_over_items(low, high, p, sentences)})

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.stats.bootstrap import Estimate
-from headwise.stats.verdicts import CLEAR, Verdict, judged
+from headwise.stats.verdicts import CLEAR, Verdict
 from headwise.studies.patch.plan import REGIONS, Condition, Estimated, PatchingPlan
 from headwise.studies.patch.sample import ItemSample
-from headwise.studies.patch.shares import Shares
+from headwise.studies.patch.shares import Shares, judged_shares
 
 Changes = Mapping[Condition, np.ndarray]
 
@@ -20,6 +19,9 @@ def contrasts(sample: ItemSample, estimated: Estimated) -> pd.DataFrame:
     rows = [(item.contrast.id, item.key, *(getattr(item.contrast, text) for text in texts)) for item in sample.items]
     table = pd.DataFrame(rows, columns=["contrast", "key", *texts])
     table.insert(2, "use", np.where(table.index < len(sample.scored), "scored", "choosing"))
+    if origins := [item.contrast.stimuli for item in sample.items if item.contrast.stimuli]:
+        table[["condition", "other_condition"]] = [origin.conditions for origin in origins]
+        table["realigned"] = [item.is_realigned for item in sample.items]
     # Under mean patching, the other logit difference is that of a model whose preference is fully reversed.
     return table.assign(
         measure=estimated.logit_difference,
@@ -36,7 +38,7 @@ def gap(items: pd.DataFrame, seed: int) -> pd.DataFrame:
     shares = Shares(scored, seed)
     means = {name: np.average(scored[name], weights=scored["weight"]) for name in ("measure", "other_measure")}
     columns = {"count": len(scored), "sentences": shares.sentences(), **means, **shares.mean_gap().columns("gap")}
-    table = judged(pd.DataFrame(columns), "gap", shares.sentences(), digits=2)
+    table = judged_shares(pd.DataFrame(columns), "gap", shares.sentences())
     return table.assign(told_apart=_is_told_apart(items, table.iloc[0]))
 
 
@@ -96,34 +98,34 @@ def _sufficiency(
     rows = []
     for (choice, count), chosen in plan.sets.items():
         among = is_distant if choice == "attending" else True
-        effect = shares.effects([changes["together", choice, count]], among)
-        row = {"choice": choice, "count": count, **effect.columns("effect")}
-        for name, control in _controls(plan, changes, shares, (choice, count), among):
-            gain = _beyond_same_value(effect, control) if name == "same_value" else effect - control
-            row |= control.columns(name, f"{name}_") | gain.columns(f"over_{name}", f"over_{name}_")
+        change = changes["together", choice, count]
+        row = {"choice": choice, "count": count, **shares.effects([change], among).columns("effect")}
+        for name, control in _controls(plan, changes, (choice, count)):
+            row |= shares.effects([control], among).columns(name, f"{name}_")
+            row |= shares.effects([change - control], among).columns(f"over_{name}", f"over_{name}_")
+        if ("same_value", choice, count) in changes:
+            same = shares.of_gap([changes["same_value", choice, count]], among)
+            row |= same.columns("same_value", "same_value_")
+            row |= shares.beyond([change], same, among).columns("over_same_value", "over_same_value_")
         names = "" if choice == "all" else " ".join(f"{layer[at]}-{head[at]}" for at in chosen.heads)
         if count:
             rows.append(pd.DataFrame(row | {"heads": names, "sentences": shares.sentences(among)}))
     return pd.concat(rows, ignore_index=True)
 
 
-def _controls(
-    plan: PatchingPlan, changes: Changes, shares: Shares, chosen: tuple[str, int], among: np.ndarray | bool
-) -> Iterator[tuple[str, Estimate]]:
-    """What a set of heads is compared with, on the same items."""
+def _controls(plan: PatchingPlan, changes: Changes, chosen: tuple[str, int]) -> Iterator[tuple[str, np.ndarray]]:
+    """The other sets of heads that a set is compared with, and their changes."""
     together, (choice, count) = _of_kind(changes, "together"), chosen
     if choice == "all":
         return
-    yield "random", shares.effects([changes["random", choice, count]], among)
-    yield "best", shares.effects([together["best", count if choice == "best" else plan.n_best]], among)
+    yield "random", changes["random", choice, count]
+    yield "best", together["best", count if choice == "best" else plan.n_best]
     if choice in ("attending", "named"):
         for (other, _), change in together.items():
             if other in ("previous_word", "all"):
-                yield other, shares.effects([change], among)
+                yield other, change
     if choice == "attending":
-        yield "also_previous", shares.effects([changes["also_previous", choice, count]], among)
-    if ("same_value", choice, count) in changes:
-        yield "same_value", shares.of_gap([changes["same_value", choice, count]], among)
+        yield "also_previous", changes["also_previous", choice, count]
 
 
 def _layer_effects(changes: Changes, shares: Shares, sample: ItemSample) -> pd.DataFrame:
@@ -137,15 +139,9 @@ def _layer_effects(changes: Changes, shares: Shares, sample: ItemSample) -> pd.D
             effect = shares.effects(by_layer.values(), among)
             if sample.feature and part != "attention":
                 control = shares.of_gap([changes["same_value", part, layer] for layer in by_layer], among)
-                effect, about["same_value"] = _beyond_same_value(effect, control), control.value
+                effect, about["same_value"] = shares.beyond(by_layer.values(), control, among), control.value
             parts.append(pd.DataFrame(about | effect.columns("effect")))
     return pd.concat(parts, ignore_index=True)
-
-
-def _beyond_same_value(effect: Estimate, control: Estimate) -> Estimate:
-    """The items' distances from their own value's mean cancel in the control, but not in the effect. Resampling both
-    together would hide that noise, so the control is held fixed."""
-    return effect.map(lambda values: values - control.value)
 
 
 def _of_kind(changes: Changes, kind: str) -> dict[tuple[Any, int], np.ndarray]:

@@ -9,8 +9,8 @@ from headwise.report.wording import shown_of
 from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.stats.verdicts import CLEAR
+from headwise.studies.patch.page.findings import conditions_of, why_no_attending
 from headwise.studies.patch.page.findings import findings as findings
-from headwise.studies.patch.page.findings import why_no_attending
 from headwise.studies.patch.page.results import MOST_CONNECTIONS, MOST_HEADS, PatchResults
 
 _DIVERGING = ["#a84300", "#e69f00", "#ffffff", "#56b4e9", "#0b4f82"]
@@ -19,16 +19,16 @@ _DIVERGING = ["#a84300", "#e69f00", "#ffffff", "#56b4e9", "#0b4f82"]
 def content(record: Record) -> Content:
     from headwise.studies.patch.page import charts
 
-    feature = record.run["settings"]["feature"]
+    about = {"feature": record.run["settings"]["feature"], "conditions": conditions_of(record)}
     if "head_effects" not in record.tables:
-        return Content({"gaps": charts.gaps(record)}, {"results": None, "feature": feature}, {})
+        return Content({"gaps": charts.gaps(record)}, {"results": None} | about, {})
     results = PatchResults(record)
     left_out = {
         "strongest": shown_of(MOST_HEADS, len(results.exact), "heads that were patched", "head_effects"),
         "connections": shown_of(MOST_CONNECTIONS, len(results.connections), "connections", "connections"),
     }
     values = {"results": results, "left_out": left_out, "clear": CLEAR, "most": MOST_HEADS, "colours": _DIVERGING}
-    values |= {"feature": feature, "no_attending": why_no_attending(results)}
+    values |= about | {"no_attending": why_no_attending(results)}
     return Content(charts.figures(results), values, _data(results))
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from headwise.report.wording import counted, estimate, fixed, layer_list, listing, percent, signed
 from headwise.results.record import Record
-from headwise.stats import ENOUGH_SENTENCES
+from headwise.stats import ENOUGH_ITEMS, ENOUGH_SENTENCES
 from headwise.stats.verdicts import CLEAR, Verdict
 from headwise.studies.patch.page.results import CONTROLS, PREVIOUS_WORD, PatchResults, against, controls_of, is_used
 from headwise.studies.patch.plan import BEST
@@ -61,6 +61,8 @@ def _logit_differences(record: Record) -> str:
             f"{counted(len(items), 'item')} ({values}). The mean logit difference is "
             f"{estimate(gap['gap'] / 2, gap['low'] / 2, gap['high'] / 2, 2)}."
         )
+    if conditions_of(record):
+        return _in_stimuli(record)
     name = "logit difference" if items["other_answer"].any() else "answer's log-probability"
     text = (
         f"The {name} is {signed(gap['measure'], 2)} in the context and {signed(gap['other_measure'], 2)} in the "
@@ -70,6 +72,30 @@ def _logit_differences(record: Record) -> str:
     if gap["told_apart"] and gap["gap"] < 0:
         text += " The model tells the contexts apart the wrong way round, so the effects are shares of that mistake."
     return text
+
+
+def conditions_of(record: Record) -> list[str]:
+    """Of the context and of the other context, as the user named them. Empty unless the contrasts are from stimuli."""
+    named = record.run["settings"].get("conditions") or []
+    return (named.split(",") if isinstance(named, str) else list(map(str, named)))[:2]
+
+
+def _in_stimuli(record: Record) -> str:
+    gap, items, settings = record.tables["gap"].iloc[0], record.tables["contrasts"], record.run["settings"]
+    (first, second), example = conditions_of(record), items.iloc[0]
+    name, which = f"log-probability of the region {settings['region']}", ""
+    if example["other_answer"]:
+        ours, theirs = map(listing, settings["answers_from"])
+        name = f"logit difference at the region {settings['region']}"
+        which = (
+            f" It sets the region's form in {ours} against that in {theirs}, such as “{example['answer']}” against "
+            f"“{example['other_answer']}”."
+        )
+    return (
+        f"The {name} is {signed(gap['measure'], 2)} with {first} and {signed(gap['other_measure'], 2)} with {second}."
+        f"{which} The gap is {estimate(gap['gap'], gap['low'], gap['high'], 2)} nats over the "
+        f"{counted(gap['count'], 'scored contrast')}, and {fixed(items['gap'].mean(), 2)} over all {len(items):,}."
+    )
 
 
 def _share(row: pd.Series) -> str:
@@ -91,12 +117,16 @@ def _strongest(results: PatchResults) -> str:
 
     heads = results.exact
     if (heads["verdict"] == Verdict.NONE).all():
+        needed = ENOUGH_ITEMS if "p" in heads else ENOUGH_SENTENCES
         return (
             f"The largest effects, as shares of {_whole(results)}, are those of {named(heads)}. A verdict needs "
-            f"{ENOUGH_SENTENCES} independent items that differ in their effects."
+            f"{needed} independent, scored items that differ in their effects."
         )
     above, below = (heads[heads["verdict"] == verdict] for verdict in CLEAR)
     what = f"the subject's {results.feature.lower()} to the verb" if results.feature else "the cue to the answer"
+    if compared := conditions_of(results.record):
+        region = results.record.run["settings"]["region"]
+        what = f"the difference between {' and '.join(compared)} to the region {region}"
     text = f"Of {counted(len(heads), 'head')} patched one at a time, "
     text += f"{len(above) or 'none'} clearly {'carry' if len(above) > 1 else 'carries'} {what}."
     if len(above):

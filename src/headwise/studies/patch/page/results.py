@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
+from headwise.stats import ENOUGH_ITEMS, ENOUGH_SENTENCES
 from headwise.stats.margins import against_all, by_margin
-from headwise.stats.verdicts import Verdict, judged, verdicts
+from headwise.stats.verdicts import Verdict, verdicts
+from headwise.studies.patch.shares import judged_shares
 
 MOST_HEADS = 20
 MOST_CONNECTIONS = 20
@@ -34,24 +36,24 @@ class PatchResults:
         if len(self.exact) > 3 and self.exact[["effect", "estimate"]].std().all():
             self.correlation = self.exact["effect"].corr(self.exact["estimate"])
 
-        links = judged(record.tables["connections"], "effect", sentences, digits=2)
+        links = judged_shares(record.tables["connections"], "effect", sentences)
         self.connections = _largest_first(links.assign(start=_names(links, "from_"), end=_names(links, "to_")))
 
         sets = record.tables["sufficiency"]
         for rival in *CONTROLS, "previous_word", "best":
             if f"over_{rival}" in sets:
-                sets = judged(sets, f"over_{rival}", sets["sentences"], f"over_{rival}_", digits=2)
+                sets = judged_shares(sets, f"over_{rival}", sets["sentences"], f"over_{rival}_")
         self.sets = sets
         self.best = sets[(sets["choice"] == "best") & (sets["count"] == settings["best"])].iloc[0]
         self.attending, self.named, self.all = map(self._set, ("attending", "named", "all"))
 
         layers = record.tables["layer_effects"]
-        self.layers = judged(layers, "effect", layers["sentences"], digits=2)
+        self.layers = judged_shares(layers, "effect", layers["sentences"])
 
     def _judged_heads(self, sentences: int) -> pd.DataFrame:
         """Under mean patching the same items choose the heads and score them, so all heads count as tested."""
         if not self.feature:
-            return judged(self.heads, "effect", sentences, digits=2)
+            return judged_shares(self.heads, "effect", sentences)
         low, high = (self.heads[end].fillna(self.heads[f"estimate_{end}"]) for end in ("low", "high"))
         return self.heads.assign(verdict=verdicts(self.heads["value"], low, high, sentences, digits=2))
 
@@ -71,7 +73,8 @@ def is_used(row: pd.Series) -> Verdict:
 
 def against(row: pd.Series, control: str) -> Verdict:
     verdict, gain, low, high = (row[f"over_{control}{part}"] for part in ("_verdict", "", "_low", "_high"))
-    return by_margin(verdict, gain, low, high, row["sentences"], MARGIN)
+    enough = ENOUGH_ITEMS if "p" in row else ENOUGH_SENTENCES
+    return by_margin(verdict, gain, low, high, row["sentences"], MARGIN, enough)
 
 
 def _names(table: pd.DataFrame, prefix: str) -> pd.Series:
