@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 import headwise
-from benchmarks.calibration import ablate, atlas, clusters, judge, layers, patch, stimuli
+from benchmarks.calibration import ablate, atlas, clusters, judge, layers, margins, patch, patch_items, stimuli
 
 
 @pytest.mark.parametrize(
-    ("simulation", "runs"), [(layers, 8), (ablate, 6), (clusters, 4), (judge, 6), (patch, 6), (atlas, 12)]
+    ("simulation", "runs"),
+    [(layers, 8), (ablate, 6), (clusters, 4), (judge, 6), (patch, 6), (atlas, 12), (margins, 4), (patch_items, 4)],
 )
 def test_intervals_cover_the_truth_and_only_planted_effects_are_claimed(simulation, runs):
     """The bounds are what the full run's targets allow in so few runs."""

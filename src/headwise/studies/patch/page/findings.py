@@ -83,10 +83,10 @@ def conditions_of(record: Record) -> list[str]:
 def _in_stimuli(record: Record) -> str:
     gap, items, settings = record.tables["gap"].iloc[0], record.tables["contrasts"], record.run["settings"]
     (first, second), example = conditions_of(record), items.iloc[0]
-    name, which = f"log-probability of the region {settings['region']}", ""
+    name, which = f"log-probability of the region “{settings['region']}”", ""
     if example["other_answer"]:
         ours, theirs = map(listing, settings["answers_from"])
-        name = f"logit difference at the region {settings['region']}"
+        name = f"logit difference at the region “{settings['region']}”"
         which = (
             f" It sets the region's form in {ours} against that in {theirs}, such as “{example['answer']}” against "
             f"“{example['other_answer']}”."
@@ -126,7 +126,7 @@ def _strongest(results: PatchResults) -> str:
     what = f"the subject's {results.feature.lower()} to the verb" if results.feature else "the cue to the answer"
     if compared := conditions_of(results.record):
         region = results.record.run["settings"]["region"]
-        what = f"the difference between {' and '.join(compared)} to the region {region}"
+        what = f"the difference between {' and '.join(compared)} to the region “{region}”"
     text = f"Of {counted(len(heads), 'head')} patched one at a time, "
     text += f"{len(above) or 'none'} clearly {'carry' if len(above) > 1 else 'carries'} {what}."
     if len(above):
