@@ -20,7 +20,7 @@ CARRIED = np.array([0, 0, 0, 0.25, 0.75])
 
 
 def sample_of(sign):
-    text = SimpleNamespace(id="", context="", other_context="", answer="", other_answer="")
+    text = SimpleNamespace(id="", context="", other_context="", answer="", other_answer="", stimuli=None)
     row = SimpleNamespace(is_adjacent=False, regions=dict)
     return ItemSample([Item(text, [row], f"{at:016x}", str(sign[at])) for at in range(len(sign))], [], "Number")
 

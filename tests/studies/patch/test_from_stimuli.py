@@ -207,7 +207,7 @@ def attraction(longer):
     return stimuli(rows, ["number", "verb"])
 
 
-def test_on_24_items_the_head_that_causes_attraction_is_found(open_page, tmp_path):
+def test_on_24_items_the_head_that_causes_attraction_is_found(open_page):
     network, tokenizer, given = wired.network(), wired.tokenizer(), attraction(longer=10)
     result = headwise.patch(network, given, conditions=["singular", "plural"], region="4", tokenizer=tokenizer)
     sums = [sum(plain.text_log_probs(network, tokenizer, each.text)[:-1]) for each in given.sentences]

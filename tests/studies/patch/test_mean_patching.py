@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from scipy import stats
 
 import headwise
 from headwise.errors import NotApplicable
@@ -149,7 +150,9 @@ def test_the_rows_of_an_item_never_both_choose_and_score_and_count_once():
     item_of = {row["context"]: row["item"] for row in contrasts}
     uses = result.tables["contrasts"].groupby("use")["context"].agg(lambda texts: set(map(item_of.get, texts)))
     assert uses["scored"].isdisjoint(uses["choosing"])
-    assert result.tables["gap"].loc[0, ["count", "sentences", "verdict"]].tolist() == [56, 14, "none"]
+    assert result.tables["gap"].loc[0, ["count", "sentences"]].tolist() == [56, 14]
+    gaps = result.tables["contrasts"].query("use == 'scored'").groupby("key")["gap"].mean()
+    assert result.tables["gap"].at[0, "low"] == pytest.approx(stats.ttest_1samp(gaps, 0).confidence_interval().low)
 
 
 def test_compare_gives_the_overlap_of_the_strongest_heads(carried, relayed, toy):

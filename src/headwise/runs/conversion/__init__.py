@@ -19,7 +19,7 @@ _LATER_SETTINGS: dict[str, dict[str, Any]] = {
     "layers": {"upos": {}},
     "trees": {"sample": None},
     "judge": {"attractor_pairs": 0, "word_blind": False},
-    "patch": {"feature": None, "ranking": None, "states": True},
+    "patch": dict.fromkeys(["feature", "ranking", "conditions", "region", "answers_from"]) | {"states": True},
 }
 """With the values that describe a run from before they existed."""
 _MASK_NOTE = re.compile(r"These heads were switched off with mask_heads: (.*)\.")

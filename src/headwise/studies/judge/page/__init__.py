@@ -70,8 +70,7 @@ def content(record: Record) -> Content:
 
 def _margin_rows(record: Record) -> tuple[pd.DataFrame, str]:
     """The total, and each paradigm if there are several. Then what was left out."""
-    if not len(scores := record.tables.get("margin_scores", pd.DataFrame())):
-        return scores, ""
+    scores = record.tables["margin_scores"]
     total, parts = scores[:1].assign(name="all pairs"), scores[scores["group"] == "paradigm"]
     if len(parts) == 1:
         return total, ""

@@ -52,8 +52,7 @@ def attractors(rows: pd.DataFrame) -> Panel:
 
 
 def margin_figures(margins: pd.DataFrame, differences: pd.DataFrame, unit: str) -> Iterator[tuple[str, list[Panel]]]:
-    if len(margins):
-        yield "mean_margins", [_mean_margins(margins, unit)]
+    yield "mean_margins", [_mean_margins(margins, unit)]
     if len(differences):
         yield "differences", [_differences(differences, unit)]
 

@@ -19,8 +19,7 @@ def unit_of(record: Record) -> str:
 
 
 def margin_findings(record: Record) -> Iterator[str]:
-    if len(scores := record.tables.get("margin_scores", ())):
-        yield _overall(scores.iloc[0], record)
+    yield _overall(record.tables["margin_scores"].iloc[0], record)
     if len(differences := record.tables.get("paradigm_differences", ())):
         yield from _conditions(differences, record)
 

@@ -76,7 +76,7 @@ def _logit_differences(record: Record) -> str:
 
 def conditions_of(record: Record) -> list[str]:
     """Of the context and of the other context, as the user named them. Empty unless the contrasts are from stimuli."""
-    named = record.run["settings"].get("conditions") or []
+    named = record.run["settings"]["conditions"] or []
     return (named.split(",") if isinstance(named, str) else list(map(str, named)))[:2]
 
 
