@@ -11,6 +11,7 @@ import headwise
 from headwise.studies.judge.judging import Judge
 from headwise.studies.judge.margins import paradigm_differences
 from tests import plain, tiny
+from tests.paper.methods import methods
 from tests.studies.judge.example import NOUNS, agreement_rows, write_pairs
 from tests.studies.patch import wired
 
@@ -61,6 +62,7 @@ def test_an_attraction_effect_shows_in_the_margins_although_every_pair_is_right(
     )
     assert "The baselines may explain that" in result.findings[1]  # the good verb is always the same
     assert "clearly smaller in mismatch than in match" in result.findings[2] and "cannot explain" in result.findings[2]
+    assert "compared by a t-test paired by item." in methods(result)
     page = open_page(result.html)
     assert "match − mismatch" in page.inner_text("#margin")
 

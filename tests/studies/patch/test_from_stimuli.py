@@ -13,6 +13,7 @@ from headwise.models.patching.counterparts import PlacedPiece, counterparts
 from headwise.studies.patch import tables
 from tests import plain
 from tests.models.scoring.test_scoring import language
+from tests.paper.methods import methods
 from tests.studies.patch import wired
 from tests.studies.patch.plain import Plain
 
@@ -224,6 +225,7 @@ def test_on_24_items_the_head_that_causes_attraction_is_found(open_page):
     assert "1 clearly carries the difference between singular and plural" in result.findings[0]
     assert "“sleeps” against “sleep”" in result.findings[1] and "The model uses the heads" in result.findings[2]
     assert "sleeps against sleep" in open_page(result.html).inner_text("#contrasts")
+    assert all(said in methods(result) for said in ("In 10 of the contrasts", "Fieller", "as in singular"))
 
 
 def test_a_model_without_attraction_gets_no_ranking():

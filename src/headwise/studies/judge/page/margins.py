@@ -25,7 +25,9 @@ def margin_findings(record: Record) -> Iterator[str]:
 
 
 def _overall(total: pd.Series, record: Record) -> str:
-    said = f"On average the grammatical sentence leads by a margin of {fixed(total['margin'], 2)} {unit_of(record)}"
+    said = (
+        f"The mean margin of the grammatical sentence over the other is {fixed(total['margin'], 2)} {unit_of(record)}"
+    )
     if total["verdict"] == Verdict.NONE:
         return f"{said}. A verdict on that needs {ENOUGH_ITEMS} items that differ in their margins."
     said += f" ({between(total['low'], total['high'], 2)}), which is {AGAINST[total['verdict']]} 0."
