@@ -9,8 +9,10 @@ from scipy import stats
 
 import headwise
 from headwise.corpora.stimuli.contrasts import stimulus_contrasts
+from headwise.models.loading.loader import adopt
 from headwise.models.patching.counterparts import PlacedPiece, counterparts
-from headwise.studies.patch import tables
+from headwise.models.tokenization.reading import Reading
+from headwise.studies.patch import from_contrasts, tables
 from tests import plain
 from tests.models.scoring.test_scoring import language
 from tests.paper.methods import methods
@@ -112,6 +114,26 @@ def test_pieces_are_matched_by_region_and_word(context, other, expected):
         return [PlacedPiece(position, *piece) for position, piece in enumerate(pieces)]
 
     assert list(counterparts(placed(context), placed(other))) == expected
+
+
+@pytest.mark.parametrize(
+    ("context", "other", "cue", "matched"),
+    [
+        ("the cat | often | now", "the cat | | now", [3], [0, 1, 2, 4]),
+        ("the cat | | now", "the cat | often | now", [3], [0, 1, 2, -1, 3]),
+        ("the cat | now |", "the cat | now | often", [3], [0, 1, 2, 3, 3]),
+    ],
+)
+def test_a_word_that_only_one_condition_has_gives_a_cue_and_leaves_the_answers_matched(context, other, cue, matched):
+    rows = [
+        {"item": item, "condition": name, "sentence": f"{text.replace('cat', noun)} | sleeps"}
+        for item, noun in enumerate(wired.NOUNS["Sing"])
+        for name, text in (("a", context), ("b", other))
+    ]
+    model = adopt(wired.network(), wired.tokenizer()).read_as(Reading("auto"))
+    _, sample = from_contrasts.split(model, stimulus_contrasts(stimuli(rows), ["a", "b"], "4"), 72, 0)
+    (row,) = sample.scored[0].rows
+    assert list(np.flatnonzero(row.cue)) == cue and list(row.counterparts) == matched
 
 
 class Realigned(Plain):

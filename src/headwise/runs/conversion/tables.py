@@ -131,7 +131,8 @@ def _judge(run: SavedRun, tables: Tables) -> None:
         note = "headwise 0.2 read no item column, so only pairs with the same good sentence count as one item."
         run["notes"] = [*run["notes"], note]
     if "margin_scores" not in tables:  # its paradigms are not compared, since their items could not be paired
-        tables["margin_scores"] = tidy(study_named("judge").module("margins").margin_scores(tables["judgements"]))
+        margins = presentation_of({"study": "judge"}).module("margins")
+        tables["margin_scores"] = tidy(margins.margin_scores(tables["judgements"]))
 
 
 def _patch(run: SavedRun, tables: Tables) -> None:
