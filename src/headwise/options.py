@@ -26,12 +26,12 @@ class Option:
     Args:
         help: a sentence for `--help`.
         unset: what happens if it is left out, where the default's value does not say.
-        least, most: the limits of a whole number.
+        least: the lowest value of a whole number.
+        most: its highest value.
         flag: its flag, where that is not the argument's name.
         metavar: what stands for its value in the help.
         panel: the heading that it stands under in the help.
         path: `file` for a file that the study reads. A plan then finds it beside itself, and sends it to its workers.
-        extra, several, reader, name, kind, default, positional: for headwise's own use.
     """
 
     help: str
