@@ -97,7 +97,7 @@ def features(
         experiments = [TreebankExperiment(loaded, scorer, prepared, numbers, sample, seed) for prepared in treebanks]
     steered = [drawn.opposition for each in experiments for name, drawn in each.samples.items() if name in chosen]
     for number, experiment in enumerate(experiments, 1):
-        run.used("treebank" if len(experiments) == 1 else f"treebank {number}", *experiment.as_read())
+        run.used("treebank", *experiment.as_read(), task=f"{number}." if len(experiments) > 1 else "")
         with run.timing("states"):
             marked = experiment.read_words()
         with run.timing("learning"):
