@@ -76,6 +76,7 @@ def test_its_metrics_are_declared_and_saved(saved):
     assert all(study.metric(name.rpartition("/")[2]).label for name in result.metrics)
 
 
+@pytest.mark.quick_for("inspect", "judge", "patch", "reorder", "trees", "stimuli", "features")
 def test_its_command_gives_the_same_tables_from_an_empty_cache(saved, monkeypatch, undrawn):
     study, arguments, result = saved
     monkeypatch.setattr(sys, "argv", ["headwise", *command_line(study, {"model": "a", **arguments, "out": "again"})])

@@ -14,7 +14,7 @@ _CSV = {"index": False, "lineterminator": "\r\n"}
 
 
 def column_types(table: pd.DataFrame) -> dict[str, str]:
-    return {name: _KINDS.get(table[name].dtype.kind, "str") for name in table.columns}
+    return {name: _KINDS.get(dtype.kind, "str") for name, dtype in table.dtypes.items()}
 
 
 def tidy(table: pd.DataFrame) -> pd.DataFrame:
@@ -35,7 +35,7 @@ def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
     # pandas' own parsing of decimals can be off in the last digit, so they are read as text first.
     decimals = [name for name, kind in types.items() if kind == "float64"]
     table = pd.read_csv(
-        path, dtype=dict(types) | dict.fromkeys(decimals, "str"), na_filter=False, skip_blank_lines=False
+        path, dtype=dict(types) | dict.fromkeys(decimals, "object"), na_filter=False, skip_blank_lines=False
     )
     for name in decimals:
         table[name] = np.array([float(text or "nan") for text in table[name].tolist()], dtype=np.float64)
@@ -47,5 +47,6 @@ def _substitute(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFra
     for name, kind in column_types(table).items():
         if kind == "str":
             changed = {text: change(text) for text in table[name].unique()}
-            table[name] = table[name].map(changed).astype("str")
+            if any(text != new for text, new in changed.items()):
+                table[name] = table[name].map(changed).astype("str")
     return table

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,12 +23,7 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        # They agree where nothing is missing, but nanpercentile goes through the values one by one.
-        is_whole = self.draws.size and not np.isnan(self.draws).any()
-        percentile: Callable[..., np.ndarray] = np.percentile if is_whole else np.nanpercentile
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "All-NaN slice")
-            low, high = percentile(self.draws, [2.5, 97.5], axis=0).reshape(2, *self.value.shape)
+        low, high = _middle_95(self.draws.reshape(len(self.draws), self.value.size)).reshape(2, *self.value.shape)
         # After a choice the value is made otherwise than the draws, and can fall outside them.
         return np.minimum(low, self.value), np.maximum(high, self.value)
 
@@ -46,6 +40,18 @@ class Estimate:
     def columns(self, name: str, prefix: str = "") -> dict[str, np.ndarray]:
         low, high = self.interval
         return {name: self.value, f"{prefix}low": low, f"{prefix}high": high}
+
+
+def _middle_95(draws: np.ndarray) -> np.ndarray:
+    """(2, column), leaving out NaN. `nanpercentile` goes column by column, so it gets only those that need it."""
+    missing, ends = np.isnan(draws), np.full((2, draws.shape[1]), np.nan)
+    whole = ~missing.any(axis=0)
+    partial = ~whole & ~missing.all(axis=0)
+    if len(draws) and whole.any():
+        ends[:, whole] = np.percentile(draws[:, whole], [2.5, 97.5], axis=0)
+    if partial.any():
+        ends[:, partial] = np.nanpercentile(draws[:, partial], [2.5, 97.5], axis=0)
+    return ends
 
 
 def content_key(*parts: object) -> str:

@@ -45,6 +45,7 @@ def training(epochs, count):
     return Training(list(planted(count, 1)), list(planted(40, 2)), StructuralProbeTraining(16, epochs, 0, CPU), "")
 
 
+@pytest.mark.full
 def test_a_planted_tree_metric_is_recovered_from_its_layer_alone():
     fitted, test = Fitted(training(30, 2000), 16), list(planted(50, 3))
     assert set(fitted.best_rows.values()) == {1}
