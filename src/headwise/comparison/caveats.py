@@ -43,7 +43,7 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
     if differences["left_out"].any():
         yield "Some runs lack sentences that others have. Differences are on those that both runs have."
     if (differences["count"] < ENOUGH_SENTENCES).any():
-        yield f"There is no verdict where under {ENOUGH_SENTENCES} sentences are paired."
+        yield f"The main scores get no verdict where under {ENOUGH_SENTENCES} sentences are paired."
 
 
 def _runs_named(names: pd.Series) -> str:

@@ -28,6 +28,11 @@ def test_a_crossed_design_worked_by_hand():
     assert list(values_of(cube).values()) == [2, 2, 2, 4, 4, 4, 8]
 
 
+def test_levels_that_do_not_name_their_factor_are_given_it():
+    assert [contrast for _, contrast, _ in values_of({"aa": 0, "ab": 0, "ba": 0})] == ["f=b − f=a", "g=b − g=a"]
+    assert [contrast for _, contrast, _ in values_of({"0": 0, "1": 0})] == ["f=1 − f=0"]
+
+
 def test_every_two_of_three_levels_are_compared():
     found = values_of({"ax": 0, "ay": 1, "bx": 0, "by": 3, "cx": 2, "cy": 9})
     assert [(contrast, value) for (_, contrast, _), value in found.items()] == [

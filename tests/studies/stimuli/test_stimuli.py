@@ -195,7 +195,7 @@ def test_a_position_with_a_leading_space_and_the_file_s_own_columns(decoder):
     assert list(regions["surprisal"]) == pytest.approx(np.diff(totals), abs=1e-3)
     assert regions.iloc[0, -3:].to_dict() == {"position": 3, "file_surprisal": 1.5, "id": "007"}
     assert list(result.tables["words"]["region"]) == ["", "", "critical", "spillover1"]
-    assert "no conditions to compare" in result.findings[0]
+    assert "no effect to test" in result.findings[0]
 
 
 def test_a_piece_in_two_regions_is_split_and_an_unreadable_item_goes_whole(decoder):

@@ -1,8 +1,9 @@
 """Main effects and interactions. Each item gives one number for each, and their mean is tested across the items."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from math import prod
 
@@ -14,6 +15,7 @@ from headwise.stats.small_samples import means_allowing_for_skew, verdicts_over_
 
 ALL_PAIRS_UP_TO = 6
 """Of a factor with more levels, each is compared with the first only."""
+_VAGUE_LEVEL = re.compile(r"yes|no|true|false|[-+−]?[0-9.]*", re.IGNORECASE)
 
 Conditions = Mapping[str, Mapping[str, str]]
 """Each condition's level of each factor."""
@@ -29,6 +31,8 @@ class Effect:
     """Of the conditions. They add up to 0."""
     within: str
     """The levels of the other factors that it is averaged over. Empty if those are all that the design has."""
+    vague: frozenset[str] = frozenset()
+    """The factors whose levels, such as yes and no, do not say which factor they are of."""
 
     @property
     def name(self) -> str:
@@ -36,8 +40,12 @@ class Effect:
 
     @property
     def contrast(self) -> str:
-        differences = [f"{later} − {earlier}" for earlier, later in self.levels.values()]
+        differences = [" − ".join(reversed(self.labels(factor))) for factor in self.levels]
         return differences[0] if len(differences) == 1 else " × ".join(f"({each})" for each in differences)
+
+    def labels(self, factor: str) -> list[str]:
+        """Of its two levels."""
+        return [f"{factor}={level}" if factor in self.vague else level for level in self.levels[factor]]
 
     def of(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
         """From each condition's values. Where the conditions cancel, it is 0 and not a trace of rounding."""
@@ -48,13 +56,19 @@ def effects_of(conditions: Conditions) -> list[Effect]:
     """All that the design allows: main effects first. A level is subtracted from those that come later in the file."""
     factors = list(next(iter(conditions.values())))
     pairs = {factor: _pairs([levels[factor] for levels in conditions.values()]) for factor in factors}
-    effects = []
+    effects, vague = [], _vague_factors(conditions)
     for order in range(1, len(factors) + 1):
         for chosen in combinations(factors, order) if 2**order <= len(conditions) else ():
             for levels in product(*(pairs[factor] for factor in chosen)):
                 if effect := _effect(conditions, dict(zip(chosen, levels, strict=True))):
-                    effects.append(effect)
+                    effects.append(replace(effect, vague=vague))
     return effects
+
+
+def _vague_factors(conditions: Conditions) -> frozenset[str]:
+    levels = {(factor, level) for own in conditions.values() for factor, level in own.items()}
+    uses = Counter(level for _, level in levels)
+    return frozenset(factor for factor, level in levels if uses[level] > 1 or _VAGUE_LEVEL.fullmatch(level))
 
 
 def _pairs(levels: Sequence[str]) -> list[tuple[str, str]]:

@@ -99,7 +99,7 @@ def _why_untested(record: Record, is_single: bool) -> str:
     effects = record.tables["effects"]
     if effects.empty:
         mean = fixed(record.tables["sentences"]["surprisal"].mean())
-        return f"There are no conditions to compare. The mean surprisal of a sentence is {mean} bits."
+        return f"The design has no effect to test. The mean surprisal of a sentence is {mean} bits."
     if not effects["value"].any():
         return "The conditions have exactly the same surprisal at every region."
     largest = by_interest(effects).to_dict("records")[0]
@@ -126,7 +126,7 @@ def _described(record: Record, row: dict[Any, Any], is_single: bool) -> str:
         place += f" (within {row['within']})"
     has_interval = row["verdict"] != Verdict.NONE
     if len(effect.levels) == 1:
-        ((earlier, later),) = effect.levels.values()
+        earlier, later = effect.labels(*effect.levels)
         low, high = (row["low"], row["high"]) if row["value"] >= 0 else (-row["high"], -row["low"])
         interval = f" (95% interval {between(low, high, 2)})" if has_interval else ""
         return f"{place}, surprisal is {_higher(row['value'])} for {later} than for {earlier}{interval}."
@@ -150,7 +150,7 @@ def _simple_effects(effect: Effect, conditions: dict[str, dict[str, str]], means
         return [-sums[earlier], sums[later]]
 
     other, factor = sorted(effect.levels, key=lambda name: -abs(sum(at_levels_of(name))))
-    (earlier, later), (first, second) = effect.levels[factor], effect.levels[other]
+    (earlier, later), (first, second) = effect.labels(factor), effect.levels[other]
     at_first, at_second = at_levels_of(other)
     return (
         f"surprisal is {_higher(at_first)} for {later} than for {earlier} where {other} is {first}, and "
