@@ -13,6 +13,7 @@ from benchmarks.calibration import ablate, atlas, clusters, judge, layers, margi
     ("simulation", "runs"),
     [(layers, 8), (ablate, 6), (clusters, 4), (judge, 6), (patch, 6), (atlas, 12), (margins, 4), (patch_items, 4)],
 )
+@pytest.mark.quick_for(judge, patch)
 def test_intervals_cover_the_truth_and_only_planted_effects_are_claimed(simulation, runs):
     """The bounds are what the full run's targets allow in so few runs."""
     shares = simulation.run(runs, 0)
