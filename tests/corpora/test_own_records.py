@@ -9,7 +9,7 @@ import pytest
 import headwise
 from headwise import HeadwiseError, MinimalPair, Tree
 from headwise.runs.inputs import as_treebanks
-from tests.extraction.test_score import language_model
+from tests.extraction.plain_scores import language_model
 
 WORDS, RELATIONS = ["Dogs", "bark"], ["nsubj", "root"]
 

@@ -19,8 +19,8 @@ from headwise.studies.layers.study import ProbingPlan, study_task
 from headwise.studies.layers.tasks import without_copies
 from headwise.studies.layers.training import EdgeProbeTraining, train
 from tests import tiny
-from tests.studies.layers.test_layers import CPU, LAYERS, WORDS, synthetic
-from tests.studies.layers.test_layers import full_precision as full_precision
+from tests.studies.layers.planted import CPU, LAYERS, WORDS, synthetic
+from tests.studies.layers.planted import full_precision as full_precision
 
 SHARES = [0.6, 0.2, 0.2]
 

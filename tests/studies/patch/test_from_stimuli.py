@@ -14,7 +14,7 @@ from headwise.models.patching.counterparts import PlacedPiece, counterparts
 from headwise.models.tokenization.reading import Reading
 from headwise.studies.patch import from_contrasts, tables
 from tests import plain
-from tests.models.scoring.test_scoring import language
+from tests.models.scoring.language_models import language
 from tests.paper.methods import methods
 from tests.studies.patch import wired
 from tests.studies.patch.plain import Plain
