@@ -40,7 +40,7 @@ _ERASURE: Lines = {"Feature erased": ("effect", BLUE, _SOLID), "Random label era
 def figures(results: FeatureResults) -> Iterator[tuple[str, list[Any]]]:
     def panels(table: str | pd.DataFrame, draw: Callable[[pd.DataFrame], Any]) -> list[Any]:
         parts = islice(results.each(table), MOST_PANELS)
-        return [draw(rows).properties(width=230, height=150, title=_title(name)) for name, rows in parts]
+        return [draw(rows).properties(width=205, height=150, title=_title(name)) for name, rows in parts]
 
     own, several = results.own, len(results.treebanks) > 1
     effects = marks.common_scale([own[["low", "high", "reverse", "other", "direct"]], pd.DataFrame([1.0])])
@@ -129,7 +129,7 @@ def _named_lines(rows: pd.DataFrame, series: str, column: str, colours: Mapping[
     styles = {name: (colour, next(shapes)) for name, colour in colours.items()}
     styles = {name: style for name, style in styles.items() if name in set(rows[series])}
     # A single curve has no legend, so the axis names it.
-    title = [column.capitalize(), *(styles if len(styles) == 1 else ())]
+    title = [column.capitalize(), *(f"({name})" for name in styles if len(styles) == 1)]
     scale = marks.common_scale([points[["value"]], pd.DataFrame([1.0])])
     x, y = _layer_axis(rows), alt.Y("value:Q", scale=scale, axis=alt.Axis(title=title, tickCount=5, titleLimit=150))
     dots = marks.dots(points, x, y, styles, columns=1).mark_point(filled=True, size=26, opacity=1)

@@ -63,7 +63,7 @@ def _use(results: FeatureResults, row: Any) -> tuple[str, str]:
             "where 1 is a full reversal"
         )
     if row.used == Verdict.NONE:
-        return "its use gets no verdict", f"there are only {row.pairs} minimal pairs to steer"
+        return "its use gets no verdict", f"only {row.pairs} minimal pairs were steered"
     best = curve.loc[curve["effect"].idxmax()]
     answer = "steering shows no use of it" if row.used == Verdict.BELOW else "it is not clearly used"
     rivals = {
@@ -86,16 +86,24 @@ def _of_several(results: FeatureResults, feature: str) -> str:
     encoded, used = _above(classified, "encoded"), _above(steered, "used")
     of_encoding, of_use = "has too few lemmas to tell whether it is encoded", "its use could not be tested in any"
     if len(classified):
-        of_encoding = f"is encoded in {len(encoded)} of the {counted(len(classified), 'treebank')} with enough lemmas"
+        of_encoding = f"is encoded in {_some(len(encoded), len(classified), 'treebank')} with enough lemmas"
     if len(encoded):
         accuracy, where = _range(encoded["accuracy"], 1), _layer_range(encoded["encoding_layer"])
         of_encoding += f" (with an accuracy of {accuracy}%, at its best in {where})"
     if len(steered):
-        of_use = f"the model clearly uses it in {len(used)} of the {len(steered)} that could be steered"
+        of_use = f"the model clearly uses it in {_some(len(used), len(steered), 'treebank')} with enough pairs"
     if len(used):
         effect, where = _range(used["effect"], 2), _layer_range(used["steering_layer"])
         of_use += f" (with an effect of {effect} in {where}, where 1 is a full reversal)"
     return f"{feature} {of_encoding}, and {of_use}."
+
+
+def _some(count: int, total: int, noun: str) -> str:
+    if total == 1:
+        return f"the one {noun}" if count else f"no {noun}"
+    if count == total:
+        return f"both {noun}s" if total == 2 else f"all {total} {noun}s"
+    return f"{count or 'none'} of the {total} {noun}s"
 
 
 def _range(values: pd.Series, digits: int) -> str:
@@ -120,7 +128,7 @@ def _spelling(results: FeatureResults) -> Iterator[str]:
         some = f"for {listing(row.feature.lower() for row in adding)}"
     else:
         text += f"gives an accuracy of {_range(encoded['layer_0'], 1)}%. "
-        some = f"in {len(adding)} of the {counted(len(rows), 'case')}"
+        some = f"in {_some(len(adding), len(rows), 'test')}"
     yield text + (f"Later layers are clearly better {some}." if adding else "No later layer is clearly better.")
 
 
@@ -156,11 +164,11 @@ def _erasure(results: FeatureResults) -> Iterator[str]:
             )
         cases = f"for {listing(clauses)}"
     else:
-        cases = f"in {len(harmful)} of {counted(len(tested), 'case')}"
+        cases = f"in {_some(len(harmful), len(tested), 'test')}"
     text = f"{opening} weakens the model's preference more than erasing a random label does {cases}."
     harm = results.tables["harm"]
     if len(harm := harm[harm["verdict"] != Verdict.NONE]):
-        text += f" It clearly harms another feature's pairs in {len(_above(harm))} of {counted(len(harm), 'test')}."
+        text += f" It clearly harms another feature's pairs in {_some(len(_above(harm)), len(harm), 'test')}."
     yield text
 
 
@@ -172,7 +180,7 @@ def _transfer(results: FeatureResults) -> Iterator[str]:
         if len(others):
             own = others["treebank"].map(cells[is_own].set_index("treebank")["effect"])
             yield (
-                f"Another treebank's direction for {feature.lower()} clearly steers the model in {len(_above(others))} "
-                f"of {counted(len(others), 'combination')}, with a mean effect of {fixed(others['effect'].mean(), 2)} "
-                f"against {fixed(own.mean(), 2)} for a treebank's own."
+                f"Another treebank's direction for {feature.lower()} clearly steers the model in "
+                f"{_some(len(_above(others)), len(others), 'combination')}, with a mean effect of "
+                f"{fixed(others['effect'].mean(), 2)} against {fixed(own.mean(), 2)} for a treebank's own."
             )
