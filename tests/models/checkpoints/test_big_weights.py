@@ -23,6 +23,8 @@ from tests.models.states.stored_states import equal, states
 ABLATION = {"relations": ["det"], "removed": [1, 2], "arcs": 4, "limit": 16}
 ON_DISK = {"model.embed_tokens": "disk", "model.layers.0": "disk", "model.layers.1": "cpu", "model.layers.2": "disk"}
 ON_DISK |= {"model.norm": "cpu", "model.rotary_emb": "cpu", "lm_head": "disk"}
+BUDGET = "130kB"
+"""The embeddings fit, and the rest does not. Older versions of accelerate refuse to put all on the disk."""
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,7 @@ def test_an_offloaded_model_gives_the_same_results(llama, english, tmp_path, how
         network = hf.AutoModelForCausalLM.from_pretrained(llama, device_map=ON_DISK, offload_folder=tmp_path)
         offloaded = load_model(network, tokenizer=tiny.tokenizer("bare"))
     else:
-        offloaded = load_model(Checkpoint(llama, **{how: ON_DISK if how == "device_map" else "cpu=100kB"}))
+        offloaded = load_model(Checkpoint(llama, **{how: ON_DISK if how == "device_map" else f"cpu={BUDGET}"}))
     whole, resting = load_model(llama), [weight.is_meta for weight in offloaded.network.parameters()]
     assert any(resting) and offloaded.describe() == whole.describe()
     results = [headwise.ablate(model, english, replace="mean", **ABLATION) for model in (offloaded, whole)]
@@ -73,7 +75,7 @@ def test_an_overflow_in_half_precision_names_the_way_out():
 
 
 def test_a_plan_offloads_its_model(llama, tmp_path):
-    model = {"name": str(llama), "dtype": "auto", "device_map": "auto", "max_memory": {"cpu": "100kB"}}
+    model = {"name": str(llama), "dtype": "auto", "device_map": "auto", "max_memory": {"cpu": BUDGET}}
     [cell] = read_plan({"study": "heads", "models": [model], "corpora": [str(tmp_path)]}, {})
     assert any(weight.is_meta for weight in load_model(cell.checkpoint).network.parameters())
 
