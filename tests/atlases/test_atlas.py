@@ -97,7 +97,7 @@ def test_killed_halfway_and_run_again_it_gives_the_same_tables(whole, inputs, tm
     assert 0 < len(waiting) < 6
 
     loads, load = [], loader.load
-    monkeypatch.setattr(loader, "load", lambda checkpoint: loads.append(checkpoint) or load(checkpoint))
+    monkeypatch.setattr(loader, "load", lambda checkpoint, *rest: loads.append(checkpoint) or load(checkpoint, *rest))
     assert run_command(monkeypatch, *words) == 0 and len(loads) == 1
     said = capsys.readouterr().err
     assert said.index("finished earlier") < said.index("That will take") < said.index(": done")

@@ -29,7 +29,7 @@ def as_if_large(monkeypatch):
     """Only a narrow copy may be loaded."""
     monkeypatch.setattr(small_copy, "is_downloaded", lambda _: False)
     loaded, load = [], loader.load
-    monkeypatch.setattr(loader, "load", lambda checkpoint: loaded.append(str(checkpoint.name)) or load(checkpoint))
+    monkeypatch.setattr(loader, "load", lambda saved, *rest: loaded.append(str(saved.name)) or load(saved, *rest))
     return loaded
 
 

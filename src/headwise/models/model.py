@@ -1,7 +1,7 @@
 """A network and its tokenizer, with what the self-check found out about them."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from headwise.errors import HeadwiseError, NotApplicable, is_out_of_memory
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.hooks.self_check import Abilities, self_check
 from headwise.models.runtime.active_masks import present_edits, present_masks
+from headwise.models.runtime.matmul_precision import matmul_precision
 from headwise.models.runtime.networks import core_of, device_of, sample_of, with_values
 from headwise.models.tokenization.aligning import align
 from headwise.models.tokenization.encoding import Frame
@@ -121,6 +122,7 @@ class Model:
 
     def describe(self) -> dict[str, Any]:
         """What a result records of the model."""
+        precision = matmul_precision(self.device)
         return {
             "name": self.name,
             "commit": self.commit,
@@ -134,6 +136,7 @@ class Model:
             "causal": self.abilities.causal,
             "signals": list(self.abilities.signals),
             "dtype": str(self.network.dtype).removeprefix("torch."),
+            **({} if precision == "float32" else {"matmul_precision": precision}),
             "device": str(self.device),
             "notes": list(self.notes),
             "reading": describe_reading(self.tokenizer, self.reading, self.frame),
@@ -152,6 +155,10 @@ class Model:
         return digest.hexdigest()[:16]
 
 
+def run_self_check(model: Model) -> Abilities:
+    return self_check(model.network, model.check_sentence(), model.pad_id)
+
+
 def checked_model(
     name: str,
     network: PreTrainedModel,
@@ -159,6 +166,7 @@ def checked_model(
     *,
     commit: str | None = None,
     notes: tuple[str, ...] = (),
+    check: Callable[[Model], Abilities] = run_self_check,
 ) -> Model:
     if not isinstance(tokenizer, PreTrainedTokenizerBase):
         raise HeadwiseError(f"tokenizer= takes a transformers tokenizer, not {type(tokenizer).__name__}.")
@@ -171,7 +179,7 @@ def checked_model(
     network = core_of(network)
     model = Model(name, network, tokenizer, Abilities(), commit, notes)
     try:
-        abilities = self_check(network, model.check_sentence(), model.pad_id)
+        abilities = check(model)
     except (TypeError, ValueError, LookupError, AttributeError, RuntimeError, AssertionError) as error:
         if is_out_of_memory(error):
             raise

@@ -148,6 +148,7 @@ class Run:
         from headwise.models.loading.model_source import source_of
         from headwise.models.passes.masking import edit_notes, network_of, switched_off
         from headwise.models.runtime.cache import leaving_nothing
+        from headwise.models.runtime.matmul_precision import matmul_precision
         from headwise.models.runtime.turns import turn, without_autocast
 
         # The study has a model in memory to itself, and none of its own arithmetic is under the caller's autocast.
@@ -155,6 +156,11 @@ class Run:
         self._until_the_end.enter_context(without_autocast() if network is None else turn(network))
         self._source = source_of(model, self._arguments["tokenizer"], self._arguments["device"])
         self._source = self._source.read_as(reading) if reading else self._source
+        if (precision := matmul_precision(self._source.device)) != "float32":
+            self.note(
+                f"torch is set to multiply float32 in {precision}, which keeps only two or three digits. "
+                'For exact results, call torch.set_float32_matmul_precision("highest") first.'
+            )
         # Fine-tuning trains an unmasked copy.
         if (off := switched_off(model)) and not self._study.saves_model:
             self.note(f"These heads were switched off with mask_heads: {', '.join(off)}.")

@@ -16,7 +16,7 @@ from headwise.models.capabilities.trials import OF_TRAINED_HEADS, OF_TRAINING, T
 from headwise.models.checkpoints.adapters import adapter_of
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.loading import loader
-from headwise.models.loading.model_source import ModelSource, source_of
+from headwise.models.loading.model_source import ModelSource, source_of, source_of_checkpoint
 from headwise.models.tokenization.reading import Reading
 
 
@@ -62,14 +62,13 @@ def survey(model: Any, tokenizer: Any, needs: Collection[str]) -> Survey:
     if getattr(config, "quantization_config", None):
         outcome.notes.append("The checkpoint is quantised. Sizes are those of its weights unpacked.")
     is_small = outcome.n_weights is not None and outcome.n_weights <= small_copy.SMALL
-    with loader.one_tokenizer(outcome.tokenizer):
-        if is_small and small_copy.is_downloaded(base):
-            try:
-                _try(source, needs, outcome)
-            except HeadwiseError as error:
-                outcome.lacks = dict.fromkeys(needs, str(error))
-            return outcome
-        _try_a_copy(config, base, needs, outcome)
+    if is_small and small_copy.is_downloaded(base):
+        try:
+            _try(source_of_checkpoint(checkpoint, outcome.tokenizer), needs, outcome)
+        except HeadwiseError as error:
+            outcome.lacks = dict.fromkeys(needs, str(error))
+        return outcome
+    _try_a_copy(config, base, needs, outcome)
     if adapter:
         reason = "It depends on the adapter, which was not loaded."
         outcome.untried |= {need: reason for need in needs if need in OF_TRAINED_HEADS}
@@ -106,7 +105,7 @@ def _try_a_copy(config: PretrainedConfig, checkpoint: Checkpoint, needs: Collect
             try:
                 base = small_copy.save_random(narrow, checkpoint, Path(folder)).base_model_prefix
                 copied = Checkpoint(folder, device="cpu", trust_remote_code=checkpoint.trust_remote_code)
-                source = source_of(copied, None, None)
+                source = source_of_checkpoint(copied, outcome.tokenizer)
                 named = replace(source.load(), name=outcome.name)
             except Exception as error:  # sizes can depend on each other in any way, so this says nothing of the model
                 cause = _first_line(error).replace(folder, "it")

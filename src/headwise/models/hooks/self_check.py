@@ -14,7 +14,11 @@ from transformers import PreTrainedModel
 from headwise.models.hooks.capture import Attention, Watcher, evaluating
 from headwise.models.hooks.norms import gram_matrices, value_norms
 from headwise.models.runtime.lanes import hooked
-from headwise.models.runtime.networks import blocks_of
+from headwise.models.runtime.matmul_precision import matmul_precision
+from headwise.models.runtime.networks import blocks_of, device_of
+
+_TOLERANCES = {"float32": 1e-3, "TF32": 1e-2, "bfloat16": 0.1}
+"""By the precision of the products. Rounding alone moves a deep model's output by about 1e-3 in TF32."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,9 @@ def checking() -> Iterator[None]:
 
 
 def tolerance_of(network: PreTrainedModel) -> float:
-    return 1e-3 if network.dtype in (torch.float32, torch.float64) else 0.1
+    if network.dtype == torch.float32:
+        return _TOLERANCES[matmul_precision(device_of(network))]
+    return _TOLERANCES["float32" if network.dtype == torch.float64 else "bfloat16"]
 
 
 @checking()

@@ -4,7 +4,6 @@ import copy
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -19,25 +18,32 @@ from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.checkpoints.hub import commit_of, fetch
 from headwise.models.checkpoints.hub_kernels import no_hub_kernels
 from headwise.models.checkpoints.weights import load_weights, seeded
-from headwise.models.model import Model, checked_model
+from headwise.models.loading.kept_check import kept_self_check
+from headwise.models.model import Model, checked_model, run_self_check
 from headwise.models.runtime.devices import pick_device
 from headwise.models.runtime.networks import is_spread, unwrapped
 from headwise.models.runtime.turns import held
 
-_TOKENIZER: ContextVar[PreTrainedTokenizerBase | None] = ContextVar("tokenizer", default=None)
 
+def load(checkpoint: Checkpoint, tokenizer: PreTrainedTokenizerBase | None = None) -> Model:
+    """With the task head that it was saved with, so that no study has to load the weights again.
 
-def load(checkpoint: Checkpoint) -> Model:
-    """With the task head that it was saved with, so that no study has to load the weights again."""
-    config, tokenizer = load_config(checkpoint), load_tokenizer(checkpoint)
+    `tokenizer`: the checkpoint's, if it is at hand.
+    """
+    # A commit's files are read from the disk, where a branch would be looked up on the hub for each of them.
+    commit = commit_of(checkpoint)
+    pinned = replace(checkpoint, revision=commit) if commit else checkpoint
+    config = load_config(pinned)
+    tokenizer = load_tokenizer(pinned) if tokenizer is None else tokenizer
     builder = saved_class(config, remote=checkpoint.trust_remote_code)
     with quietly():
-        if adapter := adapter_of(checkpoint):
+        if adapter := adapter_of(pinned):
             weights = adapter.load(adapter.trained_class(config) or builder, config)
         else:
-            weights = load_weights(checkpoint, builder, 0)
-        name, commit = os.fspath(checkpoint.name), commit_of(checkpoint)
-        model = checked_model(name, weights.network, tokenizer, commit=commit, notes=weights.notes)
+            weights = load_weights(pinned, builder, 0)
+        # An adapter's commit says nothing of its base model.
+        name, check = os.fspath(checkpoint.name), run_self_check if adapter else kept_self_check
+        model = checked_model(name, weights.network, tokenizer, commit=commit, notes=weights.notes, check=check)
     if hasattr(model.network, "set_attention_type"):  # for good, or `evaluating` would do it for every batch
         model.network.set_attention_type("original_full")
     # An encoder-decoder's decoder is let go.
@@ -71,8 +77,6 @@ def load_config(checkpoint: Checkpoint) -> PretrainedConfig:
 
 def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
     """An adapter that was saved without one has its base model's."""
-    if (tokenizer := _TOKENIZER.get()) is not None:
-        return tokenizer
     adapter = adapter_of(checkpoint)
     with quietly():
         if adapter is None:
@@ -83,16 +87,6 @@ def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
             if checkpoint.folder and any(checkpoint.folder.glob("tokenizer*")):
                 raise
             return fetch(hf.AutoTokenizer, adapter.base)
-
-
-@contextmanager
-def one_tokenizer(tokenizer: PreTrainedTokenizerBase) -> Iterator[None]:
-    """Every model that is loaded meanwhile gets this one. A large vocabulary takes longer to load than the weights."""
-    before = _TOKENIZER.set(tokenizer)
-    try:
-        yield
-    finally:
-        _TOKENIZER.reset(before)
 
 
 def adopt(network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase | None) -> Model:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from transformers import PreTrainedTokenizerBase
 
 from headwise.errors import HeadwiseError
 from headwise.models.checkpoints.adapters import adapter_of
@@ -23,6 +24,7 @@ from headwise.models.model import Model
 from headwise.models.runtime.active_masks import present_masks
 from headwise.models.runtime.cache import digest
 from headwise.models.runtime.devices import pick_device
+from headwise.models.runtime.matmul_precision import matmul_precision
 from headwise.models.runtime.networks import with_values
 from headwise.models.tokenization.encoding import tokenizer_digest
 from headwise.models.tokenization.framing import chat_frame
@@ -46,6 +48,8 @@ class ModelSource:
     require_unchanged: Callable[[], None] = lambda: None
     """Call before keeping any output. Weights are mapped from their files, so a change shows in a running model."""
     reading: Reading = field(default_factory=Reading)
+    tokenizer: PreTrainedTokenizerBase | None = None
+    """The checkpoint's, if it was at hand. A large vocabulary takes longer to load than the weights."""
 
     def read_as(self, reading: Reading) -> "ModelSource":
         if reading.chat and not self.in_memory:  # a missing template shows before the weights load
@@ -75,22 +79,27 @@ def source_of(model: Any, tokenizer: Any, device: str | None) -> ModelSource:
     if isinstance(model, Checkpoint | Model) and tokenizer is not None:
         raise HeadwiseError("tokenizer= goes with a transformers model in memory; this model brings its own.")
     if isinstance(model, Checkpoint):
-        checkpoint = replace(model, device=device or model.device)
-        load = cache(lambda: loader.load(checkpoint))
-        return ModelSource(
-            os.fspath(model.name),
-            pick_device(checkpoint.device),
-            load,
-            cache(
-                lambda: digest(content_of(checkpoint), checkpoint.dtype, checkpoint.trust_remote_code, *_libraries())
-            ),
-            checkpoint,
-            require_unchanged=_watch(checkpoint),
-        )
+        return source_of_checkpoint(replace(model, device=device or model.device))
     loaded = loader.move(replace(model) if isinstance(model, Model) else loader.adopt(model, tokenizer), device)
     fingerprint = cache(lambda: _of_weights(loaded))
     return ModelSource(
         loaded.name, loaded.device, lambda: loaded, fingerprint, loaded.origin, loaded, _watch_weights(loaded)
+    )
+
+
+def source_of_checkpoint(checkpoint: Checkpoint, tokenizer: PreTrainedTokenizerBase | None = None) -> ModelSource:
+    def fingerprint() -> str:
+        return digest(content_of(checkpoint), checkpoint.dtype, checkpoint.trust_remote_code, *_arithmetic(device))
+
+    device = pick_device(checkpoint.device)
+    return ModelSource(
+        os.fspath(checkpoint.name),
+        device,
+        cache(lambda: loader.load(checkpoint, tokenizer)),
+        cache(fingerprint),
+        checkpoint,
+        require_unchanged=_watch(checkpoint),
+        tokenizer=tokenizer,
     )
 
 
@@ -149,8 +158,9 @@ def _of_weights(model: Model) -> str:
         values = with_values(model.network, name, tensor)
         weights.update(values.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     settings = model.network.config.to_json_string(), tokenizer_digest(model.tokenizer)
-    return digest(weights.hexdigest(), settings, present_masks(model.network), *_libraries())
+    return digest(weights.hexdigest(), settings, present_masks(model.network), *_arithmetic(model.device))
 
 
-def _libraries() -> list[str]:
-    return [version(name) for name in ("headwise", "transformers", "tokenizers")]
+def _arithmetic(device: torch.device) -> list[str]:
+    """What else decides the outputs."""
+    return [matmul_precision(device), *(version(name) for name in ("headwise", "transformers", "tokenizers"))]

@@ -15,7 +15,7 @@ from headwise.errors import HeadwiseError, NotApplicable
 from headwise.models.checkpoints.adapters import adapter_of
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.checkpoints.hub import commit_of
-from headwise.models.checkpoints.weights import load_weights
+from headwise.models.checkpoints.weights import align_weights, load_weights
 from headwise.models.hooks.capture import evaluating
 from headwise.models.loading import loader
 from headwise.models.loading.model_source import ModelSource
@@ -95,7 +95,7 @@ def for_training(source: ModelSource, task: TaskHead, seed: int) -> TaskModel:
         raise HeadwiseError("A model is trained on one device. Drop --device-map and --max-memory.")
     if isinstance(origin, Checkpoint) and not adapter_of(origin):
         # On the CPU first, so that a new task head is the same on every device.
-        task_model = _load(replace(origin, dtype="float32", device="cpu"), task, seed)
+        task_model = _load(replace(origin, dtype="float32", device="cpu"), source.tokenizer, task, seed)
         if source.in_memory:
             task_model.model.network.load_state_dict(source.in_memory.network.state_dict(), strict=False)
         # Weights that stayed mapped from their file would follow any change to it.
@@ -109,9 +109,9 @@ def for_training(source: ModelSource, task: TaskHead, seed: int) -> TaskModel:
         whole = copy.deepcopy(origin).merge_and_unload()
     # The tokenizer does not go through the folder: some are saved by copying the files that they were loaded from.
     tokenizer = copy.deepcopy(model.tokenizer)
-    with tempfile.TemporaryDirectory() as folder, loader.quietly(), loader.one_tokenizer(tokenizer):
+    with tempfile.TemporaryDirectory() as folder, loader.quietly():
         whole.save_pretrained(folder)
-        task_model = _load(Checkpoint(folder, device="cpu"), task, seed)
+        task_model = _load(Checkpoint(folder, device="cpu"), tokenizer, task, seed)
         _copy_weights(task_model, source.device)
     return replace(task_model, model=replace(task_model.model, name=source.name))
 
@@ -129,13 +129,15 @@ def trained(source: ModelSource, task: TaskHead) -> TaskModel:
     if not any(map(task.is_on, model.with_heads)) and isinstance(source.origin, Checkpoint):
         # The checkpoint may hold a task head that its configuration does not name. Only that is taken from it.
         adapter = adapter_of(source.origin)
-        task_model = _load(adapter.base if adapter else source.origin, task, 0)
+        task_model = _load(adapter.base if adapter else source.origin, source.tokenizer, task, 0)
         if not task_model.new:
             owner, _, name = path_of(core_of(task_model.network), task_model.network).rpartition(".")
             setattr(task_model.network.get_submodule(owner), name, model.network)
             model.with_heads.append(task_model.network)
     if (network := next(filter(task.is_on, model.with_heads), None)) is None:
         raise NotApplicable(f"{source.name} has no trained {task.name} head. {task.way_out}")
+    if isinstance(source.origin, Checkpoint) and not source.origin.is_spread:
+        align_weights(network.parameters())  # the output layer may be the table of embeddings
     return TaskModel(network, model, new=False)
 
 
@@ -155,10 +157,10 @@ def _require_support(name: str, config: hf.PretrainedConfig, task: TaskHead, *, 
         raise NotApplicable(f"{name} is a {config.model_type} model, which takes no {task.name} head here.")
 
 
-def _load(checkpoint: Checkpoint, task: TaskHead, seed: int) -> TaskModel:
+def _load(checkpoint: Checkpoint, tokenizer: hf.PreTrainedTokenizerBase | None, task: TaskHead, seed: int) -> TaskModel:
     name = os.fspath(checkpoint.name)
     _require_support(name, loader.load_config(checkpoint), task, remote=checkpoint.trust_remote_code)
-    tokenizer = loader.load_tokenizer(checkpoint)
+    tokenizer = loader.load_tokenizer(checkpoint) if tokenizer is None else tokenizer
     with loader.quietly():
         weights = load_weights(checkpoint, task.auto, seed, **dict(task.settings))
         model = checked_model(name, weights.network, tokenizer, commit=commit_of(checkpoint), notes=weights.notes)

@@ -24,12 +24,12 @@ def suits_lanes(model: Model) -> bool:
         all(weight.device.type == "cpu" and weight.dtype == torch.float32 for weight in weights)
         and sum(map(torch.numel, weights)) - network.get_input_embeddings().weight.numel() <= MOST_WEIGHTS
         and bool(model.abilities.signals)  # lanes write the attention out
-        and all(_is_library_code(module) for module in network.modules())
+        and all(is_library_code(module) for module in network.modules())
         and not _remembers(model)
     )
 
 
-def _is_library_code(module: nn.Module) -> bool:
+def is_library_code(module: nn.Module) -> bool:
     """A model's own code, or a user's hook, may count on seeing one pass at a time."""
     code = [type(module), module.forward, *module._forward_pre_hooks.values(), *module._forward_hooks.values()]
     packages = {(getattr(part, "__module__", None) or "").partition(".")[0] for part in code}
@@ -42,13 +42,13 @@ def _remembers(model: Model) -> bool:
     if network not in _REMEMBERS:
         ids = model.check_sentence()[:, :3]
         with evaluating(network, eager=True), checking():
-            before = list(_contents(network))
+            before = list(contents_of(network))
             network(input_ids=ids, attention_mask=torch.ones_like(ids))
-            _REMEMBERS[network] = list(map(id, _contents(network))) != list(map(id, before))
+            _REMEMBERS[network] = list(map(id, contents_of(network))) != list(map(id, before))
     return _REMEMBERS[network]
 
 
-def _contents(network: nn.Module) -> Iterator[object]:
+def contents_of(network: nn.Module) -> Iterator[object]:
     for module in network.modules():
         yield from vars(module).values()
         yield from module.buffers(recurse=False)
