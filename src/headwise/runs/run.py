@@ -20,7 +20,7 @@ from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.tokenization.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
-from headwise.progress import announce
+from headwise.progress import announce, forecasting
 from headwise.runs import corpus_record
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading_options import reading_of
@@ -36,6 +36,12 @@ if TYPE_CHECKING:
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
 _RESULT_BYTES, _BYTES_PER_WORD = 10 * 10**6, 700
 """Enough for the largest result, that of `heads` on a base model."""
+_SHORTER_WITH = {
+    "sample": "a small --sample",
+    "arcs": "fewer --arcs",
+    "layer_step": "a larger --layer-step",
+    "limit": "--limit",
+}
 
 
 class InputsPassed(Exception):
@@ -141,6 +147,7 @@ class Run:
         self.require_space(_BYTES_PER_WORD * sum(corpus.n_words for corpus in scored))
         if self._only_checks:
             raise InputsPassed
+        self._until_the_end.enter_context(forecasting(self._how_to_shorten()))
         if self.out:
             from headwise.report import renderer
 
@@ -168,6 +175,11 @@ class Run:
             self.note(*edits)
             self._until_the_end.enter_context(leaving_nothing())  # no later run can read an edited model's entries
         return self._source
+
+    def _how_to_shorten(self) -> str:
+        known = ["limit"] if self._study.is_plugin else _SHORTER_WITH  # its other options mean what it likes
+        ways = [_SHORTER_WITH[name] for name in known if name in self._options]
+        return f"It would be shorter with {' or '.join(ways[:2]) or 'less text'}."
 
     def refuse_to_overwrite(self, *inputs: object) -> None:
         """Refuse to save over a result that this run reads, or one of whose files it reads."""

@@ -15,6 +15,7 @@ from headwise.errors import HeadwiseError, HeadwiseWarning, NotApplicable
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.runtime.cache import leaving_nothing
 from headwise.models.runtime.memory import release_freed_memory
+from headwise.progress import forecasting
 from headwise.report import page
 from headwise.results import folder as folders
 from headwise.results.record import Record
@@ -75,7 +76,7 @@ class Worker:
 
     def do(self, job: Job) -> Any:
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), forecasting(None):  # the sweep shows the time left for all its cells
                 warnings.simplefilter("ignore", HeadwiseWarning)  # the result holds them
                 if job.version != version("headwise"):
                     raise HeadwiseError(f"A worker has headwise {version('headwise')}. Install {job.version} there.")

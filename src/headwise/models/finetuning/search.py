@@ -16,6 +16,7 @@ from headwise.models.finetuning.training import Diverged, Examples, History, tra
 from headwise.models.loading.loader import quietly
 from headwise.models.loading.task_heads import TaskModel
 from headwise.models.runtime.cache import CacheEntry, Shard, digest, require_space
+from headwise.progress import rounds
 
 SEARCH_SPAN = 4
 """The search tries rates from a quarter of the recipe's to four times it."""
@@ -128,7 +129,7 @@ def _search(setup: TrainingSetup, recipe: FinetuningRecipe, entry: CacheEntry, n
     study.enqueue_trial({"rate": recipe.learning_rate})
     span = recipe.learning_rate / SEARCH_SPAN, min(0.5, recipe.learning_rate * SEARCH_SPAN)
     trials: list[TrainingTrial] = []
-    for _ in range(n_trials):
+    for _ in rounds(range(n_trials)):
         asked = study.ask()
 
         def go_on(row: dict[str, float], asked: optuna.Trial = asked) -> bool:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from headwise.errors import HeadwiseError, require_choice
 from headwise.options import Option
+from headwise.progress import rounds
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import Metric, study
 from headwise.runs.inputs import TreebanksLike, as_treebanks
@@ -96,7 +97,7 @@ def features(
     with run.timing("pairs"):
         experiments = [TreebankExperiment(loaded, scorer, prepared, numbers, sample, seed) for prepared in treebanks]
     steered = [drawn.opposition for each in experiments for name, drawn in each.samples.items() if name in chosen]
-    for number, experiment in enumerate(experiments, 1):
+    for number, experiment in enumerate(rounds(experiments), 1):
         run.used("treebank", *experiment.as_read(), task=f"{number}." if len(experiments) > 1 else "")
         with run.timing("states"):
             marked = experiment.read_words()

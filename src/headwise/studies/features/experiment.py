@@ -10,6 +10,7 @@ from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import NotApplicable
 from headwise.models.model import Model
 from headwise.models.tokenization.reading import Tally
+from headwise.progress import rounds
 from headwise.studies.features import edits
 from headwise.studies.features.classifier import Classified, classify
 from headwise.studies.features.directions import (
@@ -108,7 +109,7 @@ class TreebankExperiment:
                 self._erasers[feature] = erasers_of(marked, self.oppositions[feature], len(self.edited), self.seed)
 
     def steer_and_erase(self) -> None:
-        for feature, erasers in self._erasers.items():
+        for feature, erasers in rounds(self._erasers.items()):
             sample, at_target = self.samples[feature], self.directions_at_target(self.samples[feature])
             other = next((o for o in self.oppositions.values() if o.feature != feature and o in self.directions), None)
             planned: dict[EditName, Edit] = {}

@@ -14,6 +14,7 @@ from headwise.corpora.tasks import Task
 from headwise.models.runtime.devices import training_dtype
 from headwise.models.states.hidden_states import as_states
 from headwise.models.states.store import Store
+from headwise.progress import rounds
 from headwise.stats.ordering import paired_differences
 from headwise.studies.layers import baselines, tables
 from headwise.studies.layers.ambiguity import Ambiguities
@@ -111,9 +112,9 @@ def _probe(
     """For each seed, the counts of all folds together, and the folds' mean mixing weights as (seed, layer)."""
     tallies: dict[int, list[LabelCounts]] = {seed: [] for seed in plan.seeds}
     mixes: dict[int, list[np.ndarray]] = {seed: [] for seed in plan.seeds}
-    for number, fold in enumerate(splits.folds, 1):
+    for number, fold in enumerate(rounds(splits.folds), 1):
         title = f"{name}, fold {number}" if len(splits.folds) > 1 else name
-        for bank in _banks(title, kinds, fold, plan):
+        for bank in rounds(_banks(title, kinds, fold, plan)):
             probes = train(bank, fold.train, fold.dev, plan.recipe)
             observe = partial(ambiguities.add, fold.labels) if ambiguities and bank.seed == plan.seeds[0] else None
             tallies[bank.seed].append(tally(bank, probes, fold.test, observe))
