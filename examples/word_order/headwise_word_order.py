@@ -10,7 +10,7 @@ RELATIONS = ("det", "amod", "case", "nsubj", "obj", "advmod", "aux")
 
 
 @study(
-    Metric("cost", "cost of a swap", unit="nats", digits=2, contrast=True, higher_is_better=None),
+    Metric("cost", "cost of a swap", unit="nats", digits=2, contrast=True),
     Metric("preferred", "preference for the written order", unit="%"),
     needs=("language_model",),
     method="A word with no dependents was swapped with its governor, wherever the two are neighbours. The cost is the "

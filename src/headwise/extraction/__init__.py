@@ -1,6 +1,7 @@
 """`headwise extract`: a model's signals word by word, for questions that no study asks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from headwise.errors import require_choice
@@ -65,8 +66,6 @@ def extract(
         require_choice("signals", signal, SIGNALS)
     read = read_texts(texts, spacing, column, encoding, limit, normalize=normalize)
     reading = reading_of({"start_token": start_token, "prompt": prompt, "chat": chat, "normalize": normalize}, ())
-
-    from dataclasses import replace
 
     from headwise.extraction.extractor import Extractor, Scoring
     from headwise.models.loading.model_source import source_of

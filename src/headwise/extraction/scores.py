@@ -1,7 +1,7 @@
 """`headwise.score`: each text's log-probability, by piece and by word."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from headwise.errors import HeadwiseError
@@ -84,8 +84,6 @@ def score(
         raise HeadwiseError("versus= needs target=, the word of each text whose place the other form takes.")
     targets, forms = _one_for_each("target", target, len(sentences)), _one_for_each("versus", versus, len(sentences))
     reading = reading_of({"start_token": start_token, "prompt": prompt, "chat": chat, "normalize": normalize}, ())
-
-    from dataclasses import replace
 
     from headwise.extraction.text_scoring import score_texts, texts_to_score
     from headwise.models.loading.model_source import source_of

@@ -24,7 +24,7 @@ Kind = Literal["attends", "encodes", "behaves", "uses"]
 """The four kinds of evidence, in the order of an atlas."""
 
 
-DEPTH = Metric("depth", "relative depth (%)", unit="%", higher_is_better=None)
+DEPTH = Metric("depth", "relative depth (%)", unit="%")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,6 @@ class Metric:
         name: its column in the scores, and its key in `Result.metrics`.
         label: what it is called after “the” in a sentence, such as "cost of a swap".
         unit: such as "%", "bits" or "nats".
-        higher_is_better: None where neither way is better.
         digits: the decimals that it is printed with.
         contrast: it is a difference, and gets a verdict against 0.
         minor: charts show it, and findings pass over it.
@@ -31,7 +30,6 @@ class Metric:
     label: str
     _: KW_ONLY
     unit: str = "points"
-    higher_is_better: bool | None = True
     digits: int = 1
     contrast: bool = False
     minor: bool = False

@@ -21,6 +21,7 @@ from headwise.models.tokenization.reading import Tally
 from headwise.options import options_of
 from headwise.paths import as_path
 from headwise.progress import announce, forecasting
+from headwise.results.destination import check_destination, require_space, would_replace
 from headwise.runs import corpus_record
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading_options import reading_of
@@ -64,8 +65,6 @@ class Run:
         after_saving: AfterSaving = draw_into,
         only_checks: bool = False,
     ) -> None:
-        from headwise.results.destination import check_destination
-
         self._study, self._arguments = study, dict(arguments)
         self.out = None if arguments["out"] is None else as_path(arguments["out"])
         if self.out:
@@ -183,15 +182,11 @@ class Run:
 
     def refuse_to_overwrite(self, *inputs: object) -> None:
         """Refuse to save over a result that this run reads, or one of whose files it reads."""
-        from headwise.results.destination import would_replace
-
         for path in inputs:
             if self.out and isinstance(path, str | os.PathLike) and would_replace(self.out, Path(path)):
                 raise HeadwiseError(f"--out is a result that this run reads, so {path} would be lost. Choose another.")
 
     def require_space(self, n_bytes: int) -> None:
-        from headwise.results.destination import require_space
-
         if self.out:
             require_space(self.out, _RESULT_BYTES + n_bytes)
 

@@ -16,11 +16,7 @@ FEWEST_PAIRS = 20
 Algorithm = Literal["kmeans", "dbscan", "agglomerative", "spectral", "gaussian_mixture"]
 
 
-@study(
-    Metric("effect_size", "largest ε²", unit="share of variance", higher_is_better=None, digits=2),
-    DEPTH,
-    needs=("attention",),
-)
+@study(Metric("effect_size", "largest ε²", unit="share of variance", digits=2), DEPTH, needs=("attention",))
 def clusters(
     run: Run,
     model: shared.Model,

@@ -33,7 +33,7 @@ _TRANSFER = Option("Apply the other treebanks' directions in every layer, and no
 
 
 @study(
-    Metric("effect", "effect of steering the controller", unit="share", digits=2, higher_is_better=None),
+    Metric("effect", "effect of steering the controller", unit="share", digits=2),
     Metric("accuracy", "accuracy of the classifier", unit="%"),
     named_after="treebank",
     needs=("language_model", "states"),

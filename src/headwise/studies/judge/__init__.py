@@ -48,7 +48,7 @@ def choose_scoring(scoring: Scoring, *, from_treebank: bool) -> Scoring:
 @study(
     Metric("accuracy", "accuracy (%)", unit="%"),
     Metric("over_baseline", "gain over word frequency", contrast=True, minor=True),
-    Metric("masked_change", "change with the heads off", higher_is_better=None, contrast=True),
+    Metric("masked_change", "change with the heads off", contrast=True),
     needs=("language_model",),
     evidence="behaves",
 )

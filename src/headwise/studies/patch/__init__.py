@@ -45,7 +45,7 @@ _HEADS = Option(
 
 @study(
     Metric("gap", "gap in the logit difference", unit="nats", digits=2, contrast=True),
-    Metric("restored", "share of the gap that the best heads restore", unit="share", digits=2, higher_is_better=None),
+    Metric("restored", "share of the gap that the best heads restore", unit="share", digits=2),
     needs=("language_model", "editing_heads"),
     evidence="uses",
 )

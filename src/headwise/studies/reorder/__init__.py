@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from headwise.studies.reorder.sampling import MovedArc
 
 CHANGES = (
-    Metric("to_usual", "change at a usual place", higher_is_better=None, contrast=True),
-    Metric("to_unusual", "change at an unusual place", higher_is_better=None, contrast=True),
-    Metric("control", "change when another phrase moves", higher_is_better=None, contrast=True, minor=True),
+    Metric("to_usual", "change at a usual place", contrast=True),
+    Metric("to_unusual", "change at an unusual place", contrast=True),
+    Metric("control", "change when another phrase moves", contrast=True, minor=True),
 )
 
 

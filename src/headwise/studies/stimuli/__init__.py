@@ -36,8 +36,8 @@ _TRAILING_SPACES = Option(
 
 @study(
     Metric("accuracy", "items in which the prediction holds (%)", unit="%"),
-    Metric("effect", "effect", unit="bits", higher_is_better=None, digits=2, contrast=True, minor=True),
-    Metric("surprisal", "surprisal of a sentence", unit="bits", higher_is_better=False, minor=True),
+    Metric("effect", "effect", unit="bits", digits=2, contrast=True, minor=True),
+    Metric("surprisal", "surprisal of a sentence", unit="bits", minor=True),
     needs=("language_model",),
 )
 def stimuli(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+from headwise.errors import require_at_least
 from headwise.options import Option
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import Metric, study
@@ -62,7 +63,6 @@ def trees(
     `train` and `test` each take one treebank or a list of them. To join several files into one, put them in a list of
     their own.
     """
-    from headwise.errors import require_at_least
     from headwise.models.states.layer_choice import LayerChoice
     from headwise.runs.copies import Copies
     from headwise.studies.trees.design import Design
