@@ -20,7 +20,6 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from headwise.report import renderer, svg, wording
 from headwise.report.theme import RAMP
-from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.stats import MEANING_OF_CLEARLY
 
@@ -130,7 +129,7 @@ def environment(*folders: Path | str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    made.globals |= {"attention_layers": attention_layers, "shown_of": wording.shown_of}
+    made.globals["shown_of"] = wording.shown_of
     made.filters |= {
         "thousands": "{:,}".format,
         "fixed": wording.fixed,

@@ -96,3 +96,8 @@ class Scores:
     def direction_of(self, number: np.ndarray, direction: str) -> np.ndarray:
         """Of heads that are numbered as in `of_view`."""
         return np.array(directions_in(direction), dtype=object)[number // self.hits.shape[-1]]
+
+
+def layer_and_head(index: int, layers: Sequence[int], heads: int) -> tuple[int, int]:
+    """The name of a head that is counted from 0 through the `layers` that have attention."""
+    return layers[index // heads], index % heads + 1

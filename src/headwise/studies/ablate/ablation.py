@@ -17,12 +17,11 @@ from headwise.models.runtime.memory import release_freed_memory
 from headwise.models.scoring.word_loss import word_losses
 from headwise.models.tokenization.pieces import Pieces
 from headwise.progress import progress
-from headwise.results.head_layers import layer_and_head
 from headwise.runs.study_comparison import item_keys
 from headwise.stats.random_heads import as_many_others_nearby
 from headwise.studies.ablate.contrasts import loss_tables
 from headwise.syntax.arcs import Arcs
-from headwise.syntax.scores import Ranking
+from headwise.syntax.scores import Ranking, layer_and_head
 
 NO_WORD = -9
 """No piece has this for its word."""

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 from headwise.errors import HeadwiseError
 from headwise.options import Option
 from headwise.paths import StrPath
-from headwise.results.head_layers import attention_layers
 from headwise.runs import arguments as shared
 from headwise.runs.declaration import DEPTH, Metric, study
 from headwise.runs.inputs import PairsLike, as_pairs
@@ -70,7 +69,7 @@ def clusters(
     run.used("pairs", corpus, store.tally)
     features, pattern = pair_features(run, corpus, reducers.lengths_of(store), labels)
 
-    tables, layers = {"pairs": features}, attention_layers(store.model)
+    tables, layers = {"pairs": features}, store.model["attention_layers"]
     with run.timing("codes"):
         if reducer == "fast":
             codes = reducers.fast_codes(store, dimensions)

@@ -12,7 +12,6 @@ from headwise.models.runtime.indexing import add_rows
 from headwise.models.runtime.memory import release_freed_memory
 from headwise.models.states.store import Store
 from headwise.progress import progress
-from headwise.results.head_layers import attention_layers
 from headwise.stats.layout import principal_axes
 from headwise.studies.clusters.autoencoder import Autoencoder, Sequences, in_batches
 from headwise.studies.clusters.steps import KINDS
@@ -55,7 +54,7 @@ class Reduction:
     def __init__(self, store: Store, dimensions: int, seed: int, device: torch.device) -> None:
         self._store, self._dimensions, self._seed, self._device = store, dimensions, seed, device
         self._random = np.random.default_rng(seed)
-        self._lengths, self._layers = lengths_of(store), len(attention_layers(store.model))
+        self._lengths, self._layers = lengths_of(store), len(store.model["attention_layers"])
         shuffled = self._random.permutation(len(self._lengths))
         self.held_out, self._training = np.split(shuffled, [min(MOST_HELD_OUT, round(HELD_OUT * len(shuffled)))])
 

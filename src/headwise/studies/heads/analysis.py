@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from headwise.corpora.treebanks.tree import Treebank
-from headwise.results.head_layers import attention_layers
 from headwise.studies.heads import failures, misses
 from headwise.studies.heads.baselines import AgainstBaselines
 from headwise.studies.heads.best_heads import BestHeadsInView, head_scores, score_tables, signal_difference
@@ -38,7 +37,7 @@ def analyse_heads(
         words.insert(place, name, pieces[name])
     signal, direction = settings["signal"], settings["direction"]
     min_arcs = settings["min_arcs"] or arcs.default_min_arcs()
-    scores = Scores.of(arcs, signals, attention_layers(model), arrays["predictions"], seed)
+    scores = Scores.of(arcs, signals, model["attention_layers"], arrays["predictions"], seed)
     shown = arcs.frequent(min_arcs)
     contest = AgainstBaselines.of(arcs, words["tag"].tolist(), seed)
     controls = {

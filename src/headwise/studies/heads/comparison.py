@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from headwise.corpora.treebanks.treebank import is_punctuation
-from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.runs.study_comparison import HEADLINE, Extract, StudyComparison, stacked
 from headwise.stats.correlation import between_runs
@@ -72,7 +71,7 @@ class Comparison(StudyComparison):
 
     def extract(self, record: Record) -> Extract:
         words, model = record.tables["words"], record.run["model"]
-        arcs, layers = Arcs.of(treebank_of(words, record.tables["comments"])), attention_layers(model)
+        arcs, layers = Arcs.of(treebank_of(words, record.tables["comments"])), model["attention_layers"]
         scores = Scores.of(arcs, tuple(model["signals"]), layers, record.arrays["predictions"], self.seed)
         contest = AgainstBaselines.of(arcs, list(words["tag"]), self.seed)
         view = BestHeadsInView.of(contest, scores, self._signal, self._direction)
@@ -114,7 +113,7 @@ class Comparison(StudyComparison):
 
 def _architecture(extract: Extract) -> tuple[str, list[int], int]:
     model = extract.run["model"]
-    return model["architecture"], attention_layers(model), model["heads"]
+    return model["architecture"], model["attention_layers"], model["heads"]
 
 
 def _frequent(record: Record, best: pd.DataFrame) -> pd.DataFrame:

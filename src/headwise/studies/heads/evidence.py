@@ -3,7 +3,6 @@
 import numpy as np
 
 from headwise.corpora.treebanks.treebank import is_punctuation
-from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.runs.evidence import (
     MARGIN,
@@ -33,7 +32,7 @@ _BASELINES = {
 
 def evidence(record: Record) -> Evidence:
     run, words = record.run, record.tables["words"]
-    signal, layers, n_heads = run["settings"]["signal"], attention_layers(run["model"]), run["model"]["heads"]
+    signal, layers, n_heads = run["settings"]["signal"], run["model"]["attention_layers"], run["model"]["heads"]
     total = record.tables["overall_scores"].query("signal == @signal and direction == 'best'").iloc[0]
     arcs = Arcs.of(treebank_of(words, record.tables["comments"]))
     against = [

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from headwise.results.head_layers import attention_layers, layer_and_head
 from headwise.runs.study_comparison import Extract
 from headwise.stats.bootstrap import ratio
+from headwise.syntax.scores import layer_and_head
 
 _MOST_OVERLAP = 0.1
 _SHARED = ["model", "run", "relation", "others", "layer", "head", "same_head", "rank", "accuracy", "gain", "own_gain"]
@@ -46,7 +46,7 @@ def shared_heads(models: Mapping[str, Mapping[str, Extract]]) -> pd.DataFrame:
         for run, extract in runs.items():
             assert extract.maps is not None and extract.table is not None
             described = extract.run["model"]
-            layers = attention_layers(described)
+            layers = described["attention_layers"]
             elsewhere = {name: sums[name] - cells for name, cells in extract.maps.items() if len(totals[name]) > 1}
             for row in extract.table[extract.table["relation"].isin(list(elsewhere))].itertuples():
                 cells, chosen = extract.maps[row.relation], int(elsewhere[row.relation].round(9).argmax())

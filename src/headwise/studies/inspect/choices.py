@@ -9,7 +9,6 @@ from headwise.corpora.cleaning import Cleaning
 from headwise.corpora.io.limits import MAX_LINE
 from headwise.corpora.io.text import is_encodable
 from headwise.errors import HeadwiseError
-from headwise.results.head_layers import attention_layers
 from headwise.runs.run import Run
 
 
@@ -30,9 +29,7 @@ def as_wordings(
 
 
 def check_same_model(run: Run, theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
-    if any(theirs[key] != ours[key] for key in ("architecture", "heads")) or attention_layers(
-        theirs
-    ) != attention_layers(ours):
+    if any(theirs[key] != ours[key] for key in ("architecture", "heads", "attention_layers")):
         raise HeadwiseError(f"The result given as --heads is of {theirs['name']}, whose heads are not this model's.")
     if theirs["weights"] != ours["weights"]:
         run.note(f"The labels come from {theirs['name']}, as it was with other weights or in another precision.")

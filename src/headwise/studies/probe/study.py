@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from headwise.results.head_layers import attention_layers, layer_and_head
 from headwise.runs.study_comparison import item_keys
 from headwise.stats.bootstrap import group_means
 from headwise.stats.splitting import set_aside
@@ -17,6 +16,7 @@ from headwise.studies.probe.probes import AttentionAndWords, AttentionOnly, Atte
 from headwise.studies.probe.resilience import resilience
 from headwise.studies.probe.single_heads import SingleHeads, score_single_heads
 from headwise.studies.probe.training import CONVERGED, PUBLISHED, Fit, Trainer
+from headwise.syntax.scores import layer_and_head
 from headwise.syntax.views import DIRECTIONS
 
 _CENTRE_SENTENCES = 1000
@@ -67,7 +67,7 @@ class ProbeStudy:
         model = self.train.store.model
         for name, inputs in (
             ("offsets", offset_inputs),
-            ("random", random_inputs(len(attention_layers(model)) * model["heads"], self.seed)),
+            ("random", random_inputs(len(model["attention_layers"]) * model["heads"], self.seed)),
         ):
             _, fit, hits = self._attention_only(self.trainer(inputs), f"{name} as inputs")
             self._compare(name, "", hits, fit)
@@ -148,7 +148,7 @@ class ProbeStudy:
         probe, head = (arcs.mean_by_relation(100.0 * found, self.seed) for found in (hits, head_hits))
         scores = {"count": arcs.counts, "probe_accuracy": probe.value, "head_accuracy": head.value}
         on_test = pd.DataFrame({"relation": arcs.relations, **scores, **(probe - head).columns("difference")})
-        layers, heads = attention_layers(self.train.store.model), self.train.store.model["heads"]
+        layers, heads = self.train.store.model["attention_layers"], self.train.store.model["heads"]
         rows = []
         for ranking in rankings:
             best_head = layer_and_head(ranking.order[0], layers, heads) if ranking.has_best else (0, 0)
@@ -162,7 +162,7 @@ class ProbeStudy:
 
     def _weights(self, trainer: Trainer, fit: Fit) -> pd.DataFrame:
         model = self.train.store.model
-        cells = [DIRECTIONS, attention_layers(model), range(1, model["heads"] + 1)]
+        cells = [DIRECTIONS, model["attention_layers"], range(1, model["heads"] + 1)]
         weights = fit.parameters[0, :-ENDS] * trainer.scale
         table = pd.MultiIndex.from_product(cells, names=["direction", "layer", "head"]).to_frame(index=False)
         return table.assign(

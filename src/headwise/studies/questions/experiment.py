@@ -17,7 +17,6 @@ from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import HeadwiseError, NothingToScore
 from headwise.models.tokenization.reading import Tally
 from headwise.paths import StrPath, as_path
-from headwise.results.head_layers import attention_layers
 from headwise.runs.inputs import as_heads_result
 from headwise.runs.result import Result
 from headwise.runs.run import Run
@@ -99,7 +98,7 @@ class QuestionExperiment:
         direction = choose_direction(direction or view.get("direction"), described)
         self.settings |= {"heads_of": described["name"], "signal": signal, "direction": direction}
         arcs = Arcs.of(trees)
-        scores = Scores.of(arcs, tuple(described["signals"]), attention_layers(described), predictions, seed)
+        scores = Scores.of(arcs, tuple(described["signals"]), described["attention_layers"], predictions, seed)
         best, predicted = scores.best(signal, direction)
         # A relation that no head finds has no best head, and so no errors of one.
         has_best = arcs.count_by_relation(predicted == arcs.governor) > 0

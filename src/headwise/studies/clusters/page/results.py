@@ -3,7 +3,6 @@
 import pandas as pd
 
 from headwise.report.theme import BLUE, GREEN, ORANGE
-from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.stats.verdicts import Verdict
 from headwise.studies.clusters.significance import corrected
@@ -26,7 +25,7 @@ class ClusterResults:
         self.pairs, self.codes = record.tables["pairs"], record.tables["codes"]
         self.all_tests = corrected(record.tables["algorithm_tests"])
         self.tests = self.all_tests[self.all_tests["algorithm"] == self.settings["algorithm"]]
-        self.depth, self.layers = record.run["model"]["layers"], attention_layers(record.run["model"])
+        self.depth, self.layers = record.run["model"]["layers"], record.run["model"]["attention_layers"]
         self.algorithm = ALGORITHMS[self.settings["algorithm"]]
         self.features = [name for name in FEATURES if self.pairs[name].nunique() > 1]
         quality = record.tables["cluster_quality"]

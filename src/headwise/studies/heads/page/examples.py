@@ -8,7 +8,6 @@ import pandas as pd
 
 from headwise.report.page import Budget, packed
 from headwise.report.relations import gloss
-from headwise.results.head_layers import attention_layers
 from headwise.studies.heads.page.results import LANDINGS, HeadsResults
 from headwise.syntax.arcs import Arcs
 
@@ -123,7 +122,7 @@ def explorer_data(results: HeadsResults) -> dict[str, Any]:
         for index, row in enumerate(results.best().itertuples())
     ]
     return {
-        "layers": attention_layers(results.model),
+        "layers": results.model["attention_layers"],
         "heads": results.model["heads"],
         "views": results.views,
         "ownView": [results.signal, results.direction],
@@ -138,7 +137,7 @@ def explorer_data(results: HeadsResults) -> dict[str, Any]:
 def _head_numbers(results: HeadsResults, signal: str, direction: str) -> np.ndarray:
     """Each relation's best head, counted through the layers from 0."""
     best = results.best(signal, direction)
-    row = pd.Index(attention_layers(results.model)).get_indexer(best["layer"])
+    row = pd.Index(results.model["attention_layers"]).get_indexer(best["layer"])
     return np.where(best["head"] > 0, row * results.model["heads"] + best["head"] - 1, NO_HEAD)
 
 

@@ -3,7 +3,6 @@
 from headwise.report.page import Content
 from headwise.report.relations import select
 from headwise.report.wording import counted, listing
-from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.studies.inspect.page.maps import focus, wording_data
 
@@ -41,7 +40,7 @@ def content(record: Record) -> Content:
     settings, model = record.run["settings"], record.run["model"]
     numbers = range(1, len(settings["wordings"]) + 1)
     layer, head = map(int, settings["head"].split("-"))
-    layers = attention_layers(model)
+    layers = model["attention_layers"]
     many_heads = len(layers) * model["heads"] > MOST_SMALL_MAPS
     columns = ["signal", "layer", "head", "direction", "relation", "accuracy"]
     data = {

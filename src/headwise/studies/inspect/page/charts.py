@@ -9,7 +9,6 @@ import pandas as pd
 from headwise.report.relations import select
 from headwise.report.svg import Figure, Panel
 from headwise.report.theme import BLUE, RAMP
-from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 
 MOST_WORDS = 60
@@ -18,7 +17,7 @@ _ROW = 18
 
 def figures(record: Record, layer: int, head: int) -> dict[str, Figure]:
     settings, heat_maps, arcs = record.run["settings"], [], []
-    place = attention_layers(record.run["model"]).index(layer), head - 1
+    place = record.run["model"]["attention_layers"].index(layer), head - 1
     title = f"Head {settings['head']}, {settings['signal']}"
     for number, pieces in record.tables["pieces"].groupby("wording"):
         words = pieces.drop_duplicates("position")

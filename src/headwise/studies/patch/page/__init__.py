@@ -6,7 +6,6 @@ import numpy as np
 
 from headwise.report.page import Content, packed
 from headwise.report.wording import shown_of
-from headwise.results.head_layers import attention_layers
 from headwise.results.record import Record
 from headwise.stats.verdicts import CLEAR
 from headwise.studies.patch.page.findings import conditions_of, why_no_attending
@@ -42,7 +41,7 @@ def _data(results: PatchResults) -> dict[str, Any]:
     ]
     return {
         "ramp": _DIVERGING,
-        "layers": attention_layers(record.run["model"]),
+        "layers": record.run["model"]["attention_layers"],
         "heads": record.run["model"]["heads"],
         "effects": heads["value"].tolist(),
         "exact": results.exact.index.tolist(),
