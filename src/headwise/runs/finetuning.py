@@ -15,7 +15,6 @@ from headwise.models.loading.model_source import ModelSource, source_of
 from headwise.models.loading.task_heads import TaskHead, TaskModel, for_training, trained
 from headwise.models.model import Model
 from headwise.results.manifest import file_checksum
-from headwise.runs.copies import Copies
 from headwise.runs.result import Result
 from headwise.runs.run import Run
 
@@ -40,7 +39,6 @@ def train_and_save(
     score: Callable[[TaskModel], dict[str, pd.DataFrame]],
     search: int | None,
     chosen: dict[str, Any],
-    copies: Copies,
 ) -> Result:
     with ExitStack() as stack:
         with run.timing("training"):
@@ -61,9 +59,7 @@ def train_and_save(
         files = {path.name: path for path in sorted(best.folder.iterdir()) if path.is_file()}
         checksums = {name: file_checksum(path) for name, path in files.items()}
         settings = asdict(best.recipe) | chosen
-        return run.finish(
-            loaded.describe(), tables | copies.tables, settings, model_files=files, model_checksums=checksums
-        )
+        return run.finish(loaded.describe(), tables, settings, model_files=files, model_checksums=checksums)
 
 
 def _curve(trial: TrainingTrial) -> pd.DataFrame:

@@ -65,6 +65,8 @@ class Run:
         after_saving: AfterSaving = draw_into,
         only_checks: bool = False,
     ) -> None:
+        from headwise.runs.copies import Copies
+
         self._study, self._arguments = study, dict(arguments)
         self.out = None if arguments["out"] is None else as_path(arguments["out"])
         if self.out:
@@ -82,6 +84,8 @@ class Run:
         self.counts, self._after_saving, self._only_checks = counts, after_saving, only_checks
         self._until_the_end = ExitStack()
         self._plugin: PluginRun | None = None
+        self.copies = Copies()
+        """What it takes out of the corpora is listed in the result."""
         self.further: dict[str, Any] = {}
         """More entries for run.json."""
 
@@ -270,7 +274,8 @@ class Run:
             json.dumps(run, default=lambda value: value.tolist() if hasattr(value, "tolist") else list(value))
         )
         skipped = pd.DataFrame(self._skipped, columns=["sentence", "line", "reason", "file", "input"])
-        result = Result(run, {name: tidy(table) for name, table in {**tables, "skipped": skipped}.items()}, **more)
+        tables = {**tables, **self.copies.tables, "skipped": skipped}
+        result = Result(run, {name: tidy(table) for name, table in tables.items()}, **more)
         run["metrics"] = result.metrics
         if self.out:
             save_result(result, self.out, self._after_saving, checked=True)

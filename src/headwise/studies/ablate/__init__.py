@@ -50,7 +50,6 @@ def ablate(
 
     The model must have its language-model head.
     """
-    from headwise.runs.copies import Copies
     from headwise.syntax.arcs import Arcs
     from headwise.syntax.held_out_split import split_for_choice
     from headwise.syntax.scores import Scores
@@ -62,8 +61,7 @@ def ablate(
         require_at_least("removed", k, 0)
     if not (ks := sorted({int(k) for k in removed} - {0})):
         raise HeadwiseError("--removed needs a number above 0.")
-    copies = Copies()
-    trees = copies.once(as_treebank(treebank, limit))
+    trees = run.copies.once(as_treebank(treebank, limit))
     wanted = Arcs.of(trees).choose(relations, trees.name)
 
     with run.timing("load"):
@@ -112,7 +110,7 @@ def ablate(
             f"{ENOUGH_SENTENCES} sentences: {', '.join(few)}."
         )
     chosen = {"relations": list(rankings), "removed": [0, *ks], "signal": signal, "direction": direction}
-    return run.finish(loaded.describe(), tables | copies.tables, chosen)
+    return run.finish(loaded.describe(), tables, chosen)
 
 
 def _with_best_heads(run: Run, rankings: "dict[str, Ranking]", most: int) -> "dict[str, Ranking]":

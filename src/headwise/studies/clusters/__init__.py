@@ -45,12 +45,11 @@ def clusters(
     out: shared.Out = None,
 ) -> Result:
     """Does each layer's attention group sentence pairs by meaning, length or grammar?"""
-    from headwise.runs.copies import Copies, with_mean_score
+    from headwise.runs.copies import with_mean_score
     from headwise.studies.clusters.features import pair_features, parse_pairs
     from headwise.studies.clusters.tables import cluster_tables, idle_codes, reconstruction, without_length
 
-    copies = Copies()
-    corpus = copies.once(as_pairs(pairs, limit), with_mean_score)
+    corpus = run.copies.once(as_pairs(pairs, limit), with_mean_score)
     _require_pairs(len(corpus), k, dimensions)
     with run.timing("parses"):
         parser, labels = parse_pairs(run, corpus, parses, spacy)
@@ -81,7 +80,7 @@ def clusters(
     with run.timing("clusters"):
         codes = without_length(codes, features["length"].to_numpy()) if remove_length else codes.copy()
         tables |= cluster_tables(dict(zip(layers, codes, strict=True)), features, algorithm, k, projection, seed)
-    return run.finish(store.model, tables | copies.tables, {"parser": parser, **pattern}, arrays={"codes": codes})
+    return run.finish(store.model, tables, {"parser": parser, **pattern}, arrays={"codes": codes})
 
 
 def _require_pairs(n: int, k: int | None, dimensions: int) -> None:

@@ -66,13 +66,12 @@ def features(
     into one, put them in a list of their own.
     """
     from headwise.models.states.layer_choice import LayerChoice
-    from headwise.runs.copies import Copies
     from headwise.studies.features.treebanks import prepare
 
-    chosen, choice, copies = _chosen(features), LayerChoice.of(layers, layer_step), Copies()
+    chosen, choice = _chosen(features), LayerChoice.of(layers, layer_step)
     treebanks = prepare(
         run.read()["treebank"],
-        copies,
+        run.copies,
         features=chosen,
         construction=construction,
         lexicon=lexicon,
@@ -112,7 +111,7 @@ def features(
     with run.timing("analysis"):
         tables, directions = make_tables(experiments, chosen, seed)
     settings = {"features": chosen, "layers": numbers}
-    return run.finish(loaded.describe(), tables | copies.tables, settings, arrays={"directions": directions})
+    return run.finish(loaded.describe(), tables, settings, arrays={"directions": directions})
 
 
 def _chosen(features: Sequence[str] | None) -> list[str]:

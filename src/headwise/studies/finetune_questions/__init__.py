@@ -50,12 +50,11 @@ def finetune_questions(
 
     from headwise.answering.scores import scores
     from headwise.corpora.questions.load import shared_ids, without_shared
-    from headwise.runs.copies import Copies
     from headwise.runs.splits import possible_leaks, set_dev_aside, shared_parts
 
     recipe = FinetuningRecipe("adamw", learning_rate, epochs, batch_size, max_length, mixed_precision)
-    splits, copies = run.read(), Copies()
-    splits = copies.apart(splits | {"train": copies.once(splits["train"])})
+    splits = run.read()
+    splits = run.copies.apart(splits | {"train": run.copies.once(splits["train"])})
     for scored, role in possible_leaks(splits):
         if drop_shared:
             if {q.context for q in splits[role].sentences} <= {q.context for q in splits[scored].sentences}:
@@ -95,4 +94,4 @@ def finetune_questions(
             **split_contexts(together),
         }
 
-    return train_and_save(run, loaded, ANSWERING, setup, recipe, score, search, {"languages": languages}, copies)
+    return train_and_save(run, loaded, ANSWERING, setup, recipe, score, search, {"languages": languages})

@@ -44,13 +44,12 @@ def finetune_similarity(
     A copy is trained, and saved in `out` with the result. transformers loads that folder, and so does every study.
     """
     from headwise.corpora.similarity.pairs import scored
-    from headwise.runs.copies import Copies, with_mean_score
+    from headwise.runs.copies import with_mean_score
     from headwise.runs.splits import set_dev_aside, shared_parts
 
     recipe = FinetuningRecipe("rmsprop", learning_rate, epochs, batch_size, max_length, mixed_precision)
     splits = {role: scored(pairs) for role, pairs in run.read().items()}
-    copies = Copies()
-    splits = copies.apart(splits | {"train": copies.once(splits["train"], with_mean_score)})
+    splits = run.copies.apart(splits | {"train": run.copies.once(splits["train"], with_mean_score)})
     set_dev_aside(splits, lambda pair: pair.id, seed)
     run.note(*shared_parts(splits, "sentence", lambda pair: (pair.first, pair.second)))
 
@@ -71,4 +70,4 @@ def finetune_similarity(
     def score(task_model: TaskModel) -> dict[str, Any]:
         return regression.score_tables(task_model, held_out, recipe.max_length, seed)
 
-    return train_and_save(run, loaded, REGRESSION, setup, recipe, score, search, {}, copies)
+    return train_and_save(run, loaded, REGRESSION, setup, recipe, score, search, {})

@@ -65,14 +65,13 @@ def layers(
 
     from headwise.models.states.layer_choice import LayerChoice
     from headwise.report.wording import listing
-    from headwise.runs.copies import Copies
     from headwise.studies.layers.estimates import judged_summary
     from headwise.studies.layers.folds import FOLDS
 
     asked = zip(CONTROLS, (control_task, code_length, untrained, single_layer), strict=True)
     controls = [name for name, wanted in asked if wanted]
-    choice, copies = LayerChoice.of(layers, layer_step), Copies()
-    chosen = [without_copies(task, copies) for task in as_tasks(tasks, limit)]
+    choice = LayerChoice.of(layers, layer_step)
+    chosen = [without_copies(task, run.copies) for task in as_tasks(tasks, limit)]
     for task in chosen:
         require_something_to_learn(task)
 
@@ -124,6 +123,4 @@ def layers(
     unscored = {task.name: sorted(task.unscored) for task in chosen if task.unscored}
     upos = {task.name: list(task.upos) for task in chosen if task.upos}
     settings = {"tasks": [task.name for task in chosen], "unscored": unscored, "upos": upos, "controls": controls}
-    return run.finish(
-        first.model, tables | copies.tables, settings | {"rescale": plan.rescale, "probe_dtype": plan.dtype}
-    )
+    return run.finish(first.model, tables, settings | {"rescale": plan.rescale, "probe_dtype": plan.dtype})

@@ -50,14 +50,13 @@ def probe(
 
     Both signals are probed. `signal` and `direction` set the view in which single heads are ranked.
     """
-    from headwise.runs.copies import Copies
     from headwise.studies.probe.decoding import as_conllu
     from headwise.syntax.arcs import Arcs
 
     if recipe == "published" and dev is not None:
         raise HeadwiseError("The published recipe trains for one epoch and has no use for --dev. Leave one out.")
-    given, copies = run.read(), Copies()
-    treebanks = copies.apart({role: copies.once(treebank) for role, treebank in given.items()})
+    given = run.read()
+    treebanks = run.copies.apart({role: run.copies.once(treebank) for role, treebank in given.items()})
     for role, treebank in treebanks.items():
         Arcs.of(treebank).frequent(min_arcs if min_arcs and role == "train" else 1)
 
@@ -110,4 +109,4 @@ def probe(
         f"trees/{name}.conllu": as_conllu(treebanks["test"], found, given["test"])
         for name, found in probes.trees.items()
     }
-    return run.finish(description, probes.tables | copies.tables, chosen, files=files)
+    return run.finish(description, probes.tables, chosen, files=files)

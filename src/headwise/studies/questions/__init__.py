@@ -83,7 +83,6 @@ def questions(
     Give one of `data`, `treebank` and `sheet`.
     """
     from headwise.answering import scores
-    from headwise.runs.copies import Copies
     from headwise.studies.questions.experiment import QuestionExperiment
 
     if sum(given is not None for given in (data, treebank, sheet)) != 1:
@@ -93,9 +92,8 @@ def questions(
     if export_sheet and out and as_path(export_sheet).resolve().is_relative_to(as_path(out).resolve()):
         raise HeadwiseError("The sheet cannot be inside --out, which is written whole at the end. Put it beside it.")
     experiment = filled = None
-    copies = Copies()
     if treebank is not None:
-        trees = copies.once(as_treebank(treebank, limit))
+        trees = run.copies.once(as_treebank(treebank, limit))
         spoken = choose_language(run, language, [" ".join(words) for words in trees.texts])
         experiment = QuestionExperiment.of(trees, spoken, heads, relations, templates, export_sheet)
     else:
@@ -131,5 +129,5 @@ def questions(
     # Fewer contexts in all have a note already.
     if filled and (n := scores.case_sentences(answers)["all"]) < ENOUGH_SENTENCES <= answers["context"].nunique():
         run.note(f"There is no verdict, and the intervals are not to be trusted: the cases are from {n} sentences.")
-    tables |= split_contexts(answers) | copies.tables
+    tables |= split_contexts(answers)
     return run.finish(task_model.model.describe(), tables, settings | {"may_abstain": asked.may_abstain})

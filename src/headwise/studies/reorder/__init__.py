@@ -46,12 +46,10 @@ def reorder(
 
     The treebank must have the relations and parts of speech of Universal Dependencies.
     """
-    from headwise.runs.copies import Copies
     from headwise.studies.reorder.sampling import Mover
     from headwise.studies.reorder.scoring import Heads, score_trials
 
-    copies = Copies()
-    trees = copies.once(as_treebank(treebank, limit))
+    trees = run.copies.once(as_treebank(treebank, limit))
     with run.timing("moving"):
         # Drawn before the model is known, so that every model is given the same moves.
         mover = Mover(trees, seed)
@@ -85,7 +83,7 @@ def reorder(
             f"{left_out:,} of {len(drawn):,} moves are not scored: the model cannot read the sentence, or no head "
             "finds any arc of the relation in the other sentences."
         )
-    return run.finish(described, tables | copies.tables, {"signal": signal, "direction": direction})
+    return run.finish(described, tables, {"signal": signal, "direction": direction})
 
 
 def _on_one_side(run: Run, trials: "list[MovedArc]", corpus: str) -> "list[MovedArc]":

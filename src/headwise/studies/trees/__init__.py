@@ -64,13 +64,12 @@ def trees(
     their own.
     """
     from headwise.models.states.layer_choice import LayerChoice
-    from headwise.runs.copies import Copies
     from headwise.studies.trees.design import Design
 
     for other in ranks or ():
         require_at_least("ranks", other, 1)
-    choice, copies = LayerChoice.of(layers, layer_step), Copies()
-    design = Design.of(run.read(), copies, seed, sample)
+    choice = LayerChoice.of(layers, layer_step)
+    design = Design.of(run.read(), run.copies, seed, sample)
     run.note(*design.caveats())
     treebanks = design.by_role()
 
@@ -97,6 +96,6 @@ def trees(
         for label in design.train:
             probing.train_and_score(label)
     with run.timing("analysis"):
-        tables = probing.tables() | copies.tables
+        tables = probing.tables()
     run.note(*probing.caveats())
     return run.finish(described, tables, {}, files=probing.parses)
