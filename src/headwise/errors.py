@@ -62,6 +62,15 @@ def require_extra(name: str, purpose: str) -> None:
         raise HeadwiseError(f"{purpose} needs {name}. Install it with: pip install 'headwise[{name}]'")
 
 
+@contextmanager
+def writing_to(path: Path, way_out: str = "") -> Iterator[None]:
+    """A full disk, or a lack of permission, is the user's to mend."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(path, None, f"it cannot be written ({error.strerror or error})", way_out) from error
+
+
 def quote(text: str, most: int = 40) -> str:
     """The user's text for a message, short enough to leave the message readable."""
     return repr(text if len(text) <= most else text[:most] + "…")

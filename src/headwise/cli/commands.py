@@ -101,10 +101,7 @@ def atlas_command() -> Callable[..., None]:
             return
         summarise_atlas(done, typed.get("publish"))
         failed = done.gaps[done.gaps["status"] == "failed"]
-        for gap in failed.itertuples():
-            say("Failed: ", f"{gap.model} on {gap.treebank}, {gap.study}: {gap.reason}", "bold red", stderr=True)
-        if len(failed):
-            raise typer.Exit(1)
+        _exit_if_failed([f"{gap.model} on {gap.treebank}, {gap.study}: {gap.reason}" for gap in failed.itertuples()])
 
     return command([*options_of(headwise.atlas).values(), *loading.values()], run, headwise.atlas.__doc__)
 
@@ -116,7 +113,11 @@ def sweep(typed: dict[str, Any]) -> None:
     counts = ", ".join(f"{n} {status}" for status, n in done.cells["status"].value_counts().items())
     say("Cells: ", f"{counts}, listed in {done.folder / 'sweep.csv'}")
     failed = done.cells[done.cells["status"] == "failed"]
-    for cell in failed.itertuples():
-        say("Failed: ", f"{cell.model} on {cell.corpus}: {cell.message}", "bold red", stderr=True)
-    if len(failed):
+    _exit_if_failed([f"{cell.model} on {cell.corpus}: {cell.message}" for cell in failed.itertuples()])
+
+
+def _exit_if_failed(failures: list[str]) -> None:
+    for failure in failures:
+        say("Failed: ", failure, "bold red", stderr=True)
+    if failures:
         raise typer.Exit(1)

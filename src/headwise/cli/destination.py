@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from headwise.errors import FileError
+from headwise.errors import writing_to
 from headwise.paths import as_path
 
 
@@ -28,15 +28,11 @@ def destination(out: str | None, *names: str) -> Iterator[Path]:
 
 
 def _new_folder(parent: Path, stem: str) -> Path:
-    try:
+    with writing_to(parent, "Name a folder with --out."):
         parent.mkdir(exist_ok=True)
         for n in count(1):
             folder = parent / (stem if n == 1 else f"{stem}-{n}")
             with suppress(FileExistsError):
                 folder.mkdir()
                 break
-    except OSError as error:
-        raise FileError(
-            parent, None, f"it cannot be written ({error.strerror})", "Name a folder with --out."
-        ) from error
     return folder

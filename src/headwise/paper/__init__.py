@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
-from headwise.errors import FileError, HeadwiseError, quote, require_choice, warn
+from headwise.errors import FileError, HeadwiseError, quote, require_choice, warn, writing_to
 from headwise.paper import figures, latex
 from headwise.report.wording import listing
 from headwise.results import swap
@@ -31,10 +31,8 @@ def write_paper(
     drawn = figures.set_figures(record, page, html, width, hidden)
     files = {f"{figure.name}.{kind}": content for figure in drawn for kind, content in figure.files().items()}
     files |= {name: text.encode() for name, text in latex.sources(record, declared, drawn, hidden).items()}
-    try:
+    with writing_to(folder):
         return _write(files, folder)
-    except OSError as error:
-        raise FileError(folder, None, f"it cannot be written ({error.strerror or error})") from error
 
 
 def _hidden_relations(record: Record, wanted: Sequence[str] | None) -> set[str]:

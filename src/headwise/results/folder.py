@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from headwise.errors import FileError, warn
+from headwise.errors import FileError, warn, writing_to
 from headwise.results import manifest, swap, user_files
 from headwise.results.destination import check_destination, require_writable
 from headwise.results.record import Record
@@ -40,7 +40,7 @@ def save(
     if not checked:
         check_destination(folder, record.study)
     target, notes = folder.resolve(), []
-    with _writing(folder), swap.draft_for(target) as draft:
+    with writing_to(folder), swap.draft_for(target) as draft:
         _fill(draft, record, drawings, model or {})
         try:
             check_destination(folder, record.study)
@@ -70,7 +70,7 @@ def replace_drawings(folder: Path, drawings: Mapping[str, str], run: Mapping[str
     All are written under a hidden name first, so a full disk or a kill meanwhile leaves the earlier ones as they were.
     """
     drawn, recorded = _drawn(drawings), run["contents"]
-    with _writing(folder):
+    with writing_to(folder):
         run = _with_drawings_of_a_killed_run(folder, run, run_file)
         texts = {
             name: drawings[name]
@@ -105,7 +105,7 @@ def _with_drawings_of_a_killed_run(folder: Path, run: Mapping[str, Any], run_fil
 
 
 def write_manifest(path: Path, run: Mapping[str, Any]) -> None:
-    with _writing(path.parent), swap.drafts_in(path.parent, {path.name: manifest.as_text(run)}, _MANIFEST) as drafts:
+    with writing_to(path.parent), swap.drafts_in(path.parent, {path.name: manifest.as_text(run)}, _MANIFEST) as drafts:
         swap.move_in(drafts, [path.name], path.parent)
 
 
@@ -208,14 +208,6 @@ def _reading(folder: Path, name: str) -> Iterator[Path]:
         yield path
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise FileError(path, None, f"it is missing or damaged ({error})", "Run the study again.") from error
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise FileError(folder, None, f"it cannot be written ({error.strerror or error})") from error
 
 
 def _is_inside(name: str) -> bool:

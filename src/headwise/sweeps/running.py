@@ -10,7 +10,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from headwise.comparison import compare
-from headwise.errors import FileError, HeadwiseError, warn
+from headwise.errors import FileError, HeadwiseError, warn, writing_to
 from headwise.paths import StrPath, as_path
 from headwise.progress import announce, progress
 from headwise.report.wording import listing
@@ -83,18 +83,10 @@ def check_device(device: str | None, on_ray: OnRay | None) -> None:
 def run_cells(
     checked: Sequence[Checked], kept: Container[str], folder: Path, device: str | None, on_ray: OnRay | None
 ) -> pd.DataFrame:
-    rows = [
-        (
-            entry.cell.model,
-            entry.cell.inputs.name,
-            entry.cell.folder,
-            "kept" if entry.cell.folder in kept else "waiting",
-            "",
-        )
-        for entry in checked
-    ]
+    rows = [(entry.cell.model, entry.cell.inputs.name, entry.cell.folder, "waiting", "") for entry in checked]
     cells = pd.DataFrame(rows, columns=list(index.COLUMNS))
-    todo = [entry for entry, status in zip(checked, cells["status"], strict=True) if status == "waiting"]
+    cells.loc[[entry.cell.folder in kept for entry in checked], "status"] = "kept"
+    todo = [entry for entry in checked if entry.cell.folder not in kept]
     require_space(folder / COMPARISON, sum(entry.result_bytes for entry in todo))
     index.write(folder, cells)
     # Model by model, so that each is loaded once; the largest corpus first, so that workers end together.
@@ -134,12 +126,11 @@ def run_cells(
 
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
-    try:
+    with writing_to(folder, "Choose another --out."):
         folder.mkdir(parents=True, exist_ok=True)
-        held = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout as error:
-        raise FileError(folder, None, "another sweep is running in it", "Wait, or choose another --out.") from error
-    except OSError as error:
-        raise FileError(folder, None, f"it cannot be written ({error.strerror})", "Choose another --out.") from error
+        try:
+            held = FileLock(folder / ".lock").acquire(timeout=0)
+        except Timeout as error:
+            raise FileError(folder, None, "another sweep is running in it", "Wait, or choose another --out.") from error
     with held:
         yield

@@ -3,24 +3,21 @@
 import csv
 import errno
 import os
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from headwise.errors import FileError
+from headwise.errors import writing_to
 from headwise.termination import tidy_termination
 
 
 def write_new_sheet(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    try:
-        with tidy_termination(), tempfile.TemporaryDirectory(prefix=".headwise-draft-", dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            # Without the byte-order mark, Excel misreads accents.
-            with draft.open("w", encoding="utf-8-sig", newline="") as file:
-                csv.writer(file).writerows(rows)
-            _put_in_free_place(draft, path)
-    except OSError as error:
-        raise FileError(path, None, f"it cannot be written ({error.strerror})") from error
+    with writing_to(path), tidy_termination(), TemporaryDirectory(prefix=".headwise-draft-", dir=path.parent) as drafts:
+        draft = Path(drafts, path.name)
+        # Without the byte-order mark, Excel misreads accents.
+        with draft.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file).writerows(rows)
+        _put_in_free_place(draft, path)
 
 
 def _put_in_free_place(draft: Path, path: Path) -> None:

@@ -13,7 +13,7 @@ from headwise.corpora.named.archives import unpack
 from headwise.corpora.named.catalogue import Download, look_up
 from headwise.corpora.named.names import Name
 from headwise.corpora.split_list import read_documents
-from headwise.errors import FileError, HeadwiseError
+from headwise.errors import FileError, HeadwiseError, writing_to
 from headwise.paths import cache_folder
 from headwise.progress import announce
 
@@ -33,14 +33,11 @@ def fetch(name: Name) -> list[Path]:
     listing = look_up(name)
     download = listing.download
     folder = downloads_folder() / download.folder
-    try:
+    with writing_to(folder, "Free some space, or set HEADWISE_CACHE to another folder."):
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
             files = _unpacked(listing.name, download, folder) if download.members else _file(name, download, folder)
             _announce_licence(download, folder)
-    except OSError as error:
-        way_out = "Free some space, or set HEADWISE_CACHE to another folder."
-        raise FileError(folder, None, f"it cannot be written ({error.strerror or error})", way_out) from error
     chosen = [file for file in files if file.match(listing.files)]
     if listing.split_list:
         documents = read_documents(folder / "files" / listing.split_list, None).get(name.split, ())
