@@ -10,6 +10,10 @@ from headwise.results.record import Record
 METRICS = {"spearman": "Spearman", "pearson": "Pearson", "f1": "F1", "exact_match": "exact match"}
 
 
+def scored_split(record: Record) -> str:
+    return "test" if "test" in record.run["inputs"] else "dev"
+
+
 def score_text(scores: pd.DataFrame, split: str, metric: str) -> str:
     row = scores[(scores["split"] == split) & (scores["metric"] == metric)].iloc[0]
     return f"{METRICS[metric]} {fixed(row['value'])} ({between(row['low'], row['high'])})"

@@ -28,6 +28,11 @@ AGAINST = {
     Verdict.UNCLEAR: "not clearly different from",
 }
 """As it stands in a sentence, before the name of a baseline."""
+HOW_OFTEN = {
+    Verdict.ABOVE: "clearly more often",
+    Verdict.BELOW: "clearly less often",
+    Verdict.UNCLEAR: "neither clearly more nor clearly less often",
+}
 
 
 def verdicts(value: ArrayLike, low: ArrayLike, high: ArrayLike, sentences: ArrayLike, *, digits: int = 1) -> np.ndarray:

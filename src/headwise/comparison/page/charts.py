@@ -59,16 +59,12 @@ def figures(compared: ComparedRuns) -> dict[str, Figure]:
 
 
 def _interval_rows(
-    table: pd.DataFrame,
-    row: str,
-    value: str,
-    name: object,
-    axis_title: str,
-    *,
-    zero: bool,
-    scale: alt.Scale | None = None,
+    compared: ComparedRuns, table: pd.DataFrame, row: str, metric: str, title: object, scale: alt.Scale | None = None
 ) -> Panel:
-    """A dot with its interval for each row, whose label may have several lines. `table` has `low`, `high` and `tip`."""
+    """A dot with its interval for each headline or difference. Its label, in `row`, may have several lines."""
+    is_difference = "difference" in table
+    zero = is_difference or compared.study.metric(metric).contrast
+    table = table.assign(tip=_tips(table, row, "difference" if is_difference else "value", compared.digits(metric)))
     y, lines = marks.rows(row, list(table[row]), _WIDE_LABELS), 1 + max(table[row].str.count("\n"), default=0)
     if lines > 1:
         axis: dict = {
@@ -77,10 +73,11 @@ def _interval_rows(
             "labelLimit": _WIDE_LABELS,
         }
         y = y.axis(title=None, ticks=False, domain=False, grid=True, labelPadding=6, **axis)
+    axis_title = compared.axis_title(metric, difference=is_difference)
     x = alt.X("value:Q", title=axis_title, scale=scale or alt.Scale(zero=zero), axis=alt.Axis(tickCount=5))
-    series = clear_or_not(value, table["verdict"]) if value == "difference" else [Series("value", value)]
+    series = clear_or_not("difference", table["verdict"]) if is_difference else [Series("value", "value")]
     chart = interval_chart(table, x, y, series, reference=0 if zero else None)
-    return chart.properties(title=name, width=220, height=alt.Step(marks.ROW * lines))
+    return chart.properties(title=title, width=220, height=alt.Step(marks.ROW * lines))
 
 
 def _tips(table: pd.DataFrame, label: str, value: str, digits: int) -> list[str]:
@@ -89,16 +86,7 @@ def _tips(table: pd.DataFrame, label: str, value: str, digits: int) -> list[str]
 
 
 def _headline(compared: ComparedRuns, part: str, metric: str) -> Panel:
-    rows = compared.of("headlines", part, metric)
-    rows = rows.assign(tip=_tips(rows, "run", "value", compared.digits(metric)))
-    return _interval_rows(
-        rows,
-        "run",
-        "value",
-        compared.title(part, metric),
-        compared.axis_title(metric),
-        zero=compared.study.metric(metric).contrast,
-    )
+    return _interval_rows(compared, compared.of("headlines", part, metric), "run", metric, compared.title(part, metric))
 
 
 def _contrast(first: str, second: str) -> str:
@@ -110,18 +98,9 @@ def _contrast(first: str, second: str) -> str:
 
 
 def _differences(compared: ComparedRuns, part: str, metric: str) -> Panel:
-    rows = compared.of("differences", part, metric)[:MOST_RUNS].assign(
-        pair=lambda own: list(map(_contrast, own["first_run"], own["second_run"]))
-    )
-    rows = rows.assign(tip=_tips(rows, "pair", "difference", compared.digits(metric)))
-    return _interval_rows(
-        rows,
-        "pair",
-        "difference",
-        compared.title(part, metric),
-        compared.axis_title(metric, difference=True),
-        zero=True,
-    )
+    rows = compared.of("differences", part, metric)[:MOST_RUNS]
+    rows = rows.assign(pair=list(map(_contrast, rows["first_run"], rows["second_run"])))
+    return _interval_rows(compared, rows, "pair", metric, compared.title(part, metric))
 
 
 def _first_relations(compared: ComparedRuns, rows: pd.DataFrame) -> pd.DataFrame:
@@ -134,17 +113,9 @@ def _first_relations(compared: ComparedRuns, rows: pd.DataFrame) -> pd.DataFrame
 
 
 def _by_relation(compared: ComparedRuns, rows: pd.DataFrame, scale: alt.Scale) -> Panel:
-    rows = rows.assign(tip=_tips(rows, "part", "difference", compared.digits(rows["metric"].iloc[0])))
-    name = _contrast(*rows[["first_run", "second_run"]].iloc[0]).split("\n")
-    return _interval_rows(
-        rows,
-        "part",
-        "difference",
-        alt.Title(name, limit=250, fontSize=12),
-        compared.axis_title(rows["metric"].iloc[0], difference=True),
-        zero=True,
-        scale=scale,
-    )
+    first, second, metric = rows[["first_run", "second_run", "metric"]].iloc[0]
+    title = alt.Title(_contrast(first, second).split("\n"), limit=250, fontSize=12)
+    return _interval_rows(compared, rows, "part", metric, title, scale)
 
 
 def _curve(compared: ComparedRuns, part: str, metric: str) -> Panel:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from headwise.report.page import Content
-from headwise.report.training import score_text, training_findings
+from headwise.report.training import score_text, scored_split, training_findings
 from headwise.report.wording import counted, fixed
 from headwise.results.record import Record
 
@@ -36,6 +36,6 @@ def content(record: Record) -> Content:
 
 
 def _scored(record: Record) -> tuple[str, pd.DataFrame]:
-    split = "test" if "test" in record.run["inputs"] else "dev"
+    split = scored_split(record)
     predictions = record.tables["predictions"]
     return split, predictions[predictions["split"] == split]

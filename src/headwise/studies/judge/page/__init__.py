@@ -63,7 +63,7 @@ def content(record: Record) -> Content:
     judgements = record.tables["judgements"]
     figures = charts.figures(groups, changes, judgements, mean=record.run["settings"]["mean"])
     lens = [("lens", [charts.lens(record.tables["lens_scores"])])] if "lens_scores" in record.tables else []
-    attractors = [] if with_attractors is None else [("with_attractors", [charts.attractors(with_attractors)])]
+    attractors = [] if with_attractors is None else [("with_attractors", [charts.accuracies(with_attractors)])]
     figures = chain(figures, lens, attractors, charts.margin_figures(margins, differences, unit_of(record)))
     return Content(figures, values, {"examples": examples, "allExamples": len(judgements)})
 

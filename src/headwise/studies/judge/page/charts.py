@@ -1,6 +1,6 @@
 """Accuracy for each kind of pair, how sure the model is, and what switching heads off does."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import altair as alt
 import numpy as np
@@ -26,14 +26,14 @@ def figures(
     groups: Mapping[str, pd.DataFrame], changes: pd.DataFrame | None, judgements: pd.DataFrame, *, mean: bool
 ) -> Iterator[tuple[str, list[Panel]]]:
     for group in filter(groups.__contains__, ("phenomenon", "paradigm")):
-        yield f"by_{group}", [_accuracies(groups[group], 380)]
+        yield f"by_{group}", [accuracies(groups[group])]
     # By length, the shorter sentence's score is 0, 50 or 100 by definition.
     conditions = {
         title: groups[group].drop(columns="shorter", errors="ignore")
         for group, title in _CONDITIONS.items()
         if group in groups
     }
-    yield "by_condition", [_accuracies(rows, 200).properties(title=title) for title, rows in conditions.items()]
+    yield "by_condition", [accuracies(rows, 200).properties(title=title) for title, rows in conditions.items()]
     yield "margins", [_margins(judgements["margin"], mean)]
     if changes is not None:
         yield "heads_off", [_changes(changes)]
@@ -45,10 +45,6 @@ def lens(layers: pd.DataFrame) -> Panel:
     line = alt.Chart(layers.assign(tip=tips)).mark_line(color=BLUE, point={"color": BLUE})
     curve = line.encode(x=x, y=y, description="tip:N")
     return alt.layer(marks.reference(y=CHANCE), marks.band(layers, x), curve, width=400, height=200)
-
-
-def attractors(rows: pd.DataFrame) -> Panel:
-    return _accuracies(rows, 380)
 
 
 def margin_figures(margins: pd.DataFrame, differences: pd.DataFrame, unit: str) -> Iterator[tuple[str, list[Panel]]]:
@@ -63,8 +59,6 @@ def _mean_margins(rows: pd.DataFrame, unit: str) -> Panel:
         f"{fixed(row.unaided_margin, 2)} in the {counted(row.unaided_count, 'pair')} that no baseline gets right"
         for row in rows.itertuples()
     ]
-    rows = rows.assign(tip=tips)
-    y = marks.rows("name", list(rows["name"]), longest=290)
     x = alt.X("value:Q", axis=alt.Axis(title=f"Good minus bad ({unit})", tickCount=6))
     series = [
         Series("all pairs", "margin"),
@@ -72,8 +66,7 @@ def _mean_margins(rows: pd.DataFrame, unit: str) -> Panel:
             "those that no baseline gets right", "unaided_margin", ORANGE, "diamond", None, rows["unaided_count"] > 0
         ),
     ]
-    chart = interval_chart(rows, x, y, series, reference=0, verdicts=rows["verdict"])
-    return chart.properties(width=380, height=marks.ROW * len(rows))
+    return _by_name(rows.assign(tip=tips), x, series)
 
 
 def _differences(rows: pd.DataFrame, unit: str) -> Panel:
@@ -81,17 +74,15 @@ def _differences(rows: pd.DataFrame, unit: str) -> Panel:
         f"{row.name}, {counted(row.sentences, 'item')}: {estimate(row.difference, row.low, row.high, 2, signed)}"
         for row in rows.itertuples()
     ]
-    y = marks.rows("name", list(rows["name"]), longest=290)
     x = alt.X("value:Q", axis=alt.Axis(title=f"Difference in the margin ({unit})", tickCount=6))
     series = [
         Series("the same words change", "difference", only=rows["same_change"]),
         Series("other words or lengths", "difference", GREY, "diamond", only=~rows["same_change"]),
     ]
-    chart = interval_chart(rows.assign(tip=tips), x, y, series, reference=0, verdicts=rows["verdict"])
-    return chart.properties(width=380, height=marks.ROW * len(rows))
+    return _by_name(rows.assign(tip=tips), x, series)
 
 
-def _accuracies(rows: pd.DataFrame, width: int) -> Panel:
+def accuracies(rows: pd.DataFrame, width: int = 380) -> Panel:
     baselines = {name: look for name, look in _BASELINES.items() if look[0] in rows}
     tips = [
         f"{row['name']}, {counted(row['count'], 'pair')}: {estimate(row['accuracy'], row['low'], row['high'])}% right; "
@@ -100,8 +91,12 @@ def _accuracies(rows: pd.DataFrame, width: int) -> Panel:
     ]
     series = [Series("model", "accuracy"), *(baseline(name, *look) for name, look in reversed(baselines.items()))]
     rows = rows[["name", "low", "high", "verdict", *(kind.column for kind in series)]].assign(tip=tips)
-    x, y = marks.percent("value", "Pairs judged rightly (%)"), marks.rows("name", list(rows["name"]), longest=290)
-    chart = interval_chart(rows, x, y, series, reference=CHANCE, verdicts=rows["verdict"])
+    return _by_name(rows, marks.percent("value", "Pairs judged rightly (%)"), series, CHANCE, width)
+
+
+def _by_name(rows: pd.DataFrame, x: alt.X, series: Sequence[Series], reference: float = 0, width: int = 380) -> Panel:
+    y = marks.rows("name", list(rows["name"]), longest=290)
+    chart = interval_chart(rows, x, y, series, reference=reference, verdicts=rows["verdict"])
     return chart.properties(width=width, height=marks.ROW * len(rows))
 
 
@@ -134,9 +129,7 @@ def _changes(rows: pd.DataFrame) -> Panel:
         f"random heads {estimate(row.random_change, row.random_low, row.random_high, form=signed)}"
         for row in rows.itertuples()
     ]
-    rows = rows.assign(tip=tips, name=rows["name"].where(rows["group"] != "all", "all pairs"))
-    y = marks.rows("name", list(rows["name"]), longest=290)
+    rows = rows.assign(name=rows["name"].where(rows["group"] != "all", "all pairs"))
     x = alt.X("value:Q", axis=alt.Axis(title="Change in accuracy (points)", tickCount=5))
     series = Series("the named heads", "change", ORANGE), baseline("random heads", "random_change", GREY, "diamond")
-    chart = interval_chart(rows, x, y, series, reference=0, verdicts=rows["verdict"])
-    return chart.properties(width=380, height=marks.ROW * len(rows))
+    return _by_name(rows.assign(tip=tips), x, series)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from headwise.report.wording import between, counted, estimate, fixed, listing, signed
 from headwise.results.record import Record
-from headwise.stats.verdicts import AGAINST, Verdict, judged
+from headwise.stats.verdicts import AGAINST, HOW_OFTEN, Verdict, judged
 from headwise.studies.judge.claims import BASELINES, against_each, baselines_in, with_chance
 from headwise.studies.judge.claims import CHANCE as CHANCE
 from headwise.studies.judge.page.margins import margin_findings
@@ -18,11 +18,6 @@ MEASURES = {
     "pll-word": "the log-probability of each piece when it and the rest of its word are masked",
     "pll": "the log-probability of each piece when it alone is masked",
     "target": "the log-probability of the words that differ, each masked in turn",
-}
-_HOW_OFTEN = {
-    Verdict.ABOVE: "clearly more often",
-    Verdict.BELOW: "clearly less often",
-    Verdict.UNCLEAR: "neither clearly more nor clearly less often",
 }
 _CONTRASTS = {
     "attractors": ("with an attractor between the two words", "without one"),
@@ -148,7 +143,7 @@ def _heads_off(total: pd.Series, heads: list[str]) -> str:
         Verdict.UNCLEAR: ", which is not clearly different",
     }.get(total["over_random_verdict"], "")
     return (
-        f"{said} {_HOW_OFTEN[total['verdict']]}: in {fixed(total['masked'])}% of the pairs, a change in points of "
+        f"{said} {HOW_OFTEN[total['verdict']]}: in {fixed(total['masked'])}% of the pairs, a change in points of "
         f"{change}. {random}{beyond}."
     )
 
@@ -180,6 +175,6 @@ def _contrasts(contrasts: pd.DataFrame) -> Iterator[str]:
         if row.verdict != Verdict.NONE:
             these, those = _CONTRASTS[row.contrast]
             yield (
-                f"Within a paradigm, it is right {_HOW_OFTEN[row.verdict]} {these} ({counted(row.count, 'pair')}) than "
+                f"Within a paradigm, it is right {HOW_OFTEN[row.verdict]} {these} ({counted(row.count, 'pair')}) than "
                 f"{those}: in points, {estimate(row.difference, row.low, row.high, form=signed)}."
             )

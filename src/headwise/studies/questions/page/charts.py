@@ -15,24 +15,20 @@ from headwise.results.record import Record
 
 def score_figures(record: Record) -> dict[str, Figure]:
     tables = record.tables
-    figures: dict[str, Figure] = {}
     if "group_scores" in tables:
-        figures["groups"] = [
-            _dots(of_metric, metric, grouped=True)
-            for metric, of_metric in tables["group_scores"].query("group != 'difference'").groupby("metric")
-        ][::-1]
-        figures["differences"] = [
-            _difference(of_metric, metric)
-            for metric, of_metric in tables["group_scores"].query("group == 'difference'").groupby("metric")
-        ][::-1]
-    else:
-        overall = tables["scores"].assign(relation="all", count=len(tables["answers"]))
-        rows = pd.concat([overall, *([tables["relation_scores"]] if "relation_scores" in tables else [])])
-        figures["scores"] = [
-            _dots(of_metric.nlargest(MOST_SHOWN, "count"), metric, grouped=False)
-            for metric, of_metric in rows.groupby("metric")
-        ][::-1]
-    return figures
+        scores = tables["group_scores"]
+        groups, differences = scores.query("group != 'difference'"), scores.query("group == 'difference'")
+        return {
+            "groups": [_dots(rows, metric, grouped=True) for metric, rows in _f1_first(groups)],
+            "differences": [_difference(rows, metric) for metric, rows in _f1_first(differences)],
+        }
+    overall = tables["scores"].assign(relation="all", count=len(tables["answers"]))
+    by_metric = _f1_first(pd.concat([overall, tables.get("relation_scores")]))
+    return {"scores": [_dots(rows.nlargest(MOST_SHOWN, "count"), metric, grouped=False) for metric, rows in by_metric]}
+
+
+def _f1_first(scores: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    return list(scores.groupby("metric"))[::-1]
 
 
 def _labelled(rows: pd.DataFrame) -> tuple[pd.DataFrame, alt.Y]:

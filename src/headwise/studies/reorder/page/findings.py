@@ -7,7 +7,7 @@ import pandas as pd
 from headwise.report.wording import counted, estimate, fixed, listing, signed
 from headwise.results.record import Record
 from headwise.stats import ENOUGH_SENTENCES
-from headwise.stats.verdicts import Verdict, judged
+from headwise.stats.verdicts import HOW_OFTEN, Verdict, judged
 
 _MOVED = {
     "to_usual": "When a phrase is moved to its usual place",
@@ -15,11 +15,6 @@ _MOVED = {
     "control": "When another phrase moves and the arc keeps its distance",
 }
 _PLACES = {"to_usual": "a usual place", "to_unusual": "an unusual place"}
-_HOW_OFTEN = {
-    Verdict.ABOVE: "clearly more often",
-    Verdict.BELOW: "clearly less often",
-    Verdict.UNCLEAR: "neither clearly more nor clearly less often",
-}
 _EFFECTS = {Verdict.ABOVE: "helps", Verdict.BELOW: "harms"}
 
 
@@ -54,7 +49,7 @@ def _change(row: pd.Series) -> str:
         why = "these are too few sentences" if row["sentences"] < ENOUGH_SENTENCES else "the arcs all behave alike"
         return f"{subject} {levels}. There is no verdict: {why}."
     change = estimate(row["change"], row["low"], row["high"], form=signed)
-    sentence = f"{subject} the arc {_HOW_OFTEN[row['verdict']]}: {levels}, a change in points of {change}."
+    sentence = f"{subject} the arc {HOW_OFTEN[row['verdict']]}: {levels}, a change in points of {change}."
     if row["verdict"] == Verdict.UNCLEAR and round(row["low"], 1) * round(row["high"], 1) > 0:
         return f"{sentence} The interval leaves out 0, but the change fails the correction for the number of tests."
     return sentence
