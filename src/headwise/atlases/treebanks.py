@@ -11,8 +11,7 @@ from typing import Any
 from headwise.corpora.io.files import find_files, is_pattern
 from headwise.corpora.io.frames import PARQUET
 from headwise.corpora.named import ud_treebanks
-from headwise.corpora.named.catalogue import look_up
-from headwise.corpora.named.names import Name, parse_name
+from headwise.corpora.named.catalogue import Name, look_up, parse_name
 from headwise.corpora.treebanks import conllu
 from headwise.corpora.treebanks.tree import Treebank
 from headwise.errors import FileError, HeadwiseError

@@ -7,7 +7,7 @@ from typing import Literal
 
 from headwise.corpora.cleaning import clean_text
 from headwise.corpora.io.text import is_encodable, read_lines
-from headwise.corpora.named.names import parse_name
+from headwise.corpora.named.catalogue import parse_name
 from headwise.corpora.sentence_tables import read_sentence_rows, table_file
 from headwise.corpora.treebanks.plain_text import names_a_file, plain_text_file
 from headwise.errors import HeadwiseError, quote

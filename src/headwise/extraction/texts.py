@@ -4,18 +4,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 from headwise.corpora.cleaning import Cleaning
-from headwise.corpora.corpus import IN_MEMORY, Corpus, Sentence
+from headwise.corpora.corpus import IN_MEMORY, Corpus, Sentence, Token
 from headwise.corpora.io.frames import as_frame
 from headwise.corpora.io.origin import Origin
 from headwise.corpora.io.text import is_encodable
 from headwise.corpora.marks import starred_choice
 from headwise.corpora.minimal_pairs.pair import MinimalPair
-from headwise.corpora.named.names import parse_name
+from headwise.corpora.named.catalogue import parse_name
 from headwise.corpora.sentence_tables import SentenceRow, read_sentence_rows, renamed, table_file
 from headwise.corpora.treebanks.plain_text import (
     filled_lines,
@@ -25,8 +25,7 @@ from headwise.corpora.treebanks.plain_text import (
     written_sentence,
 )
 from headwise.errors import FileError, HeadwiseError, counted, quote, warn
-from headwise.extraction.word_lists import as_written
-from headwise.models.tokenization.words import spaced_words
+from headwise.models.tokenization.words import goes_by_characters, spaced_words
 from headwise.runs.inputs import as_treebank
 from headwise.runs.reading_options import choose_spacing
 
@@ -167,3 +166,26 @@ def _is_path(text: str) -> bool:
 
 def _written(text: str, path: Path, number: int) -> Sentence:
     return written_sentence(str(number), path, number, text, spaced_words(text))
+
+
+def as_written(sentence: Sentence) -> Sentence:
+    """How words that come without their spacing were written, as far as their script tells.
+
+    Chinese, Japanese or Thai has a space only between two foreign words. Other scripts have one after each word.
+    """
+    words = sentence.words
+    unspaced = sum(map(goes_by_characters, words))
+    if not unspaced:
+        return sentence
+    is_mostly_unspaced = 2 * unspaced > sum(any(map(str.isalpha, word)) for word in words)
+
+    def is_foreign(word: str, edge: str) -> bool:
+        return edge.isalnum() and not goes_by_characters(word)
+
+    def has_space(before: str, after: str) -> bool:
+        if is_mostly_unspaced:
+            return is_foreign(before, before[-1]) and is_foreign(after, after[0])
+        return not (goes_by_characters(before) and goes_by_characters(after))
+
+    spaces = [has_space(before, after) for before, after in pairwise(words)] + [True]
+    return replace(sentence, tokens=tuple(Token(word, at, at + 1, spaces[at]) for at, word in enumerate(words)))

@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from headwise.corpora.named.catalogue import look_up
+from headwise.corpora.named.catalogue import Name, look_up, parse_name
 from headwise.corpora.named.fetch import NoSuchSplit, fetch
-from headwise.corpora.named.names import Name, parse_name
 from headwise.errors import HeadwiseError
 from headwise.options import REQUIRED, Option, options_of
 from headwise.paths import StrPath

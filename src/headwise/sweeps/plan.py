@@ -9,7 +9,7 @@ from typing import Any
 
 from headwise.corpora.io.files import full_name
 from headwise.corpora.io.toml import read_toml
-from headwise.corpora.named.names import parse_name
+from headwise.corpora.named.catalogue import parse_name
 from headwise.corpora.tasks.sources import relative_to
 from headwise.errors import FileError, HeadwiseError, quote, require_choice
 from headwise.models.checkpoints.checkpoint import Checkpoint

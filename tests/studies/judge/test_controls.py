@@ -13,10 +13,10 @@ import headwise
 from headwise.corpora.minimal_pairs.pair import minimal_pair
 from headwise.results.record import Record
 from headwise.studies.judge import scores
+from headwise.studies.judge.attractors import window
 from headwise.studies.judge.evidence import QUESTION
 from headwise.studies.judge.frequency import frequency_baseline
 from headwise.studies.judge.page import findings
-from headwise.studies.judge.window import window
 from tests import plain, tiny
 from tests.atlases.answers import answer_to
 from tests.neighbours import attending_to_neighbours

@@ -8,9 +8,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from headwise.corpora.named.catalogue import look_up
+from headwise.corpora.named.catalogue import look_up, parse_name
 from headwise.corpora.named.fetch import fetch
-from headwise.corpora.named.names import parse_name
 from headwise.errors import FileError, counted
 from headwise.paths import StrPath, as_path
 

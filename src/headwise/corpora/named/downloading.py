@@ -10,7 +10,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from headwise.corpora.named.names import Name
+from headwise.corpora.named.catalogue import Name
 from headwise.errors import HeadwiseError
 from headwise.progress import announce, progress
 

@@ -10,8 +10,7 @@ from filelock import FileLock
 
 from headwise.corpora.io.text import checksum
 from headwise.corpora.named.archives import unpack
-from headwise.corpora.named.catalogue import Download, look_up
-from headwise.corpora.named.names import Name
+from headwise.corpora.named.catalogue import Download, Name, look_up
 from headwise.corpora.split_list import read_documents
 from headwise.errors import FileError, HeadwiseError, writing_to
 from headwise.paths import cache_folder

@@ -7,8 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
-from headwise.corpora.named.catalogue import UD_RELEASE
-from headwise.corpora.named.names import Name
+from headwise.corpora.named.catalogue import UD_RELEASE, Name
 from headwise.errors import HeadwiseError
 
 FILE_NAME = re.compile(r"([a-z]+)(?:_([a-z0-9]+))?-ud-(train|dev|test)")

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from headwise.corpora.corpus import refuse_overlap
 from headwise.corpora.io.files import full_name, renamings
 from headwise.corpora.io.text import identity
+from headwise.corpora.split_list import read_documents
 from headwise.corpora.tasks.kinds import find_kind
 from headwise.corpora.tasks.one_split import TaskReading
 from headwise.corpora.tasks.parts_of_speech import with_only
 from headwise.corpora.tasks.sources import Paths, TaskFile, files_of
-from headwise.corpora.tasks.splits import read_split_list
+from headwise.corpora.tasks.splits import SplitList
 from headwise.corpora.tasks.task import Task
 from headwise.errors import HeadwiseError, require_at_least, warn
 from headwise.paths import StrPath, as_path
@@ -55,7 +56,7 @@ def load_task(
     require_at_least("limit", limit, 1)
     if not name.strip():
         raise HeadwiseError("The task's name is empty. Give one such as pos.")
-    split_list = None if splits is None else read_split_list(as_path(splits), encoding)
+    split_list = None if splits is None else SplitList(as_path(splits), read_documents(as_path(splits), encoding))
     reading = TaskReading(kind or name, text, split_list, encoding, skip_invalid, limit, normalize)
     paths_by_split = {"train": train, "dev": dev, "test": test}
     sources = {split: reading.find(paths, split) for split, paths in paths_by_split.items() if paths is not None}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from headwise.corpora.io.files import find_files
 from headwise.corpora.io.text import identity
-from headwise.corpora.named.names import parse_name
+from headwise.corpora.named.catalogue import parse_name
 from headwise.paths import StrPath, as_path
 
 Paths = StrPath | Sequence[StrPath]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from headwise.corpora.split_list import read_documents
 from headwise.corpora.tasks.sources import TaskFile, document_name
 from headwise.errors import FileError, quote
 
@@ -28,7 +27,3 @@ class SplitList:
                 raise FileError(self.path, None, cause, way_out)
             selected += [TaskFile(file, part) for file in listed]
         return selected
-
-
-def read_split_list(path: Path, encoding: str | None) -> SplitList:
-    return SplitList(path, read_documents(path, encoding))

@@ -1,9 +1,15 @@
 """The page of `headwise layers`."""
 
-from headwise.report.page import Content
+from typing import Any
+
+import pandas as pd
+
+from headwise.report.page import Budget, Content
+from headwise.report.passages import marked_parts
+from headwise.report.relations import select
 from headwise.report.wording import shown_of
 from headwise.results.record import Record
-from headwise.studies.layers.page.edges import edges_data
+from headwise.studies.layers.estimates import probed_layers
 from headwise.studies.layers.page.findings import by_depth
 from headwise.studies.layers.page.findings import findings as findings
 
@@ -14,3 +20,27 @@ def content(record: Record) -> Content:
     labels = record.tables["label_scores"].groupby("task")["label"].nunique()
     left_out = {"f1_by_label": shown_of(labels.clip(upper=MOST_LABELS).sum(), labels.sum(), "labels", "label_scores")}
     return Content(figures(record), {"summary": by_depth(record), "left_out": left_out}, edges_data(record))
+
+
+EDGE_BYTES = 2_000_000
+
+
+def edges_data(record: Record) -> dict[str, Any]:
+    summary, tasks = by_depth(record), []
+    for task in summary.itertuples():
+        by_edge = select(record.tables["ambiguous_edges"], task=task.task).groupby("edge")
+        edges = Budget(EDGE_BYTES / len(summary)).fill(_edge(rows) for _, rows in by_edge)
+        counts = {"targets": task.test_targets, "ambiguous": task.ambiguous, "saved": len(by_edge)}
+        tasks.append({"name": task.task, **counts, "edges": edges})
+    return {"tasks": tasks, "layers": probed_layers(record.tables)}
+
+
+def _edge(rows: pd.DataFrame) -> dict[str, Any]:
+    edge = rows.iloc[0]
+    spans = {name: range(edge[f"{name}_start"], edge[f"{name}_end"]) for name in ("span1", "span2")}
+    return {
+        "sentence": edge["sentence"],
+        "parts": marked_parts(edge["text"], spans),
+        "labels": [edge["gold"], edge["rival"]],
+        "scores": [rows[column].tolist() for column in ("gold_score", "rival_score")],
+    }
