@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
-from headwise.errors import FileError, HeadwiseError, quote, require_choice, warn, writing_to
+from headwise.errors import HeadwiseError, quote, require_choice, warn, writing_to
 from headwise.paper import figures, latex
 from headwise.report.wording import listing
 from headwise.results import swap

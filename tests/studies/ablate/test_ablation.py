@@ -10,10 +10,10 @@ import headwise
 from headwise.models.loading.loader import adopt
 from headwise.results.record import Record
 from headwise.studies.ablate import ablation
+from headwise.studies.ablate.ablation import split_for_choice
 from headwise.studies.ablate.contrasts import loss_tables, summarise
 from headwise.studies.ablate.page import findings
 from headwise.syntax.arcs import Arcs
-from headwise.syntax.held_out_split import split_for_choice
 from tests import tiny
 
 

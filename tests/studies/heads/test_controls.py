@@ -8,10 +8,10 @@ import pytest
 
 import headwise
 from headwise.models.passes.word_blind import word_blind
+from headwise.studies.ablate.ablation import split_for_choice
 from headwise.studies.heads.model_pass import read_heads
 from headwise.studies.heads.shards import Counter, whole_pass
 from headwise.syntax.arcs import Arcs
-from headwise.syntax.held_out_split import split_for_choice
 from headwise.syntax.scores import Scores
 from tests import tiny
 from tests.trees import treebank

@@ -51,7 +51,6 @@ def ablate(
     The model must have its language-model head.
     """
     from headwise.syntax.arcs import Arcs
-    from headwise.syntax.held_out_split import split_for_choice
     from headwise.syntax.scores import Scores
 
     if isinstance(removed, str):
@@ -84,7 +83,7 @@ def ablate(
         run.note(f"At most {half} of the {n_heads} heads are switched off, since the control needs as many others.")
     signal, direction = choose_signal(signal, loaded.describe()), choose_direction(direction, loaded.describe())
     run.note(*loaded.notes)
-    choosing, scored = split_for_choice(trees.without(loaded.align(trees.sentences).refused), seed)
+    choosing, scored = ablation.split_for_choice(trees.without(loaded.align(trees.sentences).refused), seed)
     for_choice, for_loss = loaded.align(choosing.sentences), loaded.align(scored.sentences)
     run.used("choosing", choosing, for_choice.tally())
     run.used("treebank", scored, for_loss.tally())

@@ -1,7 +1,7 @@
 """Does the model need the heads that find a relation? Switch them off, and see what its words cost to predict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from headwise.corpora.treebanks.tree import Treebank
+from headwise.errors import HeadwiseError
 from headwise.models.hooks.hook_points import find_sites
 from headwise.models.loading.task_heads import TaskModel
 from headwise.models.passes.batch_loop import run_planned
@@ -20,13 +22,30 @@ from headwise.progress import progress
 from headwise.runs.study_comparison import item_keys
 from headwise.stats.random_heads import as_many_others_nearby
 from headwise.studies.ablate.contrasts import loss_tables
-from headwise.syntax.arcs import Arcs
+from headwise.syntax.arcs import Arcs, items_of
 from headwise.syntax.scores import Ranking, layer_and_head
 
+MOST_CHOOSING = 1000
+"""Sentences on which heads are ranked."""
 NO_WORD = -9
 """No piece has this for its word."""
 _CPU_BATCH_PIECES = 400
 """A relation's few sentences differ much in length, and a larger batch would be mostly padding."""
+
+
+def split_for_choice(trees: Treebank, seed: int) -> tuple[Treebank, Treebank]:
+    """Sentences to choose heads on, and others to score, or the choice would flatter them. An item stays whole."""
+    items = items_of(trees)
+    if items.count < 2:
+        raise HeadwiseError("At least two sentences are needed: heads are chosen on some and scored on others.")
+    drawn = np.random.default_rng(seed).permutation(items.count)[: min(MOST_CHOOSING, items.count // 2)]
+    turn = {item: at for at, item in enumerate(drawn)}
+    item_of = dict(zip(trees.texts, items.numbers, strict=True))
+    choosing = [tree for tree in trees.sentences if item_of[tree.words] in turn]
+    choosing.sort(key=lambda tree: (turn[item_of[tree.words]], tree.words))
+    scored = tuple(tree for tree in trees.sentences if item_of[tree.words] not in turn)
+    for_choice = replace(trees, sentences=tuple(choosing), skipped=())
+    return for_choice, replace(trees, sentences=scored, set_aside=len(choosing))
 
 
 def piece_bounds(pieces: Sequence[Pieces]) -> np.ndarray:

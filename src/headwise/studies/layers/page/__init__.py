@@ -13,6 +13,8 @@ from headwise.studies.layers.estimates import probed_layers
 from headwise.studies.layers.page.findings import by_depth
 from headwise.studies.layers.page.findings import findings as findings
 
+EDGE_BYTES = 2_000_000
+
 
 def content(record: Record) -> Content:
     from headwise.studies.layers.page.charts import MOST_LABELS, figures
@@ -20,9 +22,6 @@ def content(record: Record) -> Content:
     labels = record.tables["label_scores"].groupby("task")["label"].nunique()
     left_out = {"f1_by_label": shown_of(labels.clip(upper=MOST_LABELS).sum(), labels.sum(), "labels", "label_scores")}
     return Content(figures(record), {"summary": by_depth(record), "left_out": left_out}, edges_data(record))
-
-
-EDGE_BYTES = 2_000_000
 
 
 def edges_data(record: Record) -> dict[str, Any]:
