@@ -63,8 +63,10 @@ class SeveralTreebanks(NoFlagLost):
             if word.startswith("-"):
                 last_flag = word.partition("=")[0]
             elif before not in with_value:
-                spelled += [last_flag] * (has_model and last_flag == "--treebank")
-                last_flag, has_model = last_flag * has_model, True
+                if not has_model:
+                    last_flag, has_model = "", True
+                elif last_flag == "--treebank":
+                    spelled.append(last_flag)
             spelled.append(word)
         return super().parse_args(ctx, spelled)
 

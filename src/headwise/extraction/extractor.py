@@ -73,8 +73,10 @@ class Extractor:
         self._layers = [layer for layer in depths if layer in abilities.layer_numbers and self._maps]
         if self._maps and not self._layers and signals:
             raise HeadwiseError(f"None of these layers has attention. Those that do: {list(abilities.layer_numbers)}.")
-        self._maps, self._state_layers = self._maps * bool(self._layers), depths * ("states" in wanted)
-        self._heads = _chosen("head", heads, range(1, abilities.heads + 1)) * bool(self._maps)
+        self._heads = _chosen("head", heads, range(1, abilities.heads + 1))
+        if not self._layers:
+            self._maps, self._heads = [], []
+        self._state_layers = depths if "states" in wanted else []
         self._reader = SignalReader(model) if self._maps else None
         axes = {"layers": self._layers, "heads": self._heads, "state_layers": self._state_layers}
         self._scored = replace(model, reading=replace(model.reading, spacing=scoring.spacing))

@@ -41,7 +41,8 @@ def write_extracted(records: Iterable[Extracted], folder: StrPath) -> Path:
         folder: where to save them.
     """
     require_empty(target := as_path(folder))
-    if (first := next(records := iter(records), None)) is None:
+    records = iter(records)
+    if (first := next(records, None)) is None:
         raise HeadwiseError("There is no sentence to write. What extract returns can be read only once: call it again.")
     try:
         with swap.draft_for(target.resolve()) as draft:

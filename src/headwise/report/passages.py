@@ -16,7 +16,8 @@ def marked_parts(text: str, spans: Mapping[str, range], around: int | None = Non
     for start, end in pairwise(cuts):
         part, names = text[start:end], " ".join(name for name, span in spans.items() if start in span)
         if around is not None and not names:
-            head, tail = around * (start > 0 or not spans), around * (end < len(text))
+            head = around if start > 0 or not spans else 0
+            tail = around if end < len(text) else 0
             if len(part) > head + tail + len(GAP):
                 part = part[:head] + GAP + part[len(part) - tail :]
         parts.append([part, names])

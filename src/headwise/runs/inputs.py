@@ -250,6 +250,6 @@ def parse_head(head: object, layers: Sequence[int], heads: int) -> tuple[int, in
     name = "-".join(map(str, head)) if isinstance(head, tuple | list) else str(head)
     layer, number = map(int, name.split("-")) if re.fullmatch(r"\d{1,9}-\d{1,9}", name) else (0, 0)
     if not (layer in layers and 1 <= number <= heads):
-        only = f", in the layers with attention: {', '.join(map(str, layers))}" * (len(layers) < layers[-1])
+        only = f", in the layers with attention: {', '.join(map(str, layers))}" if len(layers) < layers[-1] else ""
         raise HeadwiseError(f"There is no head {name!r}. They run from {layers[0]}-1 to {layers[-1]}-{heads}{only}.")
     return layer, number

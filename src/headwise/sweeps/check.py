@@ -71,7 +71,7 @@ def check_cells(cells: Sequence[Cell], out: Path) -> list[Checked]:
         check = partial(check_destination, saves_model=study_named(cell.study).saves_model)
         attempt("Folder", check, out / cell.folder, cell.study)
     if problems:
-        lines = [*list(problems)[:_MOST_PROBLEMS], *["…"] * (len(problems) > _MOST_PROBLEMS)]
+        lines = [*list(problems)[:_MOST_PROBLEMS], "…"] if len(problems) > _MOST_PROBLEMS else list(problems)
         raise HeadwiseError("\n- ".join([f"The plan has {len(problems)} problem(s), and nothing was run.", *lines]))
     return [Checked(cell, models[cell.checkpoint], *inputs[repr(cell.inputs)]) for cell in cells]
 

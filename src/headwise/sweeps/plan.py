@@ -56,7 +56,7 @@ class Cell:
         return "@".join(filter(None, [self.label or os.fspath(self.checkpoint.name), self.checkpoint.revision]))
 
     def __str__(self) -> str:
-        return f"{self.model} on {self.inputs.name}" + f", {self.study}" * self.in_atlas
+        return f"{self.model} on {self.inputs.name}" + (f", {self.study}" if self.in_atlas else "")
 
 
 def read_plan(plan: StrPath | Mapping[str, Any], overrides: Mapping[str, Any]) -> list[Cell]:

@@ -95,8 +95,8 @@ def _against_factors(languages: pd.DataFrame, measure: str) -> Iterator[Panel]:
             chart = chart.encode(x=x, y=y)
             dots = chart.mark_circle(color=BLUE, size=45, opacity=0.8).encode(description="tip:N")
             names = chart.mark_text(dy=-8, fontSize=9, color=GREY, aria=False).encode(text="short:N")
-            layers = marks.reference(y=0), *[names] * (len(rows) <= _MOST_NAMED), dots
-            yield alt.layer(*layers, width=190, height=170, title=MEASURES[measure].label)
+            layers = [names, dots] if len(rows) <= _MOST_NAMED else [dots]
+            yield alt.layer(marks.reference(y=0), *layers, width=190, height=170, title=MEASURES[measure].label)
 
 
 def _stacked(

@@ -154,7 +154,7 @@ def _recurring_heads(rows: pd.DataFrame) -> Iterator[str]:
         for head, its in recurring.groupby("head", sort=False)
     ]
     if named:
-        more = f"; and {len(named) - _MOST_RECURRING} more" * (len(named) > _MOST_RECURRING)
+        more = f"; and {len(named) - _MOST_RECURRING} more" if len(named) > _MOST_RECURRING else ""
         yield (
             "one and the same head does best in most of the languages that were tested: "
             f"{'; '.join(named[:_MOST_RECURRING])}{more}."

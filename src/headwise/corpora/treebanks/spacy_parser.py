@@ -36,4 +36,4 @@ def parsed_lines(pipeline: Any, path: Path, lines: Sequence[tuple[int, str]]) ->
 def _row(word: Any, before: int) -> str:
     governor, relation = (0, "root") if word.head == word else (word.head.i - before, word.dep_)
     fields = word.i - before, word.text, word.lemma_, word.pos_, word.tag_, str(word.morph), str(governor), relation
-    return "\t".join(str(field or "_") for field in (*fields, "", "SpaceAfter=No" * (not word.whitespace_)))
+    return "\t".join(str(field or "_") for field in (*fields, "", "" if word.whitespace_ else "SpaceAfter=No"))

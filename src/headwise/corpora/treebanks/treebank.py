@@ -122,7 +122,7 @@ def parse_tree(block: conllu.Block, words: list[conllu.WordLine], *, partial: bo
             governors.append(0)
             continue
         if not (governor.isascii() and governor.isdigit() and len(governor) < 10):
-            hint = " (where only some arcs are annotated, `headwise heads` takes --partial)" * (governor == "_")
+            hint = " (where only some arcs are annotated, `headwise heads` takes --partial)" if governor == "_" else ""
             raise FileError(block.path, word.line, f"the governor is {quote(governor)}, not a word's number{hint}")
         if int(governor) > len(words):
             cause = f"the governor {governor} is out of range: the sentence has {counted(len(words), 'word')}"

@@ -66,7 +66,8 @@ class _Syntax:
         question = re.sub(r" +(?=[ ?,])", "", SLOT.sub(lambda slot: texts[slot[1]], template.question))
         modified = self._below(self._tree.governors[words[template.answer] - 1] or governor, _NAME)
         longer = sorted({*answer, *modified})
-        spans = [answer, *[longer] * (len(longer) == longer[-1] - longer[0] + 1 > len(answer))]
+        is_unbroken = len(longer) == longer[-1] - longer[0] + 1
+        spans = [answer, longer] if is_unbroken and len(longer) > len(answer) else [answer]
         return Phrased(question, tuple(" ".join(self._tree.words[at - 1] for at in span) for span in spans), number)
 
     def _tags(self, word: int) -> list[str]:

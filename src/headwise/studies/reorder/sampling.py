@@ -115,7 +115,9 @@ class Mover:
         for candidate in self._in_turn(candidates):
             parse = self._parses[candidate.sentence]
             after = rewrite(parse, candidate.move, self._capitals)
-            if (most_words := most_words - after.n_words * (after not in reordered)) < 0:
+            if after not in reordered:
+                most_words -= after.n_words
+            if most_words < 0:
                 break
             reordered.add(after)
             trials.append(MovedArc(candidate.kind, candidate.dependent, candidate.move, parse.tree, after))

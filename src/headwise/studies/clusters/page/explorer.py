@@ -18,7 +18,7 @@ _SENTENCE_LENGTH = 400
 
 def explorer_data(results: ClusterResults) -> dict[str, Any]:
     texts = results.pairs[["first", "second"]].map(
-        lambda text: text[:_SENTENCE_LENGTH] + "…" * (len(text) > _SENTENCE_LENGTH)
+        lambda text: text[:_SENTENCE_LENGTH] + "…" if len(text) > _SENTENCE_LENGTH else text
     )
     order = np.random.default_rng(0).permutation(len(texts))[: min(MOST_PAIRS, MOST_POINTS // len(results.layers))]
     sample = np.sort(order[list(map(Budget(MOST_TEXT_BYTES).take, texts.values[order].tolist()))])

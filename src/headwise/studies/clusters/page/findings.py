@@ -79,7 +79,7 @@ def _features(
         size = f"ε² = {estimate(peak['effect_size'], peak['low'], peak['high'], 2)}"
         if len(notable):
             layers = select(order, feature=name, may_peak=True)["layer"]
-            place = f"in {'one of ' * (len(layers) > 1)}{layer_list(layers)}"
+            place = f"in one of {layer_list(layers)}" if len(layers) > 1 else f"in {layer_list(layers)}"
             text = (
                 f"{name.capitalize()} differs clearly and notably between the clusters in "
                 f"{layer_list(notable['layer'])}. The largest share of its variance that they explain is {size}"

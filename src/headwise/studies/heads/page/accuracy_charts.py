@@ -31,7 +31,7 @@ def best_heads(results: HeadsResults, signal: str, direction: str) -> Any:
         + (f"head {row.name}, {row.direction}, finds {row.accuracy:.1f}%, " if row.head else "no head finds any, ")
         + f"{estimate(row.held_out_accuracy, row.low, row.high)}% held out. "
         f"Offset {signed(row.offset, 0)} finds {row.offset_accuracy:.1f}%."
-        + f" The {row.rule} finds {row.rule_accuracy:.1f}%." * results.has_rule
+        + (f" The {row.rule} finds {row.rule_accuracy:.1f}%." if results.has_rule else "")
         + (f" The word-blind model finds {row.blind_accuracy:.1f}%." if results.has_blind else "")
         for row in best.itertuples()
     ]

@@ -73,7 +73,7 @@ def histogram(results: HeadsResults, relation: str) -> Any:
     bars = rows.groupby(rows["offset"].clip(-FARTHEST, FARTHEST))[["correct", "count"]].sum().reset_index()
     bars["accuracy"] = 100 * bars["correct"] / bars["count"]
     bars["tip"] = [
-        f"Offset {signed(r.offset, 0)}{' or beyond' * (abs(r.offset) == FARTHEST)}: "
+        f"Offset {signed(r.offset, 0)}{' or beyond' if abs(r.offset) == FARTHEST else ''}: "
         f"{r.correct:,} of {r.count:,} found ({r.accuracy:.0f}%)"
         for r in bars.itertuples()
     ]

@@ -210,7 +210,7 @@ def _landings(results: HeadsResults) -> Iterator[str]:
     counts = results.table("landings").groupby("landing")[["count", "baseline_count"]].sum()
     usual, total = counts["count"].idxmax(), counts["count"].sum()
     if total and not results.record.run["settings"]["partial"]:
-        place = LANDINGS[usual] + " in the tree" * (usual in ("sibling", "child", "grandparent"))
+        place = LANDINGS[usual] + (" in the tree" if usual in ("sibling", "child", "grandparent") else "")
         shares = (counts / counts.sum()).loc[usual]
         text = f"Of {counted(total, 'missed arc')}, the largest share ({shares['count']:.0%}) lands on {place}"
         if counts["baseline_count"].any():

@@ -40,7 +40,7 @@ def content(record: Record) -> Content:
         by = "phenomenon" if 1 < totals["phenomenon"] < totals["paradigm"] else "paradigm"
         parts = changes[changes["group"] == by].sort_values("change", kind="stable")
         left_out["heads_off"] = shown_of(min(len(parts), MOST_ROWS), len(parts), plurals[by], "mask_changes")
-        changes = pd.concat([changes[:1], parts[: MOST_ROWS * (len(parts) > 1)]])
+        changes = pd.concat([changes[:1], parts[:MOST_ROWS]]) if len(parts) > 1 else changes[:1]
     with_attractors = None
     if (table := record.tables.get("attractor_scores")) is not None:
         with_attractors, left_out["with_attractors"] = _attractor_rows(table)

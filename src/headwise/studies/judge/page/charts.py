@@ -107,7 +107,8 @@ def _margins(margins: pd.Series, mean: bool) -> Panel:
     bins = pd.DataFrame({"from": step * (counts.index - 1), "to": step * counts.index, "pairs": counts.to_numpy()})
     bins["series"] = np.where(counts.index > 0, "right", "wrong")
     bins["tip"] = [f"{counted(n, 'pair')} near {signed(to, 2)}" for n, to in zip(counts, bins["to"], strict=True)]
-    x = alt.X("from:Q", axis=alt.Axis(title="Good less bad (nats" + " a piece" * mean + ")", tickCount=7, grid=False))
+    unit = "nats a piece" if mean else "nats"
+    x = alt.X("from:Q", axis=alt.Axis(title=f"Good less bad ({unit})", tickCount=7, grid=False))
     bars = (
         alt.Chart(bins)
         .mark_bar()

@@ -131,7 +131,7 @@ def _attractors(scores: pd.DataFrame, settings: Mapping[str, Any]) -> Iterator[s
 
 
 def _heads_off(total: pd.Series, heads: list[str]) -> str:
-    said = f"With head{'s' * (len(heads) > 1)} {listing(heads, 8)} switched off, the model is right"
+    said = f"With {'heads' if len(heads) > 1 else 'head'} {listing(heads, 8)} switched off, the model is right"
     random = f"As many random heads of the same layers change it by {signed(total['random_change'])}"
     if total["verdict"] == Verdict.NONE:
         why = "no pair changes" if total["low"] == total["high"] == 0 else "these are too few sentences, or too alike"

@@ -155,7 +155,7 @@ def _numbers(rows: pd.DataFrame, x: alt.X) -> alt.Chart:
         f"{r.relation}, {counted(r.removed, 'head')} removed: probe {r.probe_accuracy:.1f}% "
         f"({between(r.low, r.high)}); best head left {fixed(r.best_head_accuracy)}, in the other direction "
         f"{fixed(r.reverse_head_accuracy)}; offset {r.offset_accuracy:.1f}; random inputs {r.random_input_accuracy:.1f}"
-        + (". Spread out." if r.distributed_both_ways else ". Spread out in one direction." * r.distributed)
+        + (". Spread out." if r.distributed_both_ways else ". Spread out in one direction." if r.distributed else "")
         for r in rows.itertuples()
     ]
     strips = pd.DataFrame({"removed": _edges(rows)[:-1], "end": _edges(rows)[1:], "tip": tips})

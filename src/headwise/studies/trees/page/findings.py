@@ -28,7 +28,7 @@ def findings(record: Record) -> list[str]:
 
 def _layer(row: pd.Series) -> str:
     numbers = [int(number) for number in row["layers"].split()]
-    return layer_list(numbers) + " (each fold chose its own)" * (len(numbers) > 1)
+    return layer_list(numbers) + (" (each fold chose its own)" if len(numbers) > 1 else "")
 
 
 def _percent(row: pd.Series) -> str:
@@ -112,4 +112,4 @@ def _ranks(results: TreeResults, test: str) -> Iterator[str]:
         scores = listing((f"{fixed(row.value)}% at {row.rank}" for row in curve.itertuples()), 10)
         below = curve.loc[curve["difference_verdict"] == Verdict.BELOW, "rank"]
         lower = f" With {listing(map(str, below), 10)} it is clearly lower than with {curve['rank'].max()}."
-        yield f"By the number of the probe's dimensions, UUAS on {test} is {scores}." + lower * bool(len(below))
+        yield f"By the number of the probe's dimensions, UUAS on {test} is {scores}." + (lower if len(below) else "")
