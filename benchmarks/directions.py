@@ -16,7 +16,7 @@ from headwise.models.tokenization.reading import Reading
 from headwise.runs.copies import Copies
 from headwise.studies.features import edits
 from headwise.studies.features.directions import USUAL, as_long_as, cosine, difference_of_means, direction_of
-from headwise.studies.features.effects import Scores
+from headwise.studies.features.effects import PairScores
 from headwise.studies.features.experiment import TreebankExperiment
 from headwise.studies.features.passes import Edit, PairScorer
 from headwise.studies.features.treebanks import prepare
@@ -59,7 +59,7 @@ def compare_directions(experiment, score, marked, options):
             for layer in numbers:
                 vector = edits.toward_other_value(NUMBER, vectors[layer])
                 planned[place, name, layer] = Edit(layer, edits.push(place, vector))
-    scores = Scores(sample.pairs, *score(sample.pairs, planned, "Steering"), 0)
+    scores = PairScores(sample.pairs, *score(sample.pairs, planned, "Steering"), 0)
     effects = pd.Series({edit: scores.effect(edit) for edit in planned})
     print(f"\n{experiment.label}: the effect on {len(sample.pairs)} pairs, by layer")
     shown = effects.map(lambda effect: "{:.2f} ({:.2f} to {:.2f})".format(effect.value, *effect.interval))

@@ -5,7 +5,7 @@ import pandas as pd
 from headwise.answering.scores import METRICS
 from headwise.corpora.questions.sheets import GROUPS
 from headwise.results.record import Record
-from headwise.runs.study_comparison import HEADLINE, Scored, StudyComparison, means, split_scores
+from headwise.runs.study_comparison import HEADLINE, ScoredUnits, StudyComparison, means, split_scores
 from headwise.stats.bootstrap import content_key
 
 
@@ -18,7 +18,7 @@ class AnswersComparison(StudyComparison):
         gap = groups.query("relation == 'all' and group == 'difference' and metric == 'f1'")
         return pd.concat([gap.assign(part="all", metric="f1_difference")[HEADLINE], split_scores(record)])
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         answers, texts = record.tables["answers"], record.tables["contexts"].set_index("context")["text"]
         scored = []
         for split, of_split in reversed(list(answers.assign(split=answers.get("split", "all")).groupby("split"))):

@@ -3,7 +3,7 @@
 from typing import get_args
 
 from headwise.runs.declaration import Kind
-from headwise.runs.evidence import AtlasQuestion, Measure
+from headwise.runs.evidence import AtlasMeasure, AtlasQuestion
 from headwise.studies import STUDIES
 
 QUESTIONS: dict[str, AtlasQuestion] = {
@@ -13,7 +13,7 @@ QUESTIONS: dict[str, AtlasQuestion] = {
     if study.evidence == kind
 }
 """By the study's name."""
-MEASURES: dict[str, Measure] = {m.name: m for question in QUESTIONS.values() for m in question.measures}
+MEASURES: dict[str, AtlasMeasure] = {m.name: m for question in QUESTIONS.values() for m in question.measures}
 MAIN: dict[str, AtlasQuestion] = {question.measures[0].name: question for question in QUESTIONS.values()}
 """By the name of the measure that answers it."""
 SPLITTING = "pieces_per_word"

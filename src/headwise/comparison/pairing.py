@@ -6,7 +6,7 @@ from itertools import combinations, islice, pairwise
 import numpy as np
 import pandas as pd
 
-from headwise.runs.study_comparison import Extract, Headline, Scored
+from headwise.runs.study_comparison import Extract, Headline, ScoredUnits
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.bootstrap import Estimate, content_key
 
@@ -20,10 +20,10 @@ _DIFFERENCES = ["first_run", "second_run", "part", "metric", "count", "left_out"
 _DIFFERENCES += ["sentences"]
 
 
-def corpus_groups(extracts: Sequence[Extract], *, overlapping: bool = False) -> dict[str, list[dict[int, Scored]]]:
+def corpus_groups(extracts: Sequence[Extract], *, overlapping: bool = False) -> dict[str, list[dict[int, ScoredUnits]]]:
     """For each task or split, the runs (by index) in groups that were scored on the same corpus, or on a part of it."""
     alike = _overlap if overlapping else _same
-    groups: dict[str, list[dict[int, Scored]]] = {}
+    groups: dict[str, list[dict[int, ScoredUnits]]] = {}
     for index, extract in enumerate(extracts):
         for scored in extract.scored:
             known = groups.setdefault(scored.name, [])
@@ -36,7 +36,7 @@ def corpus_groups(extracts: Sequence[Extract], *, overlapping: bool = False) -> 
     return groups
 
 
-def corpus_numbers(groups: Mapping[str, list[dict[int, Scored]]], n_runs: int) -> list[int]:
+def corpus_numbers(groups: Mapping[str, list[dict[int, ScoredUnits]]], n_runs: int) -> list[int]:
     """Two runs have one corpus if they share the sentences of every task that both have. A test set outweighs dev."""
     places: list[dict[str, int]] = [{} for _ in range(n_runs)]
     for name, of_name in groups.items():
@@ -55,16 +55,16 @@ def corpus_numbers(groups: Mapping[str, list[dict[int, Scored]]], n_runs: int) -
     return numbers
 
 
-def _same(one: Scored, other: Scored) -> bool:
+def _same(one: ScoredUnits, other: ScoredUnits) -> bool:
     return len(one.rows.keys() & other.rows.keys()) >= SHARED * max(len(one.rows), len(other.rows))
 
 
-def _overlap(one: Scored, other: Scored) -> bool:
+def _overlap(one: ScoredUnits, other: ScoredUnits) -> bool:
     shared, smaller = len(one.rows.keys() & other.rows.keys()), min(len(one.rows), len(other.rows))
     return shared >= SHARED * smaller or shared >= max(ENOUGH_SENTENCES, _LEAST_OVERLAP * smaller)
 
 
-def differences(groups: Mapping[str, list[dict[int, Scored]]], names: Sequence[str], seed: int) -> pd.DataFrame:
+def differences(groups: Mapping[str, list[dict[int, ScoredUnits]]], names: Sequence[str], seed: int) -> pd.DataFrame:
     """The second run less the first, on the units that both have. In a large group, each run meets only the first
     and the one before it."""
     rows = []

@@ -50,7 +50,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Measure:
+class AtlasMeasure:
     """A percentage, of which more is better."""
 
     name: str
@@ -129,7 +129,7 @@ class AtlasQuestion:
     """What a model does if the answer is yes."""
     topic: str
     """The same as a noun."""
-    measures: tuple[Measure, ...]
+    measures: tuple[AtlasMeasure, ...]
     """The first is the main one, and the others are its controls and its context."""
     answer: Callable[[Judged], AtlasAnswer]
     curve: str

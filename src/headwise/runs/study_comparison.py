@@ -20,7 +20,7 @@ HEADLINE = ["part", "metric", "value", "low", "high"]
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredUnits:
     """The scores of a corpus's units of resampling: sentences, pairs or contexts."""
 
     name: str
@@ -37,7 +37,7 @@ class Scored:
 class Extract:
     run: Mapping[str, Any]
     headlines: pd.DataFrame
-    scored: list[Scored]
+    scored: list[ScoredUnits]
     table: pd.DataFrame | None = None
     """What the study's own comparison needs."""
     maps: Mapping[str, np.ndarray] | None = None
@@ -71,7 +71,7 @@ class StudyComparison:
         """With the columns of HEADLINE, the most important row first."""
         raise NotImplementedError
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         raise NotImplementedError
 
     def extract(self, record: Record) -> Extract:
@@ -121,7 +121,7 @@ def by_item(
     keys: Iterable[str],
     estimate: Callable[[np.ndarray, Items, int], dict[Headline, Estimate]],
     units: Callable[[np.ndarray, Items], Mapping[Headline, int]] = lambda *_: {},
-) -> Scored:
+) -> ScoredUnits:
     """For a table in which the rows of one key are one item. The functions get all rows of the items that count."""
     every = Items.of(keys)
 
@@ -130,7 +130,7 @@ def by_item(
         rows = rows[np.argsort(every.numbers[rows], kind="stable")]
         return rows, Items.of(every.keys[row] for row in rows)
 
-    return Scored(
+    return ScoredUnits(
         name,
         rows_by_key(every.keys),
         lambda firsts, seed: estimate(*whole(firsts), seed),
@@ -138,7 +138,7 @@ def by_item(
     )
 
 
-def means(name: str, items: pd.DataFrame) -> Scored:
+def means(name: str, items: pd.DataFrame) -> ScoredUnits:
     """`items` has `key`, `part`, `metric`, `sum` and `count`. Items of one key are resampled together."""
     unit, keys = pd.factorize(items["key"])
     column, metrics = pd.factorize(pd.MultiIndex.from_frame(items[["part", "metric"]]))
@@ -152,4 +152,4 @@ def means(name: str, items: pd.DataFrame) -> Scored:
     def units(rows: np.ndarray) -> dict[Headline, int]:
         return dict(zip(metrics, (cells[rows][:, len(metrics) :] != 0).sum(0).tolist(), strict=True))
 
-    return Scored(name, rows_by_key(keys), estimate, units)
+    return ScoredUnits(name, rows_by_key(keys), estimate, units)

@@ -10,7 +10,7 @@ from headwise.atlases.page.view import AtlasView
 from headwise.atlases.questions import MAIN
 from headwise.report.wording import counted, estimate, fixed, listing, percent
 from headwise.results.index import NOT_APPLICABLE
-from headwise.runs.evidence import DONE, WITHDRAWN, AtlasQuestion, Measure
+from headwise.runs.evidence import DONE, WITHDRAWN, AtlasMeasure, AtlasQuestion
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.verdicts import AGAINST, Verdict
 
@@ -76,9 +76,9 @@ def _answer(question: AtlasQuestion, scores: dict[str, Any]) -> AnswerCard:
     return AnswerCard(question, main, main.answer, statements)
 
 
-def _with_controls(measures: Sequence[Measure]) -> list[list[Measure]]:
+def _with_controls(measures: Sequence[AtlasMeasure]) -> list[list[AtlasMeasure]]:
     """Each measure that has a value of its own, with those that set the same value against other baselines."""
-    groups: list[list[Measure]] = []
+    groups: list[list[AtlasMeasure]] = []
     for measure in measures:
         if measure.statement:
             groups.append([])
@@ -86,7 +86,7 @@ def _with_controls(measures: Sequence[Measure]) -> list[list[Measure]]:
     return groups
 
 
-def _value(measure: Measure, score: Any) -> str:
+def _value(measure: AtlasMeasure, score: Any) -> str:
     has_interval = measure.baseline and score.verdict != Verdict.NONE
     value = estimate(score.value, score.low, score.high, form=percent) if has_interval else percent(score.value)
     return measure.statement.format(value)
@@ -97,7 +97,7 @@ def _basis(score: Any) -> str:
     return f"{said}; a verdict needs {ENOUGH_SENTENCES}" if score.sentences < ENOUGH_SENTENCES else said
 
 
-def _comparisons(rivals: Sequence[tuple[Measure, Any]]) -> Iterator[str]:
+def _comparisons(rivals: Sequence[tuple[AtlasMeasure, Any]]) -> Iterator[str]:
     """One sentence for all the baselines that the value stands in the same relation to."""
     by_relation: dict[str, list[str]] = {}
     for measure, score in rivals:

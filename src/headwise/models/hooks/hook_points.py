@@ -22,7 +22,7 @@ from headwise.models.runtime.networks import blocks_of, device_of, path_of
 from headwise.models.runtime.turns import held, turn
 
 
-class Edit(Protocol):
+class HeadEdit(Protocol):
     def __call__(self, layer: int, outputs: Tensor, /) -> Tensor:
         """From a layer's place among those with attention, from 0, and its heads' outputs to new ones.
 
@@ -139,7 +139,7 @@ def _replays(network: PreTrainedModel, sites: Sites, inputs: dict[str, Tensor]) 
 
 
 @contextmanager
-def editing(network: PreTrainedModel, sites: Sites, edit: Edit) -> Iterator[None]:
+def editing(network: PreTrainedModel, sites: Sites, edit: HeadEdit) -> Iterator[None]:
     """Shared layers run one module many times, so a layer is known by the calls since the pass began."""
     this_pass = threading.local()
 

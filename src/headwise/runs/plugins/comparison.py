@@ -7,7 +7,7 @@ import pandas as pd
 
 from headwise.results.record import Record
 from headwise.runs.plugins.scores import means_by_item
-from headwise.runs.study_comparison import Scored, StudyComparison
+from headwise.runs.study_comparison import ScoredUnits, StudyComparison
 
 
 class Comparison(StudyComparison):
@@ -19,6 +19,6 @@ class Comparison(StudyComparison):
     def headlines(self, record: Record) -> pd.DataFrame:
         return record.tables["summary"]
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         names = [metric["name"] for metric in record.run["plugin"]["metrics"]]
         return [means_by_item(record.tables["scores"], names)]

@@ -11,7 +11,7 @@ from headwise.corpora.corpus import Corpus
 from headwise.corpora.minimal_pairs.pair import MinimalPair
 from headwise.errors import HeadwiseError, quote
 from headwise.runs.presentation import Metric
-from headwise.runs.study_comparison import Scored, means
+from headwise.runs.study_comparison import ScoredUnits, means
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.bootstrap import content_key
 from headwise.stats.items import Items
@@ -102,7 +102,7 @@ def _item_keys(corpus: Corpus) -> dict[str, str]:
     return {record.id: keys[item] for item, record in zip(items.keys, records, strict=True)}
 
 
-def means_by_item(scores: pd.DataFrame, names: Sequence[str]) -> Scored:
+def means_by_item(scores: pd.DataFrame, names: Sequence[str]) -> ScoredUnits:
     """The one source of a result's own intervals and of a comparison's. A missing score counts in no mean."""
     by_metric = [scores[["key", "part"]].assign(metric=name, sum=scores[name], count=1) for name in names]
     return means("", pd.concat(by_metric).dropna(subset="sum"))

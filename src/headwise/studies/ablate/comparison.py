@@ -7,7 +7,7 @@ import pandas as pd
 
 from headwise.errors import HeadwiseError
 from headwise.results.record import Record
-from headwise.runs.study_comparison import Scored, StudyComparison, means
+from headwise.runs.study_comparison import ScoredUnits, StudyComparison, means
 from headwise.stats.bootstrap import content_key
 
 
@@ -30,7 +30,7 @@ class Comparison(StudyComparison):
         headlines = contrasts.assign(part=contrasts["relation"], metric=self._metric, value=contrasts["over_random"])
         return headlines.sort_values("part", key=lambda parts: parts != "all", kind="stable")
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         """Only two runs that sampled the same arcs can be paired."""
         arcs = record.tables["arc_losses"].query(f"removed == {self._most}")
         sampled = arcs.groupby("key")["position"].transform(lambda positions: content_key(sorted(positions)))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key
+from headwise.runs.study_comparison import HEADLINE, Extract, Headline, ScoredUnits, StudyComparison, rows_by_key
 from headwise.stats.bootstrap import Estimate, content_key
 from headwise.studies.clusters.peaks import Effects, features_and_clusters
 
@@ -26,7 +26,7 @@ class Comparison(StudyComparison):
             rows += [(peak.feature, "depth", depth, low, high)]
         return pd.DataFrame(rows, columns=HEADLINE)
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         pairs, (features, clusters) = record.tables["pairs"], features_and_clusters(record.tables["codes"])
 
         def estimate(rows: np.ndarray, seed: int) -> dict[Headline, Estimate]:
@@ -36,7 +36,7 @@ class Comparison(StudyComparison):
             }
 
         keys = map(content_key, pairs["first"], pairs["second"], pairs["similarity"])
-        return [Scored("", rows_by_key(keys), estimate)]
+        return [ScoredUnits("", rows_by_key(keys), estimate)]
 
     def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
         if any(run["settings"]["k"] is None for run in self.runs):

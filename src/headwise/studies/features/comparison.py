@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import HEADLINE, Headline, Scored, StudyComparison
+from headwise.runs.study_comparison import HEADLINE, Headline, ScoredUnits, StudyComparison
 from headwise.stats.bootstrap import Estimate
 from headwise.studies.features.best_layer import best_accuracy, best_effect
 
@@ -22,7 +22,7 @@ class Comparison(StudyComparison):
         ]
         return pd.DataFrame(rows, columns=HEADLINE)
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         found = []
         for part, row in _parts(record).items():
             lemmas, pairs = (
@@ -40,7 +40,7 @@ def _parts(record: Record) -> dict[str, pd.Series]:
     return {f"{row['feature']}, {row['treebank']}" if several else row["feature"]: row for _, row in summary.iterrows()}
 
 
-def _scored(part: str, lemmas: pd.DataFrame, pairs: pd.DataFrame) -> Scored:
+def _scored(part: str, lemmas: pd.DataFrame, pairs: pd.DataFrame) -> ScoredUnits:
     """Its units are the lemmas that were classified and the sentences that were steered."""
     measures = {
         "accuracy": (best_accuracy, lemmas, np.array([f"lemma {lemma}" for lemma in lemmas["lemma"]], dtype=str)),
@@ -58,4 +58,4 @@ def _scored(part: str, lemmas: pd.DataFrame, pairs: pd.DataFrame) -> Scored:
     def units(rows: np.ndarray) -> dict[Headline, int]:
         return {(part, metric): int(np.isin(keys[rows], of_rows).sum()) for metric, (*_, of_rows) in measures.items()}
 
-    return Scored(part, {str(key): row for row, key in enumerate(keys)}, estimate, units)
+    return ScoredUnits(part, {str(key): row for row, key in enumerate(keys)}, estimate, units)

@@ -22,7 +22,7 @@ def logit_difference(log_probabilities: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Scores:
+class PairScores:
     """Its estimates share their resamples of the sentences, so their differences are paired."""
 
     pairs: "Sequence[AskedPair]"
@@ -58,7 +58,7 @@ class Scores:
     def strongest(self, kind: str, layers: Sequence[int]) -> int:
         return max(layers, key=lambda layer: float(self.effect((kind, layer)).value))
 
-    def only(self, constructions: Sequence[str]) -> "Scores":
+    def only(self, constructions: Sequence[str]) -> "PairScores":
         kept = np.flatnonzero([pair.construction in constructions for pair in self.pairs])
         after = {edit: scores[kept] for edit, scores in self.after.items()}
         return replace(

@@ -21,7 +21,7 @@ from headwise.studies.features.directions import (
     direction_of,
     learn_direction,
 )
-from headwise.studies.features.effects import EditName, Scores
+from headwise.studies.features.effects import EditName, PairScores
 from headwise.studies.features.leace import Eraser, erasers_of
 from headwise.studies.features.pairs import PairDrawer, PairSample
 from headwise.studies.features.passes import Edit, PairScorer, mean_states
@@ -36,14 +36,14 @@ MOST_EDITED_LAYERS = 12
 class Steered:
     """All the edited runs on one feature's pairs."""
 
-    scores: Scores
+    scores: PairScores
     other_feature: str
     """The one whose direction was a control, if there is any."""
     at_target: dict[str, Direction]
     """By construction, where it has enough further pairs."""
-    transferred: dict[str, Scores] = field(default_factory=dict)
+    transferred: dict[str, PairScores] = field(default_factory=dict)
     """By the treebank whose direction was applied."""
-    harmed: dict[str, Scores] = field(default_factory=dict)
+    harmed: dict[str, PairScores] = field(default_factory=dict)
     """Another feature's pairs after this one was erased."""
 
 
@@ -63,7 +63,7 @@ class TreebankExperiment:
         self.classified: dict[str, Classified] = {}
         self.oppositions: dict[str, Opposition] = {}
         self.directions: dict[Opposition, Direction] = {}
-        self.unedited: dict[str, Scores] = {}
+        self.unedited: dict[str, PairScores] = {}
         self.steered: dict[str, Steered] = {}
         self.gaps: list[tuple[str, str, str]] = []
         """The feature, what it lacks, and the cause."""
@@ -140,7 +140,7 @@ class TreebankExperiment:
                 before, after = self._score(sample.pairs, planned, f"Transferring {feature}")
                 for source in lenders:
                     own = {name: scores for (label, name), scores in after.items() if label == source.label}
-                    found.transferred[source.label] = Scores(sample.pairs, before, own, self.seed)
+                    found.transferred[source.label] = PairScores(sample.pairs, before, own, self.seed)
 
     def _why_not_steered(self, feature: str) -> tuple[str, str] | None:
         """What is lacking, and the cause."""
@@ -160,14 +160,14 @@ class TreebankExperiment:
             )
         return None
 
-    def _unedited(self, feature: str) -> Scores:
+    def _unedited(self, feature: str) -> PairScores:
         if feature not in self.unedited:
             self.unedited[feature] = self._scores(self.samples[feature], {}, "Scoring")
         return self.unedited[feature]
 
-    def _scores(self, sample: PairSample, planned: Mapping[EditName, Edit], step: str) -> Scores:
+    def _scores(self, sample: PairSample, planned: Mapping[EditName, Edit], step: str) -> PairScores:
         before, after = self._score(sample.pairs, planned, f"{step} {sample.opposition.feature}")
-        return Scores(sample.pairs, before, after, self.seed)
+        return PairScores(sample.pairs, before, after, self.seed)
 
     def directions_at_target(self, sample: PairSample) -> dict[str, Direction]:
         """Each construction has its own, since a verb's position need not carry the feature as a determiner's does."""

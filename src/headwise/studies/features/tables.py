@@ -12,7 +12,7 @@ from headwise.stats.bootstrap import Estimate, ratio
 from headwise.stats.items import Items
 from headwise.studies.features.claims import MARGIN, SHARE_OF_ERRORS, Claim, overall
 from headwise.studies.features.directions import Direction, Opposition, cosine
-from headwise.studies.features.effects import Scores
+from headwise.studies.features.effects import PairScores
 from headwise.studies.features.experiment import Steered, TreebankExperiment
 from headwise.studies.features.summary import summary
 
@@ -102,7 +102,7 @@ def _lemma_scores(experiments: Experiments) -> Iterator[Row]:
                 )
 
 
-def _push(scores: Scores, place: str, layer: int) -> tuple[Row, Claim]:
+def _push(scores: PairScores, place: str, layer: int) -> tuple[Row, Claim]:
     effect = scores.effect((place, layer))
     controls = {kind: scores.effect((kind, layer)) for kind in _CONTROLS[place] if (kind, layer) in scores.after}
     if "other" in controls and controls["other"].value < 0:
@@ -116,14 +116,14 @@ def _push(scores: Scores, place: str, layer: int) -> tuple[Row, Claim]:
     return row, Claim({kind: effect - control for kind, control in controls.items()}, scores.items.count)
 
 
-def _pushes(scores: Scores, at_target: Sequence[str]) -> Iterator[tuple[Row, Claim]]:
+def _pushes(scores: PairScores, at_target: Sequence[str]) -> Iterator[tuple[Row, Claim]]:
     """`at_target`: the constructions that have a direction there."""
     for place, of_place in ("controller", scores), ("target", scores.only(at_target)):
         for layer in _layers(of_place, place) if of_place.pairs else ():
             yield _push(of_place, place, layer)
 
 
-def _layers(scores: Scores, kind: str) -> list[int]:
+def _layers(scores: PairScores, kind: str) -> list[int]:
     return [layer for name, layer in scores.after if name == kind]
 
 
@@ -148,7 +148,7 @@ def _by_construction(experiments: Experiments) -> Iterator[Row]:
                     yield named | row | {"construction": construction}
 
 
-def _erased(named_scores: Sequence[tuple[Row, Scores]]) -> list[Row]:
+def _erased(named_scores: Sequence[tuple[Row, PairScores]]) -> list[Row]:
     rows, claims = [], []
     for named, scores in named_scores:
         for layer in _layers(scores, "erased"):

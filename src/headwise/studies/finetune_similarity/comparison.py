@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import Headline, Scored, StudyComparison, by_item, split_scores
+from headwise.runs.study_comparison import Headline, ScoredUnits, StudyComparison, by_item, split_scores
 from headwise.stats.bootstrap import Estimate, content_key
 from headwise.stats.correlation import resampled_correlations
 from headwise.stats.items import Items
@@ -16,7 +16,7 @@ class Comparison(StudyComparison):
     def headlines(self, record: Record) -> pd.DataFrame:
         return split_scores(record)
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         def estimate(
             split: str, both: np.ndarray, rows: np.ndarray, items: Items, seed: int
         ) -> dict[Headline, Estimate]:

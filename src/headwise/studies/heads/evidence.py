@@ -7,10 +7,10 @@ from headwise.results.record import Record
 from headwise.runs.evidence import (
     MARGIN,
     AtlasAnswer,
+    AtlasMeasure,
     AtlasQuestion,
     Evidence,
     Judged,
-    Measure,
     Score,
     against_controls,
     peak,
@@ -83,15 +83,15 @@ QUESTION = AtlasQuestion(
     claim="attends along the syntax",
     topic="attention",
     measures=(
-        Measure(
+        AtlasMeasure(
             "attends",
             "Attends",
             "guessing each relation's usual distance",
             "The best head for each relation links {} of the words to the word that they depend on",
             section="best",
         ),
-        Measure("attends_blind", "Against no words", "the same model made blind to words", "", section="best"),
-        Measure(
+        AtlasMeasure("attends_blind", "Against no words", "the same model made blind to words", "", section="best"),
+        AtlasMeasure(
             "attends_rule",
             "Against a rule",
             "a rule that picks the nearest word with a given part of speech",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headwise.runs.study_comparison import Headline, Scored, rows_by_key
+from headwise.runs.study_comparison import Headline, ScoredUnits, rows_by_key
 from headwise.stats.bootstrap import Estimate
 from headwise.stats.bootstrap_after_choice import Resamples
 from headwise.studies.heads.baselines import pooled_accuracy, sum_by_sentence
@@ -46,8 +46,8 @@ class FoundArcs:
         )
 
     @property
-    def scored(self) -> Scored:
-        return Scored("", self.rows, self._gains, self._sentences)
+    def scored(self) -> ScoredUnits:
+        return ScoredUnits("", self.rows, self._gains, self._sentences)
 
     def by_relation(self, rows: np.ndarray, relation: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """As `sum_by_sentence`. Sentences are numbered within `rows`, so two runs number shared ones alike."""

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import Scored, StudyComparison, means
+from headwise.runs.study_comparison import ScoredUnits, StudyComparison, means
 
 
 class Comparison(StudyComparison):
@@ -24,7 +24,7 @@ class Comparison(StudyComparison):
             )
         return pd.concat(rows, ignore_index=True)
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         pairs = record.tables["judgements"].assign(part="all", metric="accuracy", count=1)
         pairs["sum"] = 100.0 * pairs["correct"]
         items = [pairs, pairs.assign(metric="over_baseline", sum=pairs["sum"] - 100 * pairs["baseline"])]

@@ -8,10 +8,10 @@ from headwise.results.record import Record
 from headwise.runs.evidence import (
     MARGIN,
     AtlasAnswer,
+    AtlasMeasure,
     AtlasQuestion,
     Evidence,
     Judged,
-    Measure,
     Score,
     Setting,
     against_controls,
@@ -99,21 +99,21 @@ QUESTION = AtlasQuestion(
     claim="behaves accordingly",
     topic="behaviour",
     measures=(
-        Measure(
+        AtlasMeasure(
             "behaves",
             "Behaves",
             _GUESSES,
             "Of two sentences that differ only in agreement, it prefers the grammatical one in {} of the pairs",
             section="accuracy",
         ),
-        Measure(
+        AtlasMeasure(
             "behaves_hard",
             "With an attractor",
             "its own score with only one word on each side of the changed one",
             "Where a noun that would agree with the wrong form comes between the two words, it is right in {}",
             section="attractors",
         ),
-        Measure("behaves_hard_guess", "", _GUESSES, "", section="attractors"),
+        AtlasMeasure("behaves_hard_guess", "", _GUESSES, "", section="attractors"),
     ),
     answer=answer,
     curve="Pairs judged rightly, read from the layer (%)",

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import HEADLINE, Extract, Headline, Scored, StudyComparison, rows_by_key, stacked
+from headwise.runs.study_comparison import (
+    HEADLINE,
+    Extract,
+    Headline,
+    ScoredUnits,
+    StudyComparison,
+    rows_by_key,
+    stacked,
+)
 from headwise.stats.bootstrap import Estimate
 from headwise.stats.correlation import between_runs
 from headwise.studies.layers import CONTROLS
@@ -58,7 +66,7 @@ def _depths(record: Record) -> pd.DataFrame:
     return table.assign(rank=table["depth"].where(table["reliable"]).rank())
 
 
-def _task(task: str, table: pd.DataFrame, layers: list[int], reliable: bool) -> Scored:
+def _task(task: str, table: pd.DataFrame, layers: list[int], reliable: bool) -> ScoredUnits:
     columns = [name for layer in layers for name in (f"correct_{layer}", f"predicted_{layer}", "count")]
     seeds = [of_seed for _, of_seed in table.groupby("seed")]
     counts = np.stack([of_seed[columns].to_numpy().reshape(-1, len(layers), 3) for of_seed in seeds], axis=1)
@@ -70,4 +78,4 @@ def _task(task: str, table: pd.DataFrame, layers: list[int], reliable: bool) -> 
             found["depth"] = scores.map(lambda f: 100 * expected_layer(f, layers) / layers[-1])
         return {(task, metric): value for metric, value in found.items()}
 
-    return Scored(task, rows_by_key(seeds[0]["key"]), estimate)
+    return ScoredUnits(task, rows_by_key(seeds[0]["key"]), estimate)

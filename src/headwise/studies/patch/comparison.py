@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import Extract, Scored, StudyComparison, means
+from headwise.runs.study_comparison import Extract, ScoredUnits, StudyComparison, means
 from headwise.stats.head_overlap import head_overlap
 from headwise.studies.patch.shares import with_noise_of_means
 
@@ -28,7 +28,7 @@ class Comparison(StudyComparison):
             rows.append(best.assign(metric="restored", value=best["effect"]))
         return pd.concat(rows, ignore_index=True).assign(part="all")
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         items = record.tables["contrasts"].query("use == 'scored'").assign(part="all")
         gap = items["weight"] * items["gap"]
         parts = [items.assign(metric="gap", sum=gap, count=items["weight"])]

@@ -7,10 +7,10 @@ import pandas as pd
 from headwise.results.record import Record
 from headwise.runs.evidence import (
     AtlasAnswer,
+    AtlasMeasure,
     AtlasQuestion,
     Evidence,
     Judged,
-    Measure,
     Score,
     Setting,
     against_controls,
@@ -85,7 +85,7 @@ QUESTION = AtlasQuestion(
     claim="uses those heads",
     topic="use",
     measures=(
-        Measure(
+        AtlasMeasure(
             "uses",
             "Uses",
             CONTROLS["random"],
@@ -94,12 +94,12 @@ QUESTION = AtlasQuestion(
             margin=100 * MARGIN,
         ),
         *(
-            Measure(_AGAINST[name], "", CONTROLS[name], "", section="attends", margin=100 * MARGIN)
+            AtlasMeasure(_AGAINST[name], "", CONTROLS[name], "", section="attends", margin=100 * MARGIN)
             for name in ("also_previous", "same_value")
         ),
-        Measure("uses_previous", "", PREVIOUS_WORD, "", section="attends", margin=100 * MARGIN),
-        Measure("uses_strongest", "", "", "The ten heads with the largest effect carry {}", section="together"),
-        Measure("uses_all", "", "", "All heads together carry {}", section="together"),
+        AtlasMeasure("uses_previous", "", PREVIOUS_WORD, "", section="attends", margin=100 * MARGIN),
+        AtlasMeasure("uses_strongest", "", "", "The ten heads with the largest effect carry {}", section="together"),
+        AtlasMeasure("uses_all", "", "", "All heads together carry {}", section="together"),
     ),
     answer=answer,
     curve="Agreement that the layer's heads carry (%)",

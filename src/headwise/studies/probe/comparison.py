@@ -3,7 +3,7 @@
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import Scored, StudyComparison, means
+from headwise.runs.study_comparison import ScoredUnits, StudyComparison, means
 
 
 class Comparison(StudyComparison):
@@ -13,6 +13,6 @@ class Comparison(StudyComparison):
         scores = record.tables["probe_scores"].query("relation == 'all'")
         return scores.assign(part=scores["signal"], metric="uas", value=scores["accuracy"])
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         sentences = record.tables["sentence_scores"]
         return [means("", sentences.assign(part=sentences["signal"], metric="uas", sum=100 * sentences["correct"]))]

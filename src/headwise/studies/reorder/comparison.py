@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import Scored, StudyComparison, means
+from headwise.runs.study_comparison import ScoredUnits, StudyComparison, means
 from headwise.stats.bootstrap import content_key
 
 
@@ -22,7 +22,7 @@ class Comparison(StudyComparison):
     def headlines(self, record: Record) -> pd.DataFrame:
         return record.tables["reorder_scores"].rename(columns={"relation": "part", "move": "metric", "change": "value"})
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         """Only two runs that made the same moves in a sentence can be paired on it."""
         arcs = record.tables["moved_arcs"]
         moves = arcs["move"] + arcs["position_before"].astype(str) + arcs["words_after"]

@@ -43,7 +43,7 @@ class Heads:
         return self.predictions[tree][dependent] == tree.governors[dependent]
 
 
-class Choices:
+class ChosenHeads:
     """A relation's best head for each fold of items, and for each resample."""
 
     def __init__(self, relation: str, trees: Treebank, heads: Heads, seed: int) -> None:
@@ -81,7 +81,9 @@ def score_trials(
     seed: int,
 ) -> dict[str, pd.DataFrame]:
     trials = [trial for trial in trials if trial.before in heads.predictions and trial.after in heads.predictions]
-    choices = {name: Choices(name, trees, heads, seed) for name in dict.fromkeys(trial.relation for trial in trials)}
+    choices = {
+        name: ChosenHeads(name, trees, heads, seed) for name in dict.fromkeys(trial.relation for trial in trials)
+    }
     scored = [(t, head) for t in trials if (head := choices[t.relation].head_for(t.before)) is not None]
     if not scored:
         raise HeadwiseError(
@@ -172,7 +174,7 @@ def _arc_row(trial: MovedArc, key: str, heads: Heads, head: int) -> dict[str, An
 
 
 def _relation_row(
-    name: str, choices: Choices, heads: Heads, offsets: Offsets, candidates: Candidates
+    name: str, choices: ChosenHeads, heads: Heads, offsets: Offsets, candidates: Candidates
 ) -> dict[str, Any]:
     """With the head's accuracy on all the relation's arcs where they stand, which is the gap that a move tests."""
     chosen = [choices.head_for(tree) for tree, _ in choices.arcs]

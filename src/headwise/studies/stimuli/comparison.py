@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import HEADLINE, Extract, Scored, StudyComparison, means
+from headwise.runs.study_comparison import HEADLINE, Extract, ScoredUnits, StudyComparison, means
 from headwise.studies.stimuli.claims import by_interest
 from headwise.studies.stimuli.effects import across_items, with_verdicts
 
@@ -46,7 +46,7 @@ class Comparison(StudyComparison):
             rows += [(name, "effect", row.value, row.low, row.high) for name, row in named]
         return pd.DataFrame([*rows, totals["surprisal"]], columns=HEADLINE)
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         """Each suite has the same weight in the accuracy of all. The effects are paired in `paired_tables`."""
         sentences, predictions = record.tables["sentences"], record.tables["predictions"]
         items = [sentences.assign(part="all", metric="surprisal", sum=sentences["surprisal"], count=1.0)]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import Headline, Scored, StudyComparison, by_item
+from headwise.runs.study_comparison import Headline, ScoredUnits, StudyComparison, by_item
 from headwise.stats.bootstrap import Estimate
 from headwise.stats.items import Items
 from headwise.studies.trees.measures import METRICS, Sizes, bearing_on, measure
@@ -18,12 +18,12 @@ class Comparison(StudyComparison):
         best = record.tables["best_scores"].query("main")
         return best.assign(part=best["test"] if best["test"].nunique() > 1 else "all")
 
-    def scored(self, record: Record) -> list[Scored]:
+    def scored(self, record: Record) -> list[ScoredUnits]:
         tests = record.tables["sentence_scores"].groupby("test", sort=False)
         return [_scored(str(test) if len(tests) > 1 else "all", sentences) for test, sentences in tests]
 
 
-def _scored(part: str, sentences: pd.DataFrame) -> Scored:
+def _scored(part: str, sentences: pd.DataFrame) -> ScoredUnits:
     arcs, lengths = sentences["arcs"].to_numpy(), sentences["length"].to_numpy()
 
     def estimate(rows: np.ndarray, items: Items, seed: int) -> dict[Headline, Estimate]:

@@ -4,10 +4,10 @@ from headwise.results.record import Record
 from headwise.runs.evidence import (
     MARGIN,
     AtlasAnswer,
+    AtlasMeasure,
     AtlasQuestion,
     Evidence,
     Judged,
-    Measure,
     Score,
     Setting,
     against_controls,
@@ -55,14 +55,14 @@ QUESTION = AtlasQuestion(
     claim="encodes the syntax",
     topic="encoding",
     measures=(
-        Measure(
+        AtlasMeasure(
             "encodes",
             "Encodes",
             "linking each word to its neighbour",
             "From the distances between the words' hidden states, a probe recovers {} of the tree's arcs",
             section="layers",
         ),
-        Measure("encodes_layer_0", "", "the same probe on the embeddings", "", section="layers"),
+        AtlasMeasure("encodes_layer_0", "", "the same probe on the embeddings", "", section="layers"),
     ),
     answer=answer,
     curve="Arcs that a probe recovers (%)",
