@@ -20,7 +20,7 @@ from .errors import HeadwiseError as HeadwiseError
 from .errors import HeadwiseWarning as HeadwiseWarning
 from .extraction import extract as extract
 from .extraction.record import Extracted as Extracted
-from .extraction.scores import Scored as Scored
+from .extraction.record import Scored as Scored
 from .extraction.scores import score as score
 from .extraction.writing import write_extracted as write_extracted
 from .models.checkpoints.checkpoint import Checkpoint as Checkpoint

@@ -14,7 +14,7 @@ from headwise.models.capabilities import small_copy
 from headwise.models.capabilities.trials import TRIALS
 from headwise.models.loading import loader
 from headwise.models.tokenization.encoding import is_part_of_a_character
-from headwise.runs.declaration import Need
+from headwise.runs.study import Need
 from headwise.studies import STUDIES
 from tests import tiny, written
 from tests.models import families

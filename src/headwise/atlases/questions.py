@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from headwise.runs.declaration import Kind
 from headwise.runs.evidence import AtlasMeasure, AtlasQuestion
+from headwise.runs.study import Kind
 from headwise.studies import STUDIES
 
 QUESTIONS: dict[str, AtlasQuestion] = {

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headwise.models.capabilities.model_capabilities import Survey
-from headwise.runs.declaration import Study
+from headwise.runs.study import Study
 
 _TRAINING_BYTES = 16
 """For each weight: itself, its gradient and up to two numbers of the optimizer, all in float32."""

@@ -16,24 +16,25 @@ from headwise.errors import NothingToScore
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.options import options_of
 from headwise.runs.arguments import OUT
-from headwise.runs.declaration import Study
 from headwise.runs.inputs import corpora_in
+from headwise.runs.run import run_study
+from headwise.runs.study import Study
 
 
 def study_command(study: Study) -> Callable[..., None]:
     # Training is always in float32, on one device.
     unused = ("dtype", "device_map", "max_memory") if study.saves_model else ()
     loading = [option for name, option in options_of(Checkpoint).items() if name not in unused]
-    return command([*study.options.values(), *loading], partial(_run_study, study), study.function.__doc__)
+    return command([*study.options.values(), *loading], partial(_run_command, study), study.function.__doc__)
 
 
-def _run_study(study: Study, typed: dict[str, Any]) -> None:
+def _run_command(study: Study, typed: dict[str, Any]) -> None:
     arguments = study.arguments(typed)
     model = Checkpoint(typed["model"], **{name: typed[name] for name in options_of(Checkpoint) if name in typed})
     names = (study.command or study.name).split()[0], typed["model"], *_corpus_name(study, typed, arguments)
     try:
         with destination(typed.get("out"), *names) as folder:
-            study.call(arguments | {"model": model, "out": folder}, after_saving=summarise_and_draw)
+            run_study(study, arguments | {"model": model, "out": folder}, after_saving=summarise_and_draw)
     except NothingToScore as advice:
         say("Note: ", advice, "bold yellow", stderr=True)
     if study.saves_model:
@@ -58,7 +59,7 @@ def run_and_summarise(function: Callable[..., Any], typed: dict[str, Any]) -> No
     names = function.__name__, *filter(None, [typed.get("language")])
     with destination(typed.get("out"), *names) as folder:
         if study := getattr(function, "study", None):
-            study.call(typed | {"out": folder}, after_saving=summarise_and_draw)
+            run_study(study, typed | {"out": folder}, after_saving=summarise_and_draw)
         else:
             summarise(function(**typed | {"out": folder}), folder)
 

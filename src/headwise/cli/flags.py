@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 from headwise.errors import HeadwiseError
 from headwise.options import Option
 from headwise.progress import printable
-from headwise.runs.declaration import Study
+from headwise.runs.study import Study
 
 SWITCH = " "
 """The metavar of a flag that takes no value. Without it, the help shows <bool>."""

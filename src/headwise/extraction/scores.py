@@ -1,50 +1,14 @@
 """`headwise.score`: each text's log-probability, by piece and by word."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 from headwise.errors import HeadwiseError
 from headwise.extraction import SCORING, TRAILING_SPACES
+from headwise.extraction.record import Scored
 from headwise.options import checked
 from headwise.runs import arguments as shared
-
-if TYPE_CHECKING:
-    import numpy as np
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Scored:
-    """One text's log-probabilities, in nats. What was not scored is NaN.
-
-    Attributes:
-        text: the text, as the model read it.
-        words: its words.
-        log_prob: the sum over the pieces that were scored. For a masked model it is the pseudo-log-likelihood.
-        by_word: each word's log-probability, which is its surprisal with the sign changed. It is NaN for a word that
-            holds the unknown token, and for a decoder's first word if nothing comes before it.
-        pieces: the pieces as the tokenizer spells them, with special tokens and any prompt.
-        piece_words: each piece's word, from 0, or -1 if it has none.
-        by_piece: each piece's log-probability.
-        logit_difference: with `versus`, the target's log-probability minus that of the other form in its place. For
-            forms of one piece, that is the difference of their logits.
-        skipped: why the model could not read it. Empty if it could.
-        windowed: whether it is too long for one input, and was scored in overlapping windows.
-    """
-
-    text: str
-    words: tuple[str, ...]
-    log_prob: float
-    by_word: "np.ndarray"
-    pieces: tuple[str, ...]
-    piece_words: "np.ndarray"
-    by_piece: "np.ndarray"
-    logit_difference: float = float("nan")
-    skipped: str = ""
-    windowed: bool = False
-
-    def __repr__(self) -> str:
-        return f"<{self.text!r}: {self.skipped or format(self.log_prob, '.2f')}>"
 
 
 @checked

@@ -9,7 +9,7 @@ import numpy as np
 from headwise.corpora.cleaning import clean_text
 from headwise.corpora.corpus import Sentence
 from headwise.errors import HeadwiseError, counted, quote, warn
-from headwise.extraction.scores import Scored
+from headwise.extraction.record import Scored
 from headwise.models.hooks.where import word_numbers
 from headwise.models.loading.model_source import ModelSource
 from headwise.models.model import Model

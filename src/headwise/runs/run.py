@@ -10,7 +10,7 @@ import os
 import platform
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from headwise.errors import HeadwiseError, collecting_warnings, is_out_of_memory, warn
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.tokenization.reading import Tally
-from headwise.options import options_of
+from headwise.options import checked_arguments, options_of
 from headwise.paths import as_path
 from headwise.progress import announce, forecasting
 from headwise.results.destination import check_destination, require_space, would_replace
@@ -26,12 +26,12 @@ from headwise.runs import corpus_record
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading_options import reading_of
 from headwise.runs.result import AfterSaving, Result, draw_into, save_result
+from headwise.runs.study import Study
 
 if TYPE_CHECKING:
     from headwise.corpora.corpus import Corpus
     from headwise.models.loading.model_source import ModelSource
     from headwise.models.model import Model
-    from headwise.runs.declaration import Study
     from headwise.runs.plugins.steps import PluginRun
 
 _LIBRARIES = ("headwise", "torch", "transformers", "tokenizers", "numpy", "scipy", "scikit-learn", "pandas")
@@ -281,3 +281,22 @@ class Run:
             save_result(result, self.out, self._after_saving, checked=True)
             more.get("model_files", {}).update({name: self.out.resolve() / name for name in result.model_files})
         return result
+
+
+def run_study(
+    study: Study, given: Mapping[str, Any], counts: Sequence[Any] | None = None, after_saving: AfterSaving = draw_into
+) -> Result:
+    """`counts`: its pass, if a sweep's workers have made that in shards."""
+    arguments = checked_arguments(study.function, given)
+    with Run(study, arguments, counts=counts, after_saving=after_saving) as run:
+        result = study.body(run, **run.arguments_for_the_body())
+    if not isinstance(result, Result):
+        raise HeadwiseError(f"The study {study.name} must end with `return run.result(…)`.")
+    return result
+
+
+def check_study_inputs(study: Study, given: Mapping[str, Any]) -> None:
+    """Run a study up to where it asks for its model, which is after every check of its inputs."""
+    arguments = checked_arguments(study.function, {**given, "model": None})
+    with Run(study, arguments, only_checks=True) as run, suppress(InputsPassed):
+        study.body(run, **run.arguments_for_the_body())

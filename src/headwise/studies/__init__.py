@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from headwise.runs.declaration import Study
+from headwise.runs.study import Study
 
 _NAMES = (
     "inspect",

@@ -17,7 +17,7 @@ from headwise.progress import progress
 from headwise.results.destination import check_destination
 from headwise.runs.inputs import corpora_in
 from headwise.runs.reading_options import OPTIONS as READING_OPTIONS
-from headwise.runs.run import result_bytes
+from headwise.runs.run import check_study_inputs, result_bytes
 from headwise.studies import study_named
 from headwise.sweeps.keys import file_keys
 from headwise.sweeps.plan import Cell
@@ -111,7 +111,7 @@ def check_inputs(cell: Cell) -> tuple[str, int, int]:
     # The notes come again with the real run.
     with tempfile.TemporaryDirectory() as out, warnings.catch_warnings():
         warnings.simplefilter("ignore", HeadwiseWarning)
-        study.check_inputs(arguments | {"out": out if study.saves_model else None})
+        check_study_inputs(study, arguments | {"out": out if study.saves_model else None})
     words = sum(corpus.n_words for value in arguments.values() for corpus in corpora_in(value))
     return inputs_digest(cell, arguments), words, result_bytes(words if study.saves_words else 0)
 

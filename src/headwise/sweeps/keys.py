@@ -10,7 +10,7 @@ from headwise.corpora.named.fetch import NoSuchSplit, fetch
 from headwise.errors import HeadwiseError
 from headwise.options import REQUIRED, Option, options_of
 from headwise.paths import StrPath
-from headwise.runs.declaration import Study
+from headwise.runs.study import Study
 
 
 def corpus_keys(study: Study) -> dict[str, Option]:

@@ -15,8 +15,8 @@ from headwise.errors import FileError, HeadwiseError, quote, require_choice
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.options import fits, options_of
 from headwise.paths import StrPath, as_path
-from headwise.runs.declaration import Study
 from headwise.runs.plugins import discovery
+from headwise.runs.study import Study
 from headwise.studies import STUDIES, study_named
 from headwise.sweeps.keys import corpus_keys, file_keys, files_of, kinds_of, option_keys, read_arguments
 

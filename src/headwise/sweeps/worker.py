@@ -21,6 +21,7 @@ from headwise.results import folder as folders
 from headwise.results.record import Record
 from headwise.runs import evidence
 from headwise.runs.plugins.discovery import origin_of
+from headwise.runs.run import run_study
 from headwise.studies import study_named
 from headwise.sweeps.check import METHODS, Checked
 from headwise.sweeps.keys import file_keys
@@ -109,7 +110,9 @@ class Worker:
                     arguments[name] = job.files[arguments[name]](Path(scratch, name))
             out = Path(scratch, "result") if study.saves_model else None
             # It is drawn below, under the plan's names.
-            result = study.call(arguments | {"model": source, "out": out}, job.counts, after_saving=lambda *_: None)
+            result = run_study(
+                study, arguments | {"model": source, "out": out}, job.counts, after_saving=lambda *_: None
+            )
             run = {
                 **result.run,
                 "model": {**result.run["model"], "name": os.fspath(cell.checkpoint.name)},

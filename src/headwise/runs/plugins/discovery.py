@@ -6,12 +6,10 @@ import sys
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from headwise.errors import HeadwiseError, warn
-
-if TYPE_CHECKING:
-    from headwise.runs.declaration import Study
+from headwise.runs.study import Study
 
 GROUP = "headwise.studies"
 _OTHER_COMMANDS = ("report", "cache", "finetune")
@@ -59,7 +57,7 @@ def _only_claim(name: str, entries: list[EntryPoint]) -> EntryPoint:
     return entries[0]
 
 
-def load_study(name: str) -> "Study":
+def load_study(name: str) -> Study:
     if not (entries := registered().get(name)):
         raise HeadwiseError(f"No package that is installed here has the study {name!r}. Install the one that does.")
     entry = _only_claim(name, entries)
@@ -77,7 +75,7 @@ def load_study(name: str) -> "Study":
     return function.study
 
 
-def importable_studies() -> "list[Study]":
+def importable_studies() -> list[Study]:
     """Each of the others gets a warning."""
     studies = []
     for name in usable():
@@ -88,7 +86,7 @@ def importable_studies() -> "list[Study]":
     return studies
 
 
-def origin_of(study: "Study") -> dict[str, Any]:
+def origin_of(study: Study) -> dict[str, Any]:
     """Its package and version, and a checksum of its code, since a package that is being written keeps its version.
 
     A study in a script or a notebook has no version.

@@ -14,10 +14,10 @@ from headwise.runs.copies import Copies
 from headwise.runs.plugins import scores
 from headwise.runs.plugins.discovery import origin_of
 from headwise.runs.reading_options import reading_of
+from headwise.runs.study import Study
 
 if TYPE_CHECKING:
     from headwise.models.model import Model
-    from headwise.runs.declaration import Study
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class PluginOutcome:
 
 
 class PluginRun:
-    def __init__(self, study: "Study", arguments: Mapping[str, Any], corpora: Mapping[str, Corpus]) -> None:
+    def __init__(self, study: Study, arguments: Mapping[str, Any], corpora: Mapping[str, Corpus]) -> None:
         if not corpora:
             raise HeadwiseError(f"The study {study.name} needs a corpus.")
         ((self.role, corpus),) = corpora.items()
