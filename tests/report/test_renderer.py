@@ -31,6 +31,10 @@ SHOWN_AS = {
 }
 
 
+def rendered(chart, name):
+    return svg.with_own_ids(renderer.submit(json.dumps(svg.specification(chart))).result(), name)
+
+
 def texts_in(drawing):
     return [node.text for node in ElementTree.fromstring(drawing).iter("{http://www.w3.org/2000/svg}text")]
 
@@ -66,7 +70,7 @@ def test_a_chart_is_what_plain_altair_and_vega_make_of_it():
 
     plain = vl_convert.vegalite_to_svg(chart().to_dict() | {"config": CONFIG})
     with svg.charting():
-        assert svg.render(chart(), "name") == plain
+        assert rendered(chart(), "name") == plain
     assert "from_dict" not in vars(alt.FieldChannelMixin) and alt.data_transformers.active == "default"
 
 
@@ -86,7 +90,7 @@ def test_a_renderer_that_died_between_reports_is_replaced():
         if any(part.endswith("renderer_process.py") for part in child.cmdline()):
             child.kill()
             os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
-    assert texts_in(svg.render(alt.Chart().mark_text(text="again"), "second")) == ["again"]
+    assert texts_in(rendered(alt.Chart().mark_text(text="again"), "second")) == ["again"]
 
 
 @on_linux

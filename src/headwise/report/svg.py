@@ -46,11 +46,6 @@ def charting() -> Iterator[None]:
             del alt.FieldChannelMixin.from_dict  # type: ignore[attr-defined]
 
 
-def render(chart: Panel, name: str) -> str:
-    """`name` keeps the drawing's IDs apart from those of others on the page."""
-    return with_own_ids(_submit(chart).result(), name)
-
-
 def start_rendering(figures: Mapping[str, Figure] | Iterable[tuple[str, Figure]]) -> Rendering:
     """Each panel is rendered while the next is described."""
     named = figures.items() if isinstance(figures, Mapping) else figures

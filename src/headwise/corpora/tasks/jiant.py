@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 from headwise.corpora.corpus import Invalid
-from headwise.corpora.io.text import read_lines
+from headwise.corpora.io.text import is_encodable, read_lines
 from headwise.corpora.spans import Example, Span, Target
 from headwise.corpora.tasks.targets import Record
 from headwise.errors import counted, quote
@@ -16,7 +16,6 @@ SUFFIXES = (".jsonl", ".json")
 
 # Tools disagree on how many words such a gap makes, so the spans after it could mean either of two things.
 _UNCLEAR_GAP = re.compile(r"^ |  |[^\S ]")
-_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
 class _Fault(Exception):
@@ -85,4 +84,4 @@ def _label(value: object, known_labels: Mapping[str, str] | None) -> str:
 
 
 def _is_text(value: object) -> TypeGuard[str]:
-    return isinstance(value, str) and bool(value.strip()) and not _NOT_TEXT.search(value)
+    return isinstance(value, str) and bool(value.strip()) and is_encodable(value)

@@ -2,12 +2,12 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from headwise.corpora.corpus import Invalid
+from headwise.corpora.io.text import nfc
 from headwise.corpora.spans import Target
 from headwise.corpora.tasks.spr2 import Rated, read_ratings
 from headwise.corpora.tasks.targets import Record, conllu_example
@@ -52,7 +52,7 @@ def _join(path: Path, rated: Rated, block: Block, properties: Collection[str]) -
     for (predicate, (start, end)), pair in sorted(rated.pairs.items()):
         phrase = " ".join(word.fields["FORM"] for word in words[start:end])
         # Not to be skipped: in another release some phrases would match by chance, in the wrong sentence.
-        if _fold(phrase) != _fold(html.unescape(pair.phrase)) or max(predicate[1], end) > len(words):
+        if nfc(phrase).lower() != nfc(html.unescape(pair.phrase)).lower() or max(predicate[1], end) > len(words):
             cause = (
                 f"the argument {quote(pair.phrase)} and its predicate do not fit the sentence at "
                 f"{block.path}, line {block.line}, which has {quote(phrase)} there"
@@ -64,7 +64,3 @@ def _join(path: Path, rated: Rated, block: Block, properties: Collection[str]) -
         holding = (name for name, scores in pair.scores.items() if sum(scores) >= HOLDS_FROM * len(scores))
         targets.append(Target((predicate, (start, end)), tuple(sorted(holding))))
     return replace(conllu_example(block, words, targets), id=rated.id)
-
-
-def _fold(phrase: str) -> str:
-    return unicodedata.normalize("NFC", phrase).lower()
