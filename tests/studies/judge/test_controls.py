@@ -12,7 +12,7 @@ import transformers
 import headwise
 from headwise.corpora.minimal_pairs.pair import minimal_pair
 from headwise.results.record import Record
-from headwise.studies.judge import scores
+from headwise.studies.judge import margins, scores
 from headwise.studies.judge.attractors import window
 from headwise.studies.judge.evidence import QUESTION
 from headwise.studies.judge.frequency import frequency_baseline
@@ -92,7 +92,8 @@ def judged(correct, **columns):
     usual |= {"key": np.arange(100).astype(str), "tie": False, "baseline": 0.5, "window": 0.0}
     table = pd.DataFrame({"correct": correct, **usual} | columns)
     tables = scores.tables(table.drop(columns="window"), 0) | scores.attractor_tables(table, 0)
-    return findings(Record({"settings": {}}, tables)), tables["attractor_scores"].iloc[0]
+    tables["margin_scores"] = margins.margin_scores(tables["judgements"].assign(margin=2.0 * table["correct"] - 1))
+    return findings(Record({"settings": {"mean": False}}, tables)), tables["attractor_scores"].iloc[0]
 
 
 MOSTLY, HALF = np.arange(100) < 90, np.arange(100) < 50
