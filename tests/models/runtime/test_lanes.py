@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 import headwise
 from headwise.models.loading.loader import adopt
@@ -30,7 +30,14 @@ def threads(monkeypatch):
     monkeypatch.setattr(ablation, "_CPU_BATCH_PIECES", 60)
     stop_if_asked = kernels.stop_if_asked
     monkeypatch.setattr(kernels, "stop_if_asked", lambda: (stop_if_asked(), time.sleep(0)))
-    yield torch.set_num_threads
+    blas = ThreadpoolController().select(user_api="blas")
+
+    def set_threads(count):
+        torch.set_num_threads(count)
+        blas.limit(limits=1)  # conda's NumPy shares MKL with torch, and would round the statistics by torch's threads
+
+    with blas.limit(limits=1):
+        yield set_threads
     torch.set_num_threads(1)
 
 
