@@ -2,6 +2,7 @@ import json
 import unicodedata
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -223,6 +224,32 @@ def test_merged_item_cells_suites_and_the_limit(read):
     head, *body = WIDE.splitlines()
     stimuli = read("\n".join([f"suite,{head}", *(f"{name},{row}" for name in "xy" for row in body)]), limit=1)
     assert [(suite.name, list(suite.items)) for suite in suites_of(stimuli)] == [("x", ["1"]), ("y", ["1"])]
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path, read):
+    book = openpyxl.Workbook()
+    for row in [["Experiment 1"], [], *(line.split(",") for line in WIDE.splitlines())]:
+        book.active.append(row)
+    for cells in "A1:E2", "A4:A5", "C4:C5", "E4:E5", "C6:C7":
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "study.xlsx")
+    assert summary(load_stimuli(tmp_path / "study.xlsx")) == summary(read(WIDE))
+
+
+@pytest.mark.parametrize(
+    ("row", "left"), [("1,bad,{},were,rusty.", "were rusty."), ("1,bad,The key,were,{}", "The key were")]
+)
+def test_an_empty_cell_that_may_mean_as_above_is_refused(read, row, left):
+    table = WIDE.replace("1,bad,The old key,were,rusty.", row)
+    with pytest.raises(HeadwiseError, match=f"line 3: .* leaves '{left}'.* same as on line 2"):
+        read(table.format(""), regions=NAMES)
+    assert texts(read(table.format("__"), regions=NAMES))[1] == left
+
+
+def test_a_mild_mark_inside_one_condition_is_not_read_as_text(read):
+    with pytest.raises(HeadwiseError, match=r"line 3: .*'#were'"):
+        read(WIDE.replace("were", "#were"))
+    assert texts(read(WIDE.replace("rusty", "#rusty")))[0] == "The old key was #rusty."
 
 
 def test_conditions_may_order_their_regions_differently(read):

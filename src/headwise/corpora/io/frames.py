@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,13 +56,27 @@ def read_workbook(path: Path, is_header: Callable[[Row], bool]) -> list[Row]:
 
     with _refusing(path, "an Excel workbook"), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of styles and drawings that openpyxl passes over
-        frames = pd.read_excel(path, None, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
+        # In its read-only mode, openpyxl does not say which cells are merged.
+        with pd.ExcelFile(path, engine="openpyxl", engine_kwargs={"read_only": False}) as workbook:
+            frames = workbook.parse(None, header=None, dtype=object, keep_default_na=False)
+            for name, frame in frames.items():
+                _fill_merged(frame, workbook.book[name].merged_cells.ranges)
     sheets = {name: rows for name, frame in frames.items() if (rows := frame_rows(frame)[1:])}
     headed = [rows for rows in sheets.values() if any(map(is_header, rows[:HEADER_WITHIN]))]
     if len(sheets) > 1 and len(headed) != 1:
         cause = f"the table could be on any of the sheets {', '.join(map(quote, sheets))}"
         raise FileError(path, None, cause, "Save the one that you mean as a file of its own.")
     return next(iter(headed or sheets.values()), [])
+
+
+def _fill_merged(frame: "pd.DataFrame", merged: Iterable[Any]) -> None:
+    """A cell that is merged across rows belongs to each of them that holds anything else."""
+    is_filled = (frame != "").any(axis=1).to_numpy()
+    for cells in merged:
+        top, column = cells.min_row - 1, cells.min_col - 1
+        for row in range(top + 1, min(cells.max_row, len(frame))):
+            if column < frame.shape[1] and is_filled[row]:
+                frame.iat[row, column] = frame.iat[top, column]
 
 
 def frame_rows(frame: "pd.DataFrame") -> list[Row]:

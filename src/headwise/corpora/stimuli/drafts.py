@@ -11,6 +11,7 @@ import regex
 from headwise.corpora.cleaning import Cleaning, clean_text, matching_quotes
 from headwise.corpora.marks import split_mark, starred_choice
 from headwise.corpora.stimuli.stimulus import Region, Stimulus
+from headwise.errors import quote
 
 Join = Literal["written", "spaces", "none"]
 
@@ -23,6 +24,8 @@ _QUOTATION_MARKS = '"“”„«»'
 _GAP = re.compile(r"_+|∅")
 _MARKED_WORD = re.compile(r"[*∗＊]|\?+[^\W\d]")
 """Further into a sentence, a question mark before a space is punctuation."""
+_MILD_MARK = re.compile(r"(?<!\S)[#%?]+[^\W\d]+")
+"""Before a word inside a sentence, where it may also be text, as in a hashtag."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,7 @@ def cleaned(versions: Sequence[Draft], cleaning: Cleaning) -> list[Draft]:
     texts = [_clean_parts([part.text for part in draft.parts]) for draft in versions]
     straighten = matching_quotes(["".join(parts) for parts in texts])
     stars = {"".join(parts).count("*") for parts in texts}
+    is_marked_throughout = all(any(map(_MILD_MARK.search, parts)) for parts in texts)
     drafts = []
     for draft, parts in zip(versions, texts, strict=True):
         new = [replace(part, text=text.translate(straighten)) for part, text in zip(draft.parts, parts, strict=True)]
@@ -110,6 +114,12 @@ def cleaned(versions: Sequence[Draft], cleaning: Cleaning) -> list[Draft]:
             fault = (
                 "the sentence has a * that cannot simply be removed, as in (*that), is/*are or **bold**. Write the "
                 "text out, or pass --no-normalize if the sign is part of it"
+            )
+            clean = replace(clean, fault=fault)
+        elif (mark := _MILD_MARK.search(clean.text)) and not is_marked_throughout and not draft.fault:
+            fault = (
+                f"the sentence has {quote(mark[0])}, and another condition has no such sign. Remove it if it is a "
+                "mark of acceptability, or pass --no-normalize if it is part of the text"
             )
             clean = replace(clean, fault=fault)
         drafts.append(clean)

@@ -10,6 +10,7 @@ from headwise.corpora.io.delimited import Row
 from headwise.corpora.io.tables import Table
 from headwise.corpora.io.text import is_encodable
 from headwise.corpora.items import item_name
+from headwise.corpora.likeness import SENTENCE_END
 from headwise.corpora.marks import split_mark
 from headwise.corpora.stimuli.columns import BAR, Choices, StimulusLayout
 from headwise.corpora.stimuli.drafts import Draft, Join, Part
@@ -31,6 +32,8 @@ def table_drafts(table: Table, found: StimulusLayout, name: str, choices: Choice
     drafts += _row_drafts(table, found, name, choices, join)
     if found.factors and "condition" in found.layout.places:
         _require_one_name_for_each_condition(drafts, found)
+    if found.kind == "columns":
+        _require_cells_written_out(drafts)
     return _by_stimulus(drafts) if found.kind == "rows" else drafts
 
 
@@ -169,6 +172,24 @@ def _by_stimulus(rows: Sequence[Draft]) -> list[Draft]:
             parts.append(Part(name, part.number if is_numbered else count, part.text, columns))
         drafts.append(replace(own[0], parts=sorted(parts, key=lambda part: part.number), columns=shared))
     return drafts
+
+
+def _require_cells_written_out(drafts: Sequence[Draft]) -> None:
+    """An empty cell may also mean "as above", and a merged cell is saved so in CSV. It shows where it takes a
+    sentence's capital or its full stop with it."""
+    first_rows: dict[tuple[str, str], Draft] = {}
+    for draft in (draft for draft in drafts if not draft.fault):
+        above = first_rows.setdefault((draft.suite, draft.item), draft)
+        whole, text = split_mark(above.text)[1], split_mark(draft.text)[1]
+        lacks_capital = whole[:1].isupper() and text[:1].islower()
+        lacks_stop = SENTENCE_END.search(whole) and text and not SENTENCE_END.search(text)
+        for at, is_lacking in (0, lacks_capital), (-1, lacks_stop):
+            if is_lacking and above.parts[at].text.strip() and not draft.parts[at].text.strip():
+                cause = (
+                    f"the region {quote(draft.parts[at].name)} is empty, which leaves {quote(text, 80)}. The cell may "
+                    f"mean the same as on line {above.line}"
+                )
+                raise FileError(draft.path, draft.line, cause, "Fill in every such cell, or write __ for no words.")
 
 
 def _require_one_name_for_each_condition(drafts: Sequence[Draft], found: StimulusLayout) -> None:
