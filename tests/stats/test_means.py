@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from headwise import HeadwiseError, HeadwiseWarning, Interval, mean_interval, verdicts
-from headwise.stats import verdicts as rule
+from headwise.stats.small_samples import mean_over_items, verdicts_over_items
 
 
 def clustered(items, seed=0, mean=0.0):
@@ -30,8 +30,9 @@ def test_whole_items_are_resampled():
 def test_few_items_get_students_interval():
     values = np.random.default_rng(0).normal(size=(12, 3))
     expected = stats.ttest_1samp(values.mean(1), 0).confidence_interval()
-    assert mean_interval(values.ravel(), by=np.arange(12).repeat(3)) == pytest.approx((values.mean(), *expected, 12))
-    assert mean_interval([True, False]) == pytest.approx((0.5, np.nan, np.nan, 2), nan_ok=True)
+    found = mean_interval(values.ravel(), by=np.arange(12).repeat(3))
+    assert found == pytest.approx((values.mean(), *expected, 12, stats.skew(values.mean(1), bias=False)))
+    assert mean_interval([True, False]) == pytest.approx((0.5, np.nan, np.nan, 2, np.nan), nan_ok=True)
 
 
 @pytest.mark.parametrize("items", [8, 40])
@@ -42,11 +43,17 @@ def test_without_an_effect_few_families_have_a_verdict(items):
 
 
 def test_the_rule_is_that_of_the_studies():
-    table = pd.DataFrame(
-        [mean_interval(*clustered(60, seed, mean)) for seed, mean in enumerate(np.linspace(-1, 1, 21))]
-    )
-    assert verdicts(table, digits=1) == list(rule.verdicts(*table.to_numpy().T))
+    skewed = np.random.default_rng(0).exponential(size=(41, 16)) - np.linspace(-1, 3, 41)[:, None]
+    table = pd.DataFrame(map(mean_interval, skewed))
+    _, *tests = np.array([mean_over_items(values) for values in skewed]).T
+    assert verdicts(table, digits=2) == list(verdicts_over_items(*tests, 16))
     assert set(verdicts(table)) == {"above", "below", "unclear"}
+
+
+def test_a_tail_that_points_away_from_the_mean_weakens_it_and_an_unknown_tail_is_the_worst():
+    along, against = Interval(1, 0.2, 1.8, 12, skewness=1), Interval(1, 0.2, 1.8, 12, skewness=-1)
+    assert (verdicts(along), verdicts(against)) == (["above"], ["unclear"])
+    assert verdicts(pd.DataFrame([along]).drop(columns="skewness")) == ["unclear"]
 
 
 def test_a_family_is_corrected_and_small_effects_count():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from headwise.stats.small_samples import ratio_of_means, verdicts_over_items
+from headwise.stats.small_samples import difference_over_items, mean_over_items, ratio_of_means, verdicts_over_items
 
 
 def test_the_bounds_of_a_ratio_are_where_the_paired_t_test_begins_to_fail():
@@ -28,3 +28,11 @@ def test_a_verdict_needs_eight_items_a_corrected_test_and_bounds_that_show():
     ]
     *numbers, expected = zip(*tests, strict=True)
     assert tuple(verdicts_over_items(*numbers)) == expected
+
+
+def test_against_a_group_that_hardly_varies_welchs_test_is_that_of_one_sample():
+    skewed, steady = np.random.default_rng(0).exponential(size=12) - 4, np.linspace(-1e-4, 1e-4, 40)
+    alone = mean_over_items(skewed)
+    assert difference_over_items(skewed, steady) == pytest.approx(alone, rel=1e-3)
+    assert difference_over_items(steady, skewed).p == pytest.approx(alone.p, rel=1e-3)
+    assert alone.p > 2 * stats.ttest_ind(skewed, steady, equal_var=False).pvalue

@@ -10,8 +10,8 @@ from scipy import stats
 from headwise.errors import HeadwiseError, warn
 from headwise.stats import ENOUGH_SENTENCES, LEVEL
 from headwise.stats.bootstrap import group_means
-from headwise.stats.small_samples import ratio_of_means, verdicts_over_items
-from headwise.stats.verdicts import p_of_interval
+from headwise.stats.small_samples import p_allowing_for_skew, ratio_of_means, skewness_of, verdicts_over_items
+from headwise.stats.verdicts import t_of_interval
 
 
 class Interval(NamedTuple):
@@ -22,12 +22,14 @@ class Interval(NamedTuple):
         low: the interval's lower end, or NaN if there are too few items to tell.
         high: its upper end.
         items: how many independent sentences or items it rests on.
+        skewness: that of the items, which `verdicts` allows for. Where it is NaN, the worst is assumed.
     """
 
     value: float
     low: float
     high: float
     items: int
+    skewness: float = np.nan
 
 
 def mean_interval(values: Iterable[float], by: Iterable[Any] | None = None, *, seed: int = 0) -> Interval:
@@ -58,7 +60,9 @@ def mean_interval(values: Iterable[float], by: Iterable[Any] | None = None, *, s
         (low,), (high,) = group_means(numbers, np.zeros_like(item), 1, item, seed).interval
     else:
         _, low, high, _ = ratio_of_means(np.bincount(item, numbers), np.bincount(item))
-    return Interval(float(numbers.mean()), float(low), float(high), items)
+    deviations = np.bincount(item, numbers - numbers.mean())
+    skewness = skewness_of(deviations) if items >= 3 and np.ptp(deviations) >= 1e-9 else np.nan
+    return Interval(float(numbers.mean()), float(low), float(high), items, float(skewness))
 
 
 def _column(given: Any, name: str) -> pd.Series:
@@ -97,7 +101,7 @@ def verdicts(intervals: Iterable[Interval] | pd.DataFrame, *, against: float = 0
 
     All that are given together are one family, with a 5% risk of any false verdict (Holm's correction). So give at once
     all the means that you looked at, such as those of every layer. A verdict needs 8 items, and an interval of some
-    width.
+    width. The test is a t-test across the items, with an allowance for skew.
 
     Args:
         intervals: what `mean_interval` returns: one, a list of them, or a table with their fields as columns.
@@ -105,19 +109,20 @@ def verdicts(intervals: Iterable[Interval] | pd.DataFrame, *, against: float = 0
         digits: the decimals that you print the intervals with. A bound that prints as `against` supports no verdict,
             so rounding errors get none. Raise it for numbers that are very small.
     """
-    value, low, high, items = _fields(intervals)
+    value, low, high, items, skewness = _fields(intervals)
     value, low, high = value - against, low - against, high - against
     # So many standard errors lie between a mean and an end of its interval.
     errors = np.where(items >= ENOUGH_SENTENCES, stats.norm.isf(LEVEL / 2), stats.t.isf(LEVEL / 2, items - 1))
-    p = p_of_interval(value, low, high, items, errors)
+    t = t_of_interval(value, low, high, errors)
+    p = p_allowing_for_skew(t, skewness, items, items - 1)
     return verdicts_over_items(low, high, p, items, digits=digits).tolist()
 
 
 def _fields(intervals: Any) -> np.ndarray:
     """(field, interval)"""
     if isinstance(intervals, pd.DataFrame):
-        if set(Interval._fields) <= set(intervals.columns):
-            return intervals[list(Interval._fields)].to_numpy(float, na_value=np.nan).T
+        if {"value", "low", "high", "items"} <= set(intervals.columns):
+            return intervals.reindex(columns=list(Interval._fields)).to_numpy(float, na_value=np.nan).T
     else:
         given = (
             [intervals] if isinstance(intervals, Interval) or not isinstance(intervals, Iterable) else list(intervals)

@@ -3,6 +3,11 @@
 import numpy as np
 
 
+def leaves_as_many(chosen: np.ndarray) -> bool:
+    """Whether no set of (…, layer, head) has more than half of the heads. A smaller control would flatter it."""
+    return bool((chosen.mean(axis=(-2, -1)) <= 0.5).all())
+
+
 def as_many_others_nearby(chosen: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """For each draw, as many heads of each layer as are `chosen` there, and never a chosen one.
 
@@ -10,11 +15,13 @@ def as_many_others_nearby(chosen: np.ndarray, draws: np.ndarray) -> np.ndarray:
     as (draw, layer, head). `chosen` has that shape too, or is (layer, head).
     """
     chosen = np.broadcast_to(chosen, draws.shape)
+    if not leaves_as_many(chosen):
+        raise ValueError("More than half of the heads are chosen, so there are not as many others.")
     rank = (draws + chosen).argsort(-1).argsort(-1)  # the chosen heads come last
     drawn = (rank < chosen.sum(-1, keepdims=True)) & ~chosen
     missing, layers = chosen.sum(-1) - drawn.sum(-1), np.arange(chosen.shape[1])
     for draw, layer in np.argwhere(missing):
         distance = np.where(chosen[draw] | drawn[draw], np.inf, np.abs(layers - layer)[:, None] + draws[draw]).ravel()
         nearest = np.argsort(distance)[: missing[draw, layer]]
-        drawn[draw].flat[nearest[np.isfinite(distance[nearest])]] = True
+        drawn[draw].flat[nearest] = True
     return drawn

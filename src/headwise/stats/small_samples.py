@@ -32,32 +32,48 @@ def mean(values: ArrayLike, chosen_from: int = 1) -> Tested:
     return Tested(numbers.mean(), low, high, min(1, chosen_from * test.pvalue))
 
 
-def means_allowing_for_skew(values: np.ndarray) -> pd.DataFrame:
-    """The fields of `Tested` for each column of (item, column), with Student's interval and a more cautious `p`.
+def skewness_of(values: np.ndarray) -> np.ndarray:
+    """Along the first axis, adjusted for the size of the sample. It takes three values that are not all alike."""
+    n, standardized = len(values), (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
+    return (standardized**3).sum(axis=0) * n / ((n - 1) * (n - 2))
+
+
+def p_allowing_for_skew(t: ArrayLike, skewness: ArrayLike, items: ArrayLike, freedom: ArrayLike) -> np.ndarray:
+    """The test behind every verdict across items: Student's, with so many degrees of `freedom`, but more cautious.
 
     A sample from a skewed distribution that misses the long tail has both a shifted mean and too small a spread. So
     the t-test errs far too often at the small levels of a family of tests. Here t is first shrunk as Johnson (1978) and
     Hall (1992) correct it, for a tail that points away from the mean. A few items say little of their skewness, so
-    a little more than its standard error is added to it. The correction never makes t larger.
+    a little more than its standard error is added to it. A skewness of NaN is taken for the worst.
+    The correction never makes t larger.
     """
-    n, average = len(values), values.mean(axis=0)
-    table = pd.DataFrame({"value": average, "low": np.nan, "high": np.nan, "p": np.nan})
-    varies = np.ptp(values, axis=0) >= 1e-9
-    if n < 3 or not varies.any():
-        return table
-    average, spread = average[varies], values[:, varies].std(axis=0, ddof=1)
-    skewness = (((values[:, varies] - average) / spread) ** 3).sum(axis=0) * n / ((n - 1) * (n - 2))
-    against = np.clip(-np.sign(average) * skewness + _SKEW_ALLOWANCE / np.sqrt(n), 1e-9, _MOST_SKEW)
-    bend = 2 / 3 * against
-    t = np.sqrt(n) * np.log1p(bend * np.abs(average) / spread) / bend
-    reach = stats.t.isf(LEVEL / 2, n - 1) * spread / np.sqrt(n)
-    table.loc[varies, ["low", "high", "p"]] = np.stack([average - reach, average + reach, 2 * stats.t.sf(t, n - 1)], 1)
-    return table
+    root = np.sqrt(items)
+    against = np.nan_to_num(-np.sign(t) * skewness + _SKEW_ALLOWANCE / root, nan=_MOST_SKEW)
+    bend = 2 / 3 * np.clip(against, 1e-9, _MOST_SKEW) / root
+    return 2 * stats.t.sf(np.log1p(bend * np.abs(t)) / bend, freedom)
+
+
+def means_allowing_for_skew(values: np.ndarray) -> pd.DataFrame:
+    """The fields of `Tested` for each column of (item, column), with Student's interval."""
+    return pd.DataFrame(_tested_columns(values), columns=list(Tested._fields))
 
 
 def mean_over_items(values: ArrayLike) -> Tested:
     """The same for a single column."""
-    return Tested(*means_allowing_for_skew(np.asarray(values, float)[:, None]).iloc[0])
+    return Tested(*_tested_columns(np.asarray(values, float)[:, None])[0])
+
+
+def _tested_columns(values: np.ndarray) -> np.ndarray:
+    """(column, field of `Tested`)"""
+    n, tested = len(values), np.full((values.shape[1], len(Tested._fields)), np.nan)
+    tested[:, 0] = values.mean(axis=0)
+    varies = np.ptp(values, axis=0) >= 1e-9
+    if n >= 3 and varies.any():
+        average, error = tested[varies, 0], values[:, varies].std(axis=0, ddof=1) / np.sqrt(n)
+        reach = stats.t.isf(LEVEL / 2, n - 1) * error
+        p = p_allowing_for_skew(average / error, skewness_of(values[:, varies]), n, n - 1)
+        tested[varies, 1:] = np.column_stack([average - reach, average + reach, p])
+    return tested
 
 
 def ratio_of_means(numerators: ArrayLike, denominators: ArrayLike) -> Tested:
@@ -87,6 +103,20 @@ def difference(first: ArrayLike, second: ArrayLike) -> Tested:
     test = stats.ttest_ind(one, other, equal_var=False)
     low, high = test.confidence_interval(1 - LEVEL)
     return Tested(one.mean() - other.mean(), low, high, test.pvalue)
+
+
+def difference_over_items(first: ArrayLike, second: ArrayLike) -> Tested:
+    """The same with the allowance for skew, where two conditions have different items."""
+    one, other = np.asarray(first, float), np.asarray(second, float)
+    if np.isnan((tested := difference(one, other)).p):
+        return tested
+    sizes = np.array([len(one), len(other)])
+    variances = np.array([one.var(ddof=1), other.var(ddof=1)]) / sizes
+    third_moments = np.array([skewness_of(one), -skewness_of(other)]) * variances**1.5 / np.sqrt(sizes)
+    # What the items of the smaller group would need, for their mean to be as skewed as this difference.
+    skewness = third_moments.sum() / variances.sum() ** 1.5 * np.sqrt(sizes.min())
+    welch = stats.ttest_ind(one, other, equal_var=False)
+    return tested._replace(p=float(p_allowing_for_skew(welch.statistic, skewness, sizes.min(), welch.df)))
 
 
 def rank_correlation(x: ArrayLike, y: ArrayLike) -> Tested:

@@ -42,7 +42,7 @@ def verdicts(value: ArrayLike, low: ArrayLike, high: ArrayLike, sentences: Array
     that prints as 0 supports no verdict.
     """
     value, low, high, sentences = np.broadcast_arrays(*(np.asarray(x, float) for x in (value, low, high, sentences)))
-    p = p_of_interval(value, low, high, sentences, special.ndtri(1 - LEVEL / 2))
+    p = 2 * special.stdtr(sentences - 1, -np.abs(t_of_interval(value, low, high, special.ndtri(1 - LEVEL / 2))))
     testable = (sentences >= ENOUGH_SENTENCES) & ~np.isnan(p)
     significant = verdicts_of_tests(np.log10(p.clip(1e-300)), sentences) == Verdict.ABOVE
     above, below = (low.round(digits) > 0) & (value > 0), (high.round(digits) < 0) & (value < 0)
@@ -50,15 +50,13 @@ def verdicts(value: ArrayLike, low: ArrayLike, high: ArrayLike, sentences: Array
     return np.select(cases, [Verdict.NONE.value, Verdict.ABOVE.value, Verdict.BELOW.value], Verdict.UNCLEAR.value)
 
 
-def p_of_interval(
-    value: np.ndarray, low: np.ndarray, high: np.ndarray, units: np.ndarray, errors: np.ndarray | float
-) -> np.ndarray:
-    """A t-test against 0, from an interval that reaches so many standard `errors` each way. NaN if it has no width."""
+def t_of_interval(value: np.ndarray, low: np.ndarray, high: np.ndarray, errors: np.ndarray | float) -> np.ndarray:
+    """Student's t against 0, from an interval that reaches so many standard `errors` each way. NaN if it is a point."""
     # Of a lopsided interval, the side that faces 0 counts if it is the longer one.
     reach = np.maximum(np.where(value > 0, value - low, high - value), (high - low) / 2)
     with np.errstate(divide="ignore", invalid="ignore"):
-        p = 2 * special.stdtr(units - 1, -np.abs(value) * errors / reach)
-    return np.where((high - low > 1e-9) & np.isfinite(value), p, np.nan)
+        t = value * errors / reach
+    return np.where((high - low > 1e-9) & np.isfinite(value), t, np.nan)
 
 
 def verdicts_of_tests(log10_p: ArrayLike, sentences: ArrayLike, *, enough: int = ENOUGH_SENTENCES) -> np.ndarray:

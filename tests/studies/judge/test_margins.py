@@ -113,7 +113,8 @@ def test_a_few_conditions_with_items_of_their_own_are_compared_unpaired():
     table = judgements({"a": range(10), "b": range(10, 17)})
     (found,) = paradigm_differences(table, mean=False).itertuples()
     assert not found.paired and found.verdict == "none"
-    assert found.p == pytest.approx(stats.ttest_ind(table["margin"][:10], table["margin"][10:], equal_var=False).pvalue)
+    welch = stats.ttest_ind(table["margin"][:10], table["margin"][10:], equal_var=False)
+    assert (found.low, found.high) == pytest.approx(welch.confidence_interval()) and found.p > welch.pvalue
 
 
 def test_no_pair_is_scored_twice_without_words(tmp_path, monkeypatch):

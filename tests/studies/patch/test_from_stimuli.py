@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy import stats
@@ -13,6 +14,7 @@ from headwise.models.loading.loader import adopt
 from headwise.models.patching.counterparts import PlacedPiece, counterparts
 from headwise.models.tokenization.reading import Reading
 from headwise.studies.patch import from_contrasts, tables
+from headwise.studies.patch.shares import Shares, judged_shares
 from tests import plain
 from tests.models.scoring.language_models import language
 from tests.paper.methods import methods
@@ -248,6 +250,26 @@ def test_on_24_items_the_head_that_causes_attraction_is_found(open_page):
     assert "“sleeps” against “sleep”" in result.findings[1] and "The model uses the heads" in result.findings[2]
     assert "sleeps against sleep" in open_page(result.html).inner_text("#contrasts")
     assert all(said in methods(result) for said in ("In 10 of the contrasts", "Fieller", "as in singular"))
+
+
+def test_a_set_of_more_than_half_of_the_heads_has_no_random_control():
+    nine = [f"{layer}-{head}" for layer in (1, 2, 3) for head in (1, 2, 3)]
+    options = {"conditions": ["singular", "plural"], "region": "4", "tokenizer": wired.tokenizer(), "states": False}
+    result = headwise.patch(wired.network(), attraction(longer=0), patch_heads=nine, connected=0, **options)
+    sets = result.tables["sufficiency"]
+    assert list(sets["random"].isna()) == list(sets["count"] > 8) and sets["random"].notna().any()
+    assert sum("too few other heads left for a random control" in finding for finding in result.findings) == 2
+
+
+def test_many_skewed_items_are_resampled_but_judged_by_the_test_across_items():
+    """As if the sample had nearly missed a long tail to the left."""
+    changes = 0.42 - np.random.default_rng(0).exponential(size=40) ** 2 / 10
+    changes += 2.2 * stats.sem(changes) - changes.mean()
+    items = pd.DataFrame({"key": np.arange(40).astype(str), "gap": 0.1, "weight": 1.0, "value": ""})
+    shares = Shares(items, 0)
+    row = judged_shares(pd.DataFrame(shares.effects([changes]).columns("effect")), "effect", 40).iloc[0]
+    assert [row["low"], row["high"]] == pytest.approx(np.ravel(shares.of_gap([changes]).interval))
+    assert stats.ttest_1samp(changes, 0).pvalue < 0.05 < row["p"] and row["verdict"] == "unclear"
 
 
 def test_a_model_without_attraction_gets_no_ranking():

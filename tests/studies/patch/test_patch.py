@@ -173,6 +173,11 @@ def test_a_result_of_heads_ranks_an_encoder_from_the_governor_and_must_be_of_the
 ):
     task_model, contrasts = language(architecture), wired_contrasts(other_cue="b")[:4]
     network, tokenizer = task_model.network, task_model.model.tokenizer
+    if ranking == "from_governor":
+        few = headwise.heads(network, english, tokenizer=tokenizer, spacing="written")
+        few = headwise.patch(network, contrasts, tokenizer=tokenizer, states=False, connected=0, heads=few)
+        assert "only 12 heads, too few to compare those that attend" in " ".join(few.findings)
+        network = tiny.network(architecture, transformers.AutoModelForMaskedLM, num_hidden_layers=5)
     saved = headwise.heads(network, english, tokenizer=tokenizer, spacing="written")
     given, own = (
         headwise.patch(network, contrasts, tokenizer=tokenizer, states=False, **source)

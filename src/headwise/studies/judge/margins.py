@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headwise.stats import small_samples
-from headwise.stats.small_samples import verdicts_over_items
+from headwise.stats.small_samples import difference_over_items, mean_over_items, verdicts_over_items
 from headwise.studies.judge.claims import baselines_in
 from headwise.studies.judge.frequency import word_surplus
 
@@ -67,7 +66,7 @@ def _difference(first: pd.DataFrame, second: pd.DataFrame, *, paired: bool, mean
     if paired:
         first, second = first[first["key"].isin(second["key"])], second[second["key"].isin(first["key"])]
     ours, theirs = _by_item(first, "margin"), _by_item(second, "margin")
-    tested = small_samples.mean_over_items(ours - theirs) if paired else small_samples.difference(ours, theirs)
+    tested = mean_over_items(ours - theirs) if paired else difference_over_items(ours, theirs)
     return {
         "paired": paired,
         "sentences": min(len(ours), len(theirs)),
@@ -105,7 +104,7 @@ def _by_item(pairs: pd.DataFrame, column: str) -> pd.Series:
 
 def _mean_margin(pairs: pd.DataFrame, prefix: str) -> dict[str, float]:
     margins = _by_item(pairs, "margin")
-    margin, low, high, p = small_samples.mean_over_items(margins) if len(margins) else [np.nan] * 4
+    margin, low, high, p = mean_over_items(margins) if len(margins) else [np.nan] * 4
     numbers = {"count": len(pairs), "sentences": len(margins), "margin": margin, "low": low, "high": high, "p": p}
     return {prefix + name: number for name, number in numbers.items()}
 

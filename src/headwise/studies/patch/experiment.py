@@ -23,7 +23,7 @@ from headwise.models.patching.patcher import HeadOutputs, Means, Patcher, Site
 from headwise.models.patching.rows import PatchingRow
 from headwise.progress import progress
 from headwise.report.wording import counted
-from headwise.stats.random_heads import as_many_others_nearby
+from headwise.stats.random_heads import as_many_others_nearby, leaves_as_many
 from headwise.studies.patch.plan import REGIONS, Condition, Estimated, PatchingPlan, mask_of
 from headwise.studies.patch.sample import Item, ItemSample
 
@@ -97,7 +97,7 @@ class PatchingExperiment:
         for (choice, count), chosen in plan.sets.items():
             masks = chosen.masks[items]
             yield ("together", choice, count), patcher.heads(masks)
-            if choice != "all":
+            if leaves_as_many(chosen.masks):
                 yield ("random", choice, count), patcher.heads(as_many_others_nearby(masks, draws))
             if choice == "attending":
                 yield ("also_previous", choice, count), patcher.heads(masks & plan.previous_word.masks[items])

@@ -1,4 +1,4 @@
-"""The patching effect, with an interval that resamples the items, or rests on a t-test where they are few."""
+"""The patching effect, with an interval that resamples the items, or is Fieller's where they are few."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ def patching_effect(change: np.ndarray, gap: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TestedShares:
-    """What stands for an `Estimate` where the items are too few to resample."""
+    """What stands for an `Estimate` where there is a test across the items."""
 
     tests: Sequence[Tested]
 
@@ -43,13 +43,19 @@ class Shares:
         self._gap, self._weight = scored["gap"].to_numpy(), scored["weight"].to_numpy()
         self._value = scored["value"].to_numpy()
         # Under mean patching the items share their means, so a t-test across them would not hold.
-        self._is_few = self._items.count < ENOUGH_SENTENCES and not self._value.any()
+        self._can_test = not self._value.any()
 
     def effects(self, changes: Iterable[np.ndarray], among: np.ndarray | bool = True) -> Estimate | TestedShares:
         """`changes`: (condition, item)."""
-        if self._is_few:
-            return self._tested(changes, self._gap, among)
-        return self.of_gap(self._with_noise(changes, among), among)
+        if not self._can_test:
+            return self.of_gap(self._with_noise(changes, among), among)
+        changes = list(changes)
+        tested = self._tested(changes, self._gap, among)
+        if self.sentences(among) < ENOUGH_SENTENCES:
+            return tested
+        # The verdict stays with the test, since resampling allows too little for a skew.
+        resampled = zip(tested.tests, *self.of_gap(changes, among).interval, strict=True)
+        return TestedShares([test._replace(low=low, high=high) for test, low, high in resampled])
 
     def beyond(self, changes: Iterable[np.ndarray], control: Estimate, among: np.ndarray | bool) -> Estimate:
         """Under mean patching: the effects, less those of the items' own value.
@@ -66,7 +72,7 @@ class Shares:
 
     def mean_gap(self) -> Estimate | TestedShares:
         ones = np.ones(len(self._gap))
-        if self._is_few:
+        if self._can_test and self.sentences() < ENOUGH_SENTENCES:
             return self._tested([self._gap], ones, True)
         return self._sums([self._gap, ones], True).map(lambda totals: ratio(totals[..., :1], totals[..., 1:]))
 
@@ -111,7 +117,7 @@ def effective_sentences(counts: Sequence[int]) -> float:
 
 
 def judged_shares(table: pd.DataFrame, value: str, sentences: ArrayLike, prefix: str = "") -> pd.DataFrame:
-    """The table with `{prefix}verdict`. Its rows are one family, and have a `p` if the items are few."""
+    """The table with `{prefix}verdict`. Its rows are one family, and have a `p` if they were tested across items."""
     if f"{prefix}p" not in table:
         return judged(table, value, sentences, prefix, digits=2)
     low, high, p = (table[prefix + name] for name in ("low", "high", "p"))

@@ -118,7 +118,8 @@ def _controls(plan: PatchingPlan, changes: Changes, chosen: tuple[str, int]) -> 
     together, (choice, count) = _of_kind(changes, "together"), chosen
     if choice == "all":
         return
-    yield "random", changes["random", choice, count]
+    # A set of more than half of the heads has no random control.
+    yield "random", changes.get(("random", choice, count), np.full_like(together[chosen], np.nan))
     yield "best", together["best", count if choice == "best" else plan.n_best]
     if choice in ("attending", "named"):
         for (other, _), change in together.items():

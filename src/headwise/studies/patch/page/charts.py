@@ -150,8 +150,8 @@ def _graph(links: pd.DataFrame, heads: pd.DataFrame) -> Panel:
 def _sufficiency(sets: pd.DataFrame) -> Panel:
     names = [_SETS[row.choice].format(row.count) for row in sets.itertuples()]
     tips = [
-        f"{counted(row.count, 'head')} ({row.heads or 'all'}): {estimate(row.effect, row.low, row.high, 2)}; random "
-        f"{fixed(row.random, 2)}"
+        f"{counted(row.count, 'head')} ({row.heads or 'all'}): {estimate(row.effect, row.low, row.high, 2)}"
+        + ("" if pd.isna(row.random) else f"; random {fixed(row.random, 2)}")
         for row in sets.itertuples()
     ]
     sets = sets.assign(name=names, tip=tips)

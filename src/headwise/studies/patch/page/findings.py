@@ -171,6 +171,11 @@ def why_no_attending(results: PatchResults) -> str:
         )
     if results.attending is None:
         return f"From the answer's position, no head attends to the {results.cue} much more than to other words."
+    if "random" not in controls_of(results.attending):
+        return (
+            f"The model has only {len(results.heads)} heads, too few to compare those that attend to the {results.cue} "
+            "with as many others."
+        )
     return ""
 
 
@@ -191,6 +196,8 @@ def _named(results: PatchResults) -> Iterator[str]:
 
 
 def _against_random(row: pd.Series) -> str:
+    if "random" not in controls_of(row):
+        return "with too few other heads left for a random control"
     return (
         f"{_THAN.get(row['over_random_verdict'], 'against')} the {_in_percent(row['random'])} of {CONTROLS['random']}"
     )
