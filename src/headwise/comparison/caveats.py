@@ -10,6 +10,7 @@ from headwise.comparison.runs import differing_settings
 from headwise.report.wording import listing
 from headwise.runs.study_comparison import StudyComparison
 from headwise.stats import ENOUGH_SENTENCES
+from headwise.stats.verdicts import Verdict
 
 
 def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: pd.DataFrame) -> Iterator[str]:
@@ -42,7 +43,7 @@ def caveats(comparison: StudyComparison, described: pd.DataFrame, differences: p
         yield f"The runs differ in {', '.join(differing)}, which may be the cause of any difference."
     if differences["left_out"].any():
         yield "Some runs lack sentences that others have. Differences are on those that both runs have."
-    if (differences["count"] < ENOUGH_SENTENCES).any():
+    if set(differences.loc[differences["count"] < ENOUGH_SENTENCES, "verdict"]) == {Verdict.NONE}:
         yield f"The main scores get no verdict where under {ENOUGH_SENTENCES} sentences are paired."
 
 

@@ -50,7 +50,7 @@ def comparison_tables(run: Run, comparison: StudyComparison, extracts: list[Extr
     by_name = dict(zip(described["run"], extracts, strict=True))
     tables = {"runs": described, "headlines": stacked({name: extract.headlines for name, extract in by_name.items()})}
     differences = pairing.differences(pairing.corpus_groups(extracts, overlapping=True), list(by_name), comparison.seed)
-    tables["differences"] = _with_verdicts(differences, comparison)
+    tables["differences"] = comparison.with_exact_verdicts(_with_verdicts(differences, comparison), by_name)
     tables["curves"] = curves(described, tables["headlines"])
     tables |= comparison.tables(described, by_name)
     pairs = list(dict.fromkeys(zip(differences["first_run"], differences["second_run"], strict=True)))

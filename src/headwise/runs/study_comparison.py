@@ -86,6 +86,10 @@ class StudyComparison:
         """The study's own, from the `runs` table and each run's extract by its name."""
         return {}
 
+    def with_exact_verdicts(self, differences: pd.DataFrame, extracts: Mapping[str, Extract]) -> pd.DataFrame:
+        """The table `differences`. A study may judge those that rest on too few units to resample."""
+        return differences
+
     def paired_tables(
         self, pairs: Sequence[tuple[str, str]], extracts: Mapping[str, Extract]
     ) -> dict[str, pd.DataFrame]:

@@ -1,5 +1,6 @@
 import json
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -136,14 +137,14 @@ def test_a_planted_interaction_is_found_and_word_frequency_gets_none(decoder, mo
     row = result.tables["effects"].set_index(["region", "effect"]).loc["verb", "number:form"]
     assert row["verdict"] == "below" and row["low"] < -2 < row["high"]
     verb = result.tables["region_means"].query("region == 'verb'").set_index("condition")["surprisal"]
-    assert result.findings[0].startswith("At “verb”") and "an interaction of −" in result.findings[0]
+    assert result.findings[0].startswith("The effect of ") and "an interaction of −" in result.findings[0]
     simple = (
         [verb.sg_bad - verb.sg_good, verb.pl_bad - verb.pl_good],
         [verb.pl_good - verb.sg_good, verb.pl_bad - verb.sg_bad],
     )
     stronger = max(simple, key=lambda both: abs(sum(both)))
     assert all(f"{abs(bits):.2f} bits {'lower' if bits < 0 else 'higher'}" in result.findings[0] for bits in stronger)
-    assert "the word before them may be enough" in result.findings[1]
+    assert "interaction at “verb”" in result.findings[1] and "the word before them may be enough" in result.findings[1]
 
     result.tables["effects"]["value"] /= 10
     assert "a model with random weights" in findings(result)[1]
@@ -247,6 +248,26 @@ def test_two_runs_effects_are_paired_by_item(result, decoder):
     interval = stats.ttest_rel(second, first).confidence_interval()
     assert list(row[["difference", "low", "high"]]) == pytest.approx([second.mean() - first.mean(), *interval])
     assert any("of 7 effects" in finding for finding in comparison.findings)
+
+
+@pytest.mark.parametrize(("lost", "verdict"), [(6, "below"), (5, "unclear")])
+def test_two_runs_predictions_get_an_exact_test_on_few_items(result, lost, verdict):
+    """Six changes of one sign have p = 2 / 64, and five have 2 / 32."""
+
+    def holding_from(start):
+        outcomes = result.tables["predictions"].assign(holds=lambda rows: rows["item"].astype(int) > start)
+        return replace(result, tables=result.tables | {"predictions": outcomes})
+
+    comparison = headwise.compare([holding_from(0), holding_from(lost)])
+    row = comparison.tables["differences"].query("metric == 'accuracy'").iloc[0]
+    assert (row["difference"], row["verdict"]) == (pytest.approx(-100 * lost / 12), verdict)
+    assert "clear difference" in comparison.findings[0] and not any("no verdict" in n for n in comparison.run["notes"])
+
+
+def test_covariates_with_a_decimal_comma_are_numbers_unless_it_may_part_thousands(decoder):
+    frame = FRAME[:8].assign(zipf=["3,5"] * 4 + ["4"] * 4, count=["1,200"] * 4 + ["40"] * 4)
+    regions = run(decoder, headwise.load_stimuli(frame, factors=FACTORS, regions=REGIONS)).tables["regions"]
+    assert (set(regions["zipf"]), set(regions["count"])) == ({3.5, 4}, {"1,200", "40"})
 
 
 def test_the_page_of_several_suites_keeps_text_as_text(decoder, tmp_path, open_page, tab):

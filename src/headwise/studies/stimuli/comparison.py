@@ -1,19 +1,28 @@
 """Results of `stimuli` side by side."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from headwise.results.record import Record
 from headwise.runs.study_comparison import HEADLINE, Extract, ScoredUnits, StudyComparison, means
+from headwise.stats import ENOUGH_SENTENCES
+from headwise.stats.small_samples import verdicts_over_items
 from headwise.studies.stimuli.claims import by_interest
 from headwise.studies.stimuli.effects import across_items, with_verdicts
 
 MOST_EFFECTS = 60
 """A run with more, such as all of SyntaxGym, has none among its headlines."""
 EFFECT = ["suite", "region", "effect", "contrast"]
+
+
+@dataclass(frozen=True)
+class ExtractWithOutcomes(Extract):
+    holds: Mapping[str, pd.Series] = field(default_factory=dict)
+    """For each part that is one suite: whether its first prediction holds, by the items' keys."""
 
 
 class Comparison(StudyComparison):
@@ -63,7 +72,24 @@ class Comparison(StudyComparison):
         items = record.tables["sentences"][["suite", "item", "key"]].drop_duplicates()
         by_item = record.tables["item_effects"].merge(items.rename(columns={"key": "sentences"}))
         by_item = by_item.merge(record.tables["effects"][[*EFFECT, "confound"]])
-        return replace(super().extract(record), table=by_item.drop(columns="item"))
+        first = record.tables["predictions"].query("prediction == 1").merge(items).drop_duplicates(["suite", "key"])
+        first["part"] = _parts(first["suite"]) if first["suite"].nunique() > 1 else "all"
+        holds = {part: rows.set_index("key")["holds"] for part, rows in first.groupby("part")}
+        common = super().extract(record)
+        return ExtractWithOutcomes(
+            common.run, common.headlines, common.scored, by_item.drop(columns="item"), holds=holds
+        )
+
+    def with_exact_verdicts(self, differences: pd.DataFrame, extracts: Mapping[str, Extract]) -> pd.DataFrame:
+        """The accuracies of all the suites that have few items are one family."""
+        holds = {run: each.holds for run, each in extracts.items() if isinstance(each, ExtractWithOutcomes)}
+        few = differences[(differences["metric"] == "accuracy") & (differences["sentences"] < ENOUGH_SENTENCES)]
+        p = [
+            mcnemar(holds[row.first_run].get(row.part), holds[row.second_run].get(row.part)) for row in few.itertuples()
+        ]
+        judged = differences.copy()
+        judged.loc[few.index, "verdict"] = verdicts_over_items(few["low"], few["high"], p, few["sentences"], digits=1)
+        return judged
 
     def paired_tables(
         self, pairs: Sequence[tuple[str, str]], extracts: Mapping[str, Extract]
@@ -82,6 +108,15 @@ class Comparison(StudyComparison):
         columns = ["first_run", "second_run", *EFFECT, "count", "first_effect", "second_effect", "difference"]
         columns += ["low", "high", "p", "verdict", "confound"]
         return {"effect_differences": pd.concat(families)[columns]} if families else {}
+
+
+def mcnemar(first: pd.Series | None, second: pd.Series | None) -> float:
+    """The exact p: of the items in which only one run is right, are as many the first's as the second's?"""
+    if first is None or second is None:
+        return np.nan
+    changes = (second.astype(int) - first.astype(int)).dropna()
+    gained, lost = int((changes > 0).sum()), int((changes < 0).sum())
+    return stats.binomtest(gained, gained + lost).pvalue if gained + lost else np.nan
 
 
 def _differences(both: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,8 @@ _EFFECTS = {
 }
 _ITEM_EFFECTS = {**dict.fromkeys(["suite", "item", "region", "effect", "contrast", "key"], "str"), "value": float}
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+_WITH_COMMA = re.compile(r"-?(0|[1-9][0-9]{0,14})(,[0-9]+)?")
+_WITH_THOUSANDS = re.compile(r"-?([0-9]+|[1-9][0-9]{0,2},[0-9]{3})")
 _SPACE_BEFORE_PUNCTUATION = re.compile(r" [,.;:!?](?!\w)")
 
 Measures = Mapping[str, Measure]
@@ -66,6 +68,10 @@ def _regions(suites: Sequence[Suite], measured: Measures) -> pd.DataFrame:
 
 def _numbers_or_text(cells: Sequence[str]) -> pd.Series:
     """A covariate, such as a frequency, is a number. An ID such as 007 stays text."""
+    written = [cell for cell in cells if cell]
+    # A decimal comma, unless it may part thousands.
+    if all(map(_WITH_COMMA.fullmatch, written)) and not all(map(_WITH_THOUSANDS.fullmatch, written)):
+        cells = [cell.replace(",", ".") for cell in cells]
     if any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
         is_whole = all(cell and "." not in cell for cell in cells)
         return pd.Series([int(cell) if is_whole else float(cell or "nan") for cell in cells])

@@ -1,7 +1,7 @@
 """Surprisal along the sentence, the effects with each item's share in them, the predictions, and attention."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Final
 
 import altair as alt
 import numpy as np
@@ -18,6 +18,7 @@ from headwise.studies.stimuli.page.findings import conditions_of, strongest_head
 
 MOST_SUITES, MOST_ROWS, MOST_PANELS, MOST_VIEWS = 40, 80, 12, 6
 _MOST_ITEMS, _MOST_HEADS = 400, 8
+_GAPS: Final = "break-paths-filter-domains"
 _DASHES = ([1, 0], [5, 3], [2, 2], [8, 3, 2, 3])
 
 
@@ -40,7 +41,8 @@ def figures(record: Record) -> Iterator[tuple[str, list[Panel]]]:
     panels = []
     for view, rows in views_of(record)[:MOST_VIEWS]:
         title = alt.Title(view_name(view).replace("f", "F", 1), subtitle=view["suite"] if len(means) > 1 else "")
-        panels.append((_top_heads(rows).properties(title=title), _head_map(rows).properties(title=title)))
+        heads = _top_heads(rows, list(conditions_of(record, view["suite"])))
+        panels.append((heads.properties(title=title), _head_map(rows).properties(title=title)))
     yield "attention", [heads for heads, _ in panels]
     yield "attention_maps", [grid for _, grid in panels]
 
@@ -76,6 +78,8 @@ def _along(means: pd.DataFrame, conditions: Mapping[str, Mapping[str, str]], wid
     """The regions along the sentence, with a line for each condition. Its dashes follow the last of several factors."""
     regions, styles = list(means["region"].unique()), _styles(list(conditions))
     points = means.assign(series=means["condition"], tip=_mean_tips(means)).drop(columns=["suite", "condition"])
+    # Only a region without words has exactly 0. A line that fell to there would look like an effect.
+    points.loc[points["surprisal"] == 0, "surprisal"] = np.nan
     fits = all(6.5 * len(name) <= width / len(regions) for name in regions)
     axis = alt.Axis(title=None, labelAngle=0 if fits else -35, labelLimit=100)
     x = alt.X("region:N", scale=alt.Scale(domain=regions), axis=axis)
@@ -88,9 +92,13 @@ def _along(means: pd.DataFrame, conditions: Mapping[str, Mapping[str, str]], wid
     for (name, (colour, _)), level in zip(styles.items(), last_levels, strict=True):
         own = alt.Chart(points[points["series"] == name].drop(columns="tip"))
         dashes = _DASHES[list(dict.fromkeys(last_levels)).index(level) % len(_DASHES)]
-        line = own.mark_line(color=colour, strokeWidth=1.6, strokeDash=dashes, aria=False).encode(x=x, y=y)
+        line = own.mark_line(color=colour, strokeWidth=1.6, strokeDash=dashes, invalid=_GAPS, aria=False).encode(
+            x=x, y=y
+        )
         layers += [line, own.mark_rule(color=colour, aria=False).encode(x=x, y="low:Q", y2="high:Q")]
-    dots = marks.dots(points, x, y, styles, columns=2).mark_point(filled=True, size=height / 5, opacity=1)
+    dots = marks.dots(points.dropna(subset="surprisal"), x, y, styles, columns=2).mark_point(
+        filled=True, size=height / 5, opacity=1
+    )
     return alt.layer(*(layer.encode(xOffset=offset) for layer in (*layers, dots)), width=width, height=height)
 
 
@@ -153,7 +161,7 @@ def _accuracies(scores: pd.DataFrame) -> Panel:
     return chart.properties(width=300, height=16 * len(scores))
 
 
-def _top_heads(rows: pd.DataFrame) -> Panel:
+def _top_heads(rows: pd.DataFrame, conditions: Sequence[str]) -> Panel:
     heads = strongest_heads(rows)[:_MOST_HEADS]
     table = rows[["layer", "head", "condition", "attention"]].merge(heads[["layer", "head", "name", "elsewhere"]])
     table[["attention", "elsewhere"]] *= 100
@@ -161,7 +169,7 @@ def _top_heads(rows: pd.DataFrame) -> Panel:
         f"Head {r.name}, {r.condition}: {percent(r.attention)}; elsewhere {percent(r.elsewhere)}"
         for r in table.itertuples()
     ]
-    styles = _styles(list(rows["condition"].unique()))
+    styles = {name: style for name, style in _styles(conditions).items() if name in set(rows["condition"])}
     series = [Series(name, "attention", *style, None, table["condition"] == name) for name, style in styles.items()]
     series.append(baseline("same distance elsewhere", "elsewhere"))
     x, y = marks.percent("value", "Share of the head's attention (%)"), marks.rows("name", list(heads["name"]))

@@ -1,7 +1,8 @@
 """What the tables of `headwise stimuli` say, in sentences."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ VIEW = ["suite", "source", "target", "query"]
 _MOST_EFFECTS = _MOST_PREDICTIONS = 3
 _MOST_VIEWS = 4
 _LEAST_EXCESS = 0.05
+_NOTABLE_SPREAD = 0.01
 _SMALL = 0.5
 """In bits. Where every item changes the same words, random weights give clear effects of about 0.2."""
 _SYNTAXGYM_SUITES = 34
@@ -84,11 +86,20 @@ def _effects(record: Record, is_single: bool) -> Iterator[str]:
         for number, row in enumerate(shown):
             described, confound = _described(record, row, is_single), _confound(record, row)
             if number == 0:
-                yield from (_capital(described), confound)
+                yield f"{_plainly(record, row)} {_capital(described)}"
+                yield confound
             else:
                 needs_caveat = row["confound"] == "words" or abs(row["value"]) < _SMALL
                 yield f"{_capital(described)} {confound}" if needs_caveat else _capital(described)
         yield _count_of_clear(clear, len(tested))
+
+
+def _plainly(record: Record, row: dict[Any, Any]) -> str:
+    """A clear effect without its numbers."""
+    factor, *others = _WordedEffect.of(record, row).factors()
+    if others:
+        return f"The effect of {factor} depends on {listing(others)}."
+    return f"Surprisal depends on {'the condition' if factor == 'condition' else factor}."
 
 
 def _likeliest(tested: pd.DataFrame) -> dict[Any, Any]:
@@ -119,8 +130,8 @@ def _count_of_clear(clear: pd.DataFrame, n_tested: int) -> str:
 
 def _described(record: Record, row: dict[Any, Any], is_single: bool) -> str:
     """A sentence without its capital."""
-    conditions = conditions_of(record, row["suite"])
-    effect = next(e for e in effects_of(conditions) if (e.name, e.contrast) == (row["effect"], row["contrast"]))
+    worded = _WordedEffect.of(record, row)
+    effect = worded.effect
     place = f"at “{row['region']}”" + ("" if is_single else f" in {row['suite']}")
     if row["within"]:
         place += f" (within {row['within']})"
@@ -134,28 +145,51 @@ def _described(record: Record, row: dict[Any, Any], is_single: bool) -> str:
     size = f"{signed(row['value'], 2)} bits{interval}"
     if len(effect.levels) > 2:
         return f"{place}, the interaction of {listing(effect.levels)} is {size}, taken as {effect.contrast}."
-    means = record.tables["region_means"]
-    means = means[(means["suite"] == row["suite"]) & (means["region"] == row["region"])].set_index("condition")
-    simple = _simple_effects(effect, conditions, means["surprisal"])
-    return f"{place}, {simple}: an interaction of {size}."
+    return f"{place}, {worded.simple_effects()}: an interaction of {size}."
 
 
-def _simple_effects(effect: Effect, conditions: dict[str, dict[str, str]], means: pd.Series) -> str:
-    """The effect of the stronger factor at each level of the other."""
+@dataclass(frozen=True)
+class _WordedEffect:
+    """An effect at one region, with what it takes to put it into words."""
 
-    def at_levels_of(other: str) -> list[float]:
-        weighted = pd.Series(effect.weights) * means
-        sums = weighted.groupby({name: levels[other] for name, levels in conditions.items()}).sum()
-        earlier, later = effect.levels[other]
+    effect: Effect
+    conditions: dict[str, dict[str, str]]
+    means: pd.Series
+
+    @classmethod
+    def of(cls, record: Record, row: dict[Any, Any]) -> Self:
+        conditions, means = conditions_of(record, row["suite"]), record.tables["region_means"]
+        effect = next(e for e in effects_of(conditions) if (e.name, e.contrast) == (row["effect"], row["contrast"]))
+        means = means[(means["suite"] == row["suite"]) & (means["region"] == row["region"])]
+        return cls(effect, conditions, means.set_index("condition")["surprisal"])
+
+    def factors(self) -> list[str]:
+        """First the one whose levels a sentence compares: that with fewer levels, or else the stronger."""
+        if len(names := list(self.effect.levels)) != 2:
+            return names
+
+        def rank(factor: str) -> tuple[int, float]:
+            other = next(name for name in names if name != factor)
+            n_levels = len({levels[factor] for levels in self.conditions.values()})
+            return n_levels, -abs(sum(self._at_levels_of(other)))
+
+        return sorted(names, key=rank)
+
+    def simple_effects(self) -> str:
+        """Of two factors: the effect of the first at each level of the other."""
+        factor, other = self.factors()
+        (earlier, later), (first, second) = self.effect.labels(factor), self.effect.levels[other]
+        at_first, at_second = self._at_levels_of(other)
+        return (
+            f"surprisal is {_higher(at_first)} for {later} than for {earlier} where {other} is {first}, and "
+            f"{_higher(at_second)} where it is {second}"
+        )
+
+    def _at_levels_of(self, other: str) -> list[float]:
+        weighted = pd.Series(self.effect.weights) * self.means
+        sums = weighted.groupby({name: levels[other] for name, levels in self.conditions.items()}).sum()
+        earlier, later = self.effect.levels[other]
         return [-sums[earlier], sums[later]]
-
-    other, factor = sorted(effect.levels, key=lambda name: -abs(sum(at_levels_of(name))))
-    (earlier, later), (first, second) = effect.labels(factor), effect.levels[other]
-    at_first, at_second = at_levels_of(other)
-    return (
-        f"surprisal is {_higher(at_first)} for {later} than for {earlier} where {other} is {first}, and "
-        f"{_higher(at_second)} where it is {second}"
-    )
 
 
 def _higher(bits: float) -> str:
@@ -167,15 +201,17 @@ def _capital(text: str) -> str:
 
 
 def _confound(record: Record, row: dict[Any, Any]) -> str:
-    words = f"the words at “{row['region']}”"
+    """It names the effect, since on the page a figure stands between the two."""
+    effect = f"the {'interaction' if ') × (' in row['contrast'] else 'effect'} at “{row['region']}”"
     neighbours = "the word before them" if record.run["model"]["causal"] else "the words next to them"
     if row["confound"] == "words":
-        return f"{_capital(words)} differ between the conditions, so their frequency or length may explain the effect."
+        return f"{_capital(effect)} may be due to word frequency or length, since the words there differ."
     if abs(row["value"]) < _SMALL:
-        return "That effect is small, and a model with random weights can show one like it."
+        return f"{_capital(effect)} is small, and a model with random weights can show one like it."
+    text = f"{_capital(effect)} cannot be due to the frequency of the words there"
     if row["confound"] == "neighbours":
-        return f"The frequency of {words} cannot explain that effect, but {neighbours} may be enough."
-    return f"Neither the frequency of {words} nor {neighbours} can explain that effect, since both cancel out."
+        return f"{text}, but {neighbours} may be enough to cause it."
+    return f"{text} or to {neighbours}, since the design balances both."
 
 
 def view_name(view: dict[Any, Any]) -> str:
@@ -210,17 +246,34 @@ def effects_in(record: Record, view: dict[Any, Any]) -> pd.DataFrame | None:
 def _seeking_heads(heads: pd.DataFrame, where: str) -> str:
     heads = heads[heads["excess"] >= _LEAST_EXCESS][:3]
     if heads.empty:
-        return f"No head attends {where} much more than its habits of position, or even attention, would give."
+        return f"No head attends {where} much more than the positions alone would lead one to expect."
 
     def shares(column: str) -> str:
         return listing(percent(100 * share, 0) for share in heads[column])
 
-    subject = f"heads {listing(heads['name'])} pay" if len(heads) > 1 else f"head {heads['name'].iloc[0]} pays"
-    control = f"{shares('elsewhere')} at the same distance elsewhere in the sentence"
+    names = listing(heads["name"])
+    lead = f"Heads {names} stand out" if len(heads) > 1 else f"Head {names} stands out"
+    they, their = ("They give", "their") if len(heads) > 1 else ("It gives", "its")
+    even = f"{percent(100 * heads['even'].iloc[0], 0)} if attention were even"
+    control = f"{shares('elsewhere')} at the same distance elsewhere in the sentence, and {even}."
     if heads["elsewhere"].isna().any():
-        control = f"{percent(100 * heads['even'].iloc[0], 0)} for even attention; a fixed distance may explain that"
-    owner = "their" if len(heads) > 1 else "its"
-    return f"Looking {where}, {subject} {shares('attention')} of {owner} attention, against {control}."
+        control = f"{even}. A habit of looking a fixed distance away may explain that."
+    return (
+        f"{lead} in attending {where}. {they} that region {shares('attention')} of {their} attention, against {control}"
+    )
+
+
+def _largest_change(effects: pd.DataFrame, rows: pd.DataFrame) -> str:
+    top = effects.loc[effects["value"].abs().idxmax()]
+    text = (
+        f"The conditions change this attention most in head {top['layer']}-{top['head']}: the effect "
+        f"{top['contrast']} is {signed(100 * top['value'])} percentage points."
+    )
+    if (spread := rows["even"].max() - rows["even"].min()) >= _NOTABLE_SPREAD:
+        text += (
+            f" But the conditions differ in length, which alone moves even attention by {fixed(100 * spread)} points."
+        )
+    return text
 
 
 def _attention(record: Record, is_single: bool) -> Iterator[str]:
@@ -230,11 +283,7 @@ def _attention(record: Record, is_single: bool) -> Iterator[str]:
         text = _seeking_heads(strongest_heads(rows), where)
         effects = effects_in(record, view)
         if effects is not None and len(clear := effects[effects["verdict"].isin(CLEAR)]):
-            top = clear.loc[clear["value"].abs().idxmax()]
-            text += (
-                f" The conditions change this attention most in head {top['layer']}-{top['head']}, by "
-                f"{signed(100 * top['value'])} points for {top['contrast']}."
-            )
+            text += f" {_largest_change(clear, rows)}"
         yield text
     if views:
-        yield "Attention shows where a head looks. Whether the model uses that head is a question for headwise patch."
+        yield "Attention does not show that the model uses a head. To test that, run headwise patch on the same file."

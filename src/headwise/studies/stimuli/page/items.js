@@ -42,7 +42,9 @@ function drawItem({ item, sentences, holds }) {
   const name = (at) => (holds.length > 1 ? `prediction ${at + 1}` : "the prediction");
   const outcomes = holds.map((outcome, at) => ` · ${name(at)} ${outcome ? "holds" : "fails"}`);
   const regionsOf = ([, own]) => [...new Set(own.map(([, , region]) => region).filter(Boolean))];
-  const lines = sentences.map((sentence) => drawSentence(sentence, regionsOf(sentence), tallest));
+  // One order for all the conditions, so that an empty region does not shift the shading.
+  const regions = [...new Set(sentences.map(regionsOf).sort((one, other) => other.length - one.length).flat())];
+  const lines = sentences.map((sentence) => drawSentence(sentence, regions, tallest));
   return element("div", { class: "judged" }, element("p", { class: "how" }, "Item ", element("bdi", {}, item), ...outcomes), ...lines);
 }
 
