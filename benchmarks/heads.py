@@ -102,7 +102,7 @@ def main():
         rates = product_rates()
         show("the pass's rate", rate, "GFLOP/s")
         for name, bare in rates.items():
-            target = "65" if bare == max(rates.values()) else ""
+            target = "70" if bare == max(rates.values()) else ""
             show(f"  of {name}'s bare product ({bare:.0f} GFLOP/s)", 100 * rate / bare, "%", target)
         taken, same = time_loop(loop, result)
     show("the good loop, from a sample and without loading", taken, "s")

@@ -2,18 +2,22 @@
 
 pip install '.[benchmarks]'
 python -m benchmarks.judge BLIMP_FOLDER [agreement] [decoder] [masked]
+python -m benchmarks.judge TREEBANK treebank
 
 Both are timed from the sentences to their scores, without loading. minicons takes the sentences sorted by length, at
 the best of several batch sizes. It is timed on a share of them, since each of its batches costs the same alone.
+
+`treebank` needs no minicons. It holds the whole of `headwise judge --treebank` against one pass over that file.
 """
 
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
-from minicons import scorer
 
 import headwise
-from benchmarks.measure import seconds, show
+from benchmarks.measure import command, one_pass, seconds, show
 from headwise.models.loading.model_source import source_of
 from headwise.models.scoring.language_model import language_model
 from headwise.models.tokenization.reading import Reading
@@ -21,6 +25,7 @@ from headwise.studies.judge.judging import Judge
 
 DECODERS = ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M")
 MASKED = ("google-bert/bert-base-cased", "FacebookAI/roberta-base")
+MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 
 
 def sentences(pairs):
@@ -33,6 +38,8 @@ def ours(name):
 
 
 def theirs(name):
+    from minicons import scorer
+
     model = (scorer.IncrementalLMScorer if name in DECODERS else scorer.MaskedLMScorer)(name, "cpu")
     model.model.float()  # SmolLM2 would load in bfloat16
     model.tokenizer.batch_encode_plus = model.tokenizer.__call__  # minicons calls it, and transformers 5 has none
@@ -74,8 +81,22 @@ def speed(name, pairs, sizes, share, target):
     show("  headwise is faster by", slow / fast, "×", target)
 
 
+def from_treebank(treebank, name=MULTILINGUAL):
+    with tempfile.TemporaryDirectory() as folder:
+        whole, _ = command("judge", name, "--treebank", treebank, "--device", "cpu", "--out", Path(folder, "result"))
+        result = headwise.load_result(Path(folder, "result"))
+    model = headwise.load_model(name, device="cpu")
+    single = one_pass(model, model.align(headwise.load_treebank(treebank).sentences).pieces, step=3)
+    show("one pass over the treebank, from every third batch", single, "s")
+    show(f"the whole command, on {len(result.tables['judgements']):,} pairs", whole, "s")
+    show("  which is", whole / single, "passes", "8")
+    show("  of that its scoring", result.run["seconds"]["scoring"] / single, "passes")
+
+
 if __name__ == "__main__":
     folder, parts = sys.argv[1], sys.argv[2:] or ["agreement", "decoder", "masked"]
+    if "treebank" in parts:
+        from_treebank(folder)
     if "agreement" in parts:
         agreement(folder)
     if "decoder" in parts:

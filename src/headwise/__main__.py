@@ -11,8 +11,10 @@ def main() -> None:
     try:
         # Imported here, so that Ctrl-C in the first moments is as quiet as later.
         from headwise import cli
+        from headwise.models.runtime.memory import reuse_freed_memory
         from headwise.termination import tidy_termination
 
+        reuse_freed_memory()
         with tidy_termination():
             cli.main()
     except KeyboardInterrupt:

@@ -23,14 +23,17 @@ def predict(maps: Tensor) -> Tensor:
     maps: (…, word, word), never negative. Returns (direction, …, word).
     """
     n = maps.shape[-1]
-    others = maps * (1 - torch.eye(n, device=maps.device))
+    # (word, word, map): sentences are short, so the arithmetic runs faster across the maps than along their rows.
+    others = maps.movedim((-2, -1), (0, 1)).clone(memory_format=torch.contiguous_format).view(n, n, -1)
+    others.diagonal().zero_()
     # Of the words with the largest value, the earliest has the highest countdown. On a CPU, `argmax` is far slower.
     countdown, positions = torch.arange(n, 0, -1, dtype=others.dtype, device=maps.device), []
-    for axis, along in (-1, countdown), (-2, countdown[:, None]):
+    is_largest = torch.empty_like(others)
+    for axis, along in (1, countdown[:, None]), (0, countdown[:, None, None]):
         largest = others.amax(axis, keepdim=True)
-        earliest = n + 1 - others.clone().eq_(largest).mul_(along).amax(axis)
+        earliest = n + 1 - torch.eq(others, largest, out=is_largest).mul_(along).amax(axis)
         positions.append(earliest * (largest.squeeze(axis) > 0))
-    return torch.stack(positions).long()
+    return torch.stack(positions).mT.reshape(2, *maps.shape[:-1]).long()
 
 
 def predict_batch(

@@ -5,7 +5,6 @@ import torch
 import transformers
 from huggingface_hub import constants
 
-import headwise
 from headwise import Checkpoint, load_model
 from headwise.models import model as model_module
 from headwise.models.loading import kept_check
@@ -78,13 +77,11 @@ def test_a_layer_that_the_user_has_replaced_is_checked_anew(commit, monkeypatch)
     assert load_model(NAME).abilities.signals == ("attention",)
 
 
-def test_weights_at_odd_addresses_are_moved_only_when_they_are_multiplied(tmp_path):
+def test_weights_at_odd_addresses_are_moved_and_stay_the_same(tmp_path):
     saved = tiny.save(tmp_path, auto=transformers.AutoModelForMaskedLM) / "model.safetensors"
     content = saved.read_bytes()
     end = 8 + int.from_bytes(content[:8], "little")
     saved.write_bytes((end - 6).to_bytes(8, "little") + content[8:end] + b"  " + content[end:])
     model, expected = load_model(tmp_path), tiny.network("bert", transformers.AutoModelForMaskedLM).bert
-    assert not any(weight.data_ptr() % 4 for weight in model.network.encoder.parameters())
-    headwise.score(model, ["The old map."])
-    assert not model.network.get_input_embeddings().weight.data_ptr() % 4
+    assert not any(weight.data_ptr() % 4 for weight in model.network.parameters())
     assert all(map(torch.equal, model.network.parameters(), expected.parameters()))

@@ -3,7 +3,7 @@
 import re
 import shutil
 import weakref
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from uuid import uuid4
 import numpy as np
 import torch
 from accelerate.utils import get_max_memory
-from torch import nn
+from torch import Tensor
 from transformers import PreTrainedModel
 
 from headwise.errors import HeadwiseError
@@ -79,18 +79,14 @@ def _build(checkpoint: Checkpoint, builder: Any, seed: int, settings: dict[str, 
         network, report = fetch(builder, checkpoint, output_loading_info=True, **options | settings)
         weakref.finalize(core_of(network), stack.pop_all().close)
     if "device_map" not in options:
-        # A table of embeddings is only looked up, and can be half of the weights.
-        tables = {id(module.weight) for module in network.to(device).modules() if isinstance(module, nn.Embedding)}
-        align_weights(weight for weight in network.parameters() if id(weight) not in tables)
+        for weight in network.to(device).parameters():
+            weight.data = weight.data if is_aligned(weight) else _aligned_copy(weight.data)
     return network, report
 
 
-def align_weights(weights: Iterable[nn.Parameter]) -> None:
-    """Copy those that NumPy cannot multiply where they are. It asks for large pages, which are far faster to fill."""
-    for weight in weights:
-        if weight.is_cpu and not is_aligned(weight):
-            memory = torch.from_numpy(np.empty(weight.nbytes, np.uint8))
-            weight.data = memory.view(weight.dtype).view(weight.shape).copy_(weight.data)
+def _aligned_copy(weight: Tensor) -> Tensor:
+    """In NumPy's memory, which comes in large pages and so fills several times as fast as torch's."""
+    return torch.from_numpy(np.empty(weight.nbytes, np.uint8)).view(weight.dtype).view(weight.shape).copy_(weight)
 
 
 def _stray_prefix(network: PreTrainedModel, missing: Collection[str], unexpected: Collection[str]) -> str:

@@ -8,7 +8,7 @@ def weighted_vector_norms(alpha: Tensor, f_norms: Tensor) -> Tensor:
 
     The attention α, (batch, head, query, key), is never negative, so this is α ‖f(x)‖. `value_norms` gives ‖f(x)‖.
     """
-    return alpha * f_norms[:, :, None]
+    return alpha * f_norms[..., None, :]
 
 
 def gram_matrices(projection: Tensor, heads: int) -> Tensor:

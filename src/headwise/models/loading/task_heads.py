@@ -15,7 +15,7 @@ from headwise.errors import HeadwiseError, NotApplicable
 from headwise.models.checkpoints.adapters import adapter_of
 from headwise.models.checkpoints.checkpoint import Checkpoint
 from headwise.models.checkpoints.hub import commit_of
-from headwise.models.checkpoints.weights import align_weights, load_weights
+from headwise.models.checkpoints.weights import load_weights
 from headwise.models.hooks.capture import evaluating
 from headwise.models.loading import loader
 from headwise.models.loading.model_source import ModelSource
@@ -136,8 +136,6 @@ def trained(source: ModelSource, task: TaskHead) -> TaskModel:
             model.with_heads.append(task_model.network)
     if (network := next(filter(task.is_on, model.with_heads), None)) is None:
         raise NotApplicable(f"{source.name} has no trained {task.name} head. {task.way_out}")
-    if isinstance(source.origin, Checkpoint) and not source.origin.is_spread:
-        align_weights(network.parameters())  # the output layer may be the table of embeddings
     return TaskModel(network, model, new=False)
 
 

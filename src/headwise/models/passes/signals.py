@@ -42,12 +42,13 @@ class SignalReader:
 
     def _maps(self, attention: Attention) -> Tensor:
         weights = attention.weights.float()
-        maps = [weights]
-        if attention.projection is not None:
-            if attention.layer not in self._grams:
-                self._grams[attention.layer] = gram_matrices(attention.projection, weights.shape[1])
-            maps.append(weighted_vector_norms(weights, value_norms(attention.values, self._grams[attention.layer])))
-        return torch.stack(maps)
+        if attention.projection is None:
+            return weights[None].clone()
+        if attention.layer not in self._grams:
+            self._grams[attention.layer] = gram_matrices(attention.projection, weights.shape[1])
+        norms = value_norms(attention.values, self._grams[attention.layer])
+        # With norms of 1 the formula gives the attention itself, so one product writes both signals.
+        return weighted_vector_norms(weights, torch.stack([torch.ones_like(norms), norms]))
 
 
 def to_words(maps: Tensor, membership: Tensor) -> Tensor:
