@@ -62,6 +62,14 @@ def test_a_probe_trained_with_the_others_equals_the_same_probe_alone():
         assert torch.equal(shared.fit([one])[0].weight, together.weight)
 
 
+def test_the_distance_probes_gradient_is_that_of_its_loss():
+    batch = list(planted(3, 0))
+    states = torch.randn(sum(gold.tree.n_words for gold in batch), 6, generator=torch.Generator().manual_seed(0))
+    probe, targets = StructuralProbe.new("distance", 0, 4, 6, 0, CPU), Targets.of(batch, RELATIONS, CPU)
+    probe.set_gradients(states, targets)
+    torch.testing.assert_close(probe.weight.grad, torch.autograd.grad(probe.loss(states, targets), probe.weight)[0])
+
+
 def test_a_batchs_loss_is_the_sum_of_the_published_one_over_its_sentences():
     batch = list(planted(3, 0))
     states = [torch.randn(gold.tree.n_words, 6, generator=torch.Generator().manual_seed(0)) for gold in batch]

@@ -2,6 +2,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -59,6 +60,19 @@ def test_the_parses_give_the_las_and_a_second_run_does_not_touch_the_model(model
 
     monkeypatch.setattr(loader, "load", lambda *_: pytest.fail("the model was loaded"))
     assert_same_result(headwise.trees(model_folder, **files, **QUICK), first)
+
+
+def test_the_distance_probe_alone_has_the_same_scores_and_says_what_is_left_out(model_folder):
+    files = {"train": sample_file("train.conllu", 0, 30), "test": sample_file("test.conllu", 30)}
+    whole, part = (headwise.trees(model_folder, **files, **QUICK, distance_only=only) for only in (False, True))
+    assert part.metrics == {metric: whole.metrics[metric] for metric in ("uuas", "spearman")} and not part.files
+    for name, table in part.tables.items():
+        expected = (
+            whole.tables[name].query("metric in ('uuas', 'spearman')") if "metric" in table else whole.tables[name]
+        )
+        pd.testing.assert_frame_equal(table, expected[list(table)].reset_index(drop=True))
+    assert any("no labelled trees" in note for note in part.notes) and "LAS" not in " ".join(part.findings)
+    assert set(headwise.compare([whole, part]).tables["differences"]["metric"]) == {"uuas", "spearman"}
 
 
 def test_the_test_set_has_no_say_in_the_best_layer(model_folder):

@@ -14,12 +14,13 @@ from headwise.syntax.views import choose_direction
 
 _READ_BY_WORDS = ("heads", "probe", "layers", "ablate")
 _LATER_SETTINGS: dict[str, dict[str, Any]] = {
-    "heads": dict.fromkeys(["where", "sample"]) | dict.fromkeys(["partial", "word_blind"], False),
+    "heads": dict.fromkeys(["where", "sample"]) | dict.fromkeys(["partial", "word_blind", "distinct"], False),
     "probe": {"word_blind": False},
     "layers": {"upos": {}},
-    "trees": {"sample": None},
+    "trees": {"sample": None, "distance_only": False},
     "judge": {"attractor_pairs": 0, "word_blind": False},
-    "patch": dict.fromkeys(["feature", "ranking", "conditions", "region", "answers_from"]) | {"states": True},
+    "patch": dict.fromkeys(["feature", "ranking", "conditions", "region", "answers_from"])
+    | {"states": True, "brief": False},
 }
 """With the values that describe a run from before they existed."""
 _MASK_NOTE = re.compile(r"These heads were switched off with mask_heads: (.*)\.")

@@ -21,6 +21,7 @@ _TRAIN = Option(
 _TEST = Option("A treebank to score on. Repeat it for several.", path="corpus", reader=as_treebanks, several="repeated")
 _DEV = shared.corpus(as_treebank, "Data for early stopping, and to choose the best layer.", unset=shared.A_TENTH)
 _RANKS = Option("Also train the best layer's distance probe at these ranks.", metavar="2,8,32", several="commas")
+_DISTANCE_ONLY = Option("Train only the distance probe, which takes half the time. There is then no LAS, UAS or root.")
 
 
 @study(
@@ -43,6 +44,7 @@ def trees(
     dev: Annotated["TreebankLike | None", _DEV] = None,
     rank: Annotated[int, Option("Dimensions that the probes map the hidden states to.", least=1)] = 128,
     ranks: Annotated[Sequence[int] | None, _RANKS] = None,
+    distance_only: Annotated[bool, _DISTANCE_ONLY] = False,
     epochs: Annotated[int, Option("The most passes over the training data.", least=1)] = 30,
     layers: shared.Layers = None,
     layer_step: shared.LayerStep = None,
@@ -71,6 +73,8 @@ def trees(
     choice = LayerChoice.of(layers, layer_step)
     design = Design.of(run.read(), run.copies, seed, sample)
     run.note(*design.caveats())
+    if distance_only:
+        run.note("Only the distance probe was trained, so this result has no labelled trees and no root accuracy.")
     treebanks = design.by_role()
 
     with run.timing("pass"):
@@ -91,7 +95,7 @@ def trees(
 
     with run.timing("probes"):
         read = [dict(zip(treebanks, map(sentences_of, treebanks.values(), own), strict=True)) for own in stores]
-        recipe = StructuralProbeTraining(rank, epochs, seed, source.device)
+        recipe = StructuralProbeTraining(rank, epochs, seed, source.device, distance_only)
         probing = TreeStudy(design, read, choice.numbers(described["layers"]), recipe, ranks or ())
         for label in design.train:
             probing.train_and_score(label)

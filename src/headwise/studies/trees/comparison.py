@@ -11,7 +11,7 @@ from headwise.studies.trees.measures import METRICS, Sizes, bearing_on, measure
 
 
 class Comparison(StudyComparison):
-    incidental = ("ranks", "untrained")
+    incidental = ("ranks", "untrained", "distance_only")
 
     def headlines(self, record: Record) -> pd.DataFrame:
         """With several test treebanks, each is a part."""
@@ -25,13 +25,14 @@ class Comparison(StudyComparison):
 
 def _scored(part: str, sentences: pd.DataFrame) -> ScoredUnits:
     arcs, lengths = sentences["arcs"].to_numpy(), sentences["length"].to_numpy()
+    metrics = [metric for metric in METRICS if metric in sentences]
 
     def estimate(rows: np.ndarray, items: Items, seed: int) -> dict[Headline, Estimate]:
         sizes = Sizes(arcs[rows], lengths[rows], items)
-        found = {metric: measure(metric, sentences[[metric]].to_numpy()[rows], sizes, seed) for metric in METRICS}
+        found = {metric: measure(metric, sentences[[metric]].to_numpy()[rows], sizes, seed) for metric in metrics}
         return {(part, metric): one.map(lambda columns: columns[..., 0]) for metric, one in found.items()}
 
     def units(rows: np.ndarray, items: Items) -> dict[Headline, int]:
-        return {(part, metric): bearing_on(metric, Sizes(arcs[rows], lengths[rows], items)) for metric in METRICS}
+        return {(part, metric): bearing_on(metric, Sizes(arcs[rows], lengths[rows], items)) for metric in metrics}
 
     return by_item("" if part == "all" else part, sentences["key"], estimate, units)

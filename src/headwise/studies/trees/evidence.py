@@ -74,7 +74,7 @@ QUESTION = AtlasQuestion(
     f"{_ENOUGH_FOR_NO} sentences.",
     examples="sentences",
     corpus_key="test",
-    options=lambda setting: {"sample": setting.sample, "layer_step": setting.layer_step},
+    options=lambda setting: {"sample": setting.sample, "layer_step": setting.layer_step, "distance_only": True},
     work=work,
     evidence=evidence,
 )

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from headwise.corpora.treebanks.tree import Treebank
 from headwise.corpora.treebanks.treebank import format_tree
 from headwise.errors import HeadwiseError
+from headwise.models.runtime.lanes import map_in_lanes
 from headwise.report.wording import listing
 from headwise.stats.splitting import set_aside
 from headwise.studies.trees import examples, tables
@@ -61,8 +63,9 @@ class TreeStudy:
                 if self._ranks:
                     by_rank = self._score_ranks(train, scored, folds, other_ranks)
                     made["rank_scores"] = tables.rank_scores(scored, by_rank, self._ranks, seed)
-                name = re.sub(r"[^\w-]+", "-", re.sub(r"(\.conllu|\.gz)+$", "", test)).strip("-")[:60]
-                self.parses[f"trees/{number}-{name}.conllu"] = _as_conllu(scored, design.as_given[test])
+                if not self._recipe.distance_only:
+                    name = re.sub(r"[^\w-]+", "-", re.sub(r"(\.conllu|\.gz)+$", "", test)).strip("-")[:60]
+                    self.parses[f"trees/{number}-{name}.conllu"] = _as_conllu(scored, design.as_given[test])
             for name, table in made.items():
                 self._add(name, table, train=train, test=test, main=design.is_main(train, test))
         if train == next(iter(design.train)):
@@ -87,25 +90,30 @@ class TreeStudy:
         return [sentence for sentence in sentences if self._design.fold_of(sentence.tree, train) == fold]
 
     def _fit(self, train: str, read: Read) -> dict[int, Fitted]:
-        """The probes of a fold have met none of its sentences, not even to stop or to choose a layer."""
-        design, fitted = self._design, {}
+        """On a CPU, each fold has a lane."""
+        design = self._design
         scored = {design.fold_of(s.tree, train) for test in design.test for s in read[design.role("test", test)]}
-        for fold in sorted(scored):
-            sentences, dev = (
-                [s for s in read.get(role, ()) if design.n_folds(train) == 1 or design.fold_of(s.tree, train) != fold]
-                for role in (design.role("train", train), "dev")
-            )
-            if not dev:
-                sentences, dev = (
-                    [sentences[at] for at in part] for part in set_aside([s.item for s in sentences], design.seed)
-                )
-            if not sentences:
-                raise HeadwiseError(f"No sentence of {train} is left to train on.")
-            title = f"Training on {train}, fold {fold + 1}" if design.n_folds(train) > 1 else f"Training on {train}"
-            fitted[fold] = Fitted(Training(sentences, dev, self._recipe, title), self._recipe.rank)
+        each = map_in_lanes if len(scored) > 1 and self._recipe.device.type == "cpu" else map
+        fitted = dict(zip(sorted(scored), each(partial(self._fit_fold, train, read), sorted(scored)), strict=True))
         if train not in self._unfinished and any(one.training.unfinished for one in fitted.values()):
             self._unfinished.append(train)
         return fitted
+
+    def _fit_fold(self, train: str, read: Read, fold: int) -> Fitted:
+        """The probes of a fold have met none of its sentences, not even to stop or to choose a layer."""
+        design = self._design
+        sentences, dev = (
+            [s for s in read.get(role, ()) if design.n_folds(train) == 1 or design.fold_of(s.tree, train) != fold]
+            for role in (design.role("train", train), "dev")
+        )
+        if not dev:
+            sentences, dev = (
+                [sentences[at] for at in part] for part in set_aside([s.item for s in sentences], design.seed)
+            )
+        if not sentences:
+            raise HeadwiseError(f"No sentence of {train} is left to train on.")
+        title = f"Training on {train}, fold {fold + 1}" if design.n_folds(train) > 1 else f"Training on {train}"
+        return Fitted(Training(sentences, dev, self._recipe, title), self._recipe.rank)
 
     def _score(self, train: str, test: str, folds: Mapping[int, Fitted], read: Read) -> ScoredTrees:
         sentences = read[self._design.role("test", test)]
@@ -137,6 +145,7 @@ def _as_conllu(scored: ScoredTrees, treebank: Treebank) -> str:
     """In the file's order and with its copies, by the layer with the best LAS."""
     found = {}
     for sentence, parse, rows in zip(scored.sentences, scored.parses, scored.best_rows, strict=True):
+        assert parse.governors is not None and parse.relations is not None
         governors, relations = parse.governors[rows["las"]] + 1, parse.relations[rows["las"]]
         found[sentence.tree.words] = tuple(governors.tolist()), tuple(relations)
     parsed = ((tree, *found[tree.words]) for tree in treebank.sentences if tree.words in found)

@@ -10,6 +10,8 @@ from headwise.stats.items import Items
 CHOSEN_BY = {"uuas": "uuas", "las": "las", "uas": "las", "spearman": "uuas", "root": "root"}
 """Each measure, and the one by which the held-out training sentences choose its best layer."""
 METRICS = tuple(CHOSEN_BY)
+OF_DISTANCES = ("uuas", "spearman")
+"""Those that need only the distance probe."""
 LENGTHS = np.arange(5, 51)
 """The correlation is averaged over the sentences of each of these lengths, and then over the lengths."""
 

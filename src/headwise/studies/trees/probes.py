@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from scipy.linalg import block_diag
 from torch import Tensor
-from torch.nn import functional
 
+from headwise.models.runtime.kernels import linear
 from headwise.studies.trees.sentences import Gold
 
 Kind = Literal["distance", "depth", "relation"]
@@ -65,17 +65,16 @@ class StructuralProbe:
         return [self.weight] if self.bias is None else [self.weight, self.bias]
 
     def project(self, states: Tensor) -> Tensor:
-        return functional.linear(states, self.weight, self.bias)
+        return linear(states, self.weight, self.bias)
 
     def predict(self, states: Tensor) -> Tensor:
         """From (word, width): ‖B(hᵢ − hⱼ)‖² for every two words, ‖Bhᵢ‖² for each, or its relations' log-odds."""
         projected = self.project(states)
         if self.kind == "relation":
             return projected.log_softmax(-1)
-        squares = projected.square().sum(-1)
         if self.kind == "depth":
-            return squares
-        return torch.addmm(squares[:, None] + squares, projected, projected.T, alpha=-2)
+            return projected.square().sum(-1)
+        return _squared_distances(projected)
 
     def loss(self, states: Tensor, targets: Targets) -> Tensor:
         """Summed over the batch: L1 against the tree's distances or depths, or the relations' cross-entropy."""
@@ -85,3 +84,21 @@ class StructuralProbe:
         if self.kind == "depth":
             return ((predicted - targets.depths).abs() * targets.word_weights).sum()
         return -(predicted * targets.relations).sum()
+
+    def set_gradients(self, states: Tensor, targets: Targets) -> None:
+        """Those of `loss`. The distance probe's are written out, which takes two thirds of autograd's time."""
+        if self.kind != "distance":
+            with torch.enable_grad():
+                self.loss(states, targets).backward()
+            return
+        with torch.no_grad():
+            projected = self.project(states)
+            slopes = _squared_distances(projected).sub_(targets.distances).sign_().mul_(targets.pair_weights)
+            # Each pair counts in both orders, so word i gets 4 Σⱼ slopeᵢⱼ (Bhᵢ − Bhⱼ).
+            by_word = 4 * (slopes.sum(1, keepdim=True) * projected - linear(slopes, projected.T))
+            self.weight.grad = linear(by_word.T, states.T)
+
+
+def _squared_distances(points: Tensor) -> Tensor:
+    squares = points.square().sum(-1)
+    return torch.add(squares[:, None] + squares, linear(points, points), alpha=-2)

@@ -24,6 +24,10 @@ class ScoredTrees:
     best_rows: Sequence[Mapping[str, int]]
     """For each sentence, the layer that its fold chose for each measure."""
 
+    @property
+    def metrics(self) -> list[str]:
+        return list(self.best_rows[0])
+
     def by_layer(self, metric: str) -> np.ndarray:
         return np.array([parse.sums[METRICS.index(metric)] for parse in self.parses])
 
@@ -35,9 +39,10 @@ def scores(
     scored: ScoredTrees, chain: Sequence[np.ndarray], untrained: Sequence[ScoredTrees], layers: Sequence[int], seed: int
 ) -> dict[str, pd.DataFrame]:
     sizes, by_layer, best, baselines = _sizes(scored.sentences), [], [], []
-    for metric, by_chain in zip(METRICS, np.transpose(chain), strict=True):
+    by_chain = dict(zip(METRICS, np.transpose(chain), strict=True))
+    for metric in scored.metrics:
         sums, about = scored.by_layer(metric), {"metric": metric, "sentences": bearing_on(metric, sizes)}
-        rivals = {"chain": by_chain, "layer_0": sums[:, 0]}
+        rivals = {"chain": by_chain[metric], "layer_0": sums[:, 0]}
         rivals |= {"untrained": untrained[0].at_best(metric)} if untrained else {}
         every = measure(metric, np.column_stack([scored.at_best(metric), sums, *rivals.values()]), sizes, seed)
         chosen, of_layers, of_rivals = (
@@ -57,7 +62,8 @@ def scores(
 def sentence_scores(scored: ScoredTrees) -> pd.DataFrame:
     arcs, lengths, _ = _sizes(scored.sentences)
     about = {"sentence": [s.tree.id for s in scored.sentences], "key": [s.item for s in scored.sentences]}
-    return pd.DataFrame(about | {"arcs": arcs, "length": lengths} | {name: scored.at_best(name) for name in METRICS})
+    sums = {metric: scored.at_best(metric) for metric in scored.metrics}
+    return pd.DataFrame(about | {"arcs": arcs, "length": lengths} | sums)
 
 
 def arc_scores(scored: ScoredTrees, by_chain: Sequence[np.ndarray], seed: int) -> pd.DataFrame:
@@ -98,9 +104,10 @@ def rank_scores(scored: ScoredTrees, trees: Sequence[Undirected], ranks: Sequenc
 def dev_scores(folds: Mapping[int, Fitted], layers: Sequence[int], seed: int) -> pd.DataFrame:
     parts = []
     for fold, fitted in folds.items():
-        for at, metric in enumerate(METRICS):
-            value = measure(metric, fitted.dev_sums[:, at], _sizes(fitted.training.dev), seed).value
-            chosen = np.arange(len(layers)) == fitted.best_rows[metric]
+        for metric, best_row in fitted.best_rows.items():
+            sums = fitted.dev_sums[:, METRICS.index(metric)]
+            value = measure(metric, sums, _sizes(fitted.training.dev), seed).value
+            chosen = np.arange(len(layers)) == best_row
             parts.append(
                 pd.DataFrame({"fold": fold + 1, "layer": layers, "metric": metric, "value": value, "chosen": chosen})
             )

@@ -30,6 +30,7 @@ class StructuralProbeTraining:
     epochs: int
     seed: int
     device: torch.device
+    distance_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Training:
         recipe: StructuralProbeTraining,
         title: str,
     ) -> None:
-        self._train, self.dev, self._recipe, self._title = train, dev, recipe, title
+        self._train, self.dev, self.recipe, self._title = train, dev, recipe, title
         self.scaling = Scaling.of(train, recipe.device)
         met = {name for sentence in train for name in sentence.relations} - {ROOT}
         self.relations = [ROOT, *sorted(met or {"dep"})]
@@ -101,7 +102,7 @@ class Training:
     @torch.inference_mode(False)
     def fit(self, wanted: Sequence[tuple[Kind, int, int]]) -> list[StructuralProbe]:
         """A probe for each (kind, row, rank)."""
-        recipe, width = self._recipe, self.scaling.mean.shape[-1]
+        recipe, width = self.recipe, self.scaling.mean.shape[-1]
         probes = []
         for kind, row, rank in wanted:
             outputs = len(self.relations) if kind == "relation" else rank
@@ -112,10 +113,9 @@ class Training:
             for _ in range(recipe.epochs):
                 active = [learner.probe for learner in learners]
                 for batch in self._epoch(random):
-                    with torch.enable_grad():
-                        states, targets = self._read(batch, active)
-                        for probe in active:
-                            probe.loss(states[probe.row], targets).backward()
+                    states, targets = self._read(batch, active)
+                    for probe in active:
+                        probe.set_gradients(states[probe.row], targets)
                     adam.step()
                     adam.zero_grad()
                 for learner, loss in zip(learners, self._held_out_losses(active), strict=True):
@@ -138,7 +138,7 @@ class Training:
         self, batch: Sequence[StoredSentence], probes: Sequence[StructuralProbe]
     ) -> tuple[dict[int, Tensor], Targets]:
         rows = (probe.row for probe in probes)
-        return self.scaling.read(batch, rows), Targets.of(batch, self.relations, self._recipe.device)
+        return self.scaling.read(batch, rows), Targets.of(batch, self.relations, self.recipe.device)
 
     @torch.no_grad()
     def _held_out_losses(self, probes: Sequence[StructuralProbe]) -> list[float]:

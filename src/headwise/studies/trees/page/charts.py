@@ -33,7 +33,7 @@ def figures(results: TreeResults, layout: pd.DataFrame) -> Iterator[tuple[str, l
     if results.ranks is not None:
         yield "ranks", [_ranks(results.of(results.ranks, test, "uuas"), test) for test in tests]
     if len(results.trains) > 1:
-        for metric in ("uuas", "las"):
+        for metric in ["uuas"] if results.distance_only else ["uuas", "las"]:
             yield f"transfer_{metric}", [_matrix(results, metric)]
     if len(layout):
         yield "arc_layout", [_layout(layout, by) for by in ("relation", "test")[: 1 + (layout["test"].nunique() > 1)]]

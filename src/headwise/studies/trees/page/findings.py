@@ -21,7 +21,7 @@ def findings(record: Record) -> list[str]:
         *(_overview(results) if len(tests) > _TESTS_NAMED else ()),
         *(_recovered(results, test) for test in named),
         *_transfer(results),
-        *(_labelled(results, test) for test in named),
+        *(text for test in named for text in _further_measures(results, test)),
         *(text for test in named[:1] for topic in (_layers, _long_arcs, _ranks) for text in topic(results, test)),
     ]
 
@@ -57,17 +57,21 @@ def _recovered(results: TreeResults, test: str) -> str:
     )
 
 
+def _further_measures(results: TreeResults, test: str) -> Iterator[str]:
+    sentences = [] if results.distance_only else [_labelled(results, test)]
+    for _, row in results.of(results.best, test, "spearman").iterrows():
+        where = f"In {_layer(row)}" if sentences else f"On {test}, in {_layer(row)}"
+        sentences.append(f"{where}, predicted and true distances correlate at {fixed(row['value'] / 100, 2)}.")
+    if sentences:
+        yield " ".join(sentences)
+
+
 def _labelled(results: TreeResults, test: str) -> str:
     las, uas, root = (results.of(results.best, test, metric).iloc[0] for metric in ("las", "uas", "root"))
-    correlations = results.of(results.best, test, "spearman")
     return (
         f"Read as a parser on {test}, {_layer(las)} gives {_percent(las)} of the words their right governor and "
         f"relation (LAS), and {fixed(uas['value'])}% their governor (UAS). In {_layer(root)}, the depth probe finds "
         f"the root of {fixed(root['value'])}% of the sentences."
-        + "".join(
-            f" In {_layer(row)}, predicted and true distances correlate at {fixed(row['value'] / 100, 2)}."
-            for _, row in correlations.iterrows()
-        )
     )
 
 

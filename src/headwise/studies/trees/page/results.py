@@ -21,6 +21,7 @@ class TreeResults:
 
     def __init__(self, record: Record) -> None:
         tables, self.matrix = record.tables, record.tables["best_scores"]
+        self.distance_only = "root" not in set(self.matrix["metric"])
         order = {test: at for at, test in enumerate(self.matrix["test"].unique())}
         self.best = self.matrix[self.matrix["main"]].sort_values("test", key=lambda x: x.map(order), kind="stable")
         self.pairs = self.best[PAIR].drop_duplicates()
