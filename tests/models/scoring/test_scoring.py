@@ -54,6 +54,17 @@ def test_shortcuts_are_taken_only_where_they_change_nothing():
     assert_plain(Scorer(capped)(pieces_of(capped)), capped)
 
 
+def test_a_masked_model_reads_a_few_texts_of_different_lengths_in_one_pass():
+    task_model, passes = language("bert"), []
+    texts, score = pieces_of(task_model), Scorer(task_model)
+    first_word = [text.word == 0 for text in texts]
+    with task_model.model.network.get_input_embeddings().register_forward_pre_hook(lambda *_: passes.append(None)):
+        scores = score(texts, wanted=first_word)
+    assert len(passes) == 1 < len(set(map(len, texts)))
+    for text, wanted, found in zip(texts, first_word, scores, strict=True):
+        assert found[wanted] == pytest.approx(score([text])[0][wanted], abs=2e-4)
+
+
 def test_a_prefix_is_run_once_and_long_texts_get_rows_of_their_own(monkeypatch):
     task_model, run = language("llama"), []
     texts = pieces_of(task_model)

@@ -1,6 +1,6 @@
 """Scoring with a masked model, which reads a text once for each piece, with that piece masked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -11,6 +11,8 @@ from headwise.models.tokenization.pieces import Pieces
 
 _PIECES_AT_ONCE = 2**22
 """So many pieces of masked copies exist at a time."""
+_PADDING_SHARE = 1 / 8
+"""Of a full batch. A pass of its own costs about as much, in reading the weights and the vocabulary."""
 
 
 def pseudo_log_likelihood_inputs(text: Pieces, places: np.ndarray, mask_id: int, whole_words: bool) -> np.ndarray:
@@ -29,7 +31,26 @@ def pseudo_log_likelihood_inputs(text: Pieces, places: np.ndarray, mask_id: int,
 
 
 def plan(model: Model, requests: Sequence[Request], budget: int, *, whole_words: bool) -> Iterator[Queries]:
-    """A batch holds inputs of one length, so nothing is padded. The longest go first."""
+    """The longest go first. A batch holds inputs of one length, unless they are too few to fill it."""
+    unpadded = _by_length(model, requests, budget, whole_words)
+    return _filled(unpadded, budget, model.pad_id) if model.abilities.pads else unpadded
+
+
+def _filled(batches: Iterable[Queries], budget: int, pad_id: int) -> Iterator[Queries]:
+    parts: list[Queries] = []
+    for batch in batches:
+        if parts:
+            rows, width = len(batch) + sum(map(len, parts)), parts[0].ids.shape[1]
+            padding = rows * width - sum(part.ids.size for part in (*parts, batch))
+            if rows * width > budget or padding > _PADDING_SHARE * budget:
+                yield Queries.joined(parts, pad_id)
+                parts = []
+        parts.append(batch)
+    if parts:
+        yield Queries.joined(parts, pad_id)
+
+
+def _by_length(model: Model, requests: Sequence[Request], budget: int, whole_words: bool) -> Iterator[Queries]:
     ordered = sorted(requests, key=lambda request: (-len(request.text), request.text.ids.tobytes()))
     for length, of_length in groupby(ordered, key=lambda request: len(request.text)):
         alike, step = list(of_length), max(1, _PIECES_AT_ONCE // length**2)

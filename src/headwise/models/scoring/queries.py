@@ -40,6 +40,27 @@ class Queries:
     labels: Sequence[Label | None] | None = None
     """Of the rows, where each is one text."""
 
+    @staticmethod
+    def joined(parts: Sequence["Queries"], pad_id: int) -> "Queries":
+        """Batches without padding or trees of prefixes as one, padded to the longest."""
+        if len(parts) == 1:
+            return parts[0]
+        lengths = np.concatenate([np.full(len(part), part.ids.shape[1]) for part in parts])
+        ids = np.full((len(lengths), lengths.max()), pad_id, parts[0].ids.dtype)
+        ids[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate([part.ids.ravel() for part in parts])
+        first_rows = np.cumsum([0, *map(len, parts[:-1])])
+        off = [part.off for part in parts if part.off is not None]
+        return Queries(
+            ids,
+            np.concatenate([first + part.row for first, part in zip(first_rows, parts, strict=True)]),
+            np.concatenate([part.place for part in parts]),
+            np.concatenate([part.target for part in parts]),
+            np.concatenate([part.slots for part in parts]),
+            lengths=lengths,
+            off=np.concatenate(off) if off else None,
+            labels=[label for part in parts for label in part.labels or [None] * len(part)],
+        )
+
     def __len__(self) -> int:
         return len(self.ids)
 
