@@ -57,6 +57,14 @@ def test_where_the_attending_head_carries_the_number_the_answer_is_yes(carried):
     assert "moves to the answer's position in layer 3 of 4" in said and "3-2 and 2-4, as named, gives 100%" in said
 
 
+def test_a_brief_run_has_the_findings_and_the_evidence_of_a_whole_one(carried, toy):
+    brief = patch(wired.network(), treebank=toy, states=True, patch_heads=["3-2", "2-4"], brief=True)
+    assert brief.findings == carried.findings
+    assert QUESTION.evidence(brief).as_text() == QUESTION.evidence(carried).as_text()
+    assert list(brief.tables["sufficiency"].query("choice == 'best'")["count"]) == [10]
+    assert "accuracy" in carried.tables["head_effects"] and "accuracy" not in brief.tables["head_effects"]
+
+
 def test_where_it_attends_but_another_path_carries_the_number_the_answer_is_no(relayed):
     sets = sets_of(relayed)
     assert sets.at["attending", "heads"] == "3-2" and sets.at["attending", "effect"] == pytest.approx(0, abs=1e-4)

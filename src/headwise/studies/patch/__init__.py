@@ -34,6 +34,9 @@ _SAMPLE = Option("Use N contrasts. Of given ones, a third choose the heads and t
 _PATCH_HEADS = Option(
     "Also patch these heads (layer-head) together, and as many random ones.", metavar="9-3,8-7", several="commas"
 )
+_BRIEF = Option(
+    "Leave out what no finding rests on: the best heads in sets other than ten, and the accuracy on --treebank."
+)
 _ATTENTION = "Are the heads that attend the heads that are used?"
 _HEADS = Option(
     "A result of `headwise heads` for this model, with each head's accuracy.",
@@ -63,6 +66,7 @@ def patch(
     exact: Annotated[bool, Option("Patch every head, so that no effect is only estimated.")] = False,
     connected: Annotated[int, Option("Test which of the N strongest heads act through each other.", least=0)] = 10,
     states: Annotated[bool, Option("Also patch each layer's hidden state and feed-forward block.")] = True,
+    brief: Annotated[bool, _BRIEF] = False,
     patch_heads: Annotated[Sequence[str] | None, _PATCH_HEADS] = None,
     heads: Annotated[Result | StrPath | None, _HEADS] = None,
     relation: Annotated[str, Option("The dependency relation that the contrasts test.", panel=_ATTENTION)] = "nsubj",
@@ -111,7 +115,7 @@ def patch(
         from headwise.models.scoring.language_model import language_model
         from headwise.studies.patch import attending, examples, from_contrasts, from_treebank, tables
         from headwise.studies.patch.experiment import PatchingExperiment
-        from headwise.studies.patch.plan import PatchingPlan
+        from headwise.studies.patch.plan import BEST, COUNTS, PatchingPlan
 
         task_model = language_model(source)
         loaded = task_model.model
@@ -136,10 +140,11 @@ def patch(
 
     with run.timing("attention"):
         attends = attending.choose(loaded, drawn, accuracy)
-        if accuracy is None and trees is not None:
+        if accuracy is None and trees is not None and not brief:
             accuracy = attending.from_treebank(run, loaded, trees, relation, 2 * sample, seed)
     as_shares = estimated.estimates / gap["gap"].item()
-    plan = PatchingPlan.of(drawn, as_shares, as_shares[0].size if exact else strongest, connected, attends.sets | named)
+    n_exact, counts = as_shares[0].size if exact else strongest, [BEST] if brief else COUNTS
+    plan = PatchingPlan.of(drawn, as_shares, n_exact, connected, attends.sets | named, counts)
     with run.timing("patching"):
         changes = experiment.patch(plan, seed)
         pieces, looks = examples.looks(loaded, drawn.scored, estimated.gap[: len(drawn.scored)])

@@ -15,7 +15,7 @@ from headwise.studies.patch.shares import with_noise_of_means
 class Comparison(StudyComparison):
     has_page = True
     incidental = (
-        *("strongest", "exact", "connected", "states", "patch_heads"),
+        *("strongest", "exact", "connected", "states", "brief", "patch_heads"),
         *("relation", "attention", "best", "ranking", "answers_from"),
     )
     sample = ("contrasts", "the same --seed and --sample, and a tokenizer that lets both align the same contrasts")

@@ -67,12 +67,12 @@ def answer(scores: Judged) -> AtlasAnswer:
 
 
 def options(setting: Setting) -> dict[str, Any]:
-    return {"sample": _contrasts(setting), "strongest": _STRONGEST, "connected": 0, "states": False}
+    return {"sample": _contrasts(setting), "strongest": _STRONGEST, "connected": 0, "states": False, "brief": True}
 
 
 def work(setting: Setting) -> float:
-    """A patched run goes through a part of the layers. Twice as many sentences score the heads' attention."""
-    runs = 10 + (_STRONGEST + setting.depth) / 2 + 16 * 0.7
+    """A patched run goes through a part of the layers."""
+    runs = 7 + (_STRONGEST + setting.depth) / 2 + 9 * 0.7
     return 1.5 * runs * _contrasts(setting) * setting.sentence_work
 
 

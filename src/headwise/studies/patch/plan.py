@@ -73,13 +73,19 @@ class PatchingPlan:
 
     @classmethod
     def of(
-        cls, sample: ItemSample, estimates: np.ndarray, n_exact: int, n_connected: int, others: dict[str, HeadSet]
+        cls,
+        sample: ItemSample,
+        estimates: np.ndarray,
+        n_exact: int,
+        n_connected: int,
+        others: dict[str, HeadSet],
+        counts: Iterable[int] = COUNTS,
     ) -> Self:
-        """`estimates`: (item, layer, head), as shares of the gap."""
+        """`estimates`: (item, layer, head), as shares of the gap. `counts`: the sizes of the sets of best heads."""
         shape, n_heads = (estimates.shape[1], estimates.shape[2]), estimates[0].size
         mean = np.average(estimates, axis=0, weights=sample.weights * sample.chooses)
         order = np.argsort(-np.abs(mean).ravel(), kind="stable").tolist()
-        sets = {("best", min(count, n_heads)): HeadSet.highest(estimates, count, sample) for count in COUNTS}
+        sets = {("best", min(count, n_heads)): HeadSet.highest(estimates, count, sample) for count in counts}
         others = others | {"all": HeadSet.fixed(range(n_heads), shape, sample)}
         sets |= {(choice, len(chosen.heads)): chosen for choice, chosen in others.items()}
         return cls(shape, order, order[: max(n_exact, n_connected)], order[:n_connected], sets)
