@@ -1,8 +1,9 @@
 """A sweep from its plan to its comparison."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from headwise.comparison import compare
 from headwise.errors import FileError, HeadwiseError, warn, writing_to
+from headwise.models.states.layer_choice import LayerChoice
 from headwise.paths import StrPath, as_path
 from headwise.progress import announce, progress
 from headwise.report.wording import listing
@@ -19,11 +21,12 @@ from headwise.results import index, manifest
 from headwise.results.destination import check_destination, require_space
 from headwise.results.user_files import free_place
 from headwise.runs.result import Result, missing_charts
+from headwise.studies import study_named
 from headwise.sweeps.check import Checked, check_cells
 from headwise.sweeps.engine import OnRay
 from headwise.sweeps.jobs import Jobs
 from headwise.sweeps.notes import in_brief
-from headwise.sweeps.plan import read_plan
+from headwise.sweeps.plan import Cell, read_plan
 from headwise.sweeps.resuming import COMPARISON, finished_cells, replaced_cells, set_outdated_aside
 from headwise.sweeps.worker import Failure, Finished, Worker, failure
 
@@ -112,16 +115,28 @@ def run_cells(
             announce(f"[{(cells['status'] != 'waiting').sum()}/{len(cells)}] {entry.cell}: {status[0]}")
             bar.update(entry.words)
 
-        jobs = Jobs(todo, ended)
         if on_ray and todo:
             from headwise.sweeps.on_ray import run_on_ray
 
-            run_on_ray(jobs, *on_ray, device)
+            run_on_ray(Jobs(todo, ended), *on_ray, device)
         else:
             worker = Worker(device)
-            while job := jobs.take(shard=False):
-                jobs.follow(job, worker.do(job))
+            for _, alike in groupby(todo, lambda entry: (entry.cell.checkpoint, entry.cell.inputs.name)):
+                jobs = Jobs(list(alike), ended)
+                with _sharing_a_pass([entry.cell for entry in jobs.cells]):
+                    while job := jobs.take(shard=False):
+                        jobs.follow(job, worker.do(job))
     return cells
+
+
+def _sharing_a_pass(cells: Sequence[Cell]) -> AbstractContextManager:
+    """Of an atlas's studies on one model and treebank, an earlier one reads the states for a later one."""
+    wanted = [cell.inputs.options for cell in cells[1:] if cell.in_atlas and "states" in study_named(cell.study).needs]
+    if not wanted:
+        return nullcontext()
+    from headwise.models.states.kept_states import keeping_states
+
+    return keeping_states(LayerChoice.of(wanted[0].get("layers"), wanted[0].get("layer_step")))
 
 
 @contextmanager

@@ -37,7 +37,10 @@ def predict(maps: Tensor) -> Tensor:
 
 
 def predict_batch(
-    reader: SignalReader, batch: Batch, also: Callable[[int, Tensor], None] = lambda *_: None
+    reader: SignalReader,
+    batch: Batch,
+    also: Callable[[int, Tensor], None] = lambda *_: None,
+    whole_pass: Callable[[], None] | None = None,
 ) -> dict[int, np.ndarray]:
     """For each sentence: (word, signal, direction, layer, head). `also` sees each layer's maps of pieces."""
     membership, layers = batch.membership(), []
@@ -46,7 +49,18 @@ def predict_batch(
         also(layer, maps)
         layers.append(predict(to_words(maps, membership)).int())
 
-    reader.read(batch, observe)
+    reader.read(batch, observe, whole_pass)
+    return _by_sentence(layers, batch)
+
+
+def predict_alike(reader: SignalReader, batch: Batch, read: Batch, rows: Sequence[int]) -> dict[int, np.ndarray]:
+    """`predict_batch` where the model cannot tell some sentences apart: each has the maps of its row in `read`."""
+    membership, layers, row = batch.membership(), [], torch.tensor(rows, device=batch.ids.device)
+    reader.read(read, lambda _, maps: layers.append(predict(to_words(maps[:, row], membership)).int()))
+    return _by_sentence(layers, batch)
+
+
+def _by_sentence(layers: list[Tensor], batch: Batch) -> dict[int, np.ndarray]:
     # (layer, direction, signal, batch, head, word) → (batch, word, signal, direction, layer, head)
     positions = torch.stack(layers).cpu().numpy().transpose(3, 5, 2, 1, 0, 4)
     rows = zip(batch.sentences, positions.astype(np.min_scalar_type(max(batch.n_words))), batch.n_words, strict=True)

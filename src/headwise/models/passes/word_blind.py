@@ -3,9 +3,10 @@
 It still sees positions, and so how many pieces a sentence has. Whatever it achieves owes nothing to the words.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
@@ -15,6 +16,7 @@ from headwise.models.hooks.capture import evaluating
 from headwise.models.hooks.self_check import checking
 from headwise.models.model import Model
 from headwise.models.runtime.lanes import hooked
+from headwise.models.tokenization.pieces import Pieces
 
 _PIECES_AT_ONCE = 8192
 
@@ -40,6 +42,14 @@ def word_blind(model: Model) -> Iterator[None]:
     with hooked(table, hide_words, after=True):
         _require_blind(model, ordinary)
         yield
+
+
+def blind_views(model: Model, texts: Sequence[Pieces]) -> list[Hashable]:
+    """Equal for texts that the word-blind model cannot tell apart. An edit can tell all apart."""
+    if model.is_edited:
+        return list(range(len(texts)))
+    special = _special_ids(model.tokenizer)
+    return [np.where(np.isin(text.ids, special), text.ids.astype(np.int64), -1).tobytes() for text in texts]
 
 
 def _special_ids(tokenizer: PreTrainedTokenizerBase) -> list[int]:

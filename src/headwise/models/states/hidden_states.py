@@ -1,6 +1,6 @@
 """Hidden states, layer by layer, and input embeddings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,6 +15,7 @@ from headwise.models.model import Model
 from headwise.models.passes.batches import Batch
 from headwise.models.passes.signals import require_finite
 from headwise.models.runtime.kernels import FastLinear
+from headwise.models.states.kept_states import kept_states
 from headwise.models.states.layer_choice import EVERY_LAYER, LayerChoice
 from headwise.models.states.store import Store
 from headwise.models.tokenization.pieces import Pieces
@@ -45,18 +46,21 @@ class HiddenStates:
     def reader(self, model: Model) -> Callable[[Batch], list[dict[str, np.ndarray]]]:
         return partial(self._read, model)
 
-    def _read(self, model: Model, batch: Batch) -> list[dict[str, np.ndarray]]:
+    def _states(self, model: Model, batch: Batch) -> Tensor:
+        """(layer, batch, piece, size)"""
+        kept = kept_states()
+        if kept and kept.layers == self.layers and not self.lexical and (states := kept.take(model, batch)) is not None:
+            return states
         with evaluating(model.network), FastLinear():
             layers = hidden_states(model.network, batch.inputs)
-            if len(layers) < 2 or any(layer.shape[:2] != batch.ids.shape for layer in layers):
+            if not _has_every_piece(layers, batch):
                 raise HeadwiseError(f"{model.name} does not give a hidden state for each piece and layer.")
             if self.lexical:
                 layers[0] = _lexical_layer(model, batch.ids)
-        if self.layers != EVERY_LAYER:
-            layers = [layers[number] for number in self.layers.numbers(model.depth)]
-        size = max(layer.shape[-1] for layer in layers)
-        states = torch.stack([torch.nn.functional.pad(x.bfloat16(), (0, size - x.shape[-1])) for x in layers])
-        states, words, last_words = states.cpu(), batch.word.cpu(), batch.last_word.cpu()
+        return _stacked(layers, self.layers, model)
+
+    def _read(self, model: Model, batch: Batch) -> list[dict[str, np.ndarray]]:
+        states, words, last_words = self._states(model, batch).cpu(), batch.word.cpu(), batch.last_word.cpu()
         by_sentence = []
         for row, (word, last_word) in enumerate(zip(words, last_words, strict=True)):
             kept = states[:, row, word >= 0]
@@ -85,6 +89,30 @@ class WordStates(HiddenStates):
             means = members / members.sum(1, keepdim=True) @ as_states(arrays["states"]).float()
             by_sentence.append({"states": means.bfloat16().view(torch.int16).numpy()})
         return by_sentence
+
+
+def pass_that_keeps_states(model: Model, batch: Batch) -> Callable[[], None] | None:
+    """A `whole_pass` for the reader of attention, if a later study wants the batch's states."""
+    kept = kept_states()
+    if kept is None or kept.is_full:
+        return None
+
+    def whole_pass() -> None:
+        if _has_every_piece(layers := hidden_states(model.network, batch.inputs), batch):
+            kept.keep(model, batch, _stacked(layers, kept.layers, model))
+
+    return whole_pass
+
+
+def _has_every_piece(layers: Sequence[Tensor], batch: Batch) -> bool:
+    return len(layers) > 1 and all(layer.shape[:2] == batch.ids.shape for layer in layers)
+
+
+def _stacked(layers: Sequence[Tensor], choice: LayerChoice, model: Model) -> Tensor:
+    if choice != EVERY_LAYER:
+        layers = [layers[number] for number in choice.numbers(model.depth)]
+    size = max(layer.shape[-1] for layer in layers)
+    return torch.stack([torch.nn.functional.pad(x.bfloat16(), (0, size - x.shape[-1])) for x in layers])
 
 
 def piece_runs(store: Store, sentence: int, spans: ArrayLike) -> np.ndarray:

@@ -28,6 +28,7 @@ _BY = Option(
 _WORD_BLIND = Option(
     "Also score the word-blind model, which has one embedding for all words, as a control. It takes a second pass."
 )
+_DISTINCT = Option("Use a sentence that the treebank repeats only once, as `trees` does.", panel="Input")
 Where = Annotated[str | None, _WHERE]
 By = Annotated[Sequence[str] | None, _BY]
 
@@ -53,6 +54,7 @@ def heads(
     min_arcs: shared.MinArcs = None,
     untrained: shared.Untrained = False,
     word_blind: Annotated[bool, _WORD_BLIND] = False,
+    distinct: Annotated[bool, _DISTINCT] = False,
     partial: Partial = False,
     spacy: Spacy = None,
     start_token: shared.StartToken = "auto",
@@ -72,11 +74,13 @@ def heads(
     the clusters and the failure analysis.
     """
     from headwise.corpora.treebanks.treebank import is_sample
+    from headwise.runs.copies import Copies
     from headwise.studies.heads.breakdown import groupings
     from headwise.syntax.arcs import Arcs
     from headwise.syntax.conditions import chosen_part
 
-    trees = chosen_part(as_own_stimuli(treebank, limit, partial=partial, spacy=spacy).sample(sample, seed), where)
+    trees, copies = as_own_stimuli(treebank, limit, partial=partial, spacy=spacy), Copies()
+    trees = chosen_part((copies.once(trees) if distinct else trees).sample(sample, seed), where)
     groupings(trees, by)
     Arcs.of(trees).frequent(min_arcs or 1)
     if is_sample(trees):
@@ -108,7 +112,7 @@ def heads(
         tables, chosen["min_arcs"] = analyse_heads(described, trees, pieces, arrays, chosen, seed)
         tables["attention_profile"] = reading.profile.table(described["signals"], described["attention_layers"])
     chosen |= {"profile_sentences": len(reading.profile.sample), "partial": any(t.is_partial for t in trees.sentences)}
-    return run.finish(described, tables, chosen, arrays=arrays)
+    return run.finish(described, tables | copies.tables, chosen, arrays=arrays)
 
 
 @checked

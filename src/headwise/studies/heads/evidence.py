@@ -109,9 +109,10 @@ QUESTION = AtlasQuestion(
     "sets the same score against a harder baseline, which is told each word's part of speech.",
     examples="explore",
     corpus_key="treebank",
-    # Both directions, since a decoder sees each arc in one only.
-    options=lambda setting: {"sample": setting.sample, "direction": "best", "word_blind": True},
-    work=lambda setting: 2.6 * setting.sentences * setting.sentence_work,
+    # Both directions, since a decoder sees each arc in one only. Distinct sentences are those of the probe, whose
+    # states then come from this pass.
+    options=lambda setting: {"sample": setting.sample, "direction": "best", "word_blind": True, "distinct": True},
+    work=lambda setting: 1.7 * setting.sentences * setting.sentence_work,
     evidence=evidence,
     shared="is clearly above the usual distance and the word-blind model for {clear} of {tested} relations",
 )

@@ -12,13 +12,15 @@ from headwise.models.model import Model
 from headwise.models.passes.batch_loop import run_planned
 from headwise.models.passes.batches import make_batch, plan_batches
 from headwise.models.passes.signals import SignalReader
-from headwise.models.passes.word_blind import word_blind
+from headwise.models.passes.word_blind import blind_views, word_blind
+from headwise.models.states.hidden_states import pass_that_keeps_states
 from headwise.models.tokenization.pieces import Pieces
+from headwise.runs.copies import Copies
 from headwise.runs.reading_options import reading_of
 from headwise.studies.heads.profile import Looks, Profile, empty_sums
 from headwise.syntax.arcs import Arcs
 from headwise.syntax.conditions import chosen_part
-from headwise.syntax.predictions import predict_batch
+from headwise.syntax.predictions import predict_alike, predict_batch
 
 BATCHES_PER_SHARD = 12
 Outcome = TypeVar("Outcome")
@@ -74,9 +76,8 @@ def whole_pass(
 
 def split(model: Model, arguments: Mapping[str, Any]) -> list[PassShard]:
     """The shards that `heads` would count, given these arguments."""
-    trees = chosen_part(
-        arguments["treebank"].sample(arguments.get("sample"), arguments["seed"]), arguments.get("where")
-    )
+    trees = Copies().once(arguments["treebank"]) if arguments.get("distinct") else arguments["treebank"]
+    trees = chosen_part(trees.sample(arguments.get("sample"), arguments["seed"]), arguments.get("where"))
     alignment = model.read_as(reading_of(arguments, [trees])).align(trees.sentences)
     treebank = trees.without(alignment.refused)
     arcs = Arcs.of(treebank)
@@ -119,7 +120,13 @@ class Counter:
     def _read(self, shard: PassShard, sentences: list[int]) -> Counts:
         batch = make_batch(self._model, shard.pieces, sentences)
         looks = Looks(batch, shard.texts, shard.pieces, shard.sample)
-        return Counts(predict_batch(self._reader, batch, looks.add), *looks.sums())
+        predictions = predict_batch(self._reader, batch, looks.add, pass_that_keeps_states(self._model, batch))
+        return Counts(predictions, *looks.sums())
 
     def _read_blind(self, shard: PassShard, sentences: list[int]) -> dict[int, np.ndarray]:
-        return predict_batch(self._reader, make_batch(self._model, shard.pieces, sentences))
+        """Without words, sentences of one length are one input."""
+        views = blind_views(self._model, [shard.pieces[index] for index in sentences])
+        one_of_each = dict(zip(views, sentences, strict=True))
+        rows = list(map(list(one_of_each).index, views))
+        batch, read = (make_batch(self._model, shard.pieces, part) for part in (sentences, list(one_of_each.values())))
+        return predict_alike(self._reader, batch, read, rows)

@@ -36,7 +36,7 @@ def rescored(saved: Result, where: str | None, by: Sequence[str] | None, min_arc
     settings["min_arcs"] = min_arcs or (None if where else settings["min_arcs"])
     pieces = {name: words[name].to_numpy()[kept] for name in ("pieces", "unknown")}
     tables, settings["min_arcs"] = analyse_heads(saved.run["model"], trees, pieces, arrays, settings, saved.run["seed"])
-    tables |= {name: saved.tables[name] for name in ("attention_profile", "skipped")}
+    tables |= {name: saved.tables[name] for name in ("attention_profile", "skipped", "copies") if name in saved.tables}
     inputs = {"treebank": corpus | {"records": len(trees), "words": trees.n_words}}
     run = {key: value for key, value in saved.run.items() if key not in ("cell", "outdated")}
     run |= {"settings": settings, "inputs": inputs, "notes": list(dict.fromkeys(notes))}
