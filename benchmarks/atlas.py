@@ -1,18 +1,23 @@
-"""The site of an atlas as large as Universal Dependencies, from simulated runs."""
+"""With a treebank, one model's atlas on it. Without, the site of all Universal Dependencies, from simulated runs."""
 
 import argparse
+import json
+import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import command, show
+import headwise
+from benchmarks.measure import checkout_folder, command, one_pass, show
 from headwise.atlases.ledger import RUNS, Ledger, ListedModel, ListedRun, ListedTreebank, ModelOnTreebank
 from headwise.atlases.questions import QUESTIONS
+from headwise.atlases.running import READ_PER_SAMPLED
 from headwise.corpora.named.ud_treebanks import language_named, matching
 from headwise.results import folder as folders
 from headwise.results.record import Record
 from headwise.runs.evidence import FILE, Evidence, Score
+from headwise.studies.heads import DEMO_MODEL
 from headwise.sweeps.plan import file_name
 
 DEPTHS = {"encoder": 12, "large-encoder": 24, "decoder": 30}
@@ -58,15 +63,53 @@ def _evidence(question, depth, gain, relations, random):
     return Evidence(scores, "", curve, 50, 3, heads * bool(relations), by_head)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--keep", type=Path, help="a new folder for the atlas, to look at it afterwards")
+def time_site(keep):
     with tempfile.TemporaryDirectory() as scratch:
         names = [name.variant for name in matching("ud:*")]
-        atlas = simulate(parser.parse_args().keep or Path(scratch), names)
+        atlas = simulate(keep or Path(scratch), names)
         taken, peak = command("report", atlas)
         print(f"{len(names)} treebanks × {len(DEPTHS)} models")
         show("building the site", taken, "s", "300")
         show("peak memory", peak, "GB", "2")
         show("the index", (atlas / "index.html").stat().st_size / 1e6, "MB", "2")
         show("all pages", sum(page.stat().st_size for page in atlas.glob("*s/*.html")) / 1e6, "MB")
+
+
+def time_atlas(options, keep=None, checkout=None):
+    """From an empty cache. Gives the seconds."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["HEADWISE_CACHE"], out = str(Path(scratch, "cache")), keep or Path(scratch, "atlas")
+        flags = "--treebank", options.treebank, "--sample", options.sample, "--device", "cpu", "--out", out
+        whole, peak = command("atlas", options.model, *flags, checkout=checkout)
+        steps = {
+            run["study"]: run["seconds"] for run in (json.loads(x.read_text()) for x in out.glob("runs/*/*/run.json"))
+        }
+    show("the atlas in the other checkout" if checkout else "the atlas", whole, "s")
+    for study in filter(steps.get, QUESTIONS):
+        show(f"  {study}", sum(steps[study].values()), "s")
+    show("  the start, the plan and the reports", whole - sum(sum(each.values()) for each in steps.values()), "s")
+    show("  its peak memory", peak, "GB", "" if checkout else "2.5")
+    return whole
+
+
+def compare_with_a_pass(options):
+    before = options.against and time_atlas(options, checkout=options.against)
+    whole = time_atlas(options, options.keep)
+    if before:
+        show("against the other checkout", whole / before, "times")
+    model = headwise.load_model(options.model, device="cpu")
+    trees = headwise.load_treebank(options.treebank, limit=READ_PER_SAMPLED * options.sample).sample(options.sample, 0)
+    one = one_pass(model, model.align(trees.sentences).pieces, step=2)
+    show("one pass of the model over the sample", one, "s")
+    show("the atlas, in such passes", whole / one, "passes")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("treebank", nargs="?")
+    parser.add_argument("--model", default=DEMO_MODEL)
+    parser.add_argument("--sample", type=int, default=500)
+    parser.add_argument("--against", type=checkout_folder, help="also time the headwise of this checkout")
+    parser.add_argument("--keep", type=Path, help="a new folder for the atlas, to look at it afterwards")
+    options = parser.parse_args()
+    compare_with_a_pass(options) if options.treebank else time_site(options.keep)

@@ -6,6 +6,10 @@ import shutil
 import subprocess
 import sys
 import time
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+from functools import wraps
 from urllib.parse import unquote
 
 import pandas as pd
@@ -14,13 +18,19 @@ import typer
 
 import headwise
 from headwise import HeadwiseError, HeadwiseWarning, cli
+from headwise.agreement import pairs
 from headwise.atlases import running
 from headwise.atlases.ledger import Ledger
+from headwise.corpora.treebanks import treebank as treebanks
+from headwise.corpora.treebanks.treebank import load_sample
 from headwise.errors import quote
 from headwise.models.loading import loader
+from headwise.models.passes import batches
+from headwise.models.states.kept_states import KeptStates
 from headwise.sweeps import worker
 from tests.browser import fits
 from tests.corpora.named.mirror import UD, tarred
+from tests.trees import write
 
 
 def scores(atlas, model, treebank):
@@ -45,9 +55,9 @@ def test_its_numbers_are_those_of_the_studies_run_alone(whole, inputs, undrawn):
         inputs / "es_gsd-ud-test.conllu",
         scores(whole, "masked", "Spanish-GSD/test"),
     )
-    heads = headwise.heads(model, treebank, sample=40, direction="best").metrics
+    heads = headwise.heads(model, treebank, sample=40, direction="best", distinct=True).metrics
     judge = headwise.judge(model, treebank=treebank, sample=16, scoring="target").metrics
-    trees = headwise.load_result(whole.folder / "runs/trees/masked__Spanish-GSD-test").metrics
+    trees = headwise.trees(model, test=treebank, sample=40).metrics
     expected = heads["accuracy"], trees["uuas"], judge["accuracy"]
     assert list(found.loc[["attends", "encodes", "behaves"], "value"]) == pytest.approx(expected)
     assert list(found.loc[["attends", "attends_rule"], "gain"]) == pytest.approx([heads["gain"], heads["rule_gain"]])
@@ -56,6 +66,46 @@ def test_its_numbers_are_those_of_the_studies_run_alone(whole, inputs, undrawn):
     assert set(found["language"]) == {"Spanish"} and set(found["family"]) == {"Indo-European"}
     saved = pd.read_csv(whole.folder / "tables/atlas.csv")
     assert list(saved)[:7] == ["model", "treebank", "measure", "value", "low", "high", "baseline"]
+
+
+def test_trees_reads_the_states_of_the_pass_of_heads_and_has_its_own_numbers(inputs, tmp_path, monkeypatch, undrawn):
+    sentences = load_sample("en").sentences[:40]
+    repeats = [replace(tree, id=f"again-{tree.id}") for tree in sentences[:20]]
+    write(path := tmp_path / "repeats.conllu", headwise.load_treebank([*sentences, *repeats]))
+    taken, take = [], KeptStates.take
+    monkeypatch.setattr(KeptStates, "take", lambda *given: taken.append(states := take(*given)) or states)
+    monkeypatch.setattr(batches, "CPU_BUDGET", 256)
+    atlas = headwise.atlas(inputs / "headless", treebank=path, sample=30, out=tmp_path / "atlas")
+    assert len(taken) > 1 and all(states is not None for states in taken)
+    alone = {
+        "heads": headwise.heads(inputs / "headless", path, sample=30, direction="best", word_blind=True, distinct=True),
+        "trees": headwise.trees(inputs / "headless", test=path, sample=30, distance_only=True),
+    }
+    for study, result in alone.items():
+        shared = headwise.load_result(atlas.folder / "runs" / study / "headless__repeats")
+        assert set(shared.tables) == set(result.tables) and len(shared.tables["copies"]) == 20
+        for name, table in result.tables.items():
+            pd.testing.assert_frame_equal(shared.tables[name], table, check_exact=True)
+
+
+def test_a_treebank_is_read_once_and_as_the_user_asks(inputs, tmp_path, monkeypatch, undrawn):
+    text = (inputs / "es_gsd-ud-test.conllu").read_text(encoding="utf-8")
+    (path := tmp_path / "decomposed.conllu").write_text(unicodedata.normalize("NFD", text), encoding="utf-8")
+    assert not unicodedata.is_normalized("NFD", text)
+    calls = Counter()
+
+    def count(module, name):
+        function = getattr(module, name)
+        counting = wraps(function, updated=())(
+            lambda *given, **named: calls.update([name]) or function(*given, **named)
+        )
+        monkeypatch.setattr(module, name, counting)
+
+    count(treebanks, "load_treebank")
+    count(pairs, "Language")
+    atlas = headwise.atlas(inputs / "masked", treebank=path, sample=20, normalize=False, out=tmp_path / "atlas")
+    assert calls == {"load_treebank": 1, "Language": 2}  # all pairs, and those of subject and verb
+    assert set(pd.read_csv(atlas.folder / "runs/sweep.csv")["status"]) == {"done"}
 
 
 def test_the_curve_of_attention_is_each_layers_best_heads(whole):

@@ -20,6 +20,7 @@ from headwise.corpora.treebanks.tree import Tree, Treebank
 from headwise.corpora.treebanks.treebank import load_treebank
 from headwise.errors import HeadwiseError, NotApplicable
 from headwise.paths import StrPath
+from headwise.reuse import reused
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,6 +79,10 @@ def agreement_violations(
     treebank: Treebank, lexicon: StrPath | None = None, construction: str | None = None
 ) -> Violations:
     """The pairs of one construction or of all. Where there are none, `NotApplicable` names the cause."""
+    return reused(_violations, treebank, lexicon, construction)
+
+
+def _violations(treebank: Treebank, lexicon: StrPath | None, construction: str | None) -> Violations:
     treebank = _usable(treebank)
     lexicon_file = find_lexicon(lexicon)
     language = Language(treebank.sentences, lexicon_file)

@@ -123,7 +123,7 @@ def _add(
     plan.ledger.treebanks[wanted.label] = ListedTreebank(
         wanted.language, wanted.family, content, *sizes, objects_first(trees), trees.name, wanted.source
     )
-    shared = {"seed": settings["seed"], "limit": settings["limit"], **{k: v for k, v in reading.items() if v}}
+    shared = {"seed": settings["seed"], "limit": settings["limit"], **reading}
     outcomes: dict[str, tuple[str, int, int] | Failure] = {}
     for model in models:
         plan.ledger.pairs.append(

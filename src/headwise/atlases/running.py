@@ -19,6 +19,7 @@ from headwise.progress import announce
 from headwise.report.wording import counted, listing
 from headwise.results import index, manifest
 from headwise.results.destination import check_destination
+from headwise.reuse import reusing
 from headwise.sweeps.engine import OnRay
 from headwise.sweeps.plan import file_name
 from headwise.sweeps.resuming import as_flags, finished_cells, set_outdated_aside
@@ -31,6 +32,7 @@ READ_PER_SAMPLED = 10
 """Pairs need the word forms of many more sentences than are scored, but not of millions."""
 
 
+@reusing()
 def run_atlas(
     models: Any,
     treebanks: Any,

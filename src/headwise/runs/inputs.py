@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 from headwise.errors import HeadwiseError
 from headwise.options import Option
 from headwise.paths import StrPath
+from headwise.reuse import reused
 from headwise.runs.result import Result, load_result
 
 if TYPE_CHECKING:
@@ -220,7 +221,7 @@ def _as_corpus(source: Any, limit: int | None, kind: type, load: Callable[..., "
     from headwise.corpora.corpus import Corpus
 
     if not isinstance(source, Corpus):
-        return load(source, limit=limit, **options)
+        return reused(load, source, limit=limit, **options)
     if not isinstance(source.sentences[0], kind):
         raise HeadwiseError(f"{source.name} was not read as {kind.__name__.lower()}s. Read it with {load.__name__}.")
     return source.first(limit)
