@@ -18,9 +18,11 @@ from headwise.models.patching.patcher import Patcher
 from headwise.models.patching.rows import RowMaker
 from headwise.models.scoring import Scorer
 from headwise.models.scoring.language_model import language_model
+from headwise.models.scoring.readout import Readout
 from headwise.models.scoring.word_loss import word_losses
 from headwise.models.states.hidden_states import HiddenStates, as_states
 from tests.models import families
+from tests.models.patching.against_plain import check_against_plain
 from tests.plain import masked_log_probs, next_piece_log_probs
 
 TEXTS = [["The", "owl", "fed", "her", "young", "."], ["It", "is", "late"]]
@@ -89,6 +91,8 @@ def test_a_family_works_as_the_manual_says(family, tmp_path):
         check_word_losses(model, batch, families.network(family), ids)
         check_scores(model, families.network(family))
         check_patching(model)
+        network = families.network(family)
+        check_against_plain(model, network, list(projections(network).values()))
     else:
         with pytest.raises(headwise.HeadwiseError):
             find_sites(language_model(source_of(model, None, None)).model.network)
@@ -154,15 +158,15 @@ def check_patching(model):
     task_model = language_model(source_of(model, None, None))
     rows = RowMaker(task_model.model)(("It is a ", "."), ("It in a ", "."), ["is"])
     blocks = Blocks.of(model)
-    patcher = Patcher(task_model, blocks, rows)
+    patcher = Patcher(Readout.checked(task_model), blocks, rows)
     assert not torch.allclose(patcher.logit_difference, patcher.other_logit_difference, atol=1e-5)
     family = model.network.config.model_type
     assert patcher.states_hold_all() == (not family.startswith(("gemma3n", "gemma4")) and family != "xlm")
     if model.abilities.layers == model.depth and family != "falcon_h1":  # whose layers also have a state-space part
-        restored = patcher.heads(np.ones((1, model.depth, families.HEADS), dtype=bool))
+        (restored,) = patcher.run([patcher.heads(np.ones((1, model.depth, families.HEADS), dtype=bool))])
         assert restored.item() == pytest.approx(patcher.logit_difference.item(), abs=1e-4)
     assert patcher.estimates().any() and patcher.estimates().isfinite().all()
-    assert all(patcher.feed_forward(layer).isfinite() for layer in blocks.feed_forward)
+    assert all(found.isfinite() for found in patcher.run([patcher.feed_forward(at) for at in blocks.feed_forward]))
 
 
 def check_word_losses(model, batch, plain, ids):
@@ -170,7 +174,8 @@ def check_word_losses(model, batch, plain, ids):
     rows = len(batch.ids)
     off = torch.zeros(rows, model.abilities.layers, families.HEADS, dtype=torch.bool)
     off[:, -1, 1] = True
-    losses = word_losses(language_model(source_of(model, None, None)), batch, np.full((rows, 1), 2), [off], None)
+    readout = Readout.checked(language_model(source_of(model, None, None)))
+    losses = word_losses(readout, batch, np.full((rows, 1), 2), [off], None)
     places, shown = (batch.word[-1] == 2).nonzero()[:, 0], ids.clone()
     if not model.abilities.causal:
         shown[0, places] = model.tokenizer.mask_token_id

@@ -10,6 +10,7 @@ from headwise.models.loading.loader import adopt
 from headwise.models.loading.model_source import source_of
 from headwise.models.passes.batches import make_batch
 from headwise.models.scoring.language_model import language_model
+from headwise.models.scoring.readout import Readout
 from headwise.models.scoring.word_loss import word_losses
 from tests import plain, tiny
 
@@ -111,7 +112,7 @@ def test_word_losses_are_those_of_the_whole_model_on_one_sentence(architecture, 
         for layer, head in heads[mask][row]:
             masks[mask, row, layer - 1, head - 1] = True
     pieces, before = task_model.model.align(texts).pieces, hooks(task_model.network)
-    found = word_losses(task_model, make_batch(task_model.model, pieces, [0, 1]), words, masks, None)
+    found = word_losses(Readout.checked(task_model), make_batch(task_model.model, pieces, [0, 1]), words, masks, None)
     assert hooks(task_model.network) == before
 
     for mask, row in np.ndindex(4, 2):
@@ -132,5 +133,5 @@ def test_layers_below_the_first_masked_head_run_once(english):
     masks = torch.zeros(2, 1, 3, 4, dtype=torch.bool)
     masks[0, 0, 2, 0] = masks[1, 0, 1, 0] = True
     batch = make_batch(task_model.model, task_model.model.align(english.texts[:1]).pieces, [0])
-    word_losses(task_model, batch, np.array([[1]]), masks, None)
+    word_losses(Readout.checked(task_model), batch, np.array([[1]]), masks, None)
     assert runs[-6:] == [1, 2, 3, 3, 2, 3]

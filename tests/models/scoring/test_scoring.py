@@ -46,7 +46,7 @@ def test_scores_equal_the_plain_loop(architecture, monkeypatch):
 
 def test_shortcuts_are_taken_only_where_they_change_nothing():
     assert Scorer(language("gpt2")).row_width == 128 and Scorer(language("gpt2")).readout.in_chunks
-    assert Scorer(language("bert")).readout.masked_only and Scorer(language("roberta")).readout.in_chunks
+    assert Scorer(language("bert")).readout.asked_only and Scorer(language("roberta")).readout.in_chunks
     assert Scorer(language("mistral")).row_width == 0  # its window holds five pieces
     assert Scorer(language("bloom")).row_width == 0  # it takes positions from the row
     capped = language("gemma2", head_dim=6, num_key_value_heads=2, final_logit_softcapping=2.0)

@@ -9,12 +9,23 @@ FEED_FORWARD = {"distilbert": "ffn", "albert": "ffn_output"} | dict.fromkeys(
 )
 
 
+def of_head(values, head):
+    """Every tiny model has four."""
+    return values.chunk(4, dim=-1)[head - 1]
+
+
 class Plain:
-    def __init__(self, network, tokenizer, row):
-        """The contexts of the row have no blank."""
+    def __init__(self, network, tokenizer, row, projections=None):
+        """The contexts of the row have no blank. With the output `projections`, the heads of any model are patched."""
         self.network, self.tokenizer, self.row = network, tokenizer, row
         self.causal, self.kind = tokenizer.mask_token_id is None, network.config.model_type
-        self.blocks = list(network.base_model.get_submodule(PARTS[self.kind][0]))
+        self.projections = projections
+
+    def modules(self, part):
+        if self.projections:
+            return self.projections
+        path = {"heads": PARTS[self.kind][2], "feed_forward": FEED_FORWARD.get(self.kind, "output.dense")}.get(part, "")
+        return [block.get_submodule(path) for block in self.network.base_model.get_submodule(PARTS[self.kind][0])]
 
     def inputs(self, context, answer):
         """The IDs, the places where the answer is read, and its pieces."""
@@ -36,9 +47,8 @@ class Plain:
             seen.append(edit(len(seen) + 1, value.clone()))
             return seen[-1] if part == "feed_forward" else (seen[-1], *args[1:])
 
-        path = {"heads": PARTS[self.kind][2], "feed_forward": FEED_FORWARD.get(self.kind, "output.dense")}.get(part, "")
         register = "register_forward_hook" if part == "feed_forward" else "register_forward_pre_hook"
-        hooks = [getattr(block.get_submodule(path), register)(hook) for block in self.blocks]
+        hooks = [getattr(module, register)(hook) for module in self.modules(part)]
         ids, places, pieces = self.inputs(context, answer)
         log_p = self.network(torch.tensor([ids])).logits[0].log_softmax(-1)
         for handle in hooks:
@@ -55,7 +65,7 @@ class Plain:
     def with_heads(self, answer, heads, source):
         def edit(layer, value):
             for head in (head for at, head in heads if at == layer):
-                value[..., 6 * head - 6 : 6 * head] = source[layer - 1][..., 6 * head - 6 : 6 * head]
+                of_head(value, head).copy_(of_head(source[layer - 1], head))
             return value
 
         return self.run(self.row.other_context, answer, "heads", edit)
@@ -88,6 +98,6 @@ class Plain:
             source = self.run(self.row.context, answer, "heads")[1][layer - 1]
             found, outputs = self.run(self.row.other_context, answer, "heads")
             (gradient,) = torch.autograd.grad(found, outputs[layer - 1])
-            return ((source - outputs[layer - 1]) * gradient)[..., 6 * head - 6 : 6 * head].sum().detach()
+            return of_head((source - outputs[layer - 1]) * gradient, head).sum().detach()
 
         return self.logit_difference(product)

@@ -11,6 +11,7 @@ import headwise
 from headwise.models.patching.blocks import Blocks
 from headwise.models.patching.patcher import Patcher
 from headwise.models.patching.rows import RowMaker
+from headwise.models.scoring.readout import Readout
 from headwise.studies.patch import tables
 from headwise.studies.patch.evidence import QUESTION
 from tests import tiny
@@ -74,9 +75,10 @@ def test_patching_a_run_with_itself_changes_nothing(architecture):
     task_model = language(architecture)
     (row,) = RowMaker(task_model.model)(("It is ", "."), ("It in ", "."), ["a"])
     same = replace(row, other_ids=row.context.ids)
-    patcher = Patcher(task_model, Blocks.of(task_model.model), [same])
+    patcher = Patcher(Readout.checked(task_model), Blocks.of(task_model.model), [same])
     everywhere = [np.ones(len(row.context), dtype=bool)]
-    for patched in patcher.heads(np.ones((1, 3, 4), dtype=bool)), patcher.state(1, everywhere), patcher.feed_forward(3):
+    patches = [patcher.heads(np.ones((1, 3, 4), dtype=bool)), patcher.state(1, everywhere), patcher.feed_forward(3)]
+    for patched in patcher.run(patches):
         assert torch.equal(patched, patcher.logit_difference)
     assert not patcher.estimates().any()
 

@@ -168,17 +168,19 @@ def editing(network: PreTrainedModel, sites: Sites, edit: HeadEdit) -> Iterator[
 
 
 @contextmanager
-def replaying(network: PreTrainedModel, outputs: list[Any], below: int) -> Iterator[None]:
+def replaying(network: PreTrainedModel, outputs: list[Any], below: int, times: int = 1) -> Iterator[None]:
     """For one pass: the layers under `below` give their earlier `outputs`. Any that are missing are recorded.
 
-    below: a place among the layers with attention, from 0.
+    below: a place among the layers with attention, from 0. times: how often the batch holds the earlier one's rows.
     """
-    with _replaying(network, find_sites(network), outputs, below):
+    with _replaying(network, find_sites(network), outputs, below, times):
         yield
 
 
 @contextmanager
-def _replaying(network: PreTrainedModel, sites: Sites, outputs: list[Any], below: int) -> Iterator[None]:
+def _replaying(
+    network: PreTrainedModel, sites: Sites, outputs: list[Any], below: int, times: int = 1
+) -> Iterator[None]:
     calls, first_to_run = count(1), min(sites.layer_numbers[below:], default=len(sites.blocks) + 1)
 
     def forward(usual: Any, *args: Any, **kwargs: Any) -> Any:
@@ -186,9 +188,9 @@ def _replaying(network: PreTrainedModel, sites: Sites, outputs: list[Any], below
         if number < first_to_run and number <= len(outputs):
             for skip in tuple(_SKIPS.get(network, ())) if number in sites.layer_numbers else ():
                 skip()
-            return copied(outputs[number - 1])
+            return copied(outputs[number - 1], times)
         output = usual(*args, **kwargs)
-        if number == len(outputs) + 1:
+        if number == len(outputs) + 1 and times == 1:
             outputs.append(copied(output))
         return output
 
@@ -217,8 +219,10 @@ def _diverted(block: nn.Module) -> Iterator[None]:
             del block.forward
 
 
-def copied(output: Any) -> Any:
-    """The next layer may add to its input in place."""
+def copied(output: Any, times: int = 1) -> Any:
+    """The next layer may add to its input in place. `times`: for a batch that holds the same rows so many times."""
     if isinstance(output, tuple | list):
-        return type(output)(map(copied, output))
-    return output.clone() if isinstance(output, Tensor) else output
+        return type(output)(copied(part, times) for part in output)
+    if not isinstance(output, Tensor):
+        return output
+    return output.clone() if times == 1 else torch.cat([output] * times)

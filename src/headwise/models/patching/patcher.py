@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
 from typing import Any
@@ -12,14 +12,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from headwise.errors import is_out_of_memory
 from headwise.models.hooks.capture import evaluating
-from headwise.models.hooks.hook_points import copied, editing, find_sites, replaying
-from headwise.models.loading.task_heads import TaskModel
+from headwise.models.hooks.hook_points import editing, find_sites, replaying
 from headwise.models.patching.blocks import Blocks
 from headwise.models.patching.counterparts import UNMATCHED
 from headwise.models.patching.rows import PatchingRow
-from headwise.models.runtime.kernels import FastLinear
+from headwise.models.runtime.float32 import is_half
 from headwise.models.runtime.lanes import hooked
+from headwise.models.scoring.products import KeptProducts, Places
+from headwise.models.scoring.readout import LastProduct, Readout
 
 HeadOutputs = dict[int, Tensor]
 """By a layer's place among those with attention: (row, piece, head, head size)."""
@@ -28,6 +30,10 @@ Site = tuple[str, int, int]
 of the layer's calls to that part it is."""
 Means = Mapping[Site, Tensor]
 """For each row, one vector at each site."""
+Change = Callable[[int, Tensor], Tensor]
+"""From a layer and its values in one run to new ones. It leaves those that it gets as they are."""
+_SAME = 1e-3
+"""Logit differences that are closer than this, in nats."""
 
 
 def attribution_patching(own: Tensor, patched: Tensor, gradient: Tensor) -> Tensor:
@@ -39,41 +45,63 @@ def attribution_patching(own: Tensor, patched: Tensor, gradient: Tensor) -> Tens
     return (gradient * (patched - own).float()).sum((1, 3))
 
 
+def _unchanged(_: int, values: Tensor) -> Tensor:
+    return values
+
+
+@dataclass(frozen=True)
+class Patch:
+    """What one run changes."""
+
+    first_layer: int
+    """The first that has to run again, from 1. It is 0 where the embeddings change."""
+    heads: Change = _unchanged
+    state: Change = _unchanged
+    feed_forward: Change = _unchanged
+
+
+UNPATCHED = Patch(0)
+
+
 @dataclass(frozen=True)
 class _Side:
     """A batch's contexts, or its other contexts, and where their answers are read."""
 
     inputs: Mapping[str, Tensor]
-    row: Tensor
-    place: Tensor
+    asked: Places
     of_query: Tensor
-    """(row, target): an index into `row` and `place`."""
+    """(row, target): an index into what is `asked`."""
+    target: Tensor
+    sign: Tensor
 
 
 class Patcher:
-    """Every run gives each row's logit difference, on the device. Layers below a patch are not run again.
+    """Makes patches, and runs them. Layers below a patch are not run again, and above it only the pieces that it has
+    changed go through the linear layers.
 
     What is patched in comes from the run on each row's context, and goes to every piece that has a counterpart there.
     With `means` it comes from those, and heads and feed-forward blocks are patched only at the answer's position.
     """
 
     def __init__(
-        self, task_model: TaskModel, blocks: Blocks, rows: Sequence[PatchingRow], means: Means | None = None
+        self, readout: Readout, blocks: Blocks, rows: Sequence[PatchingRow], means: Means | None = None
     ) -> None:
-        self._network, self._model, self._blocks = task_model.network, task_model.model, blocks
+        self._readout, self._blocks = readout, blocks
+        self._network, self._model = readout.task_model.network, readout.task_model.model
         self._sites, self._rows, self._means = find_sites(self._model.network), rows, means
-        self._width, most = max(len(row.other_ids) for row in rows), max(len(row.place) for row in rows)
-        self._target, self._sign = (self._padded([getattr(row, x) for row in rows], most) for x in ("target", "sign"))
-        context = self._side([row.context.ids for row in rows], [np.resize(row.place, most) for row in rows])
-        self._other = self._side([row.other_ids for row in rows], [np.resize(row.other_place, most) for row in rows])
+        self._width = max(len(row.other_ids) for row in rows)
+        # Where the signs add up to 0 at every place, so do the softmax's denominators.
+        self._targets_suffice = not any(np.bincount(row.place, row.sign).any() for row in rows)
+        context, self._other = self._side(rows, other=False), self._side(rows, other=True)
         self._counterparts = None
         if any(row.realignment for row in rows):
             self._counterparts = self._padded([row.counterparts for row in rows], self._width, UNMATCHED)
 
         self._heads: HeadOutputs = {}
         self._states: dict[int, Tensor] = {}
-        self._feed_forward: defaultdict[int, list[Any]] = defaultdict(list)
+        self._feed_forward: defaultdict[int, list[Tensor]] = defaultdict(list)
         self._layer_outputs: list[Any] = []
+        self._kept = KeptProducts(self._network)
         if means is not None:
             self.other_logit_difference = self._run(self._other, self._replaying(self._layer_outputs))
             self.logit_difference = -self.other_logit_difference  # a full reversal of the model's preference
@@ -100,7 +128,7 @@ class Patcher:
             found |= {(region, layer, 0): mean_at(where, state) for layer, state in self._states.items()}
         for layer, outputs in self._feed_forward.items() if feed_forward else ():
             for call, output in enumerate(outputs):
-                found["feed_forward", layer, call] = mean_at(self._at_answer, _first(output))
+                found["feed_forward", layer, call] = mean_at(self._at_answer, output)
         return found
 
     def estimates(self) -> Tensor:
@@ -111,14 +139,49 @@ class Patcher:
             own[layer], nudges[layer] = outputs.detach(), torch.zeros_like(outputs, requires_grad=True)
             return outputs + nudges[layer]
 
+        # The zeros that stand in for a piece that is left out may have no gradient, as under a square root.
+        whole = replace(self._other, asked=replace(self._other.asked, needed=None, needed_at_end=None))
         with evaluating(self._network), torch.enable_grad(), editing(self._model.network, self._sites, nudge):
-            # Asked for the nudges alone, autograd leaves the weights' own gradients as they are.
-            gradients = torch.autograd.grad(self._logit_difference(self._other).sum(), list(nudges.values()))
+            # Places for the nudges alone, autograd leaves the weights' own gradients as they are.
+            gradients = torch.autograd.grad(self._logit_difference(whole, None).sum(), list(nudges.values()))
         by_layer = []
         for layer, gradient in zip(nudges, gradients, strict=True):
             patched = self._patched_heads(layer, own[layer], self._means)
             by_layer.append(attribution_patching(own[layer], patched, gradient).to(self._model.device))
         return torch.stack(by_layer, dim=1)
+
+    def run(self, patches: Sequence[Patch], at_once: int = 1) -> list[Tensor]:
+        """For each patch, each row's logit difference, on the device. Those that begin at about one layer share a pass.
+
+        A patch can be run once. See `can_run_together` before more than one `at_once`.
+        """
+        found = [self.other_logit_difference] * len(patches)
+        order = [at for at, patch in enumerate(patches) if patch is not UNPATCHED]
+        order.sort(key=lambda at: patches[at].first_layer)
+        for start in range(0, len(order), at_once):
+            group = order[start : start + at_once]
+            for at, of_patch in zip(group, self._run_together([patches[at] for at in group]), strict=True):
+                found[at] = of_patch
+        return found
+
+    def can_run_together(self) -> bool:
+        """Whether patches give in one pass what they give apart. In half precision, a batch's size shows too much."""
+        if is_half(self._network):
+            return False
+        layers = np.eye(len(self._sites.projections), dtype=bool)[:, None, :, None].repeat(self._sites.heads, axis=3)
+
+        def some_patches() -> list[Patch]:
+            feed_forward = map(self.feed_forward, list(self._blocks.feed_forward)[-1:])
+            return [*map(self.heads, layers[-2:]), *feed_forward]
+
+        apart = torch.stack(self.run(some_patches()))
+        try:
+            together = torch.stack(self.run(some_patches(), len(apart)))
+        except (TypeError, ValueError, LookupError, RuntimeError) as error:
+            if is_out_of_memory(error):
+                raise
+            return False
+        return bool(((together - apart).abs() < _SAME).all())
 
     def heads(
         self,
@@ -126,23 +189,26 @@ class Patcher:
         source: HeadOutputs | None = None,
         record: HeadOutputs | None = None,
         means: Means | None = None,
-    ) -> Tensor:
-        """`chosen`: (row or 1, layer, head). `source`, or other `means`, stand in for what is usually patched in."""
+    ) -> Patch:
+        """`chosen`: (row or 1, layer, head). `source`, or other `means`, stand in for what is usually patched in.
+
+        The run puts the later layers' outputs in `record`.
+        """
         layers, where = np.flatnonzero(chosen.any((0, 2))).tolist(), self._on_device(chosen)
         if not layers:
-            return self.other_logit_difference
+            return UNPATCHED
 
         def patch(layer: int, outputs: Tensor) -> Tensor:
+            if record is not None and layer > layers[-1]:
+                record[layer] = outputs.clone()
             if layer not in layers:
                 return outputs
             patched = source[layer] if source else self._patched_heads(layer, outputs, means or self._means)
             return torch.where(where[:, None, layer, :, None].to(outputs.device), patched, outputs)
 
-        recording = [] if record is None else [self._recording(record)]
-        patching = editing(self._model.network, self._sites, patch)
-        return self._patched(self._sites.layer_numbers[layers[0]], patching, *recording)
+        return Patch(self._sites.layer_numbers[layers[0]], heads=patch)
 
-    def state(self, layer: int, pieces: Sequence[np.ndarray], mean: Tensor | None = None) -> Tensor:
+    def state(self, layer: int, pieces: Sequence[np.ndarray], mean: Tensor | None = None) -> Patch:
         """What leaves that layer, at these pieces of each row. Layer 0 is the embeddings."""
         where = self._padded(pieces, self._width).bool()
 
@@ -153,9 +219,9 @@ class Patcher:
                 return self._with_mean(state, mean, where)
             return torch.where(where[..., None].to(state.device), self._states[layer], state)
 
-        return self._patched(layer + 1 if layer else 0, self._in_layers(patch, lambda _, output: output))
+        return Patch(layer + 1 if layer else 0, state=patch)
 
-    def region(self, layer: int, name: str, chosen: np.ndarray, means: Means | None = None) -> Tensor:
+    def region(self, layer: int, name: str, chosen: np.ndarray, means: Means | None = None) -> Patch:
         """The layer's state at the cue, the answer or between them, in the `chosen` rows."""
         pieces = [row.regions()[name] & is_chosen for row, is_chosen in zip(self._rows, chosen, strict=True)]
         means = means or self._means
@@ -165,24 +231,20 @@ class Patcher:
         """Whether a layer's whole state restores the logit difference. It does not where later layers read the pieces
         again, as in Gemma 3n, or where a layer's module is not given the whole state, as in XLM."""
         everywhere, last = [np.ones(self._width)] * len(self._rows), max(0, len(self._blocks.layers) - 1)
-        restored = torch.stack([self.state(layer, everywhere) for layer in {0, min(1, last), last}])
-        return bool(((restored - self.logit_difference).abs() < 1e-3).all())
+        restored = torch.stack(self.run([self.state(layer, everywhere) for layer in {0, min(1, last), last}]))
+        return bool(((restored - self.logit_difference).abs() < _SAME).all())
 
-    def feed_forward(self, layer: int, means: Means | None = None) -> Tensor:
+    def feed_forward(self, layer: int, means: Means | None = None) -> Patch:
         calls, means = count(), means or self._means
 
-        def patch(number: int, output: Any) -> Any:
+        def patch(number: int, output: Tensor) -> Tensor:
             if number != layer:
                 return output
             if means is not None:
-                patched = self._with_mean(_first(output), means["feed_forward", layer, next(calls)], self._at_answer)
-            elif self._counterparts is None:
-                return copied(self._feed_forward[layer][next(calls)])
-            else:
-                patched = self._realigned(_first(output), _first(self._feed_forward[layer][next(calls)]))
-            return patched if isinstance(output, Tensor) else (patched, *output[1:])
+                return self._with_mean(output, means["feed_forward", layer, next(calls)], self._at_answer)
+            return self._realigned(output, self._feed_forward[layer][next(calls)]).clone()
 
-        return self._patched(layer, self._in_layers(lambda _, state: state, patch))
+        return Patch(layer, feed_forward=patch)
 
     def _patched_heads(self, layer: int, outputs: Tensor, means: Means | None) -> Tensor:
         """The layer's outputs, were all of its heads patched."""
@@ -211,27 +273,36 @@ class Patcher:
         return self._padded([row.regions()[name] for row in self._rows], self._width).bool()
 
     def _run_keeping(self, side: _Side) -> Tensor:
-        return self._run(side, self._recording(self._heads), self._in_layers(self._keep_state, self._keep_output))
+        keeping_heads = editing(self._model.network, self._sites, self._keep_heads)
+        return self._run(side, keeping_heads, self._in_layers(self._keep_state, self._keep_output))
 
-    def _patched(self, first_layer: int, *changes: AbstractContextManager) -> Tensor:
-        below = self._layer_outputs[: max(0, first_layer - 1)]
-        return self._run(self._other, *changes, self._replaying(below))
+    def _run_together(self, patches: Sequence[Patch]) -> Sequence[Tensor]:
+        """The batch holds all the rows once for each patch."""
+        times, below = len(patches), max(0, min(patch.first_layer for patch in patches) - 1)
+        side = self._other if times == 1 else self._side([*self._rows] * times, other=True)
+        heads, state, feed_forward = (
+            partial(_each_in_its_rows, [getattr(patch, part) for patch in patches])
+            for part in ("heads", "state", "feed_forward")
+        )
+        changes = editing(self._model.network, self._sites, heads), self._in_layers(state, feed_forward)
+        return self._run(side, *changes, self._replaying(self._layer_outputs[:below], times)).chunk(times)
 
-    def _replaying(self, outputs: list[Any]) -> AbstractContextManager:
-        return replaying(self._model.network, outputs, len(self._sites.projections))
+    def _replaying(self, outputs: list[Any], times: int = 1) -> AbstractContextManager:
+        return replaying(self._model.network, outputs, len(self._sites.projections), times)
 
-    def _recording(self, into: HeadOutputs) -> AbstractContextManager:
-        return editing(self._model.network, self._sites, lambda layer, outputs: into.setdefault(layer, outputs).clone())
+    def _keep_heads(self, layer: int, outputs: Tensor) -> Tensor:
+        self._heads.setdefault(layer, outputs.clone())
+        return outputs
 
     def _keep_state(self, layer: int, state: Tensor) -> Tensor:
         self._states.setdefault(layer, state.clone())
         return state
 
-    def _keep_output(self, layer: int, output: Any) -> Any:
-        self._feed_forward[layer].append(copied(output))
+    def _keep_output(self, layer: int, output: Tensor) -> Tensor:
+        self._feed_forward[layer].append(output.clone())
         return output
 
-    def _in_layers(self, on_state: Callable[[int, Tensor], Tensor], on_output: Callable[[int, Any], Any]) -> ExitStack:
+    def _in_layers(self, on_state: Change, on_output: Change) -> ExitStack:
         """Hooks on each layer's state and each feed-forward output. A layer is known by the count of those begun."""
         begun, stack = 0, ExitStack()
 
@@ -240,45 +311,48 @@ class Patcher:
             begun += 1
             return (on_state(begun - 1, args[0]), *args[1:]) if begun > 1 else args
 
+        def leave(_: nn.Module, __: tuple, output: Any) -> Any:
+            if isinstance(output, Tensor):
+                return on_output(begun, output)
+            return on_output(begun, output[0]), *output[1:]  # a mixture of experts also returns its router's scores
+
         # Layer 0 is patched at the pieces' embeddings, since some models read those again after their first layer.
         embeddings = self._model.network.get_input_embeddings()
         stack.enter_context(hooked(embeddings, lambda _, __, output: on_state(0, output), after=True))
         for layer in set(self._blocks.layers):
             stack.enter_context(hooked(layer, enter))
         for part in set(self._blocks.feed_forward.values()):
-            stack.enter_context(hooked(part, lambda _, __, output: on_output(begun, output), after=True))
+            stack.enter_context(hooked(part, leave, after=True))
         return stack
 
     def _run(self, side: _Side, *changes: AbstractContextManager) -> Tensor:
         with ExitStack() as stack:
             for change in (*changes, evaluating(self._network)):
                 stack.enter_context(change)
-            return self._logit_difference(side)
+            return self._logit_difference(side, self._kept)
 
-    def _logit_difference(self, side: _Side) -> Tensor:
-        narrowed = list[bool]()
+    def _logit_difference(self, side: _Side, kept: KeptProducts | None) -> Tensor:
+        logits = self._readout.logits(side.inputs, side.asked, kept)
+        if isinstance(logits, LastProduct):
+            if self._targets_suffice:
+                return (logits.at(side.of_query, side.target).to(self._model.device) * side.sign).sum(1)
+            logits = torch.cat(list(logits.chunks()), dim=1)
+        log_probs = logits.float().log_softmax(-1).to(self._model.device)
+        return (log_probs[side.of_query, side.target] * side.sign).sum(1)
 
-        def at_places(values: Tensor) -> Tensor:
-            return values[side.row.to(values.device), side.place.to(values.device)]
-
-        def narrow(_: nn.Module, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-            narrowed.append(True)
-            return at_places(args[0])[None], *args[1:]
-
-        with hooked(self._network.get_output_embeddings() or nn.Identity(), narrow), FastLinear():
-            logits = self._network(**side.inputs, return_dict=True).logits
-        log_probs = (logits[0] if narrowed else at_places(logits)).float().log_softmax(-1).to(self._model.device)
-        return (log_probs[side.of_query, self._target] * self._sign).sum(1)
-
-    def _side(self, ids: Sequence[np.ndarray], places: Sequence[np.ndarray]) -> _Side:
-        width = max(map(len, ids))
+    def _side(self, rows: Sequence[PatchingRow], *, other: bool) -> _Side:
+        ids = [row.other_ids if other else row.context.ids for row in rows]
+        width, most = max(map(len, ids)), max(len(row.place) for row in rows)
+        places = [np.resize(row.other_place if other else row.place, most) for row in rows]
         inputs = {
             "input_ids": self._padded(ids, width, self._model.pad_id),
             "attention_mask": self._padded([np.ones(len(row)) for row in ids], width),
         }
-        asked = [(number, place) for number, of_row in enumerate(places) for place in of_row]
-        distinct, of_query = np.unique(asked, axis=0, return_inverse=True)
-        return _Side(inputs, *map(self._on_device, (*distinct.T, of_query.reshape(len(ids), -1))))
+        queries = [(number, place) for number, of_row in enumerate(places) for place in of_row]
+        distinct, of_query = np.unique(queries, axis=0, return_inverse=True)
+        asked = self._readout.asking((len(ids), width), np.array([len(row) for row in ids]), *distinct.T)
+        target, sign = (self._padded([getattr(row, name) for row in rows], most) for name in ("target", "sign"))
+        return _Side(inputs, asked, self._on_device(of_query.reshape(len(ids), -1)), target, sign)
 
     def _padded(self, rows: Sequence[np.ndarray], width: int, filler: int = 0) -> Tensor:
         pad = partial(np.pad, constant_values=filler)
@@ -288,6 +362,7 @@ class Patcher:
         return torch.from_numpy(np.ascontiguousarray(values)).to(self._model.device)
 
 
-def _first(output: Any) -> Tensor:
-    """A mixture of experts also returns its router's scores."""
-    return output if isinstance(output, Tensor) else output[0]
+def _each_in_its_rows(changes: Sequence[Change], layer: int, values: Tensor) -> Tensor:
+    parts = values.chunk(len(changes))
+    changed = [change(layer, part) for change, part in zip(changes, parts, strict=True)]
+    return values if all(new is old for new, old in zip(changed, parts, strict=True)) else torch.cat(changed)

@@ -156,12 +156,16 @@ class FastLinear(TorchFunctionMode):
             return func(*args, **(kwargs or {}))
         if func is functional.linear and not kwargs and args[1].ndim == 2:
             return self.project(*args)
-        if func is torch.addmm and not kwargs and args[0].ndim == 1:  # GPT-2's Conv1D
-            return self.project(args[1], args[2].T, args[0])
+        if func is torch.addmm and not kwargs and args[0].ndim == 1:
+            return self.conv1d(args[1], args[2].T, args[0])
         return self.other(func, args, kwargs or {})
 
     def project(self, inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return linear(inputs, weight, bias)
+
+    def conv1d(self, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """GPT-2's kind of linear layer, which takes all the batch's pieces along one axis."""
+        return self.project(inputs, weight, bias)
 
     def other(self, func: Callable, args: Sequence, kwargs: dict) -> Any:
         return func(*args, **kwargs)

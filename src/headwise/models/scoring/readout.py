@@ -1,10 +1,12 @@
 """One pass of a language model, which gives the log-probabilities that a batch asks for and no others."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,15 +17,16 @@ from transformers.activations import NewGELUActivation
 from headwise.errors import HeadwiseError, NotApplicable
 from headwise.models.hooks.capture import evaluating
 from headwise.models.hooks.hook_points import find_sites, replaying
-from headwise.models.hooks.self_check import checking, is_close, tolerance_of
+from headwise.models.hooks.self_check import CHECKING, checking, is_close, tolerance_of
 from headwise.models.hooks.where import labelled
 from headwise.models.model import Model
 from headwise.models.passes.batches import pieces_per_batch
 from headwise.models.passes.masking import masked
-from headwise.models.runtime.active_masks import edited_states
-from headwise.models.runtime.kernels import HALF, FastLinear, linear
+from headwise.models.runtime.active_masks import edited_states, present_edits
+from headwise.models.runtime.kernels import HALF, linear
 from headwise.models.runtime.lanes import hooked, shared
 from headwise.models.runtime.networks import is_spread
+from headwise.models.scoring.products import AtVocabulary, KeptProducts, Places, Products
 from headwise.models.scoring.queries import Queries
 
 if TYPE_CHECKING:
@@ -32,6 +35,10 @@ if TYPE_CHECKING:
 _LOGITS_AT_ONCE = {"cpu": 2**21}
 """On a CPU, few enough to stay in its cache between the product and the sum."""
 _MOST_LOGITS = 2**25
+_MOST_NEEDED = 0.9
+"""With a larger share of the pieces, picking them out costs more than it saves."""
+_TRIAL = 6
+"""Rows, and pieces in each. With equally many of both, it shows if a model has the two axes the other way round."""
 
 
 def inputs_of(queries: Queries, model: Model) -> dict[str, Tensor]:
@@ -51,6 +58,27 @@ def inputs_of(queries: Queries, model: Model) -> dict[str, Tensor]:
     }
 
 
+class LastProduct(NamedTuple):
+    """The logits, before they are made."""
+
+    states: Tensor
+    weight: Tensor
+    bias: Tensor | None
+
+    def chunks(self) -> Iterator[Tensor]:
+        states = self.states.float() if self.states.dtype in HALF else self.states
+        step = max(256, _LOGITS_AT_ONCE.get(states.device.type, _MOST_LOGITS) // len(states))
+        for start in range(0, len(self.weight), step):
+            part = slice(start, start + step)
+            yield linear(states, self.weight[part], None if self.bias is None else self.bias[part])
+
+    def at(self, place: Tensor, target: Tensor) -> Tensor:
+        """Only these logits, in float32."""
+        place, target = place.to(self.states.device), target.to(self.states.device)
+        logits = (self.states[place].float() * self.weight[target].float()).sum(-1)
+        return logits if self.bias is None else logits + self.bias[target].float()
+
+
 @dataclass(frozen=True)
 class Readout:
     task_model: "TaskModel"
@@ -58,21 +86,29 @@ class Readout:
     """For each piece of the vocabulary, whether it begins with a space."""
     in_chunks: bool = False
     """The logits are the last product as it stands, so they can be made for a part of the vocabulary at a time."""
-    masked_only: bool = False
-    """After the last attention each piece goes its own way, so only the masked one needs to."""
+    asked_only: bool = False
+    """After the last attention each piece goes its own way, so only those that are asked about need to."""
+    needed_only: bool = False
+    """No answer depends on the padding, nor in a decoder on the pieces after it."""
 
     @classmethod
     @checking()
-    def checked(cls, task_model: "TaskModel", spaced: np.ndarray | None) -> "Readout":
-        """With each shortcut that leaves the scores of a short sentence as they are."""
+    def checked(cls, task_model: "TaskModel", spaced: np.ndarray | None = None) -> "Readout":
+        """With each shortcut that leaves the scores of a few short texts as they are."""
         model, readout = task_model.model, cls(task_model, spaced)
-        ids = model.check_sentence().cpu().numpy().repeat(2, axis=0)
+        ids = np.resize(model.check_sentence().cpu().numpy(), (_TRIAL, _TRIAL))
+        lengths = _TRIAL - 2 * (np.arange(_TRIAL) % 2) * model.abilities.pads
+        ids[np.arange(_TRIAL) >= lengths[:, None]] = model.pad_id
         targets = np.linspace(0, min(model.vocabulary_size, len(model.tokenizer)) - 1, 16).astype(int)
-        row = np.arange(len(targets)) % 2
-        queries = Queries(ids, row, (ids.shape[1] - 1) // (row + 1), targets, targets)
+        row = np.arange(len(targets)) % _TRIAL
+        queries = Queries(ids, row, lengths[row] - 1 - row // 2, targets, targets, lengths)
         expected = torch.from_numpy(readout(queries)[0])
         # Offloaded weights are put away only by a pass that runs to its end.
-        possible = {"in_chunks": not is_spread(task_model.network), "masked_only": not model.abilities.causal}
+        possible = {
+            "in_chunks": not is_spread(task_model.network),
+            "asked_only": model.depth in model.abilities.layer_numbers,
+            "needed_only": True,
+        }
         for shortcut in filter(possible.get, possible):
             with suppress(HeadwiseError, RuntimeError, LookupError):
                 trial = replace(readout, **{shortcut: True})  # type: ignore[arg-type]
@@ -88,34 +124,79 @@ class Readout:
 
     def __call__(self, queries: Queries) -> np.ndarray:
         """(2, query): the log-probability of its target, and of any piece that is `spaced`."""
-        network, model = self.task_model.network, self.task_model.model
-        places, inverse = np.unique(np.stack([queries.row, queries.place]), axis=1, return_inverse=True)
-        row, place, of_query, target = (
-            torch.from_numpy(values.astype(np.int64)).to(model.device)
-            for values in (*places, inverse.ravel(), queries.target)
-        )
-        products, chosen = _Products(queries.ids.shape, row, place), list[bool]()
+        model = self.task_model.model
+        (row, place), inverse = np.unique(np.stack([queries.row, queries.place]), axis=1, return_inverse=True)
+        asked = self.asking(queries.ids.shape, queries.lengths, row, place)
+        of_query, target = (_on_device(values, model) for values in (inverse.ravel(), queries.target))
+        with evaluating(self.task_model.network), ExitStack() as stack:
+            if queries.off is not None:
+                stack.enter_context(masked(model.network, torch.from_numpy(queries.off)))
+            logits = self.logits(inputs_of(queries, model), asked)
+            chunks = logits.chunks() if isinstance(logits, LastProduct) else iter([logits])
+            return self._log_probs(chunks, of_query, target).cpu().double().numpy()
+
+    def asking(self, shape: Sequence[int], lengths: np.ndarray | None, row: np.ndarray, place: np.ndarray) -> Places:
+        """`shape`: (row, piece). `lengths`: of the rows, if some are padded."""
+        model, (rows, width) = self.task_model.model, shape
+        if model.abilities.causal:
+            lengths = np.zeros(rows, int)
+            np.maximum.at(lengths, row, place + 1)
+
+        def if_few(pieces: np.ndarray) -> Tensor | None:
+            return _on_device(pieces, model) if len(pieces) <= _MOST_NEEDED * rows * width else None
+
+        # An edit sees every piece, and may move one's values to another. It stands aside in a trial.
+        needed = at_end = None
+        if self.needed_only and lengths is not None and (CHECKING.get() or not present_edits(model.network)):
+            needed = if_few(np.flatnonzero(np.arange(width) < lengths[:, None]))
+        if self.asked_only and (CHECKING.get() or model.depth not in edited_states(model.network)):
+            at_end = if_few(np.unique(row * width + place))
+        return Places((rows, width), _on_device(row, model), _on_device(place, model), needed, at_end)
+
+    def logits(
+        self, inputs: Mapping[str, Tensor], asked: Places, kept: KeptProducts | None = None
+    ) -> Tensor | LastProduct:
+        """(asked, vocabulary), from one pass of a network that is `evaluating`."""
+        network, chosen = self.task_model.network, list[bool]()
 
         def only_asked(_: nn.Module, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
             chosen.append(True)
             products.stop_at_next = self.in_chunks
-            return args[0][row.to(args[0].device), place.to(args[0].device)][None], *args[1:]
+            return asked.of(args[0])[None], *args[1:]
 
-        with evaluating(network), ExitStack() as stack:
+        try:
+            with hooked(self.vocabulary, only_asked), self.narrowed(asked, kept) as products:
+                logits = network(**inputs, return_dict=True).logits
+        except AtVocabulary as reached:
+            return LastProduct(*reached.args)
+        # Some heads multiply by the embeddings without calling their module.
+        return logits[0] if chosen else asked.of(logits)
+
+    @property
+    def vocabulary(self) -> nn.Module:
+        return self.task_model.network.get_output_embeddings() or nn.Identity()
+
+    @contextmanager
+    def narrowed(self, asked: Places, kept: KeptProducts | None = None) -> Iterator[Products]:
+        """For one pass, which is right only where it is asked."""
+        network, core = self.task_model.network, self.task_model.model.network
+        products, calls = Products(asked, kept), count(1)
+
+        def after_attention(*_: Any) -> None:
+            if next(calls) == projections.count(projections[-1]):
+                products.needed = asked.needed_at_end
+
+        def at_vocabulary(*_: Any) -> None:
+            products.needed = None  # its inputs are picked out already
+
+        with ExitStack() as stack:
             stack.enter_context(shared((id(network), "fused"), partial(_fused_activations, network)))
-            stack.enter_context(hooked(network.get_output_embeddings() or nn.Identity(), only_asked))
-            if queries.off is not None:
-                stack.enter_context(masked(model.network, torch.from_numpy(queries.off)))
-            if self.masked_only and model.depth not in edited_states(model.network):  # an edit sees every piece
-                stack.enter_context(products.narrowing_in_last_layer(model))
-            try:
-                with products:
-                    logits = network(**inputs_of(queries, model), return_dict=True).logits
-                # Some heads multiply by the embeddings without calling their module.
-                chunks = iter([logits[0] if chosen else logits[row.to(logits.device), place.to(logits.device)]])
-            except _AtVocabulary as reached:
-                chunks = _chunks_of_logits(*reached.args)
-            return self._log_probs(chunks, of_query, target).cpu().double().numpy()
+            stack.enter_context(hooked(self.vocabulary, at_vocabulary))
+            if asked.needed_at_end is not None:
+                projections = find_sites(core).projections
+                stack.enter_context(hooked(core.get_submodule(projections[-1]), after_attention))
+            with products:
+                yield products
 
     def by_layer(self, queries: Queries, layers: Sequence[int]) -> np.ndarray:
         """(layer, 2, query): the logit lens. Each of these layers gives its output as that of the last one."""
@@ -150,51 +231,25 @@ class Readout:
         return torch.stack([found, torch.stack(of_spaced).logsumexp(0)[of_query] if of_spaced else total]) - total
 
 
-class _AtVocabulary(Exception):
-    """Ends a pass at its last product, with the states, the weight and the bias."""
+def _on_device(values: np.ndarray, model: Model) -> Tensor:
+    return torch.from_numpy(values.astype(np.int64)).to(model.device)
 
 
-class _Products(FastLinear):
-    def __init__(self, shape: tuple[int, ...], row: Tensor, place: Tensor) -> None:
-        super().__init__()
-        self._shape, self._row, self._place = shape, row, place
-        self.stop_at_next = self._narrow = False
-
-    def project(self, inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-        if self.stop_at_next:
-            raise _AtVocabulary(inputs[0], weight, bias)
-        if not (self._narrow and inputs.shape[:-1] == self._shape):
-            return linear(inputs, weight, bias)
-        output = linear(inputs[self._row.to(inputs.device), self._place.to(inputs.device)], weight, bias)
-        return output[:, None].repeat(1, self._shape[1], 1)
-
-    def narrowing_in_last_layer(self, model: Model) -> Any:
-        """Every piece of a row then gets the products of its one masked piece."""
-        projections, calls = find_sites(model.network).projections, list[None]()
-
-        def count(*_: Any) -> None:
-            calls.append(None)
-            self._narrow = len(calls) == projections.count(projections[-1])
-
-        return hooked(model.network.get_submodule(projections[-1]), count)
-
-
-def _chunks_of_logits(states: Tensor, weight: Tensor, bias: Tensor | None) -> Iterator[Tensor]:
-    step = max(256, _LOGITS_AT_ONCE.get(states.device.type, _MOST_LOGITS) // len(states))
-    for start in range(0, len(weight), step):
-        part = slice(start, start + step)
-        yield linear(
-            states.float() if states.dtype in HALF else states, weight[part], None if bias is None else bias[part]
-        )
+def _tanh_gelu(x: Tensor) -> Tensor:
+    """x/2 · (1 + tanh u) is x · σ(2u), which a CPU computes in half the time."""
+    if x.requires_grad or not x.is_cpu or x.dtype != torch.float32:
+        return functional.gelu(x, approximate="tanh")
+    scale = 2 * math.sqrt(2 / math.pi)
+    return torch.addcmul(x.new_tensor(scale), x, x, value=scale * 0.044715).mul_(x).sigmoid_().mul_(x)
 
 
 @contextmanager
 def _fused_activations(network: nn.Module) -> Iterator[None]:
-    """GPT-2 spells its GELU out in eight steps, which torch can take as one."""
+    """GPT-2 spells its GELU out in eight steps, each with a tensor of its own."""
     spelled = [part for part in network.modules() if type(part) is NewGELUActivation and "forward" not in vars(part)]
     try:
         for part in spelled:
-            part.forward = partial(functional.gelu, approximate="tanh")
+            part.forward = _tanh_gelu
         yield
     finally:
         for part in spelled:

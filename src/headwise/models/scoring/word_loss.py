@@ -13,12 +13,11 @@ from headwise.errors import HeadwiseError
 from headwise.models.hooks.capture import evaluating
 from headwise.models.hooks.hook_points import replaying
 from headwise.models.hooks.where import labelled
-from headwise.models.loading.task_heads import TaskModel
 from headwise.models.passes.batches import Batch
 from headwise.models.passes.masking import masked
 from headwise.models.passes.signals import require_finite
-from headwise.models.runtime.kernels import FastLinear
 from headwise.models.runtime.lanes import hooked
+from headwise.models.scoring.readout import Readout
 
 _MOST_LOGITS = 2**26
 """How many are made at once, unless a single pass has more."""
@@ -26,14 +25,14 @@ _ROWS_UPCAST = 32
 
 
 def word_losses(
-    task_model: TaskModel, batch: Batch, words: np.ndarray, masks: Sequence[Tensor], means: Mapping[int, Tensor] | None
+    readout: Readout, batch: Batch, words: np.ndarray, masks: Sequence[Tensor], means: Mapping[int, Tensor] | None
 ) -> np.ndarray:
     """The loss in nats, summed over each word's pieces: (1 + mask, sentence, word). The first has every head on.
 
     words: (sentence, word), counted from 0. An encoder sees all their pieces masked at once. A decoder predicts each
     piece from those before it. masks: each (sentence, layer, head), true for the heads to switch off.
     """
-    model, inputs = task_model.model, batch.inputs
+    model, network, inputs = readout.task_model.model, readout.task_model.network, batch.inputs
     row, slot, piece = batch.pieces_of(torch.as_tensor(words, device=model.device)).nonzero().T
     gold = batch.ids[row, piece]
     if model.abilities.causal:
@@ -47,6 +46,8 @@ def word_losses(
             (row, piece), torch.tensor(model.tokenizer.mask_token_id, device=model.device)
         )
     inputs["input_ids"] = labelled(inputs["input_ids"].clone(), batch.labels, (row, piece))
+    lengths = inputs["attention_mask"].sum(1)
+    asked = readout.asking(batch.ids.shape, *(values.cpu().numpy() for values in (lengths, row, piece)))
 
     conditions, chosen = [torch.zeros_like(masks[0]), *masks], list[Tensor]()
     piece_losses, layers = list[Tensor](), list[Any]()
@@ -54,19 +55,19 @@ def word_losses(
 
     def only_chosen(_: Any, args: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         # A large vocabulary costs as much as all the layers, so it gets only the chosen pieces, of many passes at once.
-        chosen.append(args[0][row.to(args[0].device), piece.to(args[0].device)])
+        chosen.append(asked.of(args[0]))
         if len(chosen) < min(passes_at_once, len(conditions) - len(piece_losses)):
             raise _Postponed
         return torch.cat(chosen)[None], *args[1:]
 
-    vocabulary = task_model.network.get_output_embeddings() or torch.nn.Identity()
-    with evaluating(task_model.network), hooked(vocabulary, only_chosen), FastLinear():
+    with evaluating(network), hooked(readout.vocabulary, only_chosen):
         for off in conditions:
             first = min(off.any(0).any(-1).nonzero().flatten().tolist(), default=off.shape[1])
             with masked(model.network, off, means), replaying(model.network, layers, first), suppress(_Postponed):
-                logits = task_model.network(**inputs, return_dict=True).logits
+                with readout.narrowed(asked):
+                    logits = network(**inputs, return_dict=True).logits
                 # Some heads multiply by the embeddings without calling their module.
-                logits = logits[0] if chosen else logits[row.to(logits.device), piece.to(logits.device)]
+                logits = logits[0] if chosen else asked.of(logits)
                 piece_losses += [_losses(of_pass, gold) for of_pass in logits.split(len(gold))]
                 chosen.clear()
                 del logits

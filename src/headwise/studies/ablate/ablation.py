@@ -16,6 +16,7 @@ from headwise.models.loading.task_heads import TaskModel
 from headwise.models.passes.batch_loop import run_planned
 from headwise.models.passes.batches import make_batch, plan_batches
 from headwise.models.runtime.memory import release_freed_memory
+from headwise.models.scoring.readout import Readout
 from headwise.models.scoring.word_loss import word_losses
 from headwise.models.tokenization.pieces import Pieces
 from headwise.progress import progress
@@ -134,13 +135,14 @@ class Ablation:
         model, shape, losses = self.task_model.model, (abilities.layers, abilities.heads), {}
         budget = _CPU_BATCH_PIECES if model.device.type == "cpu" else None
         find_sites(model.network)
+        readout = Readout.checked(self.task_model)
         with progress("Switching heads off", total, "pieces") as bar:
             for name, (chosen, words) in samples.items():
                 pieces = [self.pieces[sentence] for sentence in self.arcs.sentence[chosen]]
                 masks = head_masks(finders(rankings[name]), self.removed, shape, len(chosen), random[name])
                 losses[name] = np.zeros((1 + len(masks), *words.shape))
                 batches = plan_batches(model, pieces, budget)
-                outcomes = run_planned(model, batches, partial(self._losses, pieces, words, masks))
+                outcomes = run_planned(model, batches, partial(self._losses, readout, pieces, words, masks))
                 for rows, parts in zip(batches, outcomes, strict=True):
                     losses[name][:, rows] = np.hstack(parts)
                     bar.update(sum(len(pieces[row]) for row in rows))
@@ -158,9 +160,11 @@ class Ablation:
         tables = loss_tables(losses, sentences, self.removed, self.seed)
         return tables | {"ablated_heads": ranked, "arc_losses": by_arc}
 
-    def _losses(self, pieces: list[Pieces], words: np.ndarray, masks: list[Tensor], rows: list[int]) -> np.ndarray:
+    def _losses(
+        self, readout: Readout, pieces: list[Pieces], words: np.ndarray, masks: list[Tensor], rows: list[int]
+    ) -> np.ndarray:
         batch = make_batch(self.task_model.model, pieces, rows)
-        return word_losses(self.task_model, batch, words[rows], [mask[rows] for mask in masks], self.means)
+        return word_losses(readout, batch, words[rows], [mask[rows] for mask in masks], self.means)
 
     def _by_arc(self, relation: str, chosen: np.ndarray, losses: np.ndarray) -> pd.DataFrame:
         keys = np.array(item_keys(self.arcs), dtype=object)[self.arcs.sentence[chosen]]

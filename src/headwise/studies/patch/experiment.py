@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 import torch
@@ -19,8 +19,9 @@ from headwise.models.passes.batches import pieces_per_batch, plan_batches
 from headwise.models.passes.signals import require_finite
 from headwise.models.patching.blocks import Blocks
 from headwise.models.patching.gradients import require_gradients
-from headwise.models.patching.patcher import HeadOutputs, Means, Patcher, Site
+from headwise.models.patching.patcher import UNPATCHED, HeadOutputs, Means, Patch, Patcher, Site
 from headwise.models.patching.rows import PatchingRow
+from headwise.models.scoring.readout import Readout
 from headwise.progress import progress
 from headwise.report.wording import counted
 from headwise.stats.random_heads import as_many_others_nearby, leaves_as_many
@@ -29,16 +30,18 @@ from headwise.studies.patch.sample import Item, ItemSample
 
 _SMALLER_BATCHES = 3
 """A batch keeps every layer's activations and gradients, and a few dozen contrasts must fill all the cores."""
-Runs = Iterator[tuple[Condition, Tensor]]
+Runs = Iterator[tuple[Condition, Patch]]
 
 
 class PatchingExperiment:
     def __init__(self, task_model: TaskModel, sample: ItemSample, *, states: bool = True) -> None:
-        self._task_model, self._model, self._sample, self._states = task_model, task_model.model, sample, states
+        self._model, self._sample, self._states = task_model.model, sample, states
         require_gradients(task_model)
         find_sites(self._model.network)
-        self._blocks = Blocks.of(self._model)
-        self._states_hold_all = states and self._check_states()
+        self._readout, self._blocks = Readout.checked(task_model), Blocks.of(self._model)
+        with torch.inference_mode(False):
+            trial = Patcher(self._readout, self._blocks, [self._trial_row()])
+            self._states_hold_all, self._runs_together = states and trial.states_hold_all(), trial.can_run_together()
         self._activations: dict[Site, Tensor] = {}
         if sample.feature:
             self._activations = self._read_activations()
@@ -57,13 +60,20 @@ class PatchingExperiment:
         owner = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
         draws = np.stack([np.random.default_rng([seed, int(item.key, 16)]).random(plan.shape) for item in items])
 
+        # As many as fill a usual batch. A batch that is halved for lack of memory gets no more.
+        at_once = max(1, pieces_per_batch(self._model) // self._budget(items)) if self._runs_together else 1
+
         def read(patcher: Patcher, batch: list[int]) -> Tensor:
-            logit_differences = dict(_single_heads(patcher, plan))
+            recorded: dict[int, HeadOutputs] = {head: {} for head in plan.connected}
+            patches = dict(_single_heads(patcher, plan, recorded))
             if not only_heads:
                 # Any mean also wipes out what the model knows of this sentence. That of the same value does only that.
                 same = self._means(owner[batch], same_value=True)
-                logit_differences |= self._sets(patcher, plan, owner[batch], draws[owner[batch]], same)
-                logit_differences |= self._layers(patcher, plan, owner[batch], same)
+                patches |= self._sets(patcher, plan, owner[batch], draws[owner[batch]], same)
+                patches |= self._layers(patcher, plan, owner[batch], same)
+            logit_differences = dict(zip(patches, patcher.run(list(patches.values()), at_once), strict=True))
+            patches = dict(_connections(patcher, plan, recorded))
+            logit_differences |= zip(patches, patcher.run(list(patches.values()), at_once), strict=True)
             conditions.update(dict.fromkeys(logit_differences))  # alike in every batch
             return torch.stack(list(logit_differences.values()), dim=1) - patcher.other_logit_difference[:, None]
 
@@ -105,10 +115,10 @@ class PatchingExperiment:
                 yield ("same_value", choice, count), patcher.heads(masks, means=same)
 
     def _layers(self, patcher: Patcher, plan: PatchingPlan, items: np.ndarray, same: Means | None) -> Runs:
-        def with_control(part: str, layer: int, run: Callable[..., Tensor]) -> Runs:
-            yield ("layer", part, layer), run()
+        def with_control(part: str, layer: int, patch: Callable[..., Patch]) -> Runs:
+            yield ("layer", part, layer), patch()
             if same:
-                yield ("same_value", part, layer), run(means=same)
+                yield ("same_value", part, layer), patch(means=same)
 
         for region in REGIONS if self._states_hold_all else ():
             chosen = self._sample.having(region)[items]
@@ -117,19 +127,18 @@ class PatchingExperiment:
                 if chosen.any() and (layer > 0 or region == "cue"):
                     yield from with_control(region, layer, partial(patcher.region, layer, region, chosen))
                 else:
-                    yield from with_control(region, layer, lambda **_: patcher.other_logit_difference)
+                    yield from with_control(region, layer, lambda **_: UNPATCHED)
         for place, layer in enumerate(self._model.abilities.layer_numbers):
             heads = range(place * plan.shape[1], (place + 1) * plan.shape[1])
             yield ("layer", "attention", layer), patcher.heads(mask_of(heads, plan.shape))
         for layer in self._blocks.feed_forward if self._states else ():
             yield from with_control("feed_forward", layer, partial(patcher.feed_forward, layer))
 
-    def _check_states(self) -> bool:
+    def _trial_row(self) -> PatchingRow:
         row = self._sample.scored[0].rows[0]
         if self._sample.feature or row.realignment:  # it has no other context of its length, and any will do
             row = replace(row, other_ids=np.where(row.cue, row.target[0], row.context.ids), realignment=None)
-        with torch.inference_mode(False):
-            return Patcher(self._task_model, self._blocks, [row]).states_hold_all()
+        return row
 
     def _read_activations(self) -> dict[Site, Tensor]:
         """At each site, (item, width)."""
@@ -159,16 +168,14 @@ class PatchingExperiment:
     def _by_item(self, items: Sequence[Item], read: Callable[[Patcher, list[int]], Tensor], title: str) -> np.ndarray:
         """(item, …): the sum over its rows. Under mean patching each item has one."""
         rows = [row for item in items for row in item.rows]
-        half = max(len(row.context) for row in rows) * math.ceil(len(rows) / 2)
-        budget = min(pieces_per_batch(self._model) // _SMALLER_BATCHES, half)
 
         def work(batch: list[int]) -> tuple[list[int], Tensor]:
             with torch.inference_mode(False):
-                patcher = Patcher(self._task_model, self._blocks, [rows[at] for at in batch], self._means(batch))
+                patcher = Patcher(self._readout, self._blocks, [rows[at] for at in batch], self._means(batch))
                 return batch, read(patcher, batch).cpu()
 
         by_row: dict[int, np.ndarray] = {}
-        outcomes = run_planned(self._model, self._batches(rows, budget), work)
+        outcomes = run_planned(self._model, self._batches(rows, self._budget(items)), work)
         with closing(outcomes), progress(title, len(rows), "inputs") as bar:
             for batch, values in chain.from_iterable(outcomes):
                 require_finite(values, self._model)
@@ -176,6 +183,11 @@ class PatchingExperiment:
                 bar.update(len(batch))
         starts = np.cumsum([0, *(len(item.rows) for item in items[:-1])])
         return np.add.reduceat(np.stack([by_row[at] for at in range(len(rows))]), starts)
+
+    def _budget(self, items: Sequence[Item]) -> int:
+        """The pieces in a batch."""
+        lengths = [len(row.context) for item in items for row in item.rows]
+        return min(pieces_per_batch(self._model) // _SMALLER_BATCHES, max(lengths) * math.ceil(len(lengths) / 2))
 
     def _batches(self, rows: Sequence[PatchingRow], budget: int) -> list[list[int]]:
         """Realigned rows keep to themselves. A model that takes no padding needs both sides to be of one length."""
@@ -190,11 +202,13 @@ class PatchingExperiment:
         ]
 
 
-def _single_heads(patcher: Patcher, plan: PatchingPlan) -> Runs:
-    """A connection from A to a later B: patch A, record B's output, and then patch B alone with that."""
+def _single_heads(patcher: Patcher, plan: PatchingPlan, recorded: dict[int, HeadOutputs]) -> Runs:
     for head in plan.exact:
-        later = [to for to in plan.connected if head in plan.connected and to // plan.shape[1] > head // plan.shape[1]]
-        recorded: HeadOutputs = {}
-        yield ("head", head, head), patcher.heads(mask_of([head], plan.shape), record=recorded if later else None)
-        for to in later:
-            yield ("connection", head, to), patcher.heads(mask_of([to], plan.shape), source=recorded)
+        yield ("head", head, head), patcher.heads(mask_of([head], plan.shape), record=recorded.get(head))
+
+
+def _connections(patcher: Patcher, plan: PatchingPlan, recorded: dict[int, HeadOutputs]) -> Runs:
+    """From A to a later B: patch B alone with the output that it had while A was patched."""
+    for head, to in product(plan.connected, repeat=2):
+        if to // plan.shape[1] > head // plan.shape[1]:
+            yield ("connection", head, to), patcher.heads(mask_of([to], plan.shape), source=recorded[head])
