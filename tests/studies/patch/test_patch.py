@@ -80,7 +80,8 @@ def test_patching_a_run_with_itself_changes_nothing(architecture):
     patches = [patcher.heads(np.ones((1, 3, 4), dtype=bool)), patcher.state(1, everywhere), patcher.feed_forward(3)]
     for patched in patcher.run(patches):
         assert torch.equal(patched, patcher.logit_difference)
-    assert not patcher.estimates().any()
+    rounding = 1e-6 if architecture == "albert" else 0  # its GELU takes another formula where gradients are wanted
+    assert patcher.estimates().abs().max() <= rounding
 
 
 def wire(heads):
