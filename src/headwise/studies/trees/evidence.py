@@ -15,8 +15,8 @@ from headwise.runs.evidence import (
 )
 from headwise.stats.verdicts import Verdict
 
-_PROBE_WORK = 8e5
-"""For each word and dimension: the training of all probes in all folds."""
+_PROBE_WORK = 3e5
+"""For each word and dimension: the training of the distance probes in all folds."""
 _LEAST_TRAINING = 200
 """Sentences. Fewer are gone through more often."""
 _ENOUGH_FOR_NO = 300
@@ -46,8 +46,9 @@ def answer(scores: Judged) -> AtlasAnswer:
 
 
 def work(setting: Setting) -> float:
+    """The states come from the pass that reads attention."""
     trained_on = max(setting.sentences, _LEAST_TRAINING)
-    return setting.sentences * setting.sentence_work + trained_on * _PROBE_WORK * setting.words * setting.width
+    return trained_on * _PROBE_WORK * setting.words * setting.width
 
 
 QUESTION = AtlasQuestion(
