@@ -99,7 +99,7 @@ def compare_with_a_pass(options):
         show("against the other checkout", whole / before, "times")
     model = headwise.load_model(options.model, device="cpu")
     trees = headwise.load_treebank(options.treebank, limit=READ_PER_SAMPLED * options.sample).sample(options.sample, 0)
-    one = one_pass(model, model.align(trees.sentences).pieces, step=2)
+    one = one_pass(model, model.align(trees.sentences).pieces)
     show("one pass of the model over the sample", one, "s")
     show("the atlas, in such passes", whole / one, "passes")
 
