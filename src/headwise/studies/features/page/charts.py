@@ -70,7 +70,10 @@ def _title(text: str) -> alt.Title:
 
 
 def _layer_axis(rows: pd.DataFrame) -> alt.X:
-    return marks.layer_axis(0, int(rows["layer"].max()))
+    """The panels are narrow, so they have room for only seven numbers."""
+    last = int(rows["layer"].max())
+    axis = alt.Axis(title="Layer", values=list(range(0, last + 1, max(1, -(-last // 6)))), format="d", grid=False)
+    return marks.layer_axis(0, last).axis(axis)
 
 
 def _effect_axis(scale: alt.Scale) -> alt.Y:

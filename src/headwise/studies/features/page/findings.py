@@ -30,6 +30,13 @@ def _above(rows: pd.DataFrame, column: str = "verdict") -> pd.DataFrame:
     return rows[rows[column] == Verdict.ABOVE]
 
 
+def _clear_layers(curve: pd.DataFrame) -> str:
+    layers = list(_above(curve)["layer"])
+    if len(layers) == len(curve) > 3 and max(layers) >= len(layers):
+        return "every layer that was studied"
+    return layer_list(layers)
+
+
 def _of_one(results: FeatureResults, row: Any) -> str:
     encoding, (answer, evidence) = results.of("encoding", row), _use(results, row)
     if encoding.empty and not row.pairs:
@@ -37,7 +44,7 @@ def _of_one(results: FeatureResults, row: Any) -> str:
     if row.encoded == Verdict.NONE:
         return f"{row.feature} has too few lemmas to tell whether it is encoded, and {answer}: {evidence}."
     words = WORDS.get(encoding["word_class"].iloc[0], "words")
-    where = f" in {layer_list(_above(encoding)['layer'])}" if row.encoded == Verdict.ABOVE else ""
+    where = f" in {_clear_layers(encoding)}" if row.encoded == Verdict.ABOVE else ""
     link = "but" if (row.encoded == Verdict.ABOVE) != (row.used == Verdict.ABOVE) else "and"
     return (
         f"{row.feature} {_ENCODED[row.encoded]}{where}, {link} {answer}: a classifier reads it from unseen {words} "
@@ -57,7 +64,7 @@ def _use(results: FeatureResults, row: Any) -> tuple[str, str]:
     effect = estimate(row.effect, row.effect_low, row.effect_high, 2)
     pushing = "moving the controller along its direction"
     if row.used == Verdict.ABOVE:
-        layers = layer_list(_above(curve)["layer"])
+        layers = _clear_layers(curve)
         return "the model uses it", (
             f"{pushing} in {layers} turns the model toward the other form, with an effect of up to {effect}, "
             "where 1 is a full reversal"
@@ -167,8 +174,11 @@ def _erasure(results: FeatureResults) -> Iterator[str]:
         cases = f"in {_some(len(harmful), len(tested), 'test')}"
     text = f"{opening} weakens the model's preference more than erasing a random label does {cases}."
     harm = results.tables["harm"]
-    if len(harm := harm[harm["verdict"] != Verdict.NONE]):
-        text += f" It clearly harms another feature's pairs in {_some(len(_above(harm)), len(harm), 'test')}."
+    harm = harm[harm["verdict"] != Verdict.NONE]
+    if harmed := len(_above(harm)):
+        text += f" It also clearly harms another feature's pairs in {_some(harmed, len(harm), 'test')}."
+    elif len(harm):
+        text += " It does no clear harm to the other features' pairs."
     yield text
 
 
