@@ -21,6 +21,7 @@ from headwise.models.patching.blocks import Blocks
 from headwise.models.patching.gradients import require_gradients
 from headwise.models.patching.patcher import UNPATCHED, HeadOutputs, Means, Patch, Patcher, Site
 from headwise.models.patching.rows import PatchingRow
+from headwise.models.runtime.memory import release_freed_memory
 from headwise.models.scoring.readout import Readout
 from headwise.progress import progress
 from headwise.report.wording import counted
@@ -28,7 +29,7 @@ from headwise.stats.random_heads import as_many_others_nearby, leaves_as_many
 from headwise.studies.patch.plan import REGIONS, Condition, Estimated, PatchingPlan, mask_of
 from headwise.studies.patch.sample import Item, ItemSample
 
-_SMALLER_BATCHES = 3
+_SMALLER_BATCHES = 5
 """A batch keeps every layer's activations and gradients, and a few dozen contrasts must fill all the cores."""
 Runs = Iterator[tuple[Condition, Patch]]
 
@@ -181,6 +182,7 @@ class PatchingExperiment:
                 require_finite(values, self._model)
                 by_row |= zip(batch, values.double().numpy(), strict=True)
                 bar.update(len(batch))
+        release_freed_memory()
         starts = np.cumsum([0, *(len(item.rows) for item in items[:-1])])
         return np.add.reduceat(np.stack([by_row[at] for at in range(len(rows))]), starts)
 
