@@ -14,7 +14,7 @@ from headwise.corpora.minimal_pairs.pair import minimal_pair
 from headwise.corpora.treebanks.treebank import load_sample
 from headwise.models.tokenization.pieces import Pieces
 from headwise.results.record import Record
-from headwise.studies.judge import scores
+from headwise.studies.judge import margins, scores
 from headwise.studies.judge.frequency import frequency_baseline
 from headwise.studies.judge.judging import words_that_differ
 from headwise.studies.judge.page import findings
@@ -158,7 +158,9 @@ def judgements(**columns):
 
 
 def said(table):
-    return " ".join(findings(Record({"settings": {}}, scores.tables(table, 0))))
+    tables = scores.tables(table, 0)
+    tables["margin_scores"] = margins.margin_scores(tables["judgements"].assign(margin=2.0 * table["correct"] - 1))
+    return " ".join(findings(Record({"settings": {"mean": False}}, tables)))
 
 
 def test_attractors_are_compared_within_a_paradigm():
