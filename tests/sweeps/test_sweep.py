@@ -18,7 +18,7 @@ def statuses(plan, **options):
 
 def test_each_cell_is_an_ordinary_result_and_each_model_loads_once(plan, tmp_path, monkeypatch, undrawn):
     loads, load = [], loader.load
-    monkeypatch.setattr(loader, "load", lambda checkpoint: loads.append(checkpoint) or load(checkpoint))
+    monkeypatch.setattr(loader, "load", lambda saved, *rest: loads.append(saved) or load(saved, *rest))
     done = headwise.sweep(plan, out=tmp_path / "out")
     assert list(done.cells["folder"]) == ["one__en", "one__es", "two__en", "two__es"]
     assert len(loads) == 2
