@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.activations import NewGELUActivation
 
-from headwise.errors import HeadwiseError, NotApplicable
+from headwise.errors import HeadwiseError, NotApplicable, is_out_of_memory
 from headwise.models.hooks.capture import evaluating
 from headwise.models.hooks.hook_points import find_sites, replaying
 from headwise.models.hooks.self_check import CHECKING, checking, is_close, tolerance_of
@@ -102,7 +102,12 @@ class Readout:
         targets = np.linspace(0, min(model.vocabulary_size, len(model.tokenizer)) - 1, 16).astype(int)
         row = np.arange(len(targets)) % _TRIAL
         queries = Queries(ids, row, lengths[row] - 1 - row // 2, targets, targets, lengths)
-        expected = torch.from_numpy(readout(queries)[0])
+        try:
+            expected = torch.from_numpy(readout(queries)[0])
+        except RuntimeError as error:
+            if is_out_of_memory(error):  # the study may still fit, in smaller batches
+                return readout
+            raise
         # Offloaded weights are put away only by a pass that runs to its end.
         possible = {
             "in_chunks": not is_spread(task_model.network),
