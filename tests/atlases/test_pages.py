@@ -19,6 +19,7 @@ def site(tmp_path_factory):
     return atlas
 
 
+@pytest.mark.full
 def test_the_table_sorts_with_gaps_last_and_keeps_its_order_in_the_address(site, visit, tmp_path):
     page = visit(shutil.copytree(site.folder, tmp_path / "site") / "index.html", 1280)
     names = page.locator("#model-1 tbody tr:visible th > a")
@@ -35,6 +36,7 @@ def test_the_table_sorts_with_gaps_last_and_keeps_its_order_in_the_address(site,
     assert names.all_inner_texts() == ["Finnish-PUD"] and page.get_by_label("Sort by").input_value() == "behaves"
 
 
+@pytest.mark.full
 def test_a_models_page_fits_a_phone_and_names_stay_text(site, visit, tmp_path):
     folder = shutil.copytree(site.folder, tmp_path / "site")
     name, ledger = " ".join(HOSTILE) + " 漢#?", Ledger.load(folder)

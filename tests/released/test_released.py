@@ -38,6 +38,7 @@ def test_each_takes_what_it_took_with_the_same_defaults(section):
     assert {name: found for name, was in RELEASED[section].items() if (found := breaks(was, now[name]))} == {}
 
 
+@pytest.mark.full
 def test_every_table_keeps_its_columns(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     now = {name: surface.tables(result) for name, result in runs_with_every_table()}

@@ -28,6 +28,7 @@ def test_each_cell_is_an_ordinary_result_and_each_model_loads_once(plan, tmp_pat
     assert_same_result(headwise.compare(tmp_path / "out"), headwise.load_result(tmp_path / "out" / "comparison"))
 
 
+@pytest.mark.full
 def test_a_rerun_keeps_only_the_cells_that_are_whole_and_current(plan, tmp_path, english, undrawn):
     assert statuses(plan, limit=20) == ["done"] * 4
     plan.write_text(plan.read_text() + "untrained = false\n")
@@ -148,6 +149,7 @@ def test_the_folder_is_never_someone_elses(plan, tmp_path):
     assert (tmp_path / "out" / "sweep.csv").read_text() == "my,own\n1,2\n"
 
 
+@pytest.mark.full
 def test_revisions_give_curves_in_the_order_of_their_steps(plan, tmp_path):
     for step in 1000, 200, 30:
         tiny.save(tmp_path / "run" / f"checkpoint-{step}", seed=step)

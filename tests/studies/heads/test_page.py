@@ -162,6 +162,7 @@ def comparison(result, english):
     return headwise.compare([result, *others])
 
 
+@pytest.mark.full
 def test_a_comparison_keeps_its_view(comparison, tab, tmp_path):
     check_views(comparison.html, tab, tmp_path)
 

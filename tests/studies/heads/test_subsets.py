@@ -31,6 +31,7 @@ def test_a_subset_counts_only_its_arcs(whole):
     assert list(scores["correct"]) == list(hits.sum(0).ravel()) and set(scores["count"]) == {chosen.sum()}
 
 
+@pytest.mark.full
 def test_a_saved_result_gives_what_the_model_would(whole, english, tmp_path, open_page):
     by = ["distance", "governor.tag", "nouns_between>0"]
     direct = headwise.heads(tiny.model("bert"), english, where=WHERE, by=by)
