@@ -13,7 +13,7 @@ import headwise
 from headwise import HeadwiseError
 from headwise.models.model import Model
 from tests import tiny
-from tests.agreement.spanish import BACKGROUND
+from tests.agreement.spanish import ADVERBS, BACKGROUND, sentence
 from tests.pages import check_page
 from tests.studies.judge.example import NOUNS, agreement_rows, write_pairs
 from tests.trees import write
@@ -170,6 +170,21 @@ def test_pairs_may_be_a_treebank_or_what_was_made_from_one(tmp_path):
         assert measure()["judge/accuracy"] == pytest.approx(expected)
 
 
+def test_with_a_treebank_word_frequency_is_counted_in_all_its_sentences(tmp_path):
+    """Singular forms abound in sentences that give no pair, so frequency solves each first pair, which is singular."""
+    without_pairs = [
+        sentence(f"{one}/3/advmod {other}/3/advmod {word}/0/root")
+        for word in ("el", "viejo", "duerme")
+        for one in ADVERBS
+        for other in ADVERBS
+    ]
+    (file := tmp_path / "es.conllu").write_text(BACKGROUND + "".join(without_pairs), encoding="utf-8")
+    first = {pair.paradigm: pair for pair in reversed(headwise.agreement_pairs(file)[0].sentences)}
+    assert {pair.good for pair in first.values()} == {"El gato viejo duerme."}
+    measured = headwise.tracker(tiny.network("bert", MASKED), tokenizer=TOKENIZER, pairs=file, limit=1)()
+    assert measured["judge/accuracy"] - measured["judge/over_baseline"] == pytest.approx(100)
+
+
 @pytest.mark.parametrize("how", ["tp_size", "dp_shard_size", "the model's plan", "its weights"])
 def test_a_model_that_is_split_among_processes_is_refused_at_the_start(how, english):
     network = tiny.network("bert", MASKED)
@@ -187,6 +202,7 @@ def test_a_model_that_is_split_among_processes_is_refused_at_the_start(how, engl
         callback.on_train_begin(None, SimpleNamespace(global_step=0, is_world_process_zero=False), None)
 
 
+@pytest.mark.full
 def test_with_model_init_each_model_is_measured_and_then_freed(english, corpora, tmp_path, undrawn):
     built = []
 
@@ -210,6 +226,7 @@ def test_with_model_init_each_model_is_measured_and_then_freed(english, corpora,
     assert logged[-1] == headwise.tracker(trainer.model, tokenizer=TOKENIZER, **corpora)()["heads/uas"]
 
 
+@pytest.mark.full
 def test_a_pattern_names_a_runs_checkpoints_and_identical_ones_are_noted(english, tmp_path, undrawn):
     for step, seed in (1000, 1), (200, 1), (30, 0):
         tiny.save(tmp_path / f"run/checkpoint-{step}", seed=seed)

@@ -58,7 +58,9 @@ def tracker(
     require_choice("start_token", start_token, get_args(reading.StartToken))
     require_choice("spacing", spacing, ("auto", "words", "written"))
     corpora: dict[str, Any] = {} if treebank is None else {"heads": as_treebank(treebank, limit, partial=True)}
-    corpora |= {} if pairs is None else {"judge": tracked_pairs(pairs, limit)}
+    made_from: list[str] = []
+    if pairs is not None:
+        corpora["judge"], made_from = tracked_pairs(pairs, limit)
     scoring = choose_scoring(scoring, from_treebank=pairs is not None and is_from_treebank(pairs))
     if not corpora:
         raise HeadwiseError("Give a treebank, minimal pairs, or both.")
@@ -67,7 +69,8 @@ def tracker(
         asked: dict[str, Any] = {"start_token": start_token, "prompt": None, "chat": False}
         asked |= {"spacing": spacing} if "spacing" in STUDIES[name].options else {}
         reader = source.read_as(reading_of(asked, [corpus]))
-        tracked[name] = STUDIES[name].module("tracking").Tracked(reader, corpus, seed=seed, scoring=scoring)
+        tracking = STUDIES[name].module("tracking")
+        tracked[name] = tracking.Tracked(reader, corpus, seed=seed, scoring=scoring, made_from=made_from)
         notes += [*reader.load().notes, *corpus.notes]
         if skipped := tracked[name].corpus.skipped:
             count = counted(len(skipped), corpus.unit)

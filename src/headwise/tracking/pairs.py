@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from headwise.agreement.pairs import agreement_pairs
 from headwise.corpora.corpus import Corpus
@@ -14,11 +14,23 @@ from headwise.errors import HeadwiseError
 from headwise.runs.inputs import as_minimal_pairs, as_treebank
 
 
-def tracked_pairs(given: Any, limit: int | None) -> MinimalPairs:
+class TrackedPairs(NamedTuple):
+    pairs: MinimalPairs
+    made_from: list[str]
+    """The sentences of the treebank, if one was given."""
+
+
+def tracked_pairs(given: Any, limit: int | None) -> TrackedPairs:
     """`limit` is of each paradigm, however the pairs are spread over files."""
-    if _is_pairs_with_rules(given):
-        given = given[0]
-    pairs = agreement_pairs(as_treebank(given, None))[0] if _is_treebank(given) else as_minimal_pairs(given, None)
+    if _is_treebank(given):
+        treebank = as_treebank(given, None)
+        pairs, _ = agreement_pairs(treebank)
+        return TrackedPairs(_first_of_each(pairs, limit), [tree.written[0] for tree in treebank.sentences])
+    pairs = as_minimal_pairs(given[0] if _is_pairs_with_rules(given) else given, None)
+    return TrackedPairs(_first_of_each(pairs, limit), [])
+
+
+def _first_of_each(pairs: MinimalPairs, limit: int | None) -> MinimalPairs:
     seen, kept = Counter[str](), []
     for pair in pairs.sentences:
         seen[pair.paradigm] += 1

@@ -115,7 +115,7 @@ def judge(
 
         task_model = language_model(source)
         method = choose_scoring(scoring, from_treebank=treebank is not None)
-        judging = Judge(task_model, chosen, method, mean=mean, in_training=False)
+        judging = Judge(task_model, chosen, method, mean=mean)
         off = judging.heads_named(mask_heads) if mask_heads else None
     run.note(*task_model.model.notes)
     run.used("pairs", judging.pairs, judging.tally)

@@ -32,7 +32,7 @@ class Judge:
     """A model with the pairs that it can read. Lists of texts hold each pair's good sentence, then its bad one."""
 
     def __init__(
-        self, task_model: TaskModel, pairs: MinimalPairs, scoring: str, *, mean: bool, in_training: bool = True
+        self, task_model: TaskModel, pairs: MinimalPairs, scoring: str, *, mean: bool, in_training: bool = False
     ) -> None:
         self._model, self._mean = task_model.model, mean
         self.scoring = "log-probability" if self._model.abilities.causal else scoring

@@ -1,6 +1,6 @@
 """The headline numbers of `judge` for a model in training, without the rest of the study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from headwise.corpora.minimal_pairs.pair import MinimalPairs
 from headwise.models.loading.model_source import ModelSource
@@ -15,12 +15,15 @@ from headwise.studies.judge.learning import measurement
 class Tracked:
     """The text is tokenised, and the baseline is scored, once."""
 
-    def __init__(self, source: ModelSource, pairs: MinimalPairs, scoring: str, seed: int) -> None:
-        self._judge, self._seed = Judge(language_model(source), pairs, scoring, mean=False), seed
+    def __init__(
+        self, source: ModelSource, pairs: MinimalPairs, scoring: str, seed: int, made_from: Sequence[str]
+    ) -> None:
+        """`made_from`: the sentences of the pairs' treebank, if they have one. Words are then counted there."""
+        self._judge, self._seed = Judge(language_model(source), pairs, scoring, mean=False, in_training=True), seed
         self.corpus, self.tally = self._judge.pairs, self._judge.tally
         self.role, self.settings = "pairs", {"scoring": self._judge.scoring}
-        goods = [pair.good for pair in pairs.sentences]
-        baseline = frequency_baseline(self.corpus.sentences, goods, pairs.sentences)
+        texts = made_from or [pair.good for pair in pairs.sentences]
+        baseline = frequency_baseline(self.corpus.sentences, texts, pairs.sentences)
         self._pairs = describe(self.corpus).assign(baseline=baseline)
 
     def __call__(self) -> tuple[dict[str, float], Callable[[], Measurement]]:
