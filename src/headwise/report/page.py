@@ -77,7 +77,7 @@ def packed(array: np.ndarray) -> list[Any]:
 
 
 def findings(record: Record, page: ModuleType) -> Findings:
-    found = [Finding(x, "findings") if isinstance(x, str) else x for x in page.findings(record)]
+    found = list(page.findings(record))
     if skipped := len(record.tables["skipped"]):
         corpus = next(corpus for corpus in record.run["inputs"].values() if corpus["skipped"])
         unit = "pair" if wording.is_rule_generated(corpus["name"]) else corpus["unit"]

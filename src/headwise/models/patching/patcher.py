@@ -114,7 +114,7 @@ class Patcher:
     def _logit_differences(self) -> tuple[Tensor, Tensor]:
         """Under mean patching the first is a full reversal of the model's preference, and only patches need the run."""
         if self._unpatched is None:
-            other = self._run(self._other, self._replaying(self._layer_outputs))
+            other = self._run_other()
             self._unpatched = -other, other
         return self._unpatched
 
@@ -122,8 +122,11 @@ class Patcher:
         if all(np.array_equal(row.context.ids, row.other_ids) for row in self._rows):
             both = self._run_keeping(context)
             return both, both
-        other = self._run(self._other, self._replaying(self._layer_outputs))
+        other = self._run_other()
         return self._run_keeping(context), other
+
+    def _run_other(self) -> Tensor:
+        return self._run(self._other, self._replaying(self._layer_outputs))
 
     @property
     def logit_difference(self) -> Tensor:
