@@ -1,5 +1,6 @@
 """The manual's recipes, as typed, on tiny models."""
 
+import pytest
 import transformers
 
 import headwise
@@ -8,6 +9,7 @@ from tests.agreement.spanish import spanish
 from tests.manual import blocks
 
 
+@pytest.mark.full
 def test_the_recipes_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     treebank = spanish(tmp_path)

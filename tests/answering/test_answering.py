@@ -78,6 +78,7 @@ def test_a_span_never_ends_before_it_starts_or_lies_in_the_question():
     assert window.best_span(starts, ends) == (5, 2, 3)
 
 
+@pytest.mark.full
 def test_fine_tuning_finds_planted_answers_in_any_window_and_declines_the_rest(tmp_path):
     train, test = (squad.write(tmp_path / f"{n}.json", squad.planted(n, n, unanswerable=True)) for n in (150, 45))
     torch.manual_seed(0)

@@ -74,6 +74,7 @@ def test_its_numbers_are_those_of_the_studies_run_alone(whole, inputs, undrawn):
     assert list(saved)[:7] == ["model", "treebank", "measure", "value", "low", "high", "baseline"]
 
 
+@pytest.mark.full
 def test_trees_reads_the_states_of_the_pass_of_heads_and_has_its_own_numbers(inputs, tmp_path, monkeypatch, undrawn):
     sentences = load_sample("en").sentences[:40]
     repeats = [replace(tree, id=f"again-{tree.id}") for tree in sentences[:20]]

@@ -171,6 +171,7 @@ def test_help_and_report_never_import_torch(run):
 
 
 @pytest.mark.usefixtures("undrawn")
+@pytest.mark.full
 def test_sweep_then_compare_and_inspect(run, model_folder):
     tiny.save(Path("broken")).joinpath("model.safetensors").write_text("")
     plan = f'study = "heads"\nmodels = ["{model_folder}", "broken"]\ncorpora = ["train.conllu", "test.conllu"]\n'

@@ -18,6 +18,7 @@ def test_a_fault_in_a_chart_does_not_lose_the_tables(english, tmp_path, monkeypa
     assert headwise.load_result(tmp_path / "out").run["seed"] == 3
 
 
+@pytest.mark.full
 def test_two_results_in_one_notebook_keep_apart(result, open_page):
     page = open_page('<meta charset="utf-8"><link rel="icon" href="data:,">' + result._repr_html_() * 2)
     one, other = page.frames[1:]

@@ -56,7 +56,7 @@ def test_it_loads_whole_and_redraws_the_same(saved):
     assert Path("out/report.html").read_text(encoding="utf-8") == result.html
 
 
-@pytest.mark.quick_for("heads", "inspect", "judge", "patch", "trees", "stimuli", "features", "word_order")
+@pytest.mark.quick_for("heads", "inspect", "judge", "patch", "word_order")
 def test_its_page(saved, open_page):
     check_page(saved[-1], open_page)
 
@@ -88,7 +88,7 @@ def test_its_metrics_are_declared_and_saved(saved):
     assert all(study.metric(name.rpartition("/")[2]).label for name in result.metrics)
 
 
-@pytest.mark.quick_for("inspect", "judge", "patch", "reorder", "trees", "stimuli", "features")
+@pytest.mark.quick_for("inspect", "judge", "patch", "stimuli")
 def test_its_command_gives_the_same_tables_from_an_empty_cache(saved, monkeypatch, undrawn):
     study, arguments, result = saved
     monkeypatch.setattr(sys, "argv", ["headwise", *command_line(study, {"model": "a", **arguments, "out": "again"})])

@@ -14,7 +14,7 @@ ONCE_FOR_A_MODEL = ("models/hooks/self_check.py", "models/hooks/hook_points.py",
 SAVING = ("models/runtime/resuming.py",)
 MOST_WAITS = {"probe": 250}
 """It scores each of its probes on each length of sentence. The others have a few batches, or 40 pairs to store."""
-QUICK = ["heads", "judge"]
+QUICK = ["heads"]
 OTHERS = [name for name in STUDIES if name not in QUICK]
 
 pytestmark = pytest.mark.skipif(
@@ -34,7 +34,7 @@ def outside(counts, files):
     return {line: count for line, count in counts.items() if not line.startswith(files)}
 
 
-@pytest.mark.parametrize("names", [QUICK, pytest.param(OTHERS, marks=pytest.mark.full)], ids=["two", "the others"])
+@pytest.mark.parametrize("names", [QUICK, pytest.param(OTHERS, marks=pytest.mark.full)], ids=["heads", "the others"])
 def test_every_study_keeps_a_gpus_rules_and_seldom_waits_for_it(names, tmp_path):
     """Several at once, since each new process spends seconds on its imports."""
     notes = notes_on(names, tmp_path)

@@ -72,6 +72,7 @@ def test_a_layer_without_attention_has_no_head_to_name(hybrid):
         assert any("mask_heads: 4-2." in note for note in headwise.inspect(hybrid, "The owl").notes)
 
 
+@pytest.mark.full
 def test_clusters_and_comparisons_keep_the_true_layers(hybrid, scored, tmp_path, open_page):
     result = headwise.clusters(hybrid, pairs.write(tmp_path / "pairs.tsv", pairs.rows(40)), spacy="none", k=2)
     assert layers_named(result) == {2, 4}

@@ -73,6 +73,7 @@ def test_ray_gives_the_tables_of_one_process_though_a_worker_is_killed(plan, tmp
     assert not ray.is_initialized()
 
 
+@pytest.mark.full
 def test_a_clusters_workers_need_no_shared_disk(plan, tmp_path, monkeypatch):
     """The only CPU is on a second node, and the files are gone before its worker looks."""
     plan.write_text(plan.read_text().replace(', "two"', "").replace('"en.conllu", ', ""))

@@ -65,6 +65,7 @@ def test_a_sample_has_enough_of_everything_for_an_atlas(name):
     assert len(with_attractor) >= 100
 
 
+@pytest.mark.full
 def test_the_demo_ends_with_the_command_for_the_atlas(model_folder, tmp_path):
     ended = CliRunner().invoke(
         app, ["demo", "--language", "es", "--model", str(model_folder), "--limit", "10", "--out", str(tmp_path / "out")]

@@ -119,6 +119,7 @@ def test_spacy_parses_its_own_language_only(tmp_path):
         spacy_parses("xx_not_installed", [text], check_language=False)
 
 
+@pytest.mark.full
 def test_another_algorithm_or_k_needs_neither_the_model_nor_training(model_folder, tmp_path, monkeypatch):
     path = pairs.write(tmp_path / "pairs.tsv", pairs.rows(30))
     first = headwise.clusters(model_folder, path, spacy="none")

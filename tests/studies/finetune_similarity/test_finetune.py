@@ -90,6 +90,7 @@ def test_an_interrupted_training_resumes_to_the_same_model(
         pd.testing.assert_frame_equal(resumed.tables[name], unbroken.tables[name])
 
 
+@pytest.mark.full
 def test_a_search_prunes_chooses_on_dev_and_resumes(model_folder, files, tmp_path, monkeypatch):
     def searched(n, **changes):
         return headwise.finetune_similarity(model_folder, **files | changes, **QUICK, search=n, out=tmp_path / "out")

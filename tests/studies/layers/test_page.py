@@ -26,6 +26,7 @@ def result(english, tmp_path_factory):
     return headwise.layers(tiny.model("bert"), tasks, epochs=3, single_layer=True, untrained=True)
 
 
+@pytest.mark.full
 def test_the_page_with_several_tasks_and_controls(result, open_page):
     check_page(result, open_page)
 

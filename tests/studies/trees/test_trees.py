@@ -63,6 +63,7 @@ def test_the_parses_give_the_las_and_a_second_run_does_not_touch_the_model(model
     assert_same_result(headwise.trees(model_folder, **files, **QUICK), first)
 
 
+@pytest.mark.full
 def test_the_distance_probe_alone_has_the_same_scores_and_says_what_is_left_out(model_folder):
     files = {"train": sample_file("train.conllu", 0, 30), "test": sample_file("test.conllu", 30)}
     whole, part = (headwise.trees(model_folder, **files, **QUICK, distance_only=only) for only in (False, True))
