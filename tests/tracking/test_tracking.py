@@ -150,11 +150,12 @@ def test_mistakes_show_before_the_training(english, tmp_path):
         headwise.training_callback(trainer_for(english, tmp_path))
 
 
-def test_the_limit_is_of_each_paradigm_wherever_the_pairs_come_from(tmp_path):
-    """The second paradigm is the first reversed, so half of the pairs are right whatever the model prefers."""
+@pytest.mark.parametrize("group", ["paradigm", "phenomenon"])
+def test_the_limit_is_of_each_group_wherever_the_pairs_come_from(group, tmp_path):
+    """The second group is the first reversed, so half of the pairs are right whatever the model prefers."""
     forward = [(f"{n} boats sail", f"{n} boats sails", "forward") for n in range(2, 9)]
     rows = pd.DataFrame(forward + [(bad, good, "reversed") for good, bad, _ in forward[:4]])
-    rows.columns = ["good", "bad", "paradigm"]
+    rows.columns = ["good", "bad", group]
     rows.to_csv(tmp_path / "pairs.csv", index=False)
     for pairs in tmp_path / "pairs.csv", rows, headwise.load_minimal_pairs(rows):
         measure = headwise.tracker(tiny.network("bert", MASKED), tokenizer=TOKENIZER, pairs=pairs, limit=3)

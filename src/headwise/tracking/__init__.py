@@ -41,7 +41,7 @@ def tracker(
         scoring: how a masked model scores a sentence, as in `judge`.
         start_token: whether to put a start token first if there is none. `auto` is yes for a decoder.
         spacing: the treebank's words joined by spaces, or as written. `auto` is written for scripts without spaces.
-        limit: only the first so many sentences of the treebank, and pairs of each paradigm.
+        limit: only the first so many sentences of the treebank, and pairs of each paradigm of each phenomenon.
         seed: for folds and samples.
         out: a folder in which the scores are saved after each step that is measured. A resumed run goes on with them.
     """

@@ -21,7 +21,7 @@ class TrackedPairs(NamedTuple):
 
 
 def tracked_pairs(given: Any, limit: int | None) -> TrackedPairs:
-    """`limit` is of each paradigm, however the pairs are spread over files."""
+    """`limit` is of each paradigm of each phenomenon, so that it drops no group that the report would show."""
     if _is_treebank(given):
         treebank = as_treebank(given, None)
         pairs, _ = agreement_pairs(treebank)
@@ -31,10 +31,11 @@ def tracked_pairs(given: Any, limit: int | None) -> TrackedPairs:
 
 
 def _first_of_each(pairs: MinimalPairs, limit: int | None) -> MinimalPairs:
-    seen, kept = Counter[str](), []
+    seen, kept = Counter[tuple[str, str]](), []
     for pair in pairs.sentences:
-        seen[pair.paradigm] += 1
-        if limit is None or seen[pair.paradigm] <= limit:
+        group = pair.phenomenon, pair.paradigm
+        seen[group] += 1
+        if limit is None or seen[group] <= limit:
             kept.append(pair)
     return replace(pairs, sentences=tuple(kept))
 
