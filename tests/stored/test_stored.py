@@ -1,6 +1,7 @@
 """Results that were saved by a release must open, whole, and redraw.
 
-`v1` has the first result of each study in format 1, and `v1-release-0.2` what that release saved.
+`v1` has the first result of each study and of a training run in format 1,
+and `v1-release-0.2` what that release saved.
 """
 
 import csv
@@ -26,7 +27,8 @@ each_result = pytest.mark.parametrize("saved", SAVED, ids=lambda path: f"{path.p
 
 
 def test_every_study_has_a_result_in_the_current_format():
-    assert {path.name for path in SAVED if path.parent.name == f"v{folders.FORMAT}"} == {*STUDIES, "compare"}
+    current = {path.name for path in SAVED if path.parent.name == f"v{folders.FORMAT}"}
+    assert current == {*STUDIES, "compare", "training"}
 
 
 @each_result
@@ -47,7 +49,7 @@ def test_it_opens_whole_without_pickle(saved, tmp_path, monkeypatch):
                 assert [str(x).lstrip("'") for x in table[name]] == [cell.lstrip("'") for cell in cells]
     for path in saved.glob("arrays/*.npz"):
         np.testing.assert_array_equal(result.arrays[path.stem], np.load(path)["arr_0"])
-    assert bool(result.metrics) == (result.study not in ("compare", "inspect"))
+    assert bool(result.metrics) == (result.study not in ("compare", "inspect", "training"))
     if result.model_files:
         assert headwise.load_model(saved).abilities.layers == 2
 
