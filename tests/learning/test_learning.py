@@ -1,15 +1,21 @@
 """The findings on a training run, from made-up judgements whose truth is known."""
 
 import json
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import headwise
+from headwise.learning.page.charts import figures
 from headwise.learning.page.findings import findings_of
 from headwise.learning.page.tracks import tracks_of
 from headwise.learning.tables import loss_tables, score_tables
 from headwise.models.checkpoints.trainer_state import losses_in, trainer_state
+from headwise.paper.figures import lay_out
 from headwise.results.record import Record
 from headwise.studies.judge import scores
 from headwise.studies.judge.learning import measurement
@@ -22,15 +28,20 @@ PAIRS = pd.DataFrame({"phenomenon": PHENOMENON, "paradigm": PHENOMENON, "key": r
 PAIRS = PAIRS.assign(good_pieces=9 + SURPLUS, bad_pieces=9, baseline=0.5)
 
 
-def run_of(chances, pairs=PAIRS, seed=0):
-    """`chances`: by step, the probability that each pair is right. Gives the outcomes, the findings and the scores."""
+def tables_of(chances, pairs=PAIRS, seed=0):
+    """`chances`: by step, the probability that each pair is right."""
     random = np.random.default_rng(seed)
     measured = {
         step: measurement(pairs.assign(correct=random.random(len(pairs)) < p), 0) for step, p in chances.items()
     }
     first = next(iter(measured.values()))
     tables = score_tables(pd.concat(each.rows("m", "judge", step, first) for step, each in measured.items()))
-    tables |= loss_tables(pd.DataFrame({"series": "m", "step": list(chances), "checkpoint": ""}), {})
+    return tables | loss_tables(pd.DataFrame({"series": "m", "step": list(chances), "checkpoint": ""}), {})
+
+
+def run_of(chances, pairs=PAIRS):
+    """Gives the outcomes, the findings and the scores."""
+    tables = tables_of(chances, pairs)
     findings = [finding.text for finding in findings_of(tracks_of(Record({}, tables)), "No loss.")]
     return tables["learnt"].set_index("part"), findings, tables["scores_by_step"]
 
@@ -40,7 +51,8 @@ def test_a_model_that_learns_nothing_gets_no_claim_although_single_intervals_wou
     assert (by_step.query("group != 'length'")["low"] > 50).any()
     assert set(learnt["status"]) == {"never"} and "above" not in set(by_step["verdict"])
     assert findings[0].startswith("No checkpoint clearly beats word frequency")
-    assert not any("learnt" in finding or "splitting" in finding for finding in findings)
+    (claim,) = [finding for finding in findings if "learnt" in finding or "splitting" in finding]
+    assert claim.startswith("4 phenomena were not learnt") and "The weakest are" in claim
 
 
 def test_a_planted_curve_is_found_at_its_step():
@@ -52,7 +64,34 @@ def test_a_planted_curve_is_found_at_its_step():
     assert learnt.loc[PHENOMENA, "status"].tolist() == ["learnt", "learnt", "never", "never"]
     assert learnt.loc[PHENOMENA[:2], "step"].tolist() == [200, 400]
     assert findings[0].endswith("2 of 4 phenomena were learnt, starting with “agreement” by step 200.")
-    assert any("the weakest phenomena are “islands”" in finding for finding in findings)
+    assert re.search(r"2 phenomena were not learnt: .* They are “islands” \S+ and “ellipsis”", " ".join(findings))
+
+
+def test_the_page_says_what_was_not_learnt_and_why_two_steps_differ():
+    """At step 10 the model gets a few more pairs right: enough to beat the baselines, but not the first checkpoint."""
+    place, can = np.arange(len(PAIRS)) % EACH, PHENOMENON != "islands"
+    chances = {0: place < 60, 10: np.where(can, place >= 46, place < 60), 20: can | (place < 60)}
+    stored = headwise.load_result(Path(__file__).parents[1] / "stored/v1/training")
+    result = replace(stored, tables=stored.tables | tables_of(chances, PAIRS.assign(good_pieces=9)))
+    assert result.findings[0].startswith("From step 10 on, the model clearly beats word frequency")
+    assert result.findings[1].startswith("The phenomenon “islands” was not learnt: it ends at 50.0%")
+    assert "beats the baselines from step 10 on, but the first checkpoint only from step 20 on" in result.html
+
+
+def test_if_all_was_learnt_the_weakest_is_named():
+    _, findings, _ = run_of({0: 0.5, 10: np.where(PHENOMENON == "islands", 0.9, 1)})
+    assert "the weakest phenomena are “islands”" in " ".join(findings) and "not learnt" not in " ".join(findings)
+
+
+@pytest.mark.parametrize(("n_steps", "name"), [(11, "{}"), (25, "{} across a very long relative clause")])
+@pytest.mark.filterwarnings("error:.*too wide")
+def test_in_a_paper_each_cell_of_the_checkpoints_holds_its_number(n_steps, name):
+    pairs = PAIRS.assign(phenomenon=PAIRS["phenomenon"].map(name.format))
+    tracks = tracks_of(Record({}, tables_of(dict.fromkeys(range(0, 100_000 * n_steps, 100_000), 1), pairs)))
+    (figure,) = lay_out({"checkpoints": dict(figures(tracks))["checkpoints"]}, {}, "training", "column", set())
+    widths = re.findall(r'aria-roledescription="rect mark" d="M[^h]+h([\d.]+)', figure.drawing)
+    assert len(widths) == 4 * min(n_steps, 21) and min(map(float, widths)) > 20  # “100” takes 18.4 pixels
+    assert ("21 of 25 checkpoints" in figure.drawing) == (n_steps == 25)
 
 
 def test_what_the_first_checkpoint_had_or_the_last_has_lost_is_not_learnt():
@@ -67,6 +106,7 @@ def test_a_model_that_only_learns_word_frequency_does_not_beat_it():
     learnt, findings, _ = run_of({0: 0.5, 10: frequent}, PAIRS.assign(baseline=frequent.astype(float)))
     assert set(learnt["status"]) == {"never"}
     assert findings[0].endswith("the accuracy ends at 80.0%, against 80.0% for word frequency.")
+    assert any(finding.startswith("4 phenomena were not clearly learnt") for finding in findings)
 
 
 @pytest.mark.parametrize(("fewer", "more", "decides"), [(0.95, 0.05, True), (0.95, 0.9, False), (0.1, 0.1, False)])

@@ -107,6 +107,8 @@ def _narrowed(chart: Any, across: float, down: float, least: float) -> str:
     """Text keeps its size, so the plot gives way, and the legend takes more rows."""
     if svg.draws_itself(chart):
         return chart.svg()
+    if chart.get("usermeta") == svg.KEEPS_ITS_WIDTH:
+        least = 1
     widths, heights, plot = 1.0, 1.0, max(_numbers(chart, "width"), default=300)
     for columns in None, 2, 1, 1, 1:
         drawing = renderer.submit(json.dumps(_resized(chart, widths, heights, columns))).result()

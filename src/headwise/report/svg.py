@@ -21,6 +21,8 @@ Rendering = dict[str, list[Future[str]]]
 
 PHONE_WIDTH = 348
 """What a card holds on a screen of 390 pixels."""
+KEEPS_ITS_WIDTH = {"keeps_its_width": True}
+"""The `usermeta` of a chart that a paper must not narrow, because its cells are only as wide as their text."""
 _NARROW = "-narrow"
 _FILE_WIDTH = 1150
 _LEAST_PIXELS = 10

@@ -9,7 +9,7 @@ import pandas as pd
 from headwise.learning.page.tracks import MOST_PARTS, Track, spoken
 from headwise.report import marks
 from headwise.report.steps import step_axis
-from headwise.report.svg import Figure, Panel, TwoWidths
+from headwise.report.svg import KEEPS_ITS_WIDTH, Figure, Panel, TwoWidths
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SERIES, SKY
 from headwise.report.wording import estimate, fixed, shown_of
 from headwise.stats.verdicts import Verdict
@@ -18,6 +18,8 @@ _WIDTHS = 550, 275
 """Of a plot, on a desktop and on a phone."""
 _COLUMNS = 21, 6
 """Of the table of checkpoints."""
+_CELLS_WIDTH, _WIDEST_CELL, _LABELS = 484, 36, 190
+"""The wide table fits a paper's page with its labels, and its narrowest cell holds “100”."""
 _MOST_DOTS = 60
 _AXIS = 26
 """Pixels for the numbers of a vertical axis, so that the loss lines up with the accuracy."""
@@ -32,7 +34,8 @@ def figures(tracks: Sequence[Track]) -> Iterator[tuple[str, Figure]]:
         loss, seen = track.loss[:0] if track.series in seen else track.loss, seen | {track.series}
         yield track.figure("learning"), TwoWidths(*(_curves(track, loss, width) for width in _WIDTHS))
         if len(track.parts):
-            wide, narrow = _by_part(track, _COLUMNS[0], 220, 36), _by_part(track, _COLUMNS[1], 135, 26)
+            cell = min(_WIDEST_CELL, _CELLS_WIDTH // (len(track.some_steps(_COLUMNS[0])) + 1))
+            wide, narrow = _by_part(track, _COLUMNS[0], _LABELS, cell), _by_part(track, _COLUMNS[1], 135, 26)
             yield track.figure("checkpoints"), TwoWidths([wide], [narrow])
         if len(track.split):
             yield track.figure("by_length"), TwoWidths(*([_split(track, width)] for width in _WIDTHS))
@@ -41,10 +44,9 @@ def figures(tracks: Sequence[Track]) -> Iterator[tuple[str, Figure]]:
 def left_out(tracks: Sequence[Track]) -> dict[str, str]:
     notices = {}
     for track in tracks:
-        steps = shown_of(_COLUMNS[0], len(track.total), "checkpoints", "accuracy_by_step")
+        steps = "All checkpoints are in tables/accuracy_by_step.csv." if len(track.total) > _COLUMNS[0] else ""
         parts = shown_of(MOST_PARTS, len(track.parts), track.kind(), "accuracy_by_step")
-        phone = f"A phone shows {_COLUMNS[1]} checkpoints." if len(track.total) > _COLUMNS[1] else ""
-        notices[track.figure("checkpoints")] = f"{steps} {parts} {phone}"
+        notices[track.figure("checkpoints")] = parts or steps
     return notices
 
 
@@ -105,7 +107,10 @@ def _by_part(track: Track, most_steps: int, labels: int, cell: int) -> Panel:
     )
     baselines = parts[["part"]].assign(column="Baseline", text=parts["baseline_accuracy"].map(lambda x: fixed(x, 0)))
     columns = [*(f"{step:,}" for step in steps), "Baseline"]
-    axis = alt.Axis(title=track.unit.capitalize(), labelAngle=-50, ticks=False, domain=False, labelFontSize=11)
+    title = track.unit.capitalize()
+    if len(steps) < len(track.total):
+        title += f" ({len(steps)} of {len(track.total):,} checkpoints)"
+    axis = alt.Axis(title=title, labelAngle=-50, ticks=False, domain=False, labelFontSize=11)
     x = alt.X("column:N", scale=alt.Scale(domain=columns), axis=axis)
     y = marks.rows("part", list(parts["part"]), labels, say=spoken, grid=False)
     colour = marks.key(_CELLS, columns=3 if most_steps == _COLUMNS[0] else 1)
@@ -115,7 +120,7 @@ def _by_part(track: Track, most_steps: int, labels: int, cell: int) -> Panel:
         for table, ink in ((cells[is_dark], "white"), (pd.concat([cells[~is_dark], baselines]), INK))
     ]
     boxes = alt.Chart(cells).mark_rect(stroke="white").encode(x=x, y=y, color=colour, description="tip:N")
-    return alt.layer(boxes, *numbers).properties(width=alt.Step(cell), height=alt.Step(marks.ROW))
+    return alt.layer(boxes, *numbers, width=alt.Step(cell), height=alt.Step(marks.ROW), usermeta=KEEPS_ITS_WIDTH)
 
 
 def _split(track: Track, width: int) -> Panel:

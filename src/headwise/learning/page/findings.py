@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from headwise.learning import tables as made
 from headwise.learning.page.tracks import Track, spoken
 from headwise.report.findings import Finding
@@ -90,14 +92,37 @@ def _caveat(track: Track) -> Iterator[Finding]:
 def _diagnosis(track: Track, *, minor: bool) -> Iterator[Finding]:
     for text, is_minor in track.module.remarks(track.scores):
         yield _of(track, text, minor=minor or is_minor)
+    if len(track.not_learnt):
+        yield _of(track, _what_was_not_learnt(track), minor=minor)
+        return
     parts = track.parts
     tested = parts[parts["status"] != made.UNTESTED]
     candidates = tested if len(tested) > 1 else parts
     if len(candidates) > 1 and candidates["accuracy"].nunique() > 1:
         weakest = candidates.nsmallest(min(_MOST_NAMED, len(candidates) // 2), "accuracy")
-        names = listing(f"“{spoken(row.part)}” ({percent(row.accuracy)})" for row in weakest.itertuples())
-        verb = "is" if len(weakest) == 1 else "are"
+        names, verb = _with_accuracies(weakest), "is" if len(weakest) == 1 else "are"
         yield _of(track, f"at the last checkpoint, the weakest {track.kind(len(weakest))} {verb} {names}.", minor=minor)
+
+
+def _what_was_not_learnt(track: Track) -> str:
+    failed = track.not_learnt.sort_values("accuracy", kind="stable")
+    # Where the accuracy has risen, a high baseline may hide what the model knows.
+    verdict = "not clearly learnt" if (failed["change_verdict"] == Verdict.ABOVE).any() else "not learnt"
+    if len(failed) == 1:
+        part = failed.iloc[0]
+        return (
+            f"the {track.kind(1)} “{spoken(part['part'])}” was {verdict}: it ends at {percent(part['accuracy'])}, "
+            f"against {percent(part['baseline_accuracy'])} for {track.baselines[part['baseline']]}."
+        )
+    which = "They" if len(failed) <= _MOST_NAMED else "The weakest"
+    return (
+        f"{len(failed):,} {track.kind()} were {verdict}: they do not end clearly above the baselines. "
+        f"{which} are {_with_accuracies(failed[:_MOST_NAMED])}."
+    )
+
+
+def _with_accuracies(parts: pd.DataFrame) -> str:
+    return listing(f"“{spoken(row.part)}” ({percent(row.accuracy)})" for row in parts.itertuples())
 
 
 def _course(track: Track, *, minor: bool) -> Iterator[Finding]:

@@ -74,6 +74,12 @@ class Track:
     def learnt(self) -> pd.DataFrame:
         return self.parts[self.parts["status"] == made.LEARNT]
 
+    @property
+    def not_learnt(self) -> pd.DataFrame:
+        """Those that were tested, and do not end clearly above their baselines. One checkpoint shows no learning."""
+        failed = self.parts[self.parts["status"].isin([made.NEVER, made.EARLIER])]
+        return failed if len(self.total) > 1 else failed[:0]
+
     def kind(self, count: int = 2) -> str:
         """What the parts are called."""
         group = self.outcomes["group"].iloc[-1]
