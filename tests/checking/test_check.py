@@ -107,6 +107,7 @@ def test_a_sentence_a_text_file_and_a_treebank_are_counted_alike(tmp_path, monke
         outcome = headwise.check(tiny.model("bert"), text)
         assert undeclared("check", outcome.tables | {"tokenization": outcome.tokenization}) == []
         assert outcome.tokenization.items() >= (counts | {"pieces_per_word": 1.75}).items()
+        assert "has 4 words (including 1 punctuation mark) in 7 pieces" in " ".join(outcome.findings)
         assert outcome.worst_words[["word", "read_as"]].values.tolist() == [["жж", "[UNK]"], ["aaaa", "a ##a ##a ##a"]]
 
 

@@ -182,3 +182,9 @@ def test_sweep_then_compare_and_inspect(run, model_folder):
     assert headwise.load_result("headwise-results/compare").run["settings"]["signal"] == "attention"
     assert run("inspect MODEL [bold] other --pair second --heads all/tiny-bert__train --head 2-1 --out one")[0] == 0
     assert headwise.load_result("one").run["settings"]["wordings"] == [["[bold]", "second"], ["other", "second"]]
+
+
+def test_a_named_corpus_leaves_no_dash_at_the_end_of_its_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with destination(None, "judge", "org/gpt2", "blimp:") as folder:
+        assert folder.name == "judge-gpt2-blimp"

@@ -1,5 +1,6 @@
 """How a tokenizer treats a text: pieces a word, words split, unknown and byte pieces, and the worst cases."""
 
+import unicodedata
 from collections import Counter
 from functools import cache, partial
 from typing import Any
@@ -45,7 +46,8 @@ def tokenization(
         "byte_pieces": sum(map(cache(partial(is_part_of_a_character, tokenizer)), ids)),
         "too_long": sum(len(pieces) > (max_pieces or len(pieces)) for pieces in alignment.pieces),
     }
-    findings = _findings(sample, counts)
+    n_marks = sum(count for (word, _), count in words.items() if _is_punctuation(word))
+    findings = _findings(sample, counts, n_marks)
     if sample.is_treebank and (skipped := counts["too_long"] + len(alignment.refused)):
         first = (
             (f" One of them cannot be read because {next(iter(alignment.refused.values()))}.")
@@ -66,7 +68,11 @@ def tokenization(
     return findings, {**counts, "pieces_per_word": tally.pieces / n_words, "spacing": sample.spacing}, worst
 
 
-def _findings(sample: TextSample, counts: dict[str, int]) -> list[str]:
+def _is_punctuation(word: str) -> bool:
+    return all(unicodedata.category(character).startswith("P") for character in word)
+
+
+def _findings(sample: TextSample, counts: dict[str, int], n_marks: int) -> list[str]:
     def share(part: str, whole: str) -> str:
         return f"{counts[part] / counts[whole]:.1%}" if counts[part] else "none"
 
@@ -76,8 +82,9 @@ def _findings(sample: TextSample, counts: dict[str, int]) -> list[str]:
         else ""
     )
     how = "as written" if sample.spacing == "written" else "with a space between all words"
+    marks = f" (including {counted(n_marks, 'punctuation mark')})" if n_marks else ""
     findings = [
-        f"Read {how}, {sample.name}{part} has {counted(counts['words'], 'word')} in "
+        f"Read {how}, {sample.name}{part} has {counted(counts['words'], 'word')}{marks} in "
         f"{counted(counts['pieces'], 'piece')}: {counts['pieces'] / counts['words']:.2f} pieces a word.",
         f"Of the words, {share('split_words', 'words')} are split into several pieces, "
         f"{share('shared_words', 'words')} share a piece with another word, and {share('unknown_words', 'words')} "

@@ -16,9 +16,8 @@ def destination(out: str | None, *names: str) -> Iterator[Path]:
     if out is not None:
         yield as_path(out)
         return
-    stem = "-".join(
-        re.sub(r"[^\w.-]+", "-", Path(name).name if at == 1 else name)[:50] for at, name in enumerate(names)
-    )
+    parts = [re.sub(r"[^\w.-]+", "-", Path(name).name if at == 1 else name)[:50] for at, name in enumerate(names)]
+    stem = "-".join(parts).rstrip("-")
     folder = _new_folder(Path("headwise-results"), stem)
     try:
         yield folder

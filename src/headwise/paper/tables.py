@@ -3,6 +3,7 @@
 Each of `tables` in a `paper.toml` has a `name`, a `caption`, and `columns` by their headers. It may also have
 
 - `rows` and `without`: the values of a column that are kept or left out. `$signal` is that setting or fact.
+- `mask`: whether each row is kept, which a study's module `paper` may work out
 - `when`: an expression that must hold; `least_count`: the setting with the least `count` (or `counted`) of a row
 - `by`: the columns that tell the rows apart; `largest`: the column whose size orders them; `most`: of them
 - `words`: how values are printed; `digits`
@@ -44,6 +45,8 @@ class Column:
     """Picks one of the rows with the same `by`."""
     each: str = ""
     """It is repeated for each value of this column, which takes the place of `{}` in its header."""
+    capital: bool = True
+    """Whether its header gets a capital. One that begins with a user's name for something does not."""
     unit: str = ""
     """What the values of `each` count."""
     digits: int | None = None
@@ -126,6 +129,8 @@ def floats(
 def _chosen_rows(
     table: pd.DataFrame, declared: Mapping[str, Any], values: Mapping[str, Any], hidden: set[str]
 ) -> pd.DataFrame:
+    if "mask" in declared:
+        table = table[declared["mask"]]
     for column, allowed in declared.get("rows", {}).items():
         table = table[table[column].isin([values[x[1:]] if str(x).startswith("$") else x for x in allowed])]
     for column, unwanted in declared.get("without", {}).items():
@@ -166,9 +171,9 @@ def _set_columns(
         if column.each:
             name = counted(int(str(value)), column.unit) if column.unit else words.get(str(value), worded(value))
             title = header.replace("{}", name)
-        yield SetColumn(
-            title[:1].upper() + title[1:], [_cell(row, column, words) if row else TableCell(_MISSING) for row in found]
-        )
+        if column.capital:
+            title = title[:1].upper() + title[1:]
+        yield SetColumn(title, [_cell(row, column, words) if row else TableCell(_MISSING) for row in found])
 
 
 def _cell(row: Mapping[Any, Any], column: Column, words: Mapping[str, str]) -> TableCell:

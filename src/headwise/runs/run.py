@@ -235,7 +235,7 @@ class Run:
         self._inputs[name] = {"role": role, **corpus_record.describe(corpus, tally)}
         if corpus.columns:
             columns = ", ".join(f"{part} = {title}" for part, title in corpus.columns.items())
-            announce(f"Columns of {corpus.name}: {columns}.")
+            announce(f"Columns of {corpus.name.removesuffix(':')}: {columns}.")
         self._skipped += [(s.id, s.line, s.reason, str(s.path), name) for s in corpus.skipped]
         self.note(*corpus.notes, *corpus_record.caveats(role, corpus, tally))
         self._notes.sort(key=lambda note: note != SAMPLE_NOTE)  # a page shows only its first notes unfolded

@@ -6,6 +6,7 @@ from scipy import stats
 from headwise import load_stimuli
 from headwise.corpora.stimuli.stimulus import suites_of
 from headwise.stats.small_samples import means_allowing_for_skew
+from headwise.studies.stimuli.conditions import labels_of
 from headwise.studies.stimuli.effects import across_items, confound_of, effects_of
 from headwise.studies.stimuli.predictions import exact_interval
 
@@ -31,6 +32,20 @@ def test_a_crossed_design_worked_by_hand():
 def test_levels_that_do_not_name_their_factor_are_given_it():
     assert [contrast for _, contrast, _ in values_of({"aa": 0, "ab": 0, "ba": 0})] == ["f=b − f=a", "g=b − g=a"]
     assert [contrast for _, contrast, _ in values_of({"0": 0, "1": 0})] == ["f=1 − f=0"]
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "label"),
+    [
+        ("a", {"Comma": "no comma", "Length": "short"}, "a: no comma, short"),
+        ("no comma_short", {"Comma": "no comma", "Length": "short"}, "no comma, short"),
+        ("yes_short", {"Comma": "yes", "Length": "short"}, "Comma=yes, short"),
+        ("filler", {"kind": "filler", "version": ""}, "filler"),
+        ("1", {"condition": "1"}, "1"),
+    ],
+)
+def test_a_condition_s_label_gives_its_levels(name, levels, label):
+    assert labels_of({name: levels}) == {name: label}
 
 
 def test_every_two_of_three_levels_are_compared():

@@ -12,6 +12,8 @@ from scipy import stats
 import headwise
 from headwise import HeadwiseError
 from headwise.corpora.stimuli.stimulus import suites_of
+from headwise.paper import declared_by, sources
+from headwise.studies.stimuli import page as stimuli_page
 from headwise.studies.stimuli.page import findings
 from tests import tiny
 from tests.browser import HOSTILE
@@ -285,6 +287,55 @@ def test_a_chart_that_rests_on_fewer_items_than_the_design_gives_its_own_count(d
     )
     result = replace(result, tables=result.tables | {"effects": verb})
     assert "6 items, 3 of them distinct" in result.figures["leading_region"] and "3 distinct" in result.figures["items"]
+
+
+@pytest.fixture(scope="module")
+def lettered(decoder):
+    """Its conditions are called a to d, and only the long ones have a modifier."""
+    cells = [(length, verb) for length in ("short", "long") for verb in ("is", "are")]
+    rows = [
+        (item, name, length, verb, f"The {noun}", f"by a {NOUNS[item]}" if length == "long" else "", verb)
+        for item, noun in enumerate(NOUNS[:8], 1)
+        for name, (length, verb) in zip("abcd", cells, strict=True)
+    ]
+    frame = pd.DataFrame(rows, columns=["item", "cond", "size", "form", "subject", "modifier", "verb"])
+    return run(decoder, headwise.load_stimuli(frame, factors=["size", "form"], regions=list(frame)[4:]))
+
+
+def with_clear(result, *clear):
+    """Only these, each as `effect at region`, are clear."""
+    effects = result.tables["effects"]
+    verdicts = effects["verdict"].where(effects["verdict"] == "none", "unclear")
+    verdicts = verdicts.mask((effects["effect"] + " at " + effects["region"]).isin(clear), "above")
+    return replace(result, tables=result.tables | {"effects": effects.assign(verdict=verdicts)})
+
+
+def tex_of(result):
+    return sources(result, declared_by(stimuli_page, result), [], set())
+
+
+def test_people_see_a_condition_s_levels_and_the_tables_keep_its_name(lettered):
+    assert all("b: short, are" in lettered.figures[name] for name in ("leading_region", "regions"))
+    assert stimuli_page.content(lettered).data["items"][0]["sentences"][1][0] == "b: short, are"
+    tex = tex_of(lettered)
+    assert "b: short, are" in tex["tables.tex"]
+    assert "were a (short, is), b (short, are), c (long, is) and d (long, are)." in tex["methods.tex"]
+    assert set(lettered.tables["region_means"]["condition"]) == set("abcd")
+
+
+def test_an_effect_in_a_region_that_some_conditions_lack_is_no_finding(lettered):
+    result = with_clear(lettered, "size at modifier", "form at verb")
+    assert not any("modifier" in said for said in [*(finding.text for finding in findings(result)), *result.metrics])
+    significant = tex_of(result)["tables.tex"].split(r"\toprule")[-1]
+    assert "& verb &" in significant and "& modifier &" not in significant
+    alone = findings(with_clear(lettered, "size at modifier"))[0].text
+    assert alone.endswith("at any region that has words in all the compared conditions.")
+
+
+def test_the_findings_say_when_no_interaction_is_clear(lettered):
+    said = findings(with_clear(lettered, "form at verb", "size at verb"))[2].text
+    assert said.startswith("No interaction is clear at any region. That of size and form comes closest at “verb”")
+    assert not any("No interaction" in f.text for f in findings(with_clear(lettered, "size:form at verb")))
 
 
 def test_the_page_of_several_suites_keeps_text_as_text(decoder, tmp_path, open_page, tab):

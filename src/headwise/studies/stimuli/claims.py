@@ -2,7 +2,30 @@
 
 import pandas as pd
 
+from headwise.results.record import Record
 from headwise.stats.verdicts import CLEAR
+from headwise.studies.stimuli.conditions import conditions_of
+from headwise.studies.stimuli.effects import effects_of
+
+
+def has_empty_region(record: Record) -> pd.Series:
+    """For each row of `effects`: whether its region has no words in one of the conditions that it compares.
+
+    The surprisal of 0 there is no measurement, so such an effect is no finding.
+    """
+    means, effects = record.tables["region_means"], record.tables["effects"]
+    empty = means[means["surprisal"] == 0]
+    affected = set()
+    for suite, rows in empty.groupby("suite"):
+        for effect in effects_of(conditions_of(record, str(suite))):
+            regions = rows.loc[rows["condition"].isin(list(effect.weights)), "region"]
+            affected |= {(suite, region, effect.name, effect.contrast) for region in regions}
+    found = [(row.suite, row.region, row.effect, row.contrast) in affected for row in effects.itertuples()]
+    return pd.Series(found, index=effects.index, dtype=bool)
+
+
+def is_interaction(effects: pd.DataFrame) -> pd.Series:
+    return effects["contrast"].str.contains(") × (", regex=False)
 
 
 def by_interest(effects: pd.DataFrame, value: str = "value") -> pd.DataFrame:
@@ -13,7 +36,7 @@ def by_interest(effects: pd.DataFrame, value: str = "value") -> pd.DataFrame:
             "unclear": ~effects["verdict"].isin(CLEAR),
             "zero": effects[value] == 0,
             "lexical": effects["confound"] == "words",
-            "simple": ~effects["contrast"].str.contains(") × (", regex=False),
+            "simple": ~is_interaction(effects),
             "small": -effects[value].abs(),
         }
     ).reset_index(drop=True)

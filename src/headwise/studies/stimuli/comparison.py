@@ -11,7 +11,7 @@ from headwise.results.record import Record
 from headwise.runs.study_comparison import HEADLINE, Extract, ScoredUnits, StudyComparison, means
 from headwise.stats import ENOUGH_SENTENCES
 from headwise.stats.small_samples import verdicts_over_items
-from headwise.studies.stimuli.claims import by_interest
+from headwise.studies.stimuli.claims import by_interest, has_empty_region
 from headwise.studies.stimuli.effects import across_items, with_verdicts
 
 MOST_EFFECTS = 60
@@ -48,7 +48,7 @@ class Comparison(StudyComparison):
             for part, row in zip(parts, scores.itertuples(), strict=True)
         ]
         if len(effects) <= MOST_EFFECTS:
-            effects = by_interest(effects[effects["value"] != 0])
+            effects = by_interest(effects[(effects["value"] != 0) & ~has_empty_region(record)])
             named = zip(
                 effect_names(effects, record.tables["design"]["suite"].nunique()), effects.itertuples(), strict=True
             )

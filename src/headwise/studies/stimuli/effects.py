@@ -56,7 +56,7 @@ def effects_of(conditions: Conditions) -> list[Effect]:
     """All that the design allows: main effects first. A level is subtracted from those that come later in the file."""
     factors = list(next(iter(conditions.values())))
     pairs = {factor: _pairs([levels[factor] for levels in conditions.values()]) for factor in factors}
-    effects, vague = [], _vague_factors(conditions)
+    effects, vague = [], vague_factors(conditions)
     for order in range(1, len(factors) + 1):
         for chosen in combinations(factors, order) if 2**order <= len(conditions) else ():
             for levels in product(*(pairs[factor] for factor in chosen)):
@@ -65,7 +65,7 @@ def effects_of(conditions: Conditions) -> list[Effect]:
     return effects
 
 
-def _vague_factors(conditions: Conditions) -> frozenset[str]:
+def vague_factors(conditions: Conditions) -> frozenset[str]:
     levels = {(factor, level) for own in conditions.values() for factor, level in own.items()}
     uses = Counter(level for _, level in levels)
     return frozenset(factor for factor, level in levels if uses[level] > 1 or _VAGUE_LEVEL.fullmatch(level))

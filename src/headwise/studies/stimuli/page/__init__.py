@@ -10,13 +10,20 @@ from headwise.report.wording import shown_of
 from headwise.results.record import Record
 from headwise.stats import ENOUGH_ITEMS
 from headwise.stats.verdicts import CLEAR
+from headwise.studies.stimuli.claims import has_empty_region
+from headwise.studies.stimuli.conditions import conditions_of, labels_of
 from headwise.studies.stimuli.page.attention import standouts, views_of
 from headwise.studies.stimuli.page.findings import effect_counts, has_many_scores, published_suites, quoted_effects
 from headwise.studies.stimuli.page.findings import findings as findings
 from headwise.studies.stimuli.page.worded import WordedEffect
 
 _ITEM_BYTES, _EFFECT_BYTES = 1_500_000, 800_000
-_CONFOUNDS = {"words": "the region's own words", "neighbours": "a neighbouring word", "none": "the wider context"}
+_CONFOUNDS = {
+    "empty": "the region is empty in some conditions",
+    "words": "the region's own words",
+    "neighbours": "a neighbouring word",
+    "none": "the wider context",
+}
 _EFFECT_COLUMNS = ["region", "effect", "contrast", "within", "count", "value", "low", "high", "verdict", "confound"]
 
 
@@ -37,7 +44,8 @@ def content(record: Record) -> Content:
         "attention": shown_of(charts.MOST_VIEWS, len(views_of(record)), "pairs of regions", "attention"),
     }
     is_varied = effects["value"] != 0
-    rows = effects.loc[is_varied, ["suite", *_EFFECT_COLUMNS]].astype(object)
+    explained = effects.assign(confound=effects["confound"].mask(has_empty_region(record), "empty"))
+    rows = explained.loc[is_varied, ["suite", *_EFFECT_COLUMNS]].astype(object)
     listed = Budget(_EFFECT_BYTES).fill(rows.where(rows.notna(), None).to_dict("records"))
     items = Budget(_ITEM_BYTES).fill(_items(record))
     values = {
@@ -72,9 +80,11 @@ def _parts(record: Record, row: dict[Any, Any]) -> list[tuple[str, float]]:
 def _items(record: Record) -> Iterator[dict[str, Any]]:
     """The first item of every suite, then the second, so that those that fit are from all of them."""
     items: dict[tuple[str, str], dict[str, list[Any]]] = {}
+    labels = {suite: labels_of(conditions_of(record, suite)) for suite in record.tables["design"]["suite"].unique()}
     for row in record.tables["words"].itertuples():
         bits = None if pd.isna(row.surprisal) else row.surprisal
-        items.setdefault((row.suite, row.item), {}).setdefault(row.condition, []).append([row.word, bits, row.region])
+        label = labels[row.suite][row.condition]
+        items.setdefault((row.suite, row.item), {}).setdefault(label, []).append([row.word, bits, row.region])
     holds = record.tables["predictions"].groupby(["suite", "item"])["holds"].agg(lambda own: own.tolist())
     rank = pd.Series([suite for suite, _ in items]).to_frame("suite").groupby("suite").cumcount()
     for _, (suite, item) in sorted(zip(rank, items, strict=True), key=lambda ranked: ranked[0]):

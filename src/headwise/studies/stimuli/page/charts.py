@@ -1,6 +1,7 @@
 """Surprisal along the sentence, the effects with each item's share in them, the predictions, and attention."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Final
 
 import altair as alt
@@ -14,8 +15,8 @@ from headwise.report.svg import Figure, Panel, TwoWidths
 from headwise.report.theme import BLUE, RAMP, SERIES, category_colours
 from headwise.report.wording import counted, estimate, fixed, percent, signed
 from headwise.results.record import Record
+from headwise.studies.stimuli.conditions import conditions_of, labels_of
 from headwise.studies.stimuli.page.attention import strongest_heads, view_name, views_of
-from headwise.studies.stimuli.page.worded import conditions_of
 
 MOST_SUITES, MOST_ROWS, MOST_PANELS, MOST_VIEWS = 40, 80, 12, 6
 MOST_IN_THE_PICTURE = 12
@@ -26,6 +27,7 @@ _DASHES = ([1, 0], [5, 3], [2, 2], [8, 3, 2, 3])
 
 def figures(record: Record, leading: Mapping[Any, Any] | None, n_items: int) -> Iterator[tuple[str, Figure]]:
     """`leading` is the effect that the answer is about, if it is about one."""
+    record = _with_labels(record)
     tables = record.tables
     is_single = tables["design"]["suite"].nunique() == 1
     if len(scores := tables["suite_scores"].sort_values("accuracy", kind="stable")) > 1:
@@ -54,6 +56,17 @@ def figures(record: Record, leading: Mapping[Any, Any] | None, n_items: int) -> 
         panels.append((heads.properties(title=title), _head_map(rows).properties(title=title)))
     yield "attention", [heads for heads, _ in panels]
     yield "attention_maps", [grid for _, grid in panels]
+
+
+def _with_labels(record: Record) -> Record:
+    """With the conditions' labels in place of their names, in the tables that are drawn."""
+    labels = {suite: labels_of(conditions_of(record, suite)) for suite in record.tables["design"]["suite"].unique()}
+    drawn = {
+        name: table.assign(condition=[labels[row.suite][row.condition] for row in table.itertuples()])
+        for name, table in record.tables.items()
+        if name in ("design", "region_means", "attention")
+    }
+    return replace(record, tables={**record.tables, **drawn})
 
 
 def _rows_of(table: pd.DataFrame, effect: Mapping[Any, Any], *columns: str) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from headwise.report.wording import between, counted, fixed, listing, percent, s
 from headwise.results.record import Record
 from headwise.stats import ENOUGH_ITEMS
 from headwise.stats.verdicts import CLEAR, Verdict
-from headwise.studies.stimuli.claims import by_interest
+from headwise.studies.stimuli.claims import by_interest, has_empty_region, is_interaction
 from headwise.studies.stimuli.page.attention import attention_findings
 from headwise.studies.stimuli.page.worded import WordedEffect
 
@@ -19,6 +19,7 @@ Row = dict[Any, Any]
 _MOST_EFFECTS = _MOST_PREDICTIONS = 3
 _SMALL = 0.5
 """In bits. Where every item changes the same words, random weights give clear effects of about 0.2."""
+_WITH_WORDS = " that has words in all the compared conditions"
 _SYNTAXGYM_SUITES = 34
 _NOT_IN_THE_PUBLISHED_MEAN = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
 
@@ -51,15 +52,25 @@ def published_suites(scores: pd.DataFrame) -> pd.DataFrame | None:
 
 
 def quoted_effects(record: Record) -> list[Row]:
-    """The few clear ones of most interest. Without any, the likeliest, or the largest if none was tested."""
-    effects = record.tables["effects"]
+    """The few clear ones of most interest. Without any, the likeliest, or the largest if none was tested.
+
+    An interaction is what a factorial design is for, so the best one follows the answer even if it is not clear.
+    """
+    effects = record.tables["effects"][~has_empty_region(record)]
     if has_many_scores(record) or effects.empty or not effects["value"].any():
         return []
     tested = by_interest(effects[effects["verdict"] != Verdict.NONE])
     if tested.empty:
         return by_interest(effects)[:1].to_dict("records")
+    best = _best(tested)
+    if best["verdict"].isin(CLEAR).any() and not is_interaction(best).any():
+        best = pd.concat([best[:1], _best(tested[is_interaction(tested)])[:1], best[1:]])
+    return best.to_dict("records")
+
+
+def _best(tested: pd.DataFrame) -> pd.DataFrame:
     clear = tested[tested["verdict"].isin(CLEAR)]
-    return (clear[:_MOST_EFFECTS] if len(clear) else tested.nsmallest(1, "p")).to_dict("records")
+    return clear[:_MOST_EFFECTS] if len(clear) else tested.nsmallest(1, "p")
 
 
 def effect_counts(effects: pd.DataFrame) -> dict[str, int]:
@@ -111,24 +122,45 @@ def _effects(record: Record) -> Iterator[Finding]:
         mean = fixed(record.tables["sentences"]["surprisal"].mean())
         yield Finding(f"The design has no effect to test; a sentence's mean surprisal is {mean} bits.", "regions")
         return
+    left_out = record.tables["effects"][has_empty_region(record)]
+    clear_left_out = left_out[left_out["verdict"].isin(CLEAR)]
     if not (quoted := quoted_effects(record)):
-        yield Finding("The conditions have exactly the same surprisal at every region.", "regions")
+        which = _WITH_WORDS if left_out["value"].any() else ""
+        yield Finding(f"The conditions have exactly the same surprisal at every region{which}.", "regions")
         return
     first, *others = quoted
     if first["verdict"] == Verdict.NONE:
         yield Finding(_why_untested(first), "effects")
         yield Finding(f"The main difference is untested, and may be chance: {_described(record, first)}.", "effects")
     elif first["verdict"] == Verdict.UNCLEAR:
-        yield Finding("Surprisal does not differ clearly between the conditions at any region.", "effects")
+        which = _WITH_WORDS if len(clear_left_out) else ""
+        yield Finding(f"Surprisal does not differ clearly between the conditions at any region{which}.", "effects")
         yield Finding(f"The strongest trend may be chance: {_described(record, first)}.", "effects")
     else:
         yield Finding(_capital(_described(record, first)) + ".", "effects")
         yield Finding(f"{_how_sure(record, first)} {_confound(record, first)}", "effects")
         for row in others:
-            text = _capital(_described(record, row)) + "."
-            needs_caveat = row["confound"] == "words" or abs(row["value"]) < _SMALL
-            yield Finding(f"{text} {_confound(record, row)}" if needs_caveat else text, "effects")
+            if row["verdict"] in CLEAR:
+                yield Finding(_further_effect(record, row), "effects")
+            else:
+                which = _WITH_WORDS if is_interaction(clear_left_out).any() else ""
+                yield Finding(f"No interaction is clear at any region{which}. {_closest(record, row)}", "effects")
         yield Finding(_count_of_clear(record), "effects", minor=True)
+
+
+def _further_effect(record: Record, row: Row) -> str:
+    text = _capital(_described(record, row)) + "."
+    needs_caveat = row["confound"] == "words" or abs(row["value"]) < _SMALL
+    return f"{text} {_confound(record, row)}" if needs_caveat else text
+
+
+def _closest(record: Record, row: Row) -> str:
+    factors = listing(WordedEffect.of(record, row).effect.levels)
+    return (
+        f"That of {factors} comes closest at “{row['region']}”{_in_suite(record, row)}, with "
+        f"{signed(row['value'], 2)} bits (95% interval {between(row['low'], row['high'], 2)}, before the correction "
+        "for multiple tests)."
+    )
 
 
 def _why_untested(row: Row) -> str:

@@ -6,14 +6,8 @@ from typing import Any, Self
 import pandas as pd
 
 from headwise.results.record import Record
+from headwise.studies.stimuli.conditions import conditions_of
 from headwise.studies.stimuli.effects import Effect, effects_of
-
-
-def conditions_of(record: Record, suite: str) -> dict[str, dict[str, str]]:
-    design, conditions = record.tables["design"], dict[str, dict[str, str]]()
-    for row in design[design["suite"] == suite].itertuples():
-        conditions.setdefault(row.condition, {})[row.factor] = row.level
-    return conditions
 
 
 @dataclass(frozen=True)
