@@ -224,6 +224,14 @@ def test_long_names_keep_what_tells_them_apart():
         assert width_of(label) <= 240 and label.endswith(name.rpartition(" ")[2])
 
 
+@pytest.mark.parametrize("pixels", [110, 150, 250])
+def test_what_all_names_share_is_cut_first(pixels):
+    names = {f"rule-generated pairs from ud:{own}/a-long-split": own for own in ("Welsh-CCG", "Irish-IDT")}
+    for name, label in shortened(names, pixels).items():
+        assert names[name] in label and width_of(label) <= pixels
+    assert shortened(names, 500) == {name: name for name in names}
+
+
 @pytest.mark.parametrize(
     ("verdict", "left_out", "said"),
     [

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+_BETWEEN_WORDS = " :/-_"
+
 
 def width_of(text: str) -> float:
     """In pixels, a little generously, at the size of a chart's labels."""
@@ -13,6 +15,28 @@ def width_of(text: str) -> float:
 
 
 def shortened(names: Iterable[str], pixels: float) -> dict[str, str]:
+    """Each name cut to fit. The words with which they all begin or end go first."""
+    whole = list(dict.fromkeys(names))
+    backward = [name[::-1] for name in _without_shared_start(whole, pixels)]
+    rests = [name[::-1] for name in _without_shared_start(backward, pixels)]
+    short = _cut_apart(rests, pixels)
+    return {name: short[rest] for name, rest in zip(whole, rests, strict=True)}
+
+
+def _without_shared_start(names: list[str], pixels: float) -> list[str]:
+    """No more words go than it takes to fit."""
+    if len(names) < 2:
+        return names
+    rests, first = names, min(names, key=len)
+    for at in range(2, min(_shared_start(names) + 1, len(first))):
+        if max(map(width_of, rests)) <= pixels:
+            break
+        if first[at - 1] in _BETWEEN_WORDS and first[at].isalnum():
+            rests = ["…" + name[at:] for name in names]
+    return rests
+
+
+def _cut_apart(names: Iterable[str], pixels: float) -> dict[str, str]:
     """Each name without as much of its middle as it takes to fit. Names that differ only there lose their beginning."""
     short = {name: _without_middle(name, pixels) for name in names}
     alike = defaultdict(list)
@@ -22,7 +46,7 @@ def shortened(names: Iterable[str], pixels: float) -> dict[str, str]:
         if len(group) > 1 and (shared := _shared_start(group)) > 1:
             # From the start of the word or number in which they differ.
             start = next((at for at in range(shared, max(shared - 6, 1), -1) if not group[0][at - 1].isalnum()), shared)
-            rests = shortened(("…" + name[start:] for name in group), pixels)
+            rests = _cut_apart(("…" + name[start:] for name in group), pixels)
             short |= {name: rests["…" + name[start:]] for name in group}
     return short
 

@@ -30,6 +30,9 @@ class ComparedRuns:
         self.metrics = self.metrics_of(self.tables["headlines"])
         self.is_training = "scores_by_step" in self.tables
         """The page then opens as that of a training run, which shows the parts."""
+        self.is_paired = not self.tables["differences"].empty
+        self.study_answers = not self.is_paired and len(self.tables.get(self.comparison.unpaired_answer, ())) > 0
+        """The scores cannot be tested, so the page opens with what the study itself compares."""
         main = self.metrics[:1] if self.comparison.by_relation or self.is_training else self.metrics
         self.leading = [each for each in main if not self.study.metric(each[1]).minor][:MOST_OF_A_KIND] or main[:1]
         """The scores that the findings speak of. The first is that of the answer."""

@@ -54,6 +54,8 @@ class StudyComparison:
     """Its parts are `all` and the relations."""
     has_page: ClassVar[bool] = False
     """Its `page` package has a `comparison` module with `findings` and `content` of its own."""
+    unpaired_answer: ClassVar[str] = ""
+    """Its table that answers for runs that cannot be paired. Its own findings and picture then open the page."""
     incidental: ClassVar[tuple[str, ...]] = ()
     """Settings that change no number that is compared."""
     of_the_corpus: ClassVar[tuple[str, ...]] = ()

@@ -21,12 +21,12 @@ class Overlap(NamedTuple):
 
 
 def head_overlap(first: np.ndarray, second: np.ndarray) -> Overlap:
-    one, other = _strongest(first), _strongest(second)
+    one, other = strongest_heads(first), strongest_heads(second)
     shared = sorted(one & other, key=lambda head: (-first[head] - second[head], head))
     correlation = correlations(first, second)["pearson"] / 100
     return Overlap(len(shared), len(one) * len(other) / len(first), correlation, shared)
 
 
-def _strongest(effects: np.ndarray) -> set[int]:
+def strongest_heads(effects: np.ndarray) -> set[int]:
     first_left_out = np.sort(effects)[-STRONGEST - 1] if len(effects) > STRONGEST else 0
     return set(np.flatnonzero(effects > max(first_left_out, 0)).tolist())

@@ -11,6 +11,7 @@ import transformers
 import headwise
 from headwise.errors import HeadwiseError
 from headwise.models.passes.word_blind import word_blind
+from headwise.studies.features.page.results import FeatureResults
 from tests.browser import HOSTILE
 from tests.corpora.tasks.samples import conllu, write
 from tests.manual import blocks
@@ -234,6 +235,21 @@ def test_the_manual_s_recipe_turns_the_model_s_choice(north):
 def test_the_answer_for_several_treebanks_counts_only_those_that_were_tested(both, used, answer):
     tables = both.tables | {"summary": both.tables["summary"].assign(used=used.split())}
     assert answer in headwise.Result(both.run, tables, both.arrays).findings[0]
+
+
+def test_a_move_after_the_last_steered_layer_is_not_reported_as_absent(both):
+    assert FeatureResults(both).late_moves() == 0
+    early = both.tables["steering"].query("layer in @BEFORE_READING")
+    summary = both.tables["summary"].assign(passes_after=float("nan"), passes_by=float("nan"))
+    result = headwise.Result(both.run, both.tables | {"steering": early, "summary": summary}, both.arrays)
+    assert result.html.count(f"<td>after layer {BEFORE_READING[-1]}, if at all</td>") == 4
+    assert "In 4 tests, the move to the target comes after the last steered layer" in result.html
+    assert "is seen in" not in result.html and "curves cross" not in result.html
+
+
+def test_the_cosine_between_two_treebanks_is_drawn_once(both):
+    drawn = FeatureResults(both).cosines
+    assert not drawn.duplicated(["feature", "layer"]).any() and 2 * len(drawn) == len(both.tables["cosines"])
 
 
 def test_a_result_without_steering_opens_with_the_classifier_and_its_baseline(unread):

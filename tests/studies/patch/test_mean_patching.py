@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy import stats
@@ -18,9 +19,11 @@ from headwise.studies.patch import tables
 from headwise.studies.patch.evidence import QUESTION
 from tests.atlases.answers import answer_to
 from tests.models.scoring.language_models import language
+from tests.pages import check_page
 from tests.plain import PARTS
 from tests.studies.patch import wired
 from tests.studies.patch.plain import FEED_FORWARD
+from tools.reference.declarations import undeclared
 
 QUICK = {"strongest": 3, "connected": 0, "states": False}
 
@@ -204,9 +207,37 @@ def test_compare_gives_the_overlap_of_the_strongest_heads(carried, relayed, toy)
     compared = headwise.compare([carried, again])
     (row,) = compared.tables["head_overlap"].itertuples()
     assert (row.shared, row.heads) == (1, "3-2") and row.correlation == pytest.approx(1, abs=1e-3)
-    assert (
-        "1 of their strongest heads in common (3-2)" in " ".join(compared.findings) and 'id="overlap"' in compared.html
-    )
+    said = " ".join(compared.findings)
+    assert "1 of their strongest heads (at most 10 each) in common" in said and "The shared head is 3-2" in said
+    assert 'id="overlap"' in compared.html and "head_maps" in compared.figures
+
+
+def on_other_sentences(result, corpus, strongest):
+    """As if of a model with 5 layers of 4 heads, of which only those numbered in `strongest` have an effect."""
+    heads = pd.DataFrame([(at // 4 + 1, at % 4 + 1, 0.0) for at in range(20)], columns=["layer", "head", "estimate"])
+    heads.loc[list(strongest), "estimate"] = np.linspace(0.3, 0.1, 10)
+    contrasts = result.tables["contrasts"].assign(key=lambda rows: corpus + rows["key"])
+    run = result.run | {"model": result.run["model"] | {"layers": 5, "heads": 4}}
+    return headwise.Result(run, result.tables | {"head_effects": heads, "contrasts": contrasts}, result.arrays)
+
+
+def test_a_comparison_across_corpora_opens_with_the_shared_heads(carried, open_page):
+    runs = [on_other_sentences(carried, "north", range(10)), on_other_sentences(carried, "south", range(7, 17))]
+    compared = headwise.compare(runs)
+    assert compared.summary[:2] == [
+        "The two runs have 3 of their 10 strongest heads in common, where chance would give 5.0.",
+        "The shared heads are 2-4, 3-1 and 3-2 (layer and head).",
+    ]
+    assert undeclared("compare", compared.tables) == []
+    opening, _, rest = compared.html.partition('<section id="overlap">')
+    assert "figures/head_maps.svg" in opening and "figures/headlines.svg" not in opening
+    assert "figures/headlines.svg</p>" in rest and "figures/head_maps.svg</p>" not in rest
+    for untrue in "sentence by sentence", "same sentences for both", "(share)":
+        assert untrue not in compared.html
+    check_page(compared, open_page)
+
+    paired = headwise.compare([runs[0], on_other_sentences(carried, "north", range(7, 17))])
+    assert paired.findings[0].startswith("The gap in the logit difference is exactly the same")
 
 
 def test_a_result_of_release_0_2_no_longer_gives_its_verdict_on_attending_heads(tmp_path):

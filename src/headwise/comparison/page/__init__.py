@@ -38,6 +38,7 @@ def content(record: Record) -> Content:
         parts.append(compared.study.module("page.comparison").content(compared))
     drawn, notices = dict[str, Figure](), left_out(compared)
     values = {"compared": compared, "most_rows": MOST_RUNS, "tracks": tracks, "without_loss": without_loss}
+    values["has_own_picture"] = False  # unless the study's part says so
     for part in parts:
         drawn |= dict(part.figures)
         notices |= part.values.get("left_out", {})

@@ -107,10 +107,10 @@ def _interval_rows(
     table = table.assign(tip=_tips(table, row, value, compared.digits(metric))).reset_index(drop=True)
     room = _PHONE_LABELS if width == PHONE_WIDTH else _LABELS
     whole = {name: _lines(name, room) for name in table[row]}
-    short = shortened((line for own in whole.values() for line in own), room)
-    labels = {name: [short[line] for line in own] for name, own in whole.items()}
-    lines = max(map(len, labels.values()), default=1)
-    plot = int(width - _MARGINS - max(map(width_of, short.values()), default=0))
+    lines = max(map(len, whole.values()), default=1)
+    short = [shortened((own[at] for own in whole.values() if own[at:]), room) for at in range(lines)]
+    labels = {name: [short[at][line] for at, line in enumerate(own)] for name, own in whole.items()}
+    plot = int(width - _MARGINS - max((width_of(line) for own in labels.values() for line in own), default=0))
     axis = alt.Axis(
         title=None,
         ticks=False,

@@ -1,6 +1,7 @@
 """What the tables of `headwise compare` say, in sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -14,6 +15,8 @@ from headwise.stats.verdicts import CLEAR, Verdict
 def findings_on_runs(compared: ComparedRuns) -> list[Finding]:
     scores = [Finding(text, "scores") for headline in compared.leading if (text := _score(compared, *headline))]
     of_study = compared.study.module("page.comparison").findings(compared) if compared.comparison.has_page else ()
+    if compared.study_answers:
+        return [*of_study, *(replace(finding, minor=True) for finding in [*scores, *_curves(compared)])]
     answer = scores[:1] or [Finding("No two runs have a score in common, so there is nothing to compare.", "scores")]
     return [*answer, *_by_relation(compared), *of_study, *scores[1:], *_curves(compared)]
 

@@ -54,7 +54,7 @@ _HEADS = Option(
 
 @study(
     Metric("gap", "gap in the logit difference", unit="nats", digits=2, contrast=True),
-    Metric("restored", "share of the gap that the best heads restore", unit="share", digits=2),
+    Metric("restored", "share of the gap that the best heads restore", unit="1 is a full reversal", digits=2),
     needs=("language_model", "editing_heads"),
     evidence="uses",
 )

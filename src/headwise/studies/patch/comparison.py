@@ -7,13 +7,16 @@ from itertools import combinations
 import pandas as pd
 
 from headwise.results.record import Record
-from headwise.runs.study_comparison import Extract, ScoredUnits, StudyComparison, means
+from headwise.runs.study_comparison import Extract, ScoredUnits, StudyComparison, means, stacked
 from headwise.stats.head_overlap import head_overlap
 from headwise.studies.patch.shares import with_noise_of_means
+
+_ESTIMATES = ["layer", "head", "estimate"]
 
 
 class Comparison(StudyComparison):
     has_page = True
+    unpaired_answer = "head_overlap"
     incidental = (
         *("strongest", "exact", "connected", "states", "brief", "patch_heads"),
         *("relation", "attention", "best", "ranking", "answers_from"),
@@ -43,7 +46,7 @@ class Comparison(StudyComparison):
     def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
         """Heads can be matched between runs of one model, or of its checkpoints. All heads have an estimate."""
         ranked = [(run, extracts[run.run].table) for run in described.itertuples()]
-        rows = []
+        rows, estimates = [], {}
         for (first, one), (second, other) in combinations(ranked, 2):
             if one is None or other is None or len(one) != len(other):
                 continue
@@ -51,5 +54,9 @@ class Comparison(StudyComparison):
                 found = head_overlap(one["estimate"].to_numpy(), other["estimate"].to_numpy())
                 names = " ".join(f"{one['layer'][at]}-{one['head'][at]}" for at in found.heads)
                 rows.append((first.run, second.run, found.shared, found.by_chance, found.correlation, names))
+                estimates |= {first.run: one[_ESTIMATES], second.run: other[_ESTIMATES]}
         columns = ["first_run", "second_run", "shared", "by_chance", "correlation", "heads"]
-        return {"head_overlap": pd.DataFrame(rows, columns=columns)}
+        tables = {"head_overlap": pd.DataFrame(rows, columns=columns)}
+        if estimates:
+            tables["head_estimates"] = stacked(estimates)
+        return tables

@@ -23,13 +23,14 @@ def content(record: Record) -> Content:
     results = FeatureResults(record)
     tables_of_figures = {
         **dict.fromkeys(("steering", "controls", "at_target", "transfer_by_layer"), "steering"),
-        **{name: name for name in ("encoding", "erasure", "cosines")},
+        **{name: name for name in ("encoding", "erasure")},
         "constructions": "steering_by_construction",
     }
     left_out = {
         figure: shown_of(charts.MOST_PANELS, len(list(results.each(table))), "charts", table)
         for figure, table in tables_of_figures.items()
     }
+    left_out["cosines"] = shown_of(charts.MOST_PANELS, len(list(results.each(results.cosines))), "charts", "cosines")
     examples = Budget(_EXAMPLE_BYTES).fill(_examples(results))
     layers = sorted(set(record.tables["pair_scores"]["layer"]))
     values = {

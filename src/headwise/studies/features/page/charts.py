@@ -10,6 +10,7 @@ import pandas as pd
 
 from headwise.report import marks
 from headwise.report.intervals import Series, baseline, interval_chart
+from headwise.report.long_names import label_expression, shortened
 from headwise.report.svg import Figure, TwoWidths
 from headwise.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SERIES, category_colours
 from headwise.report.wording import estimate, fixed
@@ -69,7 +70,7 @@ def figures(results: FeatureResults) -> Iterator[tuple[str, Figure]]:
         if results.transferred.groupby(["treebank", "feature"])["layer"].nunique().max() > 1:
             steered = results.tables["steering"].query("place == 'controller'")
             yield "transfer_by_layer", panels(steered, lambda rows: _by_source(rows, results, "effect"))
-        yield "cosines", panels("cosines", lambda rows: _cosines(rows, results))
+        yield "cosines", panels(results.cosines, lambda rows: _cosines(rows, results))
 
 
 def _title(text: str) -> alt.Title:
@@ -225,7 +226,8 @@ def _matrix(results: FeatureResults, feature: str) -> Any:
         for row in cells.itertuples()
     ]
     points = cells[["source", "treebank"]].assign(accuracy=100 * cells["effect"].clip(0, 1), tip=tips, label=labels)
-    bare: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 130, "titlePadding": 14}
+    bare: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 0, "titlePadding": 14}
+    bare |= label_expression(shortened(results.treebanks, 190))
     x = alt.X("treebank:N", sort=results.treebanks, axis=alt.Axis(title="Applied in", labelAngle=-90, **bare))
     y = alt.Y("source:N", sort=results.treebanks, axis=alt.Axis(title="Direction from", **bare))
     base = alt.Chart(points).encode(x=x, y=y)

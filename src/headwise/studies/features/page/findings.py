@@ -172,6 +172,8 @@ def _handover(results: FeatureResults) -> Iterator[Finding]:
     text += ". The evidence is that an edit at the agreeing word then has more effect than one at the subject or noun"
     if len(results.treebanks) > 1 and len(passing) < len(used := above(results.summary, "used")):
         text += f". This is seen in {_some(len(passing), len(used), 'test')} in which the model uses the feature"
+        if late := results.late_moves():
+            text += f"; in {late} it comes after the last steered layer, if at all"
     yield Finding(_as_sentence(text), "steered-layers")
 
 

@@ -33,6 +33,11 @@ class FeatureResults:
         self.own, self.transferred = steering[is_own], steering[~is_own]
         self.steered = self.summary[self.summary["pairs"] > 0]
         self.classified = self.summary.dropna(subset="accuracy")
+        cosines = record.tables["cosines"]
+        by_feature = cosines.groupby("feature")["treebank"]
+        is_repeated = (by_feature.transform("nunique") == 2) & (cosines["treebank"] != by_feature.transform("first"))
+        self.cosines = cosines[~is_repeated]
+        """Two treebanks have only one curve between them."""
 
     @property
     def picture(self) -> str:
@@ -108,6 +113,29 @@ class FeatureResults:
             return ""
         first, last = int(passing["passes_after"].min()) + 1, int(passing["passes_by"].max())
         return f"in layer {last}" if first == last else f"within layers {first} to {last}"
+
+    def leads_to_the_end(self, row: Any) -> bool:
+        """Steering the controller still works in the last steered layer, so a later move could not be seen."""
+        effects = self.of(self.own, row).pivot(index="layer", columns="place", values="effect")
+        if row.used != Verdict.ABOVE or "target" not in effects:
+            return False
+        last = effects.iloc[-1]
+        return bool(last["controller"] >= max(last["target"], effects["controller"].max() / 2))
+
+    def late_moves(self) -> int:
+        """The tests in which the feature moves after the last steered layer, if at all."""
+        return sum(map(self.leads_to_the_end, self.steered.itertuples()))
+
+    def move(self, row: Any) -> str:
+        """When the feature moves to the target's position, as far as the steered layers can tell."""
+        if row.used != Verdict.ABOVE:
+            return "–"
+        if seen := self.handover(self.of("summary", row)):
+            return seen
+        steered = self.of(self.own, row)
+        if self.leads_to_the_end(row):
+            return f"after layer {steered['layer'].max()}, if at all"
+        return "unclear" if "target" in set(steered["place"]) else "not tested"
 
     def clear_layers(self, curve: pd.DataFrame, column: str = "verdict") -> str:
         layers = list(above(curve, column)["layer"])

@@ -13,8 +13,17 @@ _MOST_PAIRS = 60
 
 
 def content(compared: ComparedRuns) -> Content:
-    values = {"overlap": compared.tables["head_overlap"], "most_pairs": _MOST_PAIRS, "strongest": STRONGEST}
-    return Content({}, values, {}, Path(__file__).with_name("comparison.html.j2"))
+    from headwise.studies.patch.page.comparison_charts import figures, left_out
+
+    drawn = figures(compared)
+    values = {
+        "has_own_picture": compared.study_answers and "head_maps" in drawn,
+        "overlap": compared.tables["head_overlap"],
+        "most_pairs": _MOST_PAIRS,
+        "strongest": STRONGEST,
+        "left_out": left_out(compared),
+    }
+    return Content(drawn, values, {}, Path(__file__).with_name("comparison.html.j2"))
 
 
 def findings(compared: ComparedRuns) -> Iterator[Finding]:
@@ -23,16 +32,27 @@ def findings(compared: ComparedRuns) -> Iterator[Finding]:
         return
     chance, r = fixed(pairs["by_chance"].mean()), fixed(pairs["correlation"].mean(), 2)
     if len(pairs) == 1:
-        pair = pairs.iloc[0]
-        names = f" ({listing(pair['heads'].split(), STRONGEST)})" if pair["shared"] else ""
-        shared = f"The two runs have {pair['shared'] or 'none'} of their strongest heads in common{names}"
-        correlation = f"The effects of all heads correlate at r = {r} between the two runs."
+        runs = "two runs" if len(compared.runs) == 2 else "two runs of one model"
+        shared, names = f"The {runs} have {pairs['shared'].item() or 'none'}", pairs["heads"].item().split()
+        correlation = f"The estimated effects of all heads correlate at r = {r} between the two runs."
     else:
-        shared = (
-            f"On average, two runs of one model have {fixed(pairs['shared'].mean())} of their {STRONGEST} strongest "
-            "heads in common"
+        shared, names = f"On average, two runs of one model have {fixed(pairs['shared'].mean())}", []
+        correlation = (
+            f"On average, the estimated effects of all heads correlate at r = {r} between two runs of one model."
         )
-        correlation = f"On average, the effects of all heads correlate at r = {r} between two runs of one model."
-    yield Finding(f"{shared}. By chance they would have {chance}.", "overlap")
+    yield Finding(f"{shared} of their {_strongest(compared)} in common, where chance would give {chance}.", "overlap")
+    is_minor = not compared.study_answers
+    if names:
+        heads = "heads are" if names[1:] else "head is"
+        yield Finding(f"The shared {heads} {listing(names, STRONGEST)} (layer and head).", "overlap", minor=is_minor)
     if pairs["correlation"].notna().any():
-        yield Finding(correlation, "overlap", minor=True)
+        yield Finding(correlation, "overlap", minor=is_minor)
+
+
+def _strongest(compared: ComparedRuns) -> str:
+    """A run has fewer if fewer heads have a positive effect. Chance is the product of two runs' numbers, over all."""
+    pairs, runs = compared.tables["head_overlap"], compared.runs.set_index("run")
+    products = pairs["by_chance"] * pairs["first_run"].map(runs["layers"] * runs["heads"])
+    if products.round().min() < STRONGEST**2:
+        return f"strongest heads (at most {STRONGEST} each)"
+    return f"{STRONGEST} strongest heads"
