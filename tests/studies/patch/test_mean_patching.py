@@ -216,6 +216,7 @@ def on_other_sentences(result, corpus, strongest):
     """As if of a model with 5 layers of 4 heads, of which only those numbered in `strongest` have an effect."""
     heads = pd.DataFrame([(at // 4 + 1, at % 4 + 1, 0.0) for at in range(20)], columns=["layer", "head", "estimate"])
     heads.loc[list(strongest), "estimate"] = np.linspace(0.3, 0.1, 10)
+    heads["effect"] = heads["estimate"]
     contrasts = result.tables["contrasts"].assign(key=lambda rows: corpus + rows["key"])
     run = result.run | {"model": result.run["model"] | {"layers": 5, "heads": 4}}
     return headwise.Result(run, result.tables | {"head_effects": heads, "contrasts": contrasts}, result.arrays)

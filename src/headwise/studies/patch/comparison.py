@@ -46,7 +46,7 @@ class Comparison(StudyComparison):
     def tables(self, described: pd.DataFrame, extracts: Mapping[str, Extract]) -> dict[str, pd.DataFrame]:
         """Heads can be matched between runs of one model, or of its checkpoints. All heads have an estimate."""
         ranked = [(run, extracts[run.run].table) for run in described.itertuples()]
-        rows, estimates = [], {}
+        rows, estimates = [], dict[str, pd.DataFrame]()
         for (first, one), (second, other) in combinations(ranked, 2):
             if one is None or other is None or len(one) != len(other):
                 continue
