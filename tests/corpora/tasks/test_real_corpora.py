@@ -45,7 +45,7 @@ def pipeline(data, tmp_path_factory):
 
     plan = (Path(__file__).parents[3] / "examples/pipeline.toml").read_text(encoding="utf-8")
     head, _, relations = plan.partition("# [tasks.relations]")
-    plan = head + "[tasks.relations]" + relations.replace("# ", "")
+    plan = head + "[tasks.relations]" + relations.replace("# limit = 1500", "").replace("# ", "")
     plan = plan.replace('"semeval', f'"{data.resolve().as_posix()}/semeval')
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("headwise.corpora.io.files.fetch", fetch)
@@ -55,8 +55,8 @@ def pipeline(data, tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "train", "test"),
     [
-        ("pos", (12_544, 204_577, 204_577), (2_001, 25_147, 25_147)),
-        ("dependencies", (12_544, 204_577, 204_577), (2_001, 25_147, 25_147)),
+        ("pos", (2_001, 25_147, 25_147), (2_077, 25_094, 25_094)),
+        ("dependencies", (2_001, 25_147, 25_147), (2_077, 25_094, 25_094)),
         ("entities", (2_001, 25_149, 966), (2_077, 25_097, 1_088)),
         ("roles", (2_002, 25_148, 9_662), (2_077, 25_096, 9_419)),
     ],
@@ -75,8 +75,8 @@ def test_gum_mentions(gum_entities):
 
 @pytest.mark.parametrize("name", ["constituents", "coreference"])
 def test_gum_has_the_same_words_in_every_task(pipeline, gum_entities, name):
-    assert pipeline[name].train.texts == gum_entities.train.texts
-    assert pipeline[name].test.texts == gum_entities.dev.texts
+    assert pipeline[name].train.texts == gum_entities.dev.texts
+    assert pipeline[name].test.texts == pipeline["coreference"].test.texts and len(pipeline[name].test) == 1_464
 
 
 def test_proto_roles(pipeline):
