@@ -73,10 +73,17 @@ def test_gum_mentions(gum_entities):
     assert len(gum_entities.labels) == 10
 
 
-@pytest.mark.parametrize("name", ["constituents", "coreference"])
-def test_gum_has_the_same_words_in_every_task(pipeline, gum_entities, name):
-    assert pipeline[name].train.texts == gum_entities.dev.texts
-    assert pipeline[name].test.texts == pipeline["coreference"].test.texts and len(pipeline[name].test) == 1_464
+@pytest.mark.parametrize(("name", "folder"), [("constituents", "const"), ("coreference", "dep")])
+def test_gum_has_the_same_words_in_every_task(data, pipeline, gum_entities, name, folder):
+    task = gum(data, name, folder)
+    assert [corpus.texts for corpus in task.splits.values()] == [c.texts for c in gum_entities.splits.values()]
+    assert pipeline[name].train.texts == gum_entities.dev.texts and len(pipeline[name].test) == 1_464
+
+
+@pytest.mark.parametrize("name", ["pos", "dependencies"])
+def test_ewt_train(data, name):
+    task = load_task(name, test=f"{data}/ud-english-ewt-r2.16/*-train*")
+    assert counts(task.test) == (12_544, 204_577, 204_577)
 
 
 def test_proto_roles(pipeline):
