@@ -1,5 +1,6 @@
 """What repeats across languages, on simulated runs with planted signals."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import headwise
 from benchmarks.atlas import simulate
 from headwise.atlases import across, page
 from headwise.atlases.ledger import Ledger
-from headwise.atlases.page import charts, repeats
+from headwise.atlases.page import charts, drawings, repeats
 from headwise.atlases.page.view import AtlasView
 from headwise.report import svg
 from headwise.stats import small_samples
@@ -123,3 +124,15 @@ def test_an_atlas_that_was_saved_in_format_1_opens_whole(tmp_path):
     numbers = ["value", "low", "high", "baseline"]
     np.testing.assert_allclose(atlas.tables["atlas"][numbers], expected[numbers])
     assert expected["value"].notna().sum() > 10 and atlas.draw().is_file()
+
+
+def test_a_crowded_picture_draws_every_treebank_and_names_the_outer_ones(atlas, monkeypatch):
+    view = AtlasView(atlas.tables)
+    picture = drawings.Gains(view, view.pairs, 620)
+    whole = picture.svg()
+    monkeypatch.setattr(drawings, "_CROWDED", 20)
+    crowded = picture.svg()
+    assert crowded.count("<path") == whole.count("<path")
+    attends = atlas.tables["atlas"].query("measure == 'attends'").sort_values("gain")["treebank"].tolist()
+    named = re.findall(r'aria-label="([^:"]+):', crowded.partition("Encodes")[0])
+    assert len(attends) == 23 and named == attends[:10] + attends[-10:]

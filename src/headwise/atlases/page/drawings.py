@@ -21,6 +21,8 @@ from headwise.stats.verdicts import Verdict
 NARROW = 340
 """It fits a phone, and a paper's column."""
 _FONT, _BASELINE, _TRACK = 11, "#aab3be", "#f0f2f5"
+_CROWDED, _NAMED_AT_EACH_END = 100, 10
+"""Among more marks than that, only the outer ones can be pointed at. Naming all would double a large atlas's index."""
 _KINDS = {"Yes": BLUE, "Yes, but …": SKY, "No or hardly": ORANGE, "Undecided": GREY}
 
 
@@ -137,7 +139,7 @@ class Gains:
     def _legend(self, font: int) -> list[str]:
         parts, left = [], 6.0
         for kind in _KINDS:
-            parts += [_mark(kind, left, 8, ""), _text(left + 9, 12, kind, font)]
+            parts += [_outlined([_mark(kind, left, 8, "")]), _text(left + 9, 12, kind, font)]
             left += 26 + 0.55 * font * len(kind)
         return parts
 
@@ -169,13 +171,16 @@ def _strip(scores: Sequence[Any], x: _Scale, ticks: Sequence[int], top: float, h
     for tick in ticks:
         style = f'stroke="{PALE}"' if tick else f'stroke="{INK}" stroke-dasharray="3 2"'
         parts.append(f'<path d="M{x(tick):.1f},{top}v{height}" {style}/>')
+    marks = []
     for number, score in enumerate(sorted(scores, key=lambda score: score.gain)):
         # Neighbours take different heights, so that they do not hide each other.
         lift = (0, -1, 1, -0.5, 0.5)[number % 5] * (height / 2 - 5)
-        gain = estimate(score.gain, score.gain_low, score.gain_high, form=signed)
-        tip = f"{score.treebank}: {score.answer}. The gain is {gain} points."
-        parts.append(_mark(_kind(score), x(score.gain), top + height / 2 + lift, tip))
-    return parts
+        tip = ""
+        if len(scores) <= _CROWDED or min(number, len(scores) - 1 - number) < _NAMED_AT_EACH_END:
+            gain = estimate(score.gain, score.gain_low, score.gain_high, form=signed)
+            tip = f"{score.treebank}: {score.answer}. The gain is {gain} points."
+        marks.append(_mark(_kind(score), x(score.gain), top + height / 2 + lift, tip))
+    return [*parts, _outlined(marks)]
 
 
 def _kind(score: Any) -> str:
@@ -188,8 +193,12 @@ def _mark(kind: str, x: float, y: float, tip: str) -> str:
     """Each kind has a shape of its own too."""
     circle = "m-4,0a4,4 0 1 0 8,0a4,4 0 1 0 -8,0"
     shape = {"No or hardly": "m0,-5l5,5l-5,5l-5,-5z", "Yes, but …": "m-3.6,-3.6h7.2v7.2h-7.2z"}.get(kind, circle)
-    fill, stroke = ("white", GREY) if kind == "Undecided" else (_KINDS[kind], "white")
-    return f'<path d="M{x:.1f},{y:.1f}{shape}" fill="{fill}" stroke="{stroke}" stroke-width="0.8"{_tip(tip)}/>'
+    colours = f'fill="white" stroke="{GREY}"' if kind == "Undecided" else f'fill="{_KINDS[kind]}"'
+    return f'<path d="M{x:.1f},{y:.1f}{shape}" {colours}{_tip(tip)}/>'
+
+
+def _outlined(marks: Sequence[str]) -> str:
+    return f'<g stroke="white" stroke-width="0.8">{"".join(marks)}</g>'
 
 
 def _tip(text: str) -> str:
