@@ -58,10 +58,10 @@ def tracker(
     require_choice("start_token", start_token, get_args(reading.StartToken))
     require_choice("spacing", spacing, ("auto", "words", "written"))
     corpora: dict[str, Any] = {} if treebank is None else {"heads": as_treebank(treebank, limit, partial=True)}
-    made_from: list[str] = []
+    settings: dict[str, dict[str, Any]] = {"heads": {}}
     if pairs is not None:
-        corpora["judge"], made_from = tracked_pairs(pairs, limit)
-    scoring = choose_scoring(scoring, from_treebank=pairs is not None and is_from_treebank(pairs))
+        corpora["judge"], texts = tracked_pairs(pairs, limit)
+        settings["judge"] = {"scoring": choose_scoring(scoring, from_treebank=is_from_treebank(pairs)), "texts": texts}
     if not corpora:
         raise HeadwiseError("Give a treebank, minimal pairs, or both.")
     source, tracked, notes = source_of(model, tokenizer, None), {}, list[str]()
@@ -70,7 +70,7 @@ def tracker(
         asked |= {"spacing": spacing} if "spacing" in STUDIES[name].options else {}
         reader = source.read_as(reading_of(asked, [corpus]))
         tracking = STUDIES[name].module("tracking")
-        tracked[name] = tracking.Tracked(reader, corpus, seed=seed, scoring=scoring, made_from=made_from)
+        tracked[name] = tracking.Tracked(reader, corpus, seed=seed, **settings[name])
         notes += [*reader.load().notes, *corpus.notes]
         if skipped := tracked[name].corpus.skipped:
             count = counted(len(skipped), corpus.unit)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from headwise.agreement.pairs import agreement_pairs
 from headwise.corpora.corpus import Corpus
@@ -14,20 +14,17 @@ from headwise.errors import HeadwiseError
 from headwise.runs.inputs import as_minimal_pairs, as_treebank
 
 
-class TrackedPairs(NamedTuple):
-    pairs: MinimalPairs
-    made_from: list[str]
-    """The sentences of the treebank, if one was given."""
+def tracked_pairs(given: Any, limit: int | None) -> tuple[MinimalPairs, list[str]]:
+    """The pairs, and the grammatical sentences in which the baseline counts words.
 
-
-def tracked_pairs(given: Any, limit: int | None) -> TrackedPairs:
-    """`limit` is of each paradigm of each phenomenon, so that it drops no group that the report would show."""
+    `limit` is of each paradigm of each phenomenon, so that it drops no group that the report would show.
+    """
     if _is_treebank(given):
         treebank = as_treebank(given, None)
         pairs, _ = agreement_pairs(treebank)
-        return TrackedPairs(_first_of_each(pairs, limit), [tree.written[0] for tree in treebank.sentences])
-    pairs = as_minimal_pairs(given[0] if _is_pairs_with_rules(given) else given, None)
-    return TrackedPairs(_first_of_each(pairs, limit), [])
+        return _first_of_each(pairs, limit), [tree.written[0] for tree in treebank.sentences]
+    pairs = _first_of_each(as_minimal_pairs(given[0] if _is_pairs_with_rules(given) else given, None), limit)
+    return pairs, [pair.good for pair in pairs.sentences]
 
 
 def _first_of_each(pairs: MinimalPairs, limit: int | None) -> MinimalPairs:

@@ -1,7 +1,6 @@
 """The headline numbers of `heads` for a model in training, without the rest of the study."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from headwise.syntax.words import word_table
 class Tracked:
     """The text is tokenised, and the baselines are scored, once."""
 
-    def __init__(self, source: ModelSource, treebank: Treebank, seed: int, **_: Any) -> None:
+    def __init__(self, source: ModelSource, treebank: Treebank, seed: int) -> None:
         self._model, self._seed = source.load(), seed
         self._model.require_attention()
         alignment = self._model.align(treebank.sentences)

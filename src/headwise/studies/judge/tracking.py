@@ -15,14 +15,11 @@ from headwise.studies.judge.learning import measurement
 class Tracked:
     """The text is tokenised, and the baseline is scored, once."""
 
-    def __init__(
-        self, source: ModelSource, pairs: MinimalPairs, scoring: str, seed: int, made_from: Sequence[str]
-    ) -> None:
-        """`made_from`: the sentences of the pairs' treebank, if they have one. Words are then counted there."""
+    def __init__(self, source: ModelSource, pairs: MinimalPairs, scoring: str, seed: int, texts: Sequence[str]) -> None:
+        """`texts`: grammatical sentences, in which words are counted."""
         self._judge, self._seed = Judge(language_model(source), pairs, scoring, mean=False, in_training=True), seed
         self.corpus, self.tally = self._judge.pairs, self._judge.tally
         self.role, self.settings = "pairs", {"scoring": self._judge.scoring}
-        texts = made_from or [pair.good for pair in pairs.sentences]
         baseline = frequency_baseline(self.corpus.sentences, texts, pairs.sentences)
         self._pairs = describe(self.corpus).assign(baseline=baseline)
 
