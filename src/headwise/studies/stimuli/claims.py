@@ -13,8 +13,9 @@ def has_empty_region(record: Record) -> pd.Series:
 
     The surprisal of 0 there is no measurement, so such an effect is no finding.
     """
-    means, effects = record.tables["region_means"], record.tables["effects"]
-    empty = means[means["surprisal"] == 0]
+    effects = record.tables["effects"]
+    texts = record.tables["regions"].groupby(["suite", "region", "condition"])["text"].agg("".join)
+    empty = texts[texts == ""].reset_index()
     affected = set()
     for suite, rows in empty.groupby("suite"):
         for effect in effects_of(conditions_of(record, str(suite))):

@@ -28,5 +28,9 @@ def labels_of(conditions: Conditions) -> dict[str, str]:
     return labels
 
 
+def labels_by_suite(record: Record) -> dict[str, dict[str, str]]:
+    return {suite: labels_of(conditions_of(record, suite)) for suite in record.tables["design"]["suite"].unique()}
+
+
 def _words(names: Iterable[str]) -> list[str]:
     return re.findall(r"[^\s_-]+", " ".join(names).casefold())

@@ -7,7 +7,7 @@ from headwise.report.findings import Finding
 from headwise.report.page import Content
 from headwise.report.wording import fixed, listing
 from headwise.runs.comparison_view import ComparedRuns
-from headwise.stats.head_overlap import STRONGEST
+from headwise.stats.head_overlap import STRONGEST, strongest_heads
 
 _MOST_PAIRS = 60
 
@@ -50,9 +50,8 @@ def findings(compared: ComparedRuns) -> Iterator[Finding]:
 
 
 def _strongest(compared: ComparedRuns) -> str:
-    """A run has fewer if fewer heads have a positive effect. Chance is the product of two runs' numbers, over all."""
-    pairs, runs = compared.tables["head_overlap"], compared.runs.set_index("run")
-    products = pairs["by_chance"] * pairs["first_run"].map(runs["layers"] * runs["heads"])
-    if products.round().min() < STRONGEST**2:
+    """A run has fewer if fewer heads have a positive effect."""
+    by_run = compared.tables["head_estimates"].groupby("run")["estimate"]
+    if any(len(strongest_heads(estimates.to_numpy())) < STRONGEST for _, estimates in by_run):
         return f"strongest heads (at most {STRONGEST} each)"
     return f"{STRONGEST} strongest heads"

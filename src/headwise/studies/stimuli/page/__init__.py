@@ -11,7 +11,7 @@ from headwise.results.record import Record
 from headwise.stats import ENOUGH_ITEMS
 from headwise.stats.verdicts import CLEAR
 from headwise.studies.stimuli.claims import has_empty_region
-from headwise.studies.stimuli.conditions import conditions_of, labels_of
+from headwise.studies.stimuli.conditions import labels_by_suite
 from headwise.studies.stimuli.page.attention import standouts, views_of
 from headwise.studies.stimuli.page.findings import effect_counts, has_many_scores, published_suites, quoted_effects
 from headwise.studies.stimuli.page.findings import findings as findings
@@ -80,7 +80,7 @@ def _parts(record: Record, row: dict[Any, Any]) -> list[tuple[str, float]]:
 def _items(record: Record) -> Iterator[dict[str, Any]]:
     """The first item of every suite, then the second, so that those that fit are from all of them."""
     items: dict[tuple[str, str], dict[str, list[Any]]] = {}
-    labels = {suite: labels_of(conditions_of(record, suite)) for suite in record.tables["design"]["suite"].unique()}
+    labels = labels_by_suite(record)
     for row in record.tables["words"].itertuples():
         bits = None if pd.isna(row.surprisal) else row.surprisal
         label = labels[row.suite][row.condition]

@@ -15,7 +15,7 @@ from headwise.report.svg import Figure, Panel, TwoWidths
 from headwise.report.theme import BLUE, RAMP, SERIES, category_colours
 from headwise.report.wording import counted, estimate, fixed, percent, signed
 from headwise.results.record import Record
-from headwise.studies.stimuli.conditions import conditions_of, labels_of
+from headwise.studies.stimuli.conditions import conditions_of, labels_by_suite
 from headwise.studies.stimuli.page.attention import strongest_heads, view_name, views_of
 
 MOST_SUITES, MOST_ROWS, MOST_PANELS, MOST_VIEWS = 40, 80, 12, 6
@@ -60,7 +60,7 @@ def figures(record: Record, leading: Mapping[Any, Any] | None, n_items: int) -> 
 
 def _with_labels(record: Record) -> Record:
     """With the conditions' labels in place of their names, in the tables that are drawn."""
-    labels = {suite: labels_of(conditions_of(record, suite)) for suite in record.tables["design"]["suite"].unique()}
+    labels = labels_by_suite(record)
     drawn = {
         name: table.assign(condition=[labels[row.suite][row.condition] for row in table.itertuples()])
         for name, table in record.tables.items()
