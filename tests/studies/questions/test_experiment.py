@@ -17,7 +17,7 @@ from headwise.corpora.questions.templates import built_in, load_templates
 from headwise.corpora.treebanks.tree import Tree
 from headwise.models.loading.loader import adopt
 from headwise.studies.questions.cases import match
-from headwise.studies.questions.page import findings
+from headwise.studies.questions.page import content, findings
 from headwise.studies.questions.phrasing import phrase_questions
 from headwise.syntax.arcs import Arcs
 from tests import squad, tiny
@@ -287,6 +287,22 @@ def test_the_verdict_counts_sentences_and_tests(model, english, planted_heads, h
     assert verdict in first and ("errors are the cause" in first) == (verdict == "answers clearly worse")
     distances = [row.distance for row in result.tables["cases"].itertuples() if row.question]
     assert f"In {distances.count(1) / len(distances):.0%} of the questions the two linked words are neighbours" in first
+
+
+def test_the_answer_and_its_picture_are_of_exact_matches_where_only_those_differ(model, english, planted_heads):
+    result = headwise.questions(model, treebank=english, heads=planted_heads[0], relations=["amod"])
+    scores = result.tables["group_scores"]
+    planted = {"grandparent": (40.0, 30.0, 50.0), "control": (60.0, 50.0, 70.0), "difference": (-20.0, -25.0, -15.0)}
+    scores[["value", "low", "high"]] = [planted[group] for group in scores["group"]]
+    scores.loc[(scores["metric"] == "f1") & (scores["group"] == "difference"), ["value", "low", "high"]] = -2.0, -9, 5
+    cases = result.tables["answers"].query("group == 'grandparent'")
+    result.tables["answers"] = cases.iloc[np.arange(99) % len(cases)].assign(context=np.arange(99))
+    result.tables["contexts"] = result.tables["contexts"].iloc[[0] * 99].assign(context=np.arange(99))
+    answer, size, caveat = (finding.text for finding in findings(result)[:3])
+    assert answer.startswith("The model answers clearly worse")
+    assert answer.endswith("40.0% of its answers are exactly right there, and 60.0% where the head is right.")
+    assert "F1 is 2.0 points lower" in size and "could be chance" in size and "errors are the cause" in caveat
+    assert content(result).values["exact_leads"]
 
 
 def test_each_relation_takes_the_direction_with_the_better_head(model, english, planted_heads):

@@ -8,7 +8,7 @@ from headwise.report.relations import MOST_SHOWN
 from headwise.report.wording import shown_of
 from headwise.results.record import Record
 from headwise.stats.verdicts import CLEAR
-from headwise.studies.questions.page.findings import asked_cases, judged_differences
+from headwise.studies.questions.page.findings import asked_cases, judged_differences, leading_metric
 from headwise.studies.questions.page.findings import findings as findings
 
 
@@ -24,6 +24,7 @@ def content(record: Record) -> Content:
     }
     if "group_scores" in tables:
         values["differences"] = judged_differences(record).sort_values("metric", ascending=False, kind="stable")
+        values["exact_leads"] = leading_metric(values["differences"]) == "exact_match"
         values["means"] = tables["group_scores"].set_index(["relation", "metric", "group"])["value"].to_dict()
     if "cases" in tables:
         values["asked"] = asked_cases(record)

@@ -55,6 +55,12 @@ def judged_differences(record: Record) -> pd.DataFrame:
     return judged(differences, "value", differences["relation"].map(case_sentences(record.tables["answers"])))
 
 
+def leading_metric(differences: pd.DataFrame) -> str:
+    """F1, unless only exact matches differ clearly. The correction covers both, so either may give the answer."""
+    is_clear = differences.query("relation == 'all'").set_index("metric")["verdict"].isin(CLEAR)
+    return "exact_match" if is_clear["exact_match"] and not is_clear["f1"] else "f1"
+
+
 def asked_cases(record: Record) -> pd.DataFrame:
     return record.tables["cases"].query("question != ''")
 
@@ -62,15 +68,20 @@ def asked_cases(record: Record) -> pd.DataFrame:
 def _experiment(record: Record) -> Iterator[Finding]:
     differences = judged_differences(record)
     overall = differences.query("relation == 'all'").set_index("metric")
-    gap = overall.loc["f1"]
-    yield Finding(_answer(record, gap), "scores")
-    yield Finding(_size(gap, overall.loc["exact_match"]), "scores")
-    if gap["verdict"] in CLEAR:
+    f1, exact = overall.loc["f1"], overall.loc["exact_match"]
+    metric = leading_metric(differences)
+    verdict = overall.at[metric, "verdict"]
+    yield Finding(_answer(record, metric, verdict), "scores")
+    yield Finding(_size(f1), "scores")
+    if metric == "f1" and exact["verdict"] in CLEAR:
+        how_often = "rarer" if exact["value"] < 0 else "more frequent"
+        yield Finding(f"Exactly right answers are clearly {how_often} where the head is wrong.", "scores")
+    if verdict in CLEAR:
         text = (
             "This does not show that the head's errors are the cause, since those links may be harder for any method."
         )
         yield Finding(text, "scores")
-    elif gap["verdict"] == Verdict.UNCLEAR:
+    elif verdict == Verdict.UNCLEAR:
         yield Finding("This does not show that the model can do without the head.", "scores")
     yield from _about_the_questions(record)
     yield from _by_relation(differences.query("metric == 'f1' and relation != 'all'"))
@@ -85,15 +96,21 @@ def _experiment(record: Record) -> Iterator[Finding]:
         )
 
 
-def _answer(record: Record, gap: pd.Series) -> str:
-    f1 = record.tables["group_scores"].query("metric == 'f1' and relation == 'all'").set_index("group")["value"]
-    scores = f"F1 is {fixed(f1['grandparent'])} there, and {fixed(f1['control'])} where the head is right"
-    if gap["verdict"] == Verdict.NONE:
+def _answer(record: Record, metric: str, verdict: Verdict) -> str:
+    if verdict == Verdict.NONE:
         return f"The questions are too few, or too alike, to test whether the model answers worse {_WHERE}."
-    return f"The model {_DOES.get(gap['verdict'], 'does not answer clearly worse')} {_WHERE}: {scores}."
+    overall = record.tables["group_scores"].query("relation == 'all'").set_index(["metric", "group"])["value"]
+    there, control = overall[metric, "grandparent"], overall[metric, "control"]
+    if metric == "f1":
+        scores = f"F1 is {fixed(there)} there, and {fixed(control)}"
+    else:
+        scores = f"{percent(there)} of its answers are exactly right there, and {percent(control)}"
+    return (
+        f"The model {_DOES.get(verdict, 'does not answer clearly worse')} {_WHERE}: {scores} where the head is right."
+    )
 
 
-def _size(gap: pd.Series, exact: pd.Series) -> str:
+def _size(gap: pd.Series) -> str:
     said = (
         f"Over {counted(gap['count'], 'pair')} of matched questions, F1 is {fixed(abs(gap['value']))} points "
         f"{'lower' if gap['value'] < 0 else 'higher'} where the head is wrong"
@@ -102,10 +119,7 @@ def _size(gap: pd.Series, exact: pd.Series) -> str:
         return f"{said}, which may be chance."
     low, high = (-gap["high"], -gap["low"]) if gap["value"] < 0 else (gap["low"], gap["high"])
     said += f" (95% interval {between(low, high)})"
-    said += "." if gap["verdict"] in CLEAR else ", which could be chance, given the number of tests."
-    if exact["verdict"] in CLEAR:
-        said += f" Exactly right answers are clearly {'rarer' if exact['value'] < 0 else 'more frequent'} there."
-    return said
+    return said + ("." if gap["verdict"] in CLEAR else ", which could be chance, given the number of tests.")
 
 
 def _about_the_questions(record: Record) -> Iterator[Finding]:
