@@ -88,7 +88,12 @@ def test_only_heads_that_find_an_arc_are_switched_off(english):
     tables = headwise.ablate(model, english, relations=["det"], removed=[1, 12], arcs=5).tables
     assert len(tables["ablated_heads"]) == 1
     # With six off, the random heads would include the one that writes.
-    assert not tables["ablation"].query("choice == 'random'")["loss_change"].any()
+    # Some processors round a batch of another shape differently, in float32's last digit.
+    assert tables["ablation"].query("choice == 'random'")["loss_change"].abs().max() < 1e-6
+    with headwise.mask_heads(model, ["2-1"]):
+        without = np.concatenate([scored.by_word for scored in headwise.score(model, english.sentences[:5])])
+    whole = np.concatenate([scored.by_word for scored in headwise.score(model, english.sentences[:5])])
+    assert np.abs(without - whole).mean() > 1e-4
 
 
 def test_no_more_heads_are_switched_off_than_are_left_for_the_control(language_model, english):
