@@ -22,7 +22,7 @@ NARROW = 340
 """It fits a phone, and a paper's column."""
 _FONT, _BASELINE, _TRACK = 11, "#aab3be", "#f0f2f5"
 _CROWDED, _NAMED_AT_EACH_END = 100, 10
-"""Among more marks than that, only the outer ones can be pointed at. Naming all would double a large atlas's index."""
+"""Among more marks than that, only the outer ones can be pointed at. Naming all would bloat a large atlas's index."""
 _KINDS = {"Yes": BLUE, "Yes, but …": SKY, "No or hardly": ORANGE, "Undecided": GREY}
 
 
