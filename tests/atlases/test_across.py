@@ -98,7 +98,7 @@ def test_the_overlap_of_each_two_languages_is_said_and_shown(tmp_path):
     overlap = across.head_overlaps(by_head, {("small", "uses"): [str(head) for head in range(40)]})
     tables = simulated(tmp_path, PUD[:3]).tables | {"head_overlap": overlap}
     html = page.draw(tables, {"sample": 500, "seed": 0}, linked=False)[0]["models/small.html"]
-    assert "two languages share 7.3 of the 10 heads" in html and "chance would give 2.5" in html
+    assert "two languages share 7.3 of the heads" in html and "chance would give 2.5" in html
     assert html.count("<td>10<small>1.00</small>") == 2 and html.count("<td>6<small>") == 4
 
 

@@ -284,7 +284,7 @@ def test_the_verdict_counts_sentences_and_tests(model, english, planted_heads, h
     cases = result.tables["answers"].query("group == 'grandparent'")
     result.tables["answers"] = cases.sample(99, replace=True).assign(context=np.arange(99) % sentences)
     first = " ".join(finding.text for finding in findings(result)[:5])
-    assert verdict in first and ("errors are the cause" in first) == (verdict == "answers clearly worse")
+    assert verdict in first and ("need not be the cause" in first) == (verdict == "answers clearly worse")
     distances = [row.distance for row in result.tables["cases"].itertuples() if row.question]
     assert f"In {distances.count(1) / len(distances):.0%} of the questions the two linked words are neighbours" in first
 
@@ -301,7 +301,7 @@ def test_the_answer_and_its_picture_are_of_exact_matches_where_only_those_differ
     answer, size, caveat = (finding.text for finding in findings(result)[:3])
     assert answer.startswith("The model answers clearly worse")
     assert answer.endswith("40.0% of its answers are exactly right there, and 60.0% where the head is right.")
-    assert "F1 is 2.0 points lower" in size and "could be chance" in size and "errors are the cause" in caveat
+    assert "F1 is 2.0 points lower" in size and "could be chance" in size and "need not be the cause" in caveat
     assert content(result).values["exact_leads"]
 
 

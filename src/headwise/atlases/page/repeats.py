@@ -114,8 +114,8 @@ def _overlap(view: AtlasView, model: str) -> Iterator[Finding]:
     if len(pairs := view.of("head_overlap", model)):
         share = "On average, two languages share" if len(pairs) > 1 else "The two languages share"
         yield Finding(
-            f"{share} {fixed(pairs['shared'].mean())} of the {STRONGEST} heads that matter most for agreement, where "
-            f"chance would give {fixed(pairs['by_chance'].mean())}.",
+            f"{share} {fixed(pairs['shared'].mean())} of the heads that matter most for agreement (at most "
+            f"{STRONGEST} in each language), where chance would give {fixed(pairs['by_chance'].mean())}.",
             "overlap",
         )
 

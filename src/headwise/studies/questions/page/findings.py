@@ -77,9 +77,7 @@ def _experiment(record: Record) -> Iterator[Finding]:
         how_often = "rarer" if exact["value"] < 0 else "more frequent"
         yield Finding(f"Exactly right answers are clearly {how_often} where the head is wrong.", "scores")
     if verdict in CLEAR:
-        text = (
-            "This does not show that the head's errors are the cause, since those links may be harder for any method."
-        )
+        text = "The head's errors need not be the cause, since those links may be harder for any method."
         yield Finding(text, "scores")
     elif verdict == Verdict.UNCLEAR:
         yield Finding("This does not show that the model can do without the head.", "scores")
