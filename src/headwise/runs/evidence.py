@@ -20,7 +20,7 @@ HARDLY = "Hardly"
 """The answer where a score is clearly above every control, but by less than the margin."""
 UNCHECKED_PAIRS = "The minimal pairs were made from the treebank by rule, and nobody has checked them."
 MARGIN = 5
-"""Points. Models that read no words gain up to 4 over a baseline, from positions and word lengths."""
+"""Points. With enough sentences any lead is clear, even a slight one from positions and word lengths."""
 
 
 @dataclass(frozen=True)

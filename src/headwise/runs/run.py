@@ -184,8 +184,10 @@ class Run:
                 f"torch is set to multiply float32 in {precision}, which keeps only two or three digits. "
                 'For exact results, call torch.set_float32_matmul_precision("highest") first.'
             )
-        # Fine-tuning trains an unmasked copy.
-        if (off := switched_off(model)) and not self._study.saves_model:
+        off = switched_off(model)
+        if off and self._study.saves_model:
+            self.note("Fine-tuning trains a copy of the model with all its heads, so mask_heads has no effect on it.")
+        elif off:
             self.note(f"These heads were switched off with mask_heads: {', '.join(off)}.")
         if edits := edit_notes(model):
             self.note(*edits)

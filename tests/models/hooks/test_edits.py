@@ -4,6 +4,7 @@ import copy
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -387,6 +388,18 @@ def test_the_cache_keeps_edited_and_plain_states_apart(english, cache):
         pd.testing.assert_frame_equal(run(model), plain)
     assert entries and sorted(cache.glob("entry-*/*")) == entries and not edited.equals(plain)
     pd.testing.assert_frame_equal(edited, run(with_shift_in_weights(network), tokenizer=model.tokenizer), atol=0.5)
+
+
+def test_fine_tuning_says_that_its_copy_lacks_the_mask():
+    _, model = language_model("bert")
+    pairs = [{"sentence1": f"a dog {n}", "sentence2": f"the dog {n}", "score": n % 5} for n in range(24)]
+    train = partial(headwise.finetune_similarity, model, train=pairs[:16], test=pairs[16:], epochs=1, out=None)
+    plain = train()
+    with headwise.mask_heads(model, ["1-1", "1-2"]):
+        masked = train()
+    pd.testing.assert_frame_equal(masked.tables["predictions"], plain.tables["predictions"])
+    (note,) = set(masked.run["notes"]) - set(plain.run["notes"])
+    assert "mask_heads has no effect" in note
 
 
 def test_fine_tuning_is_refused_since_its_copy_would_lack_the_edit():
