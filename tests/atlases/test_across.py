@@ -95,10 +95,10 @@ def test_the_overlap_of_each_two_languages_is_said_and_shown(tmp_path):
     effects = np.zeros((3, 40))
     effects[0, :10] = effects[1, :10] = effects[2, 4:14] = np.arange(10, 0, -1)
     by_head = {("small", "uses", "agreement"): list(zip(["Arabic", "Chinese", "Czech"], effects, strict=True))}
-    overlap = across.head_overlaps(by_head, {("small", "uses"): [str(head) for head in range(40)]})
+    overlap = across.head_overlaps(by_head, {("small", "uses"): [f"1-{head}" for head in range(1, 41)]})
     tables = simulated(tmp_path, PUD[:3]).tables | {"head_overlap": overlap}
     html = page.draw(tables, {"sample": 500, "seed": 0}, linked=False)[0]["models/small.html"]
-    assert "two languages share 7.3 of the heads" in html and "chance would give 2.5" in html
+    assert "two languages share 7.3 of the heads" in html and "of the same layers would share 2.5" in html
     assert html.count("<td>10<small>1.00</small>") == 2 and html.count("<td>6<small>") == 4
 
 

@@ -96,10 +96,21 @@ def test_ties_are_not_counted_and_no_head_at_or_below_the_baseline_is_named():
 def test_two_languages_get_their_shared_heads_and_the_correlation_of_all():
     first, second = np.zeros((2, 30))
     first[:12], second[8:14] = np.arange(12, 0, -1), [1, 9, 1, 1, 1, 1]
-    names = {("m", "uses"): [f"h{head}" for head in range(30)]}
+    names = {("m", "uses"): [f"{at // 6 + 1}-{at % 6 + 1}" for at in range(30)]}
     (row,) = across.head_overlaps({("m", "uses", "agreement"): [("A", first), ("B", second)]}, names).itertuples()
-    assert (row.shared, row.heads, row.by_chance) == (2, "h9 h8", 10 * 6 / 30)
+    assert (row.shared, row.heads) == (2, "2-4 2-3")
+    assert row.by_chance == pytest.approx(4 * 4 / 6)  # only layer 2 has strong heads of both, four of its six each
     assert row.correlation == pytest.approx(np.corrcoef(first, second)[0, 1])
+
+
+def test_unrelated_heads_of_the_same_layers_share_what_chance_gives():
+    names = {("m", "uses"): [f"{at // 12 + 1}-{at % 12 + 1}" for at in range(144)]}
+    effects = np.zeros((40, 144))
+    effects[:, 96:120] = np.random.default_rng(0).random((40, 24))
+    languages = [(f"language {number}", row) for number, row in enumerate(effects)]
+    overlap = across.head_overlaps({("m", "uses", "agreement"): languages}, names)
+    assert overlap["shared"].mean() > 4
+    assert overlap["by_chance"].mean() == pytest.approx(overlap["shared"].mean(), abs=0.1)
 
 
 def test_an_atlas_of_release_0_2_withdraws_uses_and_gives_no_yes_without_its_control(tmp_path):

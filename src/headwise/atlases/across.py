@@ -87,8 +87,9 @@ def head_overlaps(by_head: ByHead, heads: HeadNames) -> pd.DataFrame:
     for (model, measure, _), treebanks in by_head.items():
         if MAIN[measure].compares_heads:
             means = _language_means(treebanks)
+            layers = [name.partition("-")[0] for name in heads[model, measure]]
             for (first, one), (second, other) in combinations(zip(means.index, means.to_numpy(), strict=True), 2):
-                found = head_overlap(one, other)
+                found = head_overlap(one, other, layers)
                 names = " ".join(heads[model, measure][head] for head in found.heads)
                 rows.append((model, measure, first, second, found.shared, found.by_chance, found.correlation, names))
     return _table(rows, "first_language", "second_language", "shared", "by_chance", "correlation", "heads")

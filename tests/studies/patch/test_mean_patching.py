@@ -226,7 +226,9 @@ def test_a_comparison_across_corpora_opens_with_the_shared_heads(carried, open_p
     runs = [on_other_sentences(carried, "north", range(10)), on_other_sentences(carried, "south", range(7, 17))]
     compared = headwise.compare(runs)
     assert compared.summary[:2] == [
-        "The two runs have 3 of their 10 strongest heads in common, where chance would give 5.0.",
+        # Per layer of 4 heads, the runs have 4, 4, 2, 0, 0 and 0, 1, 4, 4, 1. So 4 × 1 / 4 + 2 × 4 / 4 = 3.
+        "The two runs have 3 of their 10 strongest heads in common, "
+        "where random heads of the same layers would share 3.0.",
         "The shared heads are 2-4, 3-1 and 3-2 (layer and head).",
     ]
     assert undeclared("compare", compared.tables) == []

@@ -115,7 +115,8 @@ def _overlap(view: AtlasView, model: str) -> Iterator[Finding]:
         share = "On average, two languages share" if len(pairs) > 1 else "The two languages share"
         yield Finding(
             f"{share} {fixed(pairs['shared'].mean())} of the heads that matter most for agreement (at most "
-            f"{STRONGEST} in each language), where chance would give {fixed(pairs['by_chance'].mean())}.",
+            f"{STRONGEST} in each language), where random heads of the same layers would share "
+            f"{fixed(pairs['by_chance'].mean())}.",
             "overlap",
         )
 

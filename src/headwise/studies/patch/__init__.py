@@ -68,9 +68,11 @@ def patch(
     treebank: Annotated["TreebankLike | None", _TREEBANK] = None,
     lexicon: shared.Lexicon = None,
     sample: Annotated[int, _SAMPLE] = 72,
-    strongest: Annotated[int, Option("Patch the N strongest heads, and estimate the others' effects.", least=1)] = 20,
+    strongest: Annotated[
+        int, Option("Patch the N heads with the largest estimates of either sign, and only estimate the rest.", least=1)
+    ] = 20,
     exact: Annotated[bool, Option("Patch every head, so that no effect is only estimated.")] = False,
-    connected: Annotated[int, Option("Test which of the N strongest heads act through each other.", least=0)] = 10,
+    connected: Annotated[int, Option("Test which of the first N of those act through each other.", least=0)] = 10,
     states: Annotated[
         bool,
         Option(

@@ -51,7 +51,7 @@ class Comparison(StudyComparison):
             if one is None or other is None or len(one) != len(other):
                 continue
             if first.weights == second.weights or first.model == second.model:
-                found = head_overlap(one["estimate"].to_numpy(), other["estimate"].to_numpy())
+                found = head_overlap(one["estimate"].to_numpy(), other["estimate"].to_numpy(), list(one["layer"]))
                 names = " ".join(f"{one['layer'][at]}-{one['head'][at]}" for at in found.heads)
                 rows.append((first.run, second.run, found.shared, found.by_chance, found.correlation, names))
                 estimates |= {first.run: one[_ESTIMATES], second.run: other[_ESTIMATES]}

@@ -40,7 +40,8 @@ def findings(compared: ComparedRuns) -> Iterator[Finding]:
         correlation = (
             f"On average, the estimated effects of all heads correlate at r = {r} between two runs of one model."
         )
-    yield Finding(f"{shared} of their {_strongest(compared)} in common, where chance would give {chance}.", "overlap")
+    against = f"where random heads of the same layers would share {chance}"
+    yield Finding(f"{shared} of their {_strongest(compared)} in common, {against}.", "overlap")
     is_minor = not compared.study_answers
     if names:
         heads = "heads are" if names[1:] else "head is"
