@@ -15,6 +15,7 @@ from headwise.models.model import Model
 from tests import tiny
 from tests.agreement.spanish import ADVERBS, BACKGROUND, sentence
 from tests.pages import check_page
+from tests.paper.methods import methods
 from tests.studies.judge.example import NOUNS, agreement_rows, write_pairs
 from tests.trees import write
 from tools.reference.declarations import undeclared
@@ -160,6 +161,22 @@ def test_the_limit_is_of_each_group_wherever_the_pairs_come_from(group, tmp_path
     for pairs in tmp_path / "pairs.csv", rows, headwise.load_minimal_pairs(rows):
         measure = headwise.tracker(tiny.network("bert", MASKED), tokenizer=TOKENIZER, pairs=pairs, limit=3)
         assert measure()["judge/accuracy"] == 50
+
+
+def test_the_methods_say_how_the_limit_cut_the_pairs_and_the_treebank(english, tmp_path, undrawn):
+    rows = [(f"{n} {noun}s sail", f"{n} {noun}s sails", noun) for noun in ("boat", "ship") for n in range(2, 7)]
+    pd.DataFrame(rows, columns=["good", "bad", "paradigm"]).to_csv(file := tmp_path / "sailing.csv", index=False)
+
+    def said(limit):
+        options = {"treebank": english.first(30), "pairs": file, "limit": limit}
+        measure = headwise.tracker(tiny.network("bert", MASKED), tokenizer=TOKENIZER, **options)
+        measure(0)
+        return methods(measure.report())
+
+    cut = said(3)
+    assert "6 minimal pairs" in cut and " was read, with a limit of 3." in cut
+    assert "Only the beginning of “sailing” was read, with a limit of 3 pairs for each paradigm." in cut
+    assert "Only the beginning of “sailing”" not in said(5)
 
 
 def test_pairs_may_be_a_treebank_or_what_was_made_from_one(tmp_path):

@@ -53,7 +53,8 @@ def caveats(role: str, corpus: "Corpus", tally: Tally) -> Iterator[str]:
         arcs = _arcs_within_a_piece(corpus, tally)
         text = (
             f"{shared:,} words of {name} ({shared / corpus.n_words:.1%}) share a piece with another word: the "
-            "tokenizer puts both words, or parts of them, in one token, so the model has one vector for the two there."
+            "tokenizer puts both words, or parts of them, in one token, so the model has one vector for the two there. "
+            "That is usual for the words of a contraction."
         )
         if arcs:
             text += f" For {counted(arcs, 'dependency arc')}, the dependent and its governor share a token in this way."
@@ -70,7 +71,7 @@ def _skipped_note(corpus: "Corpus") -> str:
         return f"{text}{',' if where else ''}{where}, because {first.reason}."
     if all(other.reason == first.reason for other in corpus.skipped):
         return f"{text}, in each case because {first.reason}."
-    return f"{text}, for several reasons. The first was skipped{where} because {first.reason}."
+    return f"{text}. The first was skipped{where} because {first.reason}."
 
 
 def spacing_note(name: str, tally: Tally) -> Iterator[str]:

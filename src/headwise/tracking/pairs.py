@@ -34,7 +34,9 @@ def _first_of_each(pairs: MinimalPairs, limit: int | None) -> MinimalPairs:
         seen[group] += 1
         if limit is None or seen[group] <= limit:
             kept.append(pair)
-    return replace(pairs, sentences=tuple(kept))
+    if limit is None or len(kept) == len(pairs):
+        return pairs
+    return replace(pairs.only(kept), limit=int(limit))
 
 
 def is_from_treebank(given: Any) -> bool:

@@ -180,6 +180,16 @@ def test_trees_in_every_form(tmp_path):
         assert fields(load_treebank(trees), "written", "governors") == fields(treebank, "written", "governors")
 
 
+def test_a_workbook_with_two_tables_is_refused_with_the_names_of_those_two(tmp_path):
+    frame = pd.DataFrame(PAIRS, columns=["sentence1", "sentence2", "label"])
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame([["Read me"]]).to_excel(book, sheet_name="About")
+        frame.to_excel(book, sheet_name="Items")
+        frame.to_excel(book, sheet_name="Fillers")
+    with pytest.raises(HeadwiseError, match=r"any of the sheets 'Items', 'Fillers'\."):
+        load_pairs(tmp_path / "book.xlsx")
+
+
 def test_a_sheet_that_was_saved_as_a_workbook(tmp_path):
     pd.DataFrame([(1, *row[1:]) for row in SHEET[1:]], columns=SHEET[0]).to_excel(tmp_path / "a.xlsx", index=False)
     assert fields(load_sheet(tmp_path / "a.xlsx").questions, "id") == [("1-grandparent",), ("1-control",)]

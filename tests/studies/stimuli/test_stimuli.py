@@ -1,4 +1,5 @@
 import json
+import re
 import warnings
 from dataclasses import replace
 
@@ -336,6 +337,17 @@ def test_the_findings_say_when_no_interaction_is_clear(lettered):
     said = findings(with_clear(lettered, "form at verb", "size at verb"))[2].text
     assert said.startswith("No interaction is clear at any region. That of size and form comes closest at “verb”")
     assert not any("No interaction" in f.text for f in findings(with_clear(lettered, "size:form at verb")))
+
+
+def test_each_quoted_effect_has_its_interval(lettered):
+    result = with_clear(lettered, "form at verb", "size at verb", "size:form at verb")
+    effects = result.tables["effects"]
+    clear = effects[effects["verdict"].isin(["above", "below"])]
+    intervals = re.findall(r"95% interval \D?([\d.]+) to \D?([\d.]+)", " ".join(f.text for f in findings(result)))
+    assert len(clear) == 3
+    assert {frozenset(ends) for ends in intervals} == {
+        frozenset(f"{abs(end):.2f}" for end in (row.low, row.high)) for row in clear.itertuples()
+    }
 
 
 def test_the_page_of_several_suites_keeps_text_as_text(decoder, tmp_path, open_page, tab):

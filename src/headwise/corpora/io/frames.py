@@ -62,11 +62,11 @@ def read_workbook(path: Path, is_header: Callable[[Row], bool]) -> list[Row]:
             for name, frame in frames.items():
                 _fill_merged(frame, workbook.book[name].merged_cells.ranges)
     sheets = {name: rows for name, frame in frames.items() if (rows := frame_rows(frame)[1:])}
-    headed = [rows for rows in sheets.values() if any(map(is_header, rows[:HEADER_WITHIN]))]
+    headed = {name: rows for name, rows in sheets.items() if any(map(is_header, rows[:HEADER_WITHIN]))}
     if len(sheets) > 1 and len(headed) != 1:
-        cause = f"the table could be on any of the sheets {', '.join(map(quote, sheets))}"
+        cause = f"the table could be on any of the sheets {', '.join(map(quote, headed or sheets))}"
         raise FileError(path, None, cause, "Save the one that you mean as a file of its own.")
-    return next(iter(headed or sheets.values()), [])
+    return next(iter((headed or sheets).values()), [])
 
 
 def _fill_merged(frame: "pd.DataFrame", merged: Iterable[Any]) -> None:

@@ -149,9 +149,17 @@ def _effects(record: Record) -> Iterator[Finding]:
 
 
 def _further_effect(record: Record, row: Row) -> str:
-    text = _capital(_described(record, row)) + "."
+    text = f"{_capital(_described(record, row))}. {_also_clear(record, row)}"
     needs_caveat = row["confound"] == "words" or abs(row["value"]) < _SMALL
     return f"{text} {_confound(record, row)}" if needs_caveat else text
+
+
+def _also_clear(record: Record, row: Row) -> str:
+    if len(WordedEffect.of(record, row).factors()) > 1:
+        size = f"{signed(row['value'], 2)} bits (95% interval {between(row['low'], row['high'], 2)})"
+        return f"This interaction is clear, at {size}."
+    low, high = sorted([abs(row["low"]), abs(row["high"])])
+    return f"This difference is clear (95% interval {between(low, high, 2)} bits)."
 
 
 def _closest(record: Record, row: Row) -> str:
