@@ -156,10 +156,18 @@ def _further_effect(record: Record, row: Row) -> str:
 
 def _also_clear(record: Record, row: Row) -> str:
     if len(WordedEffect.of(record, row).factors()) > 1:
-        size = f"{signed(row['value'], 2)} bits (95% interval {between(row['low'], row['high'], 2)})"
-        return f"This interaction is clear, at {size}."
+        return f"This interaction is clear, at {_signed_size(row)}."
+    return f"This difference is clear ({_unsigned_interval(row)})."
+
+
+def _signed_size(row: Row) -> str:
+    return f"{signed(row['value'], 2)} bits (95% interval {between(row['low'], row['high'], 2)})"
+
+
+def _unsigned_interval(row: Row) -> str:
+    """For a clear difference, whose direction the sentence has given in words."""
     low, high = sorted([abs(row["low"]), abs(row["high"])])
-    return f"This difference is clear (95% interval {between(low, high, 2)} bits)."
+    return f"95% interval {between(low, high, 2)} bits"
 
 
 def _closest(record: Record, row: Row) -> str:
@@ -183,11 +191,9 @@ def _how_sure(record: Record, row: Row) -> str:
     """It names the effect, since on the page a figure stands between it and the answer."""
     factor, *others = WordedEffect.of(record, row).factors()
     if others:
-        size = f"{signed(row['value'], 2)} bits (95% interval {between(row['low'], row['high'], 2)})"
         depends = f"The effect of {factor} at “{row['region']}” clearly depends on {listing(others)}"
-        return f"{depends}: the interaction is {size}."
-    low, high = sorted([abs(row["low"]), abs(row["high"])])
-    return f"The difference at “{row['region']}” is clear (95% interval {between(low, high, 2)} bits)."
+        return f"{depends}: the interaction is {_signed_size(row)}."
+    return f"The difference at “{row['region']}” is clear ({_unsigned_interval(row)})."
 
 
 def _count_of_clear(record: Record) -> str:
